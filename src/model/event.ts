@@ -1,0 +1,73 @@
+import type { Diagnostic } from './diagnostic.js';
+import type { Diagnosis } from './health.js';
+import type { Action, Summary } from './plan.js';
+
+export type Outcome = 'succeeded' | 'failed' | 'cancelled';
+
+interface OfStep {
+  /** The step's id in the plan of the event's stack. */
+  readonly step: string;
+  readonly resource: string;
+  readonly action: Action;
+}
+
+/** A step on the chain that set the run's total time. */
+export interface CriticalStep extends OfStep {
+  readonly stack: string;
+  readonly durationMs: number;
+}
+
+/**
+ * A step emits `step.started`, any of the events in between, and then exactly one of `step.succeeded`,
+ * `step.failed` and `step.cancelled`. A step that never starts emits `step.skipped` if a failure kept it back,
+ * and nothing if the run was cancelled first or it is an `on-failure` hook that was not needed.
+ */
+export type EventBody =
+  | { readonly type: 'run.started'; readonly operation: 'apply' | 'destroy'; readonly steps: number }
+  | (OfStep & { readonly type: 'step.started' })
+  /** The server has accepted the write or the delete; the wait begins. */
+  | (OfStep & { readonly type: 'step.written' })
+  /** Emitted when the message changes: `2/3 ready`. */
+  | (OfStep & { readonly type: 'step.waiting'; readonly message: string })
+  | (OfStep & {
+      readonly type: 'step.retrying';
+      readonly attempt: number;
+      /** A word or two: `forbidden`, `webhook unreachable`. */
+      readonly reason: string;
+      readonly message: string;
+      readonly delayMs: number;
+    })
+  /** The step stops waiting for inferred prerequisites that make no progress. `step.started` follows. */
+  | (OfStep & { readonly type: 'step.released'; readonly heldBy: readonly string[] })
+  /** `holdsUp` has the resources of the steps that wait behind this one. */
+  | (OfStep & { readonly type: 'step.diagnosed'; readonly diagnosis: Diagnosis; readonly holdsUp: readonly string[] })
+  | (OfStep & { readonly type: 'step.succeeded'; readonly durationMs: number; readonly message?: string })
+  | (OfStep & {
+      readonly type: 'step.failed';
+      readonly durationMs: number;
+      readonly error: Diagnostic;
+      readonly diagnosis?: Diagnosis;
+      readonly holdsUp: readonly string[];
+    })
+  | (OfStep & { readonly type: 'step.cancelled' })
+  /** `because` is the resource whose failure is the root cause. */
+  | (OfStep & { readonly type: 'step.skipped'; readonly because: string })
+  /** A warning, or an error of the run as a whole, such as a lost lock. */
+  | { readonly type: 'diagnostic'; readonly diagnostic: Diagnostic }
+  | {
+      readonly type: 'run.finished';
+      readonly outcome: Outcome;
+      readonly durationMs: number;
+      /** The steps that succeeded, by action. */
+      readonly summary: Summary;
+      readonly failed: number;
+      readonly skipped: number;
+      /** In the order in which they ran. */
+      readonly criticalPath: readonly CriticalStep[];
+    };
+
+/**
+ * All that the engine says while it runs. `at` is an ISO time. A run over several stacks still has one
+ * `run.started` and one `run.finished`, whose `stack` joins the names with commas.
+ */
+export type RunEvent = EventBody & { readonly at: string; readonly stack: string };

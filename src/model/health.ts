@@ -1,0 +1,45 @@
+/** `unknown` means that the object gives no signal, `suspended` that it is stopped on purpose. */
+export type HealthState = 'ready' | 'progressing' | 'failed' | 'suspended' | 'unknown';
+
+export interface Health {
+  readonly state: HealthState;
+  /** Short, and fit to follow the object's id: `2/3 ready`. */
+  readonly message: string;
+}
+
+/** A user's CEL expressions over the live object. */
+export interface HealthRule {
+  readonly readyWhen?: string;
+  readonly failedWhen?: string;
+}
+
+export type Cause =
+  | 'bad-image'
+  | 'missing-config'
+  | 'crash-loop'
+  | 'unschedulable'
+  | 'quota'
+  | 'pod-refused'
+  | 'unbound-claim'
+  | 'failing-probe'
+  | 'job-failed';
+
+/** Why a wait is not ending. */
+export interface Diagnosis {
+  readonly cause: Cause;
+  /** One line that names the culprit: the image, the missing key, the quota. */
+  readonly message: string;
+  readonly pod?: string;
+  readonly container?: string;
+  /** The latest events, oldest first, as `Reason: message`. */
+  readonly events: readonly string[];
+  /** The last lines of the container's log. */
+  readonly logs: readonly string[];
+}
+
+/** What the cluster says about one object just now, for a person who asks. */
+export interface Inspection {
+  readonly events: readonly string[];
+  readonly pod?: string;
+  readonly logs: readonly string[];
+}

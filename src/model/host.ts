@@ -1,0 +1,7 @@
+/** What the engine knows of the program around it. The CLI fills it from `process`. */
+export interface Host {
+  readonly cwd: string;
+  readonly env: Readonly<Record<string, string | undefined>>;
+  /** Read when an input is `-`. */
+  readonly stdin?: AsyncIterable<Uint8Array>;
+}

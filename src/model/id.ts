@@ -1,0 +1,57 @@
+import { type JsonObject, textAt } from './json.js';
+
+export interface GroupKind {
+  /** Empty for the core group. */
+  readonly group: string;
+  readonly kind: string;
+}
+
+/** What identifies an object in a cluster. It has no version, since every version shows the same object. */
+export interface Ref extends GroupKind {
+  /** Absent for a cluster-scoped object. */
+  readonly namespace?: string;
+  readonly name: string;
+}
+
+/** `Kind[.group]`. */
+export function formatKind({ group, kind }: GroupKind): string {
+  return group ? `${kind}.${group}` : kind;
+}
+
+/** `Kind[.group]/[namespace/]name`. */
+export function formatId(ref: Ref): string {
+  return `${formatKind(ref)}/${ref.namespace ? `${ref.namespace}/` : ''}${ref.name}`;
+}
+
+export function parseKind(text: string): GroupKind {
+  const dot = text.indexOf('.');
+  return dot < 0 ? { group: '', kind: text } : { group: text.slice(dot + 1), kind: text.slice(0, dot) };
+}
+
+/** The inverse of `formatId`, for full ids only. What people type goes through `matchId`. */
+export function parseId(id: string): Ref {
+  const [kind = '', first = '', second] = id.split('/');
+  return second === undefined
+    ? { ...parseKind(kind), name: first }
+    : { ...parseKind(kind), namespace: first, name: second };
+}
+
+export function splitApiVersion(apiVersion: string): { group: string; version: string } {
+  const slash = apiVersion.indexOf('/');
+  return { group: slash < 0 ? '' : apiVersion.slice(0, slash), version: apiVersion.slice(slash + 1) };
+}
+
+/** The identity that an object states about itself. */
+export function refOf(object: JsonObject): Ref {
+  return {
+    group: splitApiVersion(textAt(object, 'apiVersion') ?? '').group,
+    kind: textAt(object, 'kind') ?? '',
+    namespace: textAt(object, 'metadata', 'namespace') || undefined,
+    name: textAt(object, 'metadata', 'name') ?? '',
+  };
+}
+
+/** Orders by code unit, so that output is the same in every locale. */
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : a > b ? 1 : 0;
+}

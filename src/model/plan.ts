@@ -1,0 +1,96 @@
+import type { Gate, Rule, Strength } from './dependency.js';
+import type { Diagnostic, Source } from './diagnostic.js';
+import type { HookPhase } from './intent.js';
+import type { Json } from './json.js';
+
+/**
+ * `run` is a hook, `keep` is unchanged, and `forget` leaves the stack but stays in the cluster.
+ * `await` waits for an object that the stack does not own.
+ */
+export type Action = 'create' | 'update' | 'replace' | 'delete' | 'run' | 'keep' | 'forget' | 'await';
+
+/** `apply` is the ordinary objects, `delete` is pruning or teardown, and the rest are hooks. */
+export type Phase = 'apply' | 'delete' | HookPhase;
+
+/** What stands in a `Change` for a Secret's value. */
+export const MASK = '(sensitive)';
+
+/** One field's difference. `before` is absent for an added field, and `after` for a removed one. */
+export interface Change {
+  /** Such as `spec.template.spec.containers[db].image` or `metadata.labels["app.kubernetes.io/name"]`. */
+  readonly path: string;
+  readonly before?: Json;
+  readonly after?: Json;
+  /** The values are `MASK`. */
+  readonly sensitive?: true;
+  /** Drift: the field manager that set `before`. */
+  readonly changedBy?: string;
+  readonly forcesReplace?: true;
+}
+
+/** Why a step, or a barrier, cannot start before another. */
+export interface Link {
+  /** The id of a step or a barrier. */
+  readonly step: string;
+  /** Set when that step is in another stack's plan. */
+  readonly stack?: string;
+  /** `phase` orders hooks and pruning around the ordinary objects; `stack` is a project's `dependsOn`. */
+  readonly rule: Rule | 'phase' | 'stack';
+  readonly reason: string;
+  readonly strength: Strength;
+  readonly gate: Gate;
+}
+
+/** What a person reviews. It holds no manifest and no Secret value, so any view may print all of it. */
+export interface Step {
+  /** Unique in its plan. */
+  readonly id: string;
+  readonly resource: string;
+  readonly action: Action;
+  readonly phase: Phase;
+  /** From 1, across the whole plan: deletes and later hooks come after the last ordinary level. */
+  readonly level: number;
+  readonly source?: Source;
+  /** Empty for a create, a delete and a keep. */
+  readonly changes: readonly Change[];
+  /** Short remarks: `adopted`, `checked at apply`, `no longer in the input`, `already ran`. */
+  readonly notes: readonly string[];
+  /** For a delete or a replacement: what goes with the object, as ids or counts. */
+  readonly takesAlong?: readonly string[];
+  readonly after: readonly Link[];
+}
+
+/** Stands between two groups of steps, so that their links grow with n and not n². It does no work. */
+export interface Barrier {
+  readonly id: string;
+  readonly after: readonly Link[];
+}
+
+export interface Plan {
+  readonly stack: string;
+  readonly operation: 'apply' | 'destroy';
+  readonly context: string;
+  readonly server: string;
+  /** By level, then id. `on-failure` hooks come last, and run only when another step fails. */
+  readonly steps: readonly Step[];
+  readonly barriers: readonly Barrier[];
+  readonly warnings: readonly Diagnostic[];
+}
+
+export type Summary = Readonly<
+  Record<'create' | 'update' | 'replace' | 'delete' | 'run' | 'forget' | 'unchanged', number>
+>;
+
+/** Counts what a successful run does, so `on-failure` hooks and awaited objects are left out. */
+export function summarize(steps: readonly Step[]): Summary {
+  const counts = { create: 0, update: 0, replace: 0, delete: 0, run: 0, forget: 0, unchanged: 0 };
+  for (const { action, phase } of steps) {
+    if (action !== 'await' && phase !== 'on-failure') counts[action === 'keep' ? 'unchanged' : action]++;
+  }
+  return counts;
+}
+
+export function hasChanges(plan: Plan): boolean {
+  const { unchanged: _, ...changes } = summarize(plan.steps);
+  return Object.values(changes).some((count) => count > 0);
+}

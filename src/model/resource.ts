@@ -1,0 +1,24 @@
+import type { Source } from './diagnostic.js';
+import type { Ref } from './id.js';
+import type { Intent } from './intent.js';
+import type { FieldPath, JsonObject } from './json.js';
+
+/** One object as the input spells it, with `List` kinds unpacked. */
+export interface Document {
+  readonly manifest: JsonObject;
+  /** The first line of the object itself. */
+  readonly source: Source;
+  /** The line of a field, or of its nearest ancestor that is written. May parse again: not for hot paths. */
+  readonly locate: (path: FieldPath) => Source;
+}
+
+/**
+ * A document with its identity settled. `manifest` has `metadata.namespace` set if and only if the kind is
+ * namespaced, and a Secret's `stringData` is folded into `data`.
+ */
+export interface Resource extends Document {
+  readonly id: string;
+  /** For an object with only `generateName`, `name` is that prefix. */
+  readonly ref: Ref;
+  readonly intent: Intent;
+}
