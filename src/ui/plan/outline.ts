@@ -1,0 +1,100 @@
+import { parseId } from '../../model/id.js';
+import type { Action, Link, Plan, Step, Summary } from '../../model/plan.js';
+import { groupBy } from '../layout.js';
+import { safeText } from '../safe-text.js';
+import type { Style } from '../style.js';
+
+export const ACTIONS: Readonly<Record<Action, { readonly symbol: string; readonly colour: keyof Style }>> = {
+  create: { symbol: '+', colour: 'green' },
+  update: { symbol: '~', colour: 'yellow' },
+  replace: { symbol: '±', colour: 'magenta' },
+  delete: { symbol: '-', colour: 'red' },
+  run: { symbol: '>', colour: 'cyan' },
+  keep: { symbol: '=', colour: 'dim' },
+  forget: { symbol: '/', colour: 'yellow' },
+  await: { symbol: '?', colour: 'cyan' },
+};
+
+/** Lower is more telling: what a reader could not have guessed comes before what holds for every object. */
+const INTEREST: Readonly<Record<Exclude<Link['rule'], 'phase'>, number>> = {
+  'depends-on': 0,
+  service: 1,
+  operator: 2,
+  producer: 3,
+  webhook: 4,
+  provider: 5,
+  wave: 6,
+  crd: 7,
+  reference: 8,
+  permissions: 9,
+  policy: 10,
+  stack: 11,
+  namespace: 12,
+};
+
+export interface Section {
+  readonly title: string;
+  readonly steps: readonly Step[];
+}
+
+export function sectionTitle(step: Step, operation: Plan['operation']): string {
+  if (step.phase === 'on-failure') return 'Only if a step fails';
+  if (step.action === 'forget') return 'Forget, and leave in the cluster';
+  return step.phase === 'delete' && operation === 'apply' ? 'Then delete' : `Level ${step.level}`;
+}
+
+/** A plan's steps under their titles. Unless all are asked for, an unchanged step shows only for its notes. */
+export function planSections(plan: Plan, showUnchanged: boolean): Section[] {
+  const listed = plan.steps.filter((step) => showUnchanged || step.action !== 'keep');
+  const groups = groupBy(listed, (step) => sectionTitle(step, plan.operation));
+  const noted = showUnchanged ? [] : plan.steps.filter((step) => step.action === 'keep' && step.notes.length > 0);
+  if (noted.length > 0) groups.set('Unchanged', noted);
+  return [...groups].map(([title, steps]) => ({ title, steps }));
+}
+
+/** Steps by id, for naming prerequisites. */
+export type StepIndex = ReadonlyMap<string, Step>;
+
+export function indexSteps(plan: Plan): StepIndex {
+  return new Map(plan.steps.map((step) => [step.id, step]));
+}
+
+/** `after db (env DB_HOST)`. Among links of one rule, the latest prerequisite is the one that sets the level. */
+function prerequisiteRemark(step: Step, index: StepIndex): string | undefined {
+  const candidates = step.after.flatMap((link) => {
+    if (link.rule === 'phase') return [];
+    return [{ link, interest: INTEREST[link.rule], prerequisite: link.stack ? undefined : index.get(link.step) }];
+  });
+  const [best] = candidates.sort(
+    (a, b) => a.interest - b.interest || (b.prerequisite?.level ?? 0) - (a.prerequisite?.level ?? 0),
+  );
+  if (!best) return undefined;
+  const { link, prerequisite } = best;
+  const name = parseId(prerequisite?.resource ?? link.step).name || link.step;
+  const reason = link.reason && link.reason !== name ? ` (${link.reason})` : '';
+  return `after ${name}${link.stack ? ` in stack ${link.stack}` : ''}${reason}`;
+}
+
+/** What follows a step's id, as safe text: its hook phase, its notes and its most telling prerequisite. */
+export function stepRemarks(step: Step, index: StepIndex): string {
+  const isHook = step.action === 'run';
+  const hasPhase = step.phase !== 'apply' && step.phase !== 'delete';
+  const remarks = [
+    isHook && (hasPhase ? `${step.phase} hook` : 'hook'),
+    step.action === 'await' && step.notes.length === 0 && 'awaited in the cluster, not owned',
+    ...step.notes,
+    step.action !== 'keep' && step.action !== 'forget' && prerequisiteRemark(step, index),
+  ];
+  return safeText(remarks.filter(Boolean).join('; '));
+}
+
+/** `Plan: 1 to create, 2 to update; 14 unchanged.` or `No changes; 14 unchanged.` */
+export function summaryLine(summary: Summary, style: Style, label = 'Plan'): string {
+  const actions = ['create', 'update', 'replace', 'delete', 'run', 'forget'] as const;
+  const counts = actions
+    .filter((action) => summary[action] > 0)
+    .map((action) => style[ACTIONS[action].colour](`${summary[action]} to ${action}`));
+  const unchanged = summary.unchanged > 0 ? `; ${summary.unchanged} unchanged` : '';
+  if (counts.length === 0) return `${style.bold('No changes')}${unchanged}.`;
+  return `${style.bold(`${label}:`)} ${counts.join(', ')}${unchanged}.`;
+}

@@ -1,0 +1,54 @@
+import { type Plan, type Step, summarize } from '../../model/plan.js';
+import { columnWidth, joinLines } from '../layout.js';
+import { safeText } from '../safe-text.js';
+import type { Style } from '../style.js';
+import { changeLines } from './change.js';
+import { ACTIONS, indexSteps, planSections, type StepIndex, stepRemarks, summaryLine } from './outline.js';
+
+const MIN_ID_WIDTH = 31;
+
+export function planHeading({ stack, context, server, operation }: Plan, style: Style): string {
+  const subject = `${operation === 'destroy' ? 'Destroy stack' : 'Stack'} ${safeText(stack)}`;
+  return `${style.bold(subject)} on ${safeText(context)} (${safeText(server)})`;
+}
+
+/** A step's symbol, id and remarks, not indented. The id is padded to `width` when remarks follow. */
+export function stepLine(step: Step, index: StepIndex, style: Style, width = 0): string {
+  const { symbol, colour } = ACTIONS[step.action];
+  const id = safeText(step.resource);
+  const remarks = stepRemarks(step, index);
+  const gap = ' '.repeat(Math.max(0, width - id.length) + 2);
+  return style[colour](`${symbol} ${id}`) + (remarks && gap + style.dim(remarks));
+}
+
+/** What goes under a step, not indented: its changes, and what it takes along. */
+export function stepDetailLines(step: Step, style: Style): string[] {
+  return [
+    ...step.changes.flatMap((change) => changeLines(change, style)),
+    ...(step.takesAlong ?? []).map((item) => style.red(`takes along ${safeText(item)}`)),
+  ];
+}
+
+function stackText(plan: Plan, style: Style, showUnchanged: boolean): string {
+  const index = indexSteps(plan);
+  const body = planSections(plan, showUnchanged).flatMap(({ title, steps }) => {
+    const width = Math.max(MIN_ID_WIDTH, columnWidth(steps.map((step) => step.resource)));
+    const lines = steps.flatMap((step) => [
+      `  ${stepLine(step, index, style, width)}`,
+      ...stepDetailLines(step, style).map((line) => `      ${line}`),
+    ]);
+    return [style.bold(title), ...lines];
+  });
+  const paragraphs = [[planHeading(plan, style)], body, [summaryLine(summarize(plan.steps), style)]];
+  return paragraphs.map(joinLines).filter(Boolean).join('\n');
+}
+
+/** The plans of one or more stacks, for a person. Warnings are left to the caller, for standard error. */
+export function planText(plans: readonly Plan[], style: Style, options: { showUnchanged?: boolean } = {}): string {
+  const texts = plans.map((plan) => stackText(plan, style, options.showUnchanged ?? false));
+  if (plans.length !== 1) {
+    const total = summarize(plans.flatMap((plan) => plan.steps));
+    texts.push(`${summaryLine(total, style, `Total for ${plans.length} stacks`)}\n`);
+  }
+  return texts.join('\n');
+}
