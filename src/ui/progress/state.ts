@@ -1,0 +1,145 @@
+import type { Diagnostic } from '../../model/diagnostic.js';
+import type { RunEvent } from '../../model/event.js';
+import type { Diagnosis } from '../../model/health.js';
+import type { Plan, Step } from '../../model/plan.js';
+import { EMPTY_LIST, itemAt, itemsOf, type PagedList, withItem } from './paged-list.js';
+
+export type Status = 'pending' | 'running' | 'succeeded' | 'failed' | 'skipped' | 'cancelled';
+export type StepEvent = Extract<RunEvent, { readonly step: string }>;
+export type RunFinished = Extract<RunEvent, { readonly type: 'run.finished' }>;
+
+/** A step of one of the run's plans. */
+export interface Entry {
+  /** Its place in `RunState.entries`. */
+  readonly index: number;
+  readonly stack: string;
+  readonly step: Step;
+}
+
+/** Times are milliseconds since the epoch. Texts are as the engine gave them, not yet safe to print. */
+export interface Progress {
+  readonly status: Status;
+  readonly startedAt?: number;
+  readonly endedAt?: number;
+  /** What a running step waits for, or how a step ended. */
+  readonly message?: string;
+  /** The server's words, while the step is between two attempts. */
+  readonly retryError?: string;
+  /** It was not healthy at first sight. */
+  readonly waited?: true;
+  /** The prerequisites that it stopped waiting for. */
+  readonly releasedFrom?: readonly string[];
+  readonly diagnosis?: Diagnosis;
+  readonly holdsUp?: readonly string[];
+  readonly error?: Diagnostic;
+}
+
+export interface RunState {
+  readonly plans: readonly Plan[];
+  /** Every plan's steps, in order. */
+  readonly entries: readonly Entry[];
+  readonly byStack: ReadonlyMap<string, ReadonlyMap<string, Entry>>;
+  readonly progress: PagedList<Progress>;
+  /** An `on-failure` hook is counted only once it starts. */
+  readonly counts: Readonly<Record<Status, number>>;
+  /** Warnings, and errors of the run as a whole. */
+  readonly diagnostics: PagedList<Diagnostic>;
+  readonly startedAt?: number;
+  readonly finished?: RunFinished;
+}
+
+const PENDING: Progress = { status: 'pending' };
+
+export function initialState(plans: readonly Plan[]): RunState {
+  const entries: Entry[] = [];
+  const byStack = new Map<string, Map<string, Entry>>();
+  for (const { stack, steps } of plans) {
+    const byId = new Map<string, Entry>();
+    byStack.set(stack, byId);
+    for (const step of steps) {
+      const entry = { index: entries.length, stack, step };
+      entries.push(entry);
+      byId.set(step.id, entry);
+    }
+  }
+  const pending = entries.filter(({ step }) => step.phase !== 'on-failure').length;
+  const counts = { pending, running: 0, succeeded: 0, failed: 0, skipped: 0, cancelled: 0 };
+  return { plans, entries, byStack, progress: EMPTY_LIST, counts, diagnostics: EMPTY_LIST };
+}
+
+export function entryOf(state: RunState, stack: string, step: string): Entry | undefined {
+  return state.byStack.get(stack)?.get(step);
+}
+
+export function progressOf(state: RunState, entry: Entry): Progress {
+  return itemAt(state.progress, entry.index) ?? PENDING;
+}
+
+export function entriesWith(state: RunState, status: Status): Entry[] {
+  return state.entries.filter((entry) => progressOf(state, entry).status === status);
+}
+
+export function diagnosticsOf(state: RunState): Diagnostic[] {
+  return itemsOf(state.diagnostics);
+}
+
+/** How many steps have ended, one way or another, and how many there are. */
+export function completion(counts: RunState['counts']): { ended: number; total: number } {
+  const ended = counts.succeeded + counts.failed + counts.skipped + counts.cancelled;
+  return { ended, total: ended + counts.running + counts.pending };
+}
+
+function advance(before: Progress, event: StepEvent): Progress {
+  const at = Date.parse(event.at);
+  const ended = { startedAt: before.startedAt, endedAt: at, releasedFrom: before.releasedFrom };
+  switch (event.type) {
+    case 'step.released':
+      return { ...before, releasedFrom: event.heldBy };
+    case 'step.started':
+      return { ...before, status: 'running', startedAt: at };
+    case 'step.written':
+      return { ...before, message: undefined, retryError: undefined };
+    case 'step.waiting':
+      return { ...before, message: event.message, retryError: undefined, waited: true };
+    case 'step.retrying':
+      return { ...before, message: `retry ${event.attempt}: ${event.reason}`, retryError: event.message };
+    case 'step.diagnosed':
+      return { ...before, diagnosis: event.diagnosis, holdsUp: event.holdsUp, waited: true };
+    case 'step.succeeded':
+      return { ...ended, status: 'succeeded', message: event.message, waited: before.waited };
+    case 'step.failed': {
+      const { error, holdsUp, diagnosis = before.diagnosis } = event;
+      return { ...ended, status: 'failed', message: error.message, error, diagnosis, holdsUp };
+    }
+    case 'step.cancelled':
+      return { ...before, ...ended, status: 'cancelled' };
+    case 'step.skipped':
+      return { status: 'skipped', message: `${event.because} failed` };
+  }
+}
+
+function reduceStep(state: RunState, event: StepEvent): RunState {
+  const entry = entryOf(state, event.stack, event.step);
+  if (!entry) return state;
+  const before = progressOf(state, entry);
+  const after = advance(before, event);
+  const counts = { ...state.counts };
+  const isCounted = ({ status }: Progress): boolean => status !== 'pending' || entry.step.phase !== 'on-failure';
+  if (isCounted(before)) counts[before.status]--;
+  if (isCounted(after)) counts[after.status]++;
+  return { ...state, counts, progress: withItem(state.progress, entry.index, after) };
+}
+
+/** The state after one more event. Pure, and cheap enough to call for each event of the largest run. */
+export function reduce(state: RunState, event: RunEvent): RunState {
+  switch (event.type) {
+    case 'run.started':
+      return { ...state, startedAt: Date.parse(event.at) };
+    case 'run.finished':
+      return { ...state, finished: event };
+    case 'diagnostic':
+      return { ...state, diagnostics: withItem(state.diagnostics, state.diagnostics.length, event.diagnostic) };
+    default:
+      return reduceStep(state, event);
+  }
+}

@@ -1,0 +1,84 @@
+import { type Diagnostic, warning } from '../../model/diagnostic.js';
+import type { Cause } from '../../model/health.js';
+import type { Action } from '../../model/plan.js';
+import { safeText } from '../safe-text.js';
+import type { Entry, Progress, RunState } from './state.js';
+
+/** What a step is called while it writes, and once it has succeeded. */
+export const VERBS: Readonly<Record<Action, { readonly doing: string; readonly done: string }>> = {
+  create: { doing: 'creating', done: 'created' },
+  update: { doing: 'updating', done: 'updated' },
+  replace: { doing: 'replacing', done: 'replaced' },
+  delete: { doing: 'deleting', done: 'deleted' },
+  run: { doing: 'running', done: 'ran' },
+  keep: { doing: 'checking', done: 'unchanged' },
+  forget: { doing: 'forgetting', done: 'forgotten' },
+  await: { doing: 'awaiting', done: 'ready' },
+};
+
+export const CAUSES: Readonly<Record<Cause, string>> = {
+  'bad-image': 'bad image',
+  'missing-config': 'missing config',
+  'crash-loop': 'crash loop',
+  unschedulable: 'unschedulable',
+  quota: 'over quota',
+  'pod-refused': 'pod refused',
+  'unbound-claim': 'unbound claim',
+  'failing-probe': 'failing probe',
+  'job-failed': 'job failed',
+};
+
+const NAMES_SHOWN = 5;
+
+/** `0.4s`, `12s`, `3m05s`, `1h02m`. */
+export function duration(milliseconds: number): string {
+  const tenths = Math.max(0, Math.floor(milliseconds / 100));
+  if (tenths < 100) return `${(tenths / 10).toFixed(1)}s`;
+  const seconds = Math.floor(tenths / 10);
+  if (seconds < 60) return `${seconds}s`;
+  const pair = (total: number, large: string, small: string): string =>
+    `${Math.floor(total / 60)}${large}${String(total % 60).padStart(2, '0')}${small}`;
+  return seconds < 3600 ? pair(seconds, 'm', 's') : pair(Math.floor(seconds / 60), 'h', 'm');
+}
+
+/** `a, b, c, d, e and 12 more`. */
+export function nameSome(names: readonly string[]): string {
+  const rest = names.length - NAMES_SHOWN;
+  return rest > 1 ? `${names.slice(0, NAMES_SHOWN).join(', ')} and ${rest} more` : names.join(', ');
+}
+
+/** A resource's id as safe text, with its stack when the run has several. */
+export function subject(state: RunState, stack: string, resource: string): string {
+  return safeText(state.plans.length > 1 ? `[${stack}] ${resource}` : resource);
+}
+
+/** The pod, events and log lines behind a diagnosis, and what waits behind the step. Not yet safe to print. */
+export function evidence({ diagnosis, holdsUp = [] }: Progress): string[] {
+  const { pod, container, events = [], logs = [] } = diagnosis ?? {};
+  const block = (title: string, lines: readonly string[]): string[] =>
+    lines.length > 0 ? [title, ...lines.map((line) => `  ${line}`)] : [];
+  return [
+    ...(pod ? [`pod: ${pod}${container ? ` (container ${container})` : ''}`] : []),
+    ...block('events:', events),
+    ...block('last log lines:', logs),
+    ...(holdsUp.length > 0 ? [`holds up: ${nameSome(holdsUp)}`] : []),
+  ];
+}
+
+/** Ties a diagnostic to a step, and adds lines under it. */
+export function about(state: RunState, entry: Entry, diagnostic: Diagnostic, lines: readonly string[]): Diagnostic {
+  return {
+    ...diagnostic,
+    resource: diagnostic.resource ?? entry.step.resource,
+    source: diagnostic.source ?? entry.step.source,
+    stack: state.plans.length > 1 ? entry.stack : undefined,
+    details: [...(diagnostic.details ?? []), ...lines.map((text) => ({ text }))],
+  };
+}
+
+export function releaseWarning(state: RunState, entry: Entry, heldBy: readonly string[]): Diagnostic {
+  const message = `started without waiting for ${nameSome(heldBy)}, which made no progress`;
+  const hint =
+    'if it must not wait for that, say so with kplan.dev/not-depends-on; if it must, with kplan.dev/depends-on';
+  return about(state, entry, warning('released', message, { hint }), []);
+}
