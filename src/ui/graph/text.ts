@@ -1,0 +1,57 @@
+import type { Dependency, Graph, GraphNode } from '../../model/dependency.js';
+import { formatSource } from '../../model/diagnostic.js';
+import { columnWidth, counted, groupBy, joinLines } from '../layout.js';
+import { safeText } from '../safe-text.js';
+import type { Style } from '../style.js';
+import { edgeLabel } from './edge.js';
+
+function afterLines(edges: readonly Dependency[], style: Style): string[] {
+  return edges.map((edge) => {
+    const gate = edge.gate === 'exists' ? ' exists' : '';
+    return `      after ${safeText(edge.prerequisite)}${gate} ${style.dim(`(${edgeLabel(edge)})`)}`;
+  });
+}
+
+function nodeLine({ id, type, source }: GraphNode, width: number, style: Style): string {
+  const outside = type === 'outside' ? 'outside the input, named at ' : '';
+  return `  ${style.cyan(safeText(id).padEnd(width))}  ${style.dim(outside + safeText(formatSource(source)))}`;
+}
+
+/** A barrier closes its level. What it waits for is counted, since that is all of a wave. */
+function barrierLine({ id }: GraphNode, edges: readonly Dependency[], style: Style): string {
+  const members = edges.filter(({ prerequisite }) => prerequisite.includes('/')).length;
+  const after = members > 0 ? `, after ${counted(members, 'object')}` : '';
+  return style.yellow(`  ── ${safeText(id)} is done${after} ──`);
+}
+
+/** The edges that were given up, under a title; nothing when there are none. */
+export function droppedLines(dropped: readonly Dependency[], style: Style): string[] {
+  const lines = dropped.flatMap((edge) => [
+    `  ${safeText(edge.dependent)} does not wait for ${safeText(edge.prerequisite)}`,
+    style.dim(`      ${edgeLabel(edge)}  ${safeText(formatSource(edge.source))}`),
+  ]);
+  return lines.length === 0 ? [] : [style.bold('Dropped, since they would close a loop'), ...lines];
+}
+
+/** Every object under its level, with what it waits for and why. */
+export function graphText({ nodes, edges, dropped }: Graph, style: Style): string {
+  const prerequisites = groupBy(edges, (edge) => edge.dependent);
+  const levels = groupBy(nodes, (node) => Math.max(1, node.level));
+  const body = [...levels].flatMap(([level, members]) => {
+    const objects = members.filter(({ type }) => type !== 'barrier');
+    const barriers = members.filter(({ type }) => type === 'barrier');
+    const width = columnWidth(objects.map(({ id }) => id));
+    return [
+      style.bold(`Level ${level}`),
+      ...objects.flatMap((node) => [
+        nodeLine(node, width, style),
+        ...afterLines(prerequisites.get(node.id) ?? [], style),
+      ]),
+      ...barriers.map((node) => barrierLine(node, prerequisites.get(node.id) ?? [], style)),
+    ];
+  });
+  const objects = counted(nodes.filter(({ type }) => type === 'resource').length, 'object');
+  const cut = dropped.length > 0 ? `; ${dropped.length} dropped` : '';
+  const summary = `${objects} in ${counted(levels.size, 'level')}, with ${counted(edges.length, 'edge')}${cut}.`;
+  return [body, droppedLines(dropped, style), [summary]].map(joinLines).filter(Boolean).join('\n');
+}

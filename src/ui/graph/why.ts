@@ -1,0 +1,109 @@
+import type { Dependency, Graph, GraphNode } from '../../model/dependency.js';
+import { failure, formatSource } from '../../model/diagnostic.js';
+import { jsonDocument, sourceJson } from '../json-document.js';
+import { groupBy, joinLines } from '../layout.js';
+import { safeText } from '../safe-text.js';
+import type { Style } from '../style.js';
+import { edgeJson, edgeLabel } from './edge.js';
+import { droppedLines } from './text.js';
+
+type End = 'prerequisite' | 'dependent';
+
+/** An object that is ordered against the one asked about, and the last edge of a shortest way to it. */
+interface Reached {
+  readonly id: string;
+  /** 1 for a direct neighbour. Barriers do not count. */
+  readonly depth: number;
+  readonly edge: Dependency;
+}
+
+/** Two edges that meet at a barrier, as one: the dependent gives the reason, and the prerequisite the gate. */
+function across(inner: Dependency, outer: Dependency, far: End): Dependency {
+  const [late, early] = far === 'prerequisite' ? [inner, outer] : [outer, inner];
+  return { ...late, prerequisite: early.prerequisite, gate: early.gate };
+}
+
+/** Everything on one side of an object, nearest first. */
+function reach(graph: Graph, start: string, far: End): Reached[] {
+  const edgesOf = groupBy(graph.edges, (edge) => (far === 'prerequisite' ? edge.dependent : edge.prerequisite));
+  const barriers = new Set(graph.nodes.filter(({ type }) => type === 'barrier').map(({ id }) => id));
+  const seen = new Set([start]);
+  const found: Reached[] = [];
+  const queue = [{ id: start, depth: 0 }];
+  for (const { id, depth } of queue) {
+    const edges = [...(edgesOf.get(id) ?? [])];
+    for (const edge of edges) {
+      const next = edge[far];
+      if (seen.has(next)) continue;
+      seen.add(next);
+      if (barriers.has(next)) {
+        for (const outer of edgesOf.get(next) ?? []) edges.push(across(edge, outer, far));
+      } else {
+        const reached = { id: next, depth: depth + 1, edge };
+        found.push(reached);
+        queue.push(reached);
+      }
+    }
+  }
+  return found;
+}
+
+function explain(graph: Graph, id: string): { node: GraphNode; dropped: Dependency[] } & Record<End, Reached[]> {
+  const node = graph.nodes.find((candidate) => candidate.id === id);
+  if (!node) throw failure('unknown-object', `${id} is not in the input`, { hint: '`kplan graph` lists every id' });
+  return {
+    node,
+    prerequisite: reach(graph, id, 'prerequisite'),
+    dependent: reach(graph, id, 'dependent'),
+    dropped: graph.dropped.filter((edge) => edge.dependent === id || edge.prerequisite === id),
+  };
+}
+
+const WORDING = {
+  prerequisite: { direct: 'Waits for', none: 'Waits for nothing.', link: 'needed by', near: 'dependent' },
+  dependent: { direct: 'Needed by', none: 'Nothing waits for it.', link: 'waits for', near: 'prerequisite' },
+} as const;
+
+function sideLines(reached: readonly Reached[], far: End, style: Style): string[] {
+  const { direct, none, link, near } = WORDING[far];
+  if (reached.length === 0) return [none];
+  const groups = groupBy(reached, ({ depth }) => (depth === 1 ? direct : `${direct}, indirectly`));
+  return [...groups].flatMap(([title, members]) => [
+    style.bold(title),
+    ...members.flatMap(({ id, depth, edge }) => {
+      const terms = `(${edge.strength}, until ${edge.gate === 'ready' ? 'ready' : 'it exists'})`;
+      return [
+        `  ${style.cyan(safeText(id))}${depth === 1 ? '' : `, ${link} ${safeText(edge[near])}`}`,
+        `      ${edgeLabel(edge)}  ${style.dim(`${terms}  ${safeText(formatSource(edge.source))}`)}`,
+      ];
+    }),
+  ]);
+}
+
+/** What an object waits for and what waits for it. `id` is a node's full id. */
+export function whyText(graph: Graph, id: string, style: Style): string {
+  const { node, prerequisite, dependent, dropped } = explain(graph, id);
+  const place = `${node.type === 'outside' ? 'outside the input, named at ' : ''}${safeText(formatSource(node.source))}`;
+  const paragraphs = [
+    [`${style.bold(safeText(id))}  level ${node.level}, ${place}`],
+    sideLines(prerequisite, 'prerequisite', style),
+    sideLines(dependent, 'dependent', style),
+    droppedLines(dropped, style),
+  ];
+  return paragraphs.map(joinLines).filter(Boolean).join('\n');
+}
+
+/** `whyText` as data. Each entry is an edge with the `id` that it reaches and a `depth`, 1 being direct. */
+export function whyJson(graph: Graph, id: string): string {
+  const { node, prerequisite, dependent, dropped } = explain(graph, id);
+  const entry = ({ id, depth, edge }: Reached): object => ({ id, depth, ...edgeJson(edge) });
+  return jsonDocument({
+    id,
+    type: node.type,
+    level: node.level,
+    source: sourceJson(node.source),
+    prerequisites: prerequisite.map(entry),
+    dependents: dependent.map(entry),
+    dropped: dropped.map(edgeJson),
+  });
+}

@@ -1,0 +1,82 @@
+import { type Plan, summarize } from '../../model/plan.js';
+import { clip, counted, groupBy } from '../layout.js';
+import { safeText } from '../safe-text.js';
+import { styleFor } from '../style.js';
+import { type Fold, type Piece, piecePicker, planFolds } from './markdown-pieces.js';
+import { summaryLine } from './outline.js';
+
+/** GitHub's limit on a comment is in characters. Counting bytes is within it however they are counted. */
+const COMMENT_LIMIT = 65_536;
+const LONGEST_NAME = 200;
+
+interface StackView {
+  readonly heading: Piece;
+  readonly folds: readonly Fold[];
+}
+
+/** Outside text appears only as code, where it can be no markup, link or mention, inside a longer run than its own. */
+function backticksAround(text: string, least: number): string {
+  return '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+}
+
+function inlineCode(text: string): string {
+  const safe = clip(safeText(text), LONGEST_NAME);
+  const ticks = backticksAround(safe, 1);
+  return ticks.length > 1 || safe === '' ? `${ticks} ${safe} ${ticks}` : ticks + safe + ticks;
+}
+
+function stackView(plan: Plan, several: boolean): StackView {
+  const subject = `${plan.operation === 'destroy' ? 'Destroy stack' : 'Stack'} ${inlineCode(plan.stack)}`;
+  const summary = several ? `\n\n${summaryLine(summarize(plan.steps), styleFor(false))}` : '';
+  const text = `**${subject}** on ${inlineCode(plan.context)} (${inlineCode(plan.server)})${summary}`;
+  return { heading: { priority: 'stack', noun: 'stack', text, children: [] }, folds: planFolds(plan) };
+}
+
+/** The blocks of a comment that has only the picked pieces, and a note on the others. */
+function blocks(stacks: readonly StackView[], isPicked: (piece: Piece) => boolean): string[] {
+  const cut: Piece[] = [];
+  const lines = (pieces: readonly Piece[], indent: string): string[] => {
+    const missing = pieces.filter((piece) => !isPicked(piece));
+    for (const piece of missing) cut.push(piece);
+    const kept = pieces.filter(isPicked).flatMap((piece) => [piece.text, ...lines(piece.children, `${indent}    `)]);
+    return missing.length === 0 ? kept : [...kept, `${indent}… ${missing.length} not shown`];
+  };
+  const body = stacks.flatMap(({ heading, folds }) => {
+    const shown = folds.flatMap(({ title, open, pieces }) => {
+      const code = lines(pieces, '').join('\n');
+      if (!pieces.some(isPicked)) return [];
+      const fence = backticksAround(code, 3);
+      const opening = `<details${open ? ' open' : ''}><summary>${title} (${pieces.length})</summary>`;
+      return [opening, `${fence}diff\n${code}\n${fence}`, '</details>'];
+    });
+    if (shown.length > 0 || isPicked(heading)) return [heading.text, ...shown];
+    cut.push(heading);
+    return [];
+  });
+  if (cut.length === 0) return body;
+  const counts = [...groupBy(cut, ({ noun }) => noun)].map(([noun, { length }]) => counted(length, noun));
+  const note = `> [!WARNING]\n> Cut to fit a comment. Not shown: ${counts.join(', ')}. \`kplan plan\` prints it all.`;
+  return [note, ...body];
+}
+
+/** A comment for a pull request. It always fits: deletes and replacements are the last to be cut. */
+export function planMarkdown(plans: readonly Plan[]): string {
+  const stacks = plans.map((plan) => stackView(plan, plans.length > 1));
+  const label = plans.length > 1 ? `Total for ${plans.length} stacks` : 'Plan';
+  const title = `### ${summaryLine(summarize(plans.flatMap((plan) => plan.steps)), styleFor(false), label)}`;
+  const render = (isPicked: (piece: Piece) => boolean): string =>
+    `${[title, ...blocks(stacks, isPicked)].join('\n\n')}\n`;
+  const fits = (text: string): boolean => Buffer.byteLength(text) <= COMMENT_LIMIT;
+
+  const whole = render(() => true);
+  if (fits(whole)) return whole;
+  // Folds, fences and notes take room too, and vary with what is picked, so search for the room that is left.
+  const pick = piecePicker(stacks.flatMap(({ heading, folds }) => [heading, ...folds.flatMap((fold) => fold.pieces)]));
+  let best = render(() => false);
+  for (let room = 0, stride = COMMENT_LIMIT / 2; stride >= 64; stride /= 2) {
+    const picked = pick(room + stride);
+    const text = render((piece) => picked.has(piece));
+    if (fits(text)) [best, room] = [text, room + stride];
+  }
+  return best;
+}
