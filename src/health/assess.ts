@@ -1,0 +1,56 @@
+import type { Health, HealthRule } from '../model/health.js';
+import { refOf } from '../model/id.js';
+import { isObject, type JsonObject, objectsAt, textAt, textsAt, valueAt } from '../model/json.js';
+import { builtinCheck, lacksAddress } from './builtin.js';
+import { byConventions } from './conventions.js';
+import { byRule, ruleOf } from './rule.js';
+import { oneLine, progressing } from './verdict.js';
+
+export interface HealthOptions {
+  /** The rule for the object's kind. The object's own annotations win over it. */
+  readonly rule?: HealthRule;
+  /** False judges well-known custom kinds by conventions alone, as if they were unknown. */
+  readonly table?: boolean;
+}
+
+function terminating(object: JsonObject): Health | undefined {
+  if (!textAt(object, 'metadata', 'deletionTimestamp')) return undefined;
+  const finalizers = textsAt(object, 'metadata', 'finalizers');
+  return progressing(finalizers.length > 0 ? `terminating, held by ${finalizers.join(', ')}` : 'terminating');
+}
+
+function assess(object: JsonObject, options: HealthOptions): Health {
+  const rule = ruleOf(object, options.rule);
+  const builtin = builtinCheck(refOf(object))?.(object);
+  const ruled = byRule(object, rule);
+  // A Job that has failed will never meet its ready-when.
+  if (ruled?.state === 'progressing' && builtin?.state === 'failed' && rule.failedWhen === undefined) return builtin;
+  return ruled ?? builtin ?? byConventions(object);
+}
+
+/** The health of one live object, from that object alone. Never throws. */
+export function assessHealth(object: unknown, options: HealthOptions = {}): Health {
+  try {
+    if (!isObject(object)) return { state: 'unknown', message: 'not an object' };
+    const { state, message } = terminating(object) ?? assess(object, options);
+    return { state, message: oneLine(message) || state };
+  } catch {
+    // Only what is not JSON from a server gets here: a cycle, a getter that throws, nesting deeper than the stack.
+    return { state: 'unknown', message: 'cannot be read' };
+  }
+}
+
+/** Whether a LoadBalancer Service, an Ingress or a Gateway lacks nothing but its address. */
+export function awaitsAddress(object: unknown): boolean {
+  if (!isObject(object) || terminating(object) || ruleOf(object, undefined).readyWhen !== undefined) return false;
+  return lacksAddress(object);
+}
+
+/** Whether a CRD gives a version of its kind a status, in the schema or as a subresource. */
+export function declaresStatus(crd: JsonObject, version: string): boolean {
+  const served = objectsAt(crd, 'spec', 'versions').find(({ name }) => name === version);
+  return (
+    isObject(valueAt(served, 'subresources', 'status')) ||
+    isObject(valueAt(served, 'schema', 'openAPIV3Schema', 'properties', 'status'))
+  );
+}
