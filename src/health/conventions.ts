@@ -1,14 +1,99 @@
 import type { Health } from '../model/health.js';
-import type { JsonObject } from '../model/json.js';
-import { conditionOf, explain, outdated, outdatedStatus } from './status.js';
-import { failed, progressing, ready } from './verdict.js';
+import { type JsonObject, numberAt, objectAt, textAt, valueAt } from '../model/json.js';
+import { byConditions, byFlags, byParts, byPhase, byReplicas, describePhase, gravest, phasesIn } from './signals.js';
+import {
+  type Condition,
+  conditionOf,
+  conditionsIn,
+  explain,
+  observedGeneration,
+  outdated,
+  outdatedStatus,
+} from './status.js';
+import { failed, progressing, ready, suspended } from './verdict.js';
+import { senseOf } from './vocabulary.js';
 
-export function byConventions(object: JsonObject): Health {
-  const stale = outdatedStatus(object);
-  if (stale) return stale;
-  const stalled = conditionOf(object, 'Stalled', 'True');
+/** A suspended controller writes no status, so the spec is read first. */
+export function suspension(object: JsonObject): Health | undefined {
+  const field = ['suspend', 'suspended', 'paused', 'pause'].find((key) => valueAt(object, 'spec', key) === true);
+  return field ? suspended(field.startsWith('pause') ? 'paused' : 'suspended') : undefined;
+}
+
+/** The conditions that were not written for an older generation. */
+export function currentConditions(object: JsonObject): Condition[] {
+  return conditionsIn(object.status).filter((condition) => !outdated(object, condition.observedGeneration));
+}
+
+/** Conditions that overrule Ready=True: the old state still serves, and the spec has not been carried out. */
+const VETOES = ['Synced=False', 'Reconciled=False', 'Reconciling=True', 'Degraded=True'];
+const END_TIMES = ['completionTime', 'completionTimestamp', 'completedAt', 'finishedAt', 'terminationTime'];
+
+/** A failure that no retry will follow. */
+export function terminalFailure(object: JsonObject): Health | undefined {
+  const status = objectAt(object, 'status');
+  const conditions = currentConditions(object);
+  const stalled = conditions.find(({ type, status }) => type === 'Stalled' && status === 'True');
   if (stalled) return failed(explain(stalled));
-  const main = conditionOf(object, 'Ready') ?? conditionOf(object, 'Available');
-  if (!main) return { state: 'unknown', message: 'reports no status' };
-  return outdated(object, main.observedGeneration) ?? (main.status === 'True' ? ready() : progressing(explain(main)));
+  const ended = END_TIMES.some((field) => textAt(status, field));
+  const verdict = conditions.find(({ type, status }) =>
+    ['Failed=True', 'Succeeded=False'].includes(`${type}=${status}`),
+  );
+  if (ended && verdict) return failed(explain(verdict));
+  // With no stamp, the phase may be left from the very spec that this generation repairs.
+  const current = observedGeneration(object) !== undefined || (numberAt(object, 'metadata', 'generation') ?? 1) <= 1;
+  const phase = phasesIn(status).find((word) => (ended ? /^(failed|error)$/i : /^failed$/i).test(word));
+  return phase && (ended || (current && !conditionOf(object, 'Ready')))
+    ? failed(describePhase(phase, status))
+    : undefined;
+}
+
+export function pausedByCondition(object: JsonObject): Health | undefined {
+  const paused = currentConditions(object).find(
+    ({ type, status, reason }) =>
+      (status === 'True' && senseOf(type) === 'paused' && /^(\S+\/)?[A-Z]?[a-z]+$/.test(type)) ||
+      reason === 'ReconcilePaused',
+  );
+  return paused && suspended(explain(paused));
+}
+
+function byReady(object: JsonObject, main: Condition): Health {
+  const stale = outdated(object, main.observedGeneration);
+  if (stale) return stale;
+  const status = objectAt(object, 'status');
+  const phase = byPhase(status, object);
+  if (phase?.state === 'suspended') return phase;
+  const veto = currentConditions(object).find(({ type, status }) => VETOES.includes(`${type}=${status}`));
+  if (main.status !== 'True') return progressing(explain(veto?.status === 'False' ? veto : main));
+  if (veto) return progressing(explain(veto));
+  return phase?.state === 'progressing' ? phase : ready();
+}
+
+function byStatus(object: JsonObject): Health {
+  const status = objectAt(object, 'status');
+  const main = conditionOf(object, 'Ready');
+  if (main?.status) return byReady(object, main);
+  const replicas = byReplicas(status, object);
+  if (replicas && numberAt(object, 'spec', 'replicas') === 0) return replicas;
+  const verdict =
+    gravest([byConditions(status, object), byPhase(status, object), byFlags(status, object), replicas]) ??
+    byParts(status, object);
+  const [phase] = phasesIn(status);
+  return verdict ?? { state: 'unknown', message: phase ?? 'no sign of health in its status' };
+}
+
+/**
+ * Judges by `check` only a status that is about this generation. A controller such as Flux stamps its conditions
+ * at once and the status itself only when it is done, so until then the conditions can hold back but not pass.
+ */
+export function whenCurrent(object: JsonObject, check: (object: JsonObject) => Health): Health {
+  const early = suspension(object) ?? outdatedStatus(object);
+  if (early) return early;
+  const health = terminalFailure(object) ?? pausedByCondition(object) ?? check(object);
+  const passes = health.state === 'ready' || health.state === 'unknown';
+  return (passes ? outdated(object, observedGeneration(object)) : undefined) ?? health;
+}
+
+/** The health of a custom kind that we know nothing about. */
+export function byConventions(object: JsonObject): Health {
+  return whenCurrent(object, byStatus);
 }

@@ -1,0 +1,153 @@
+import { type JsonObject, listAt, numberAt, objectAt, objectsAt, textAt } from '../model/json.js';
+import { type Note, nameOf, secondsOf, since } from './events.js';
+import type { Fault } from './fault.js';
+import { phrase } from './verdict.js';
+import { containerStatuses } from './workloads.js';
+
+/** With the kubelet's back-off, the fourth restart comes a little over a minute after the first crash. */
+const HOPELESS_RESTARTS = 4;
+/** A probe or two fails on most starts. */
+const PROBE_FAILURES = 3;
+
+interface Container {
+  readonly pod: JsonObject;
+  readonly name: string;
+  readonly spec: JsonObject | undefined;
+  readonly status: JsonObject;
+  readonly waiting: { readonly reason: string; readonly message: string };
+  readonly notes: readonly Note[];
+}
+
+type Verdict = Pick<Fault, 'cause' | 'message' | 'hopeless' | 'previousLog'>;
+
+const PULL_REASONS = [
+  'ErrImagePull',
+  'ImagePullBackOff',
+  'ImageInspectError',
+  'RegistryUnavailable',
+  'SignatureValidationFailed',
+];
+const NO_SUCH_IMAGE =
+  /code = NotFound|(:|"|manifest for \S+|image) not found|manifest unknown|name unknown|no match for platform|no matching manifest/i;
+
+function image({ pod, spec, status, waiting, notes }: Container): Verdict | undefined {
+  const name = textAt(spec, 'image') ?? textAt(status, 'image') ?? '';
+  const bad = (message: string, hopeless: boolean): Verdict => ({ cause: 'bad-image', message, hopeless });
+  if (waiting.reason === 'InvalidImageName') return bad(`image name ${name} is not valid`, true);
+  if (waiting.reason === 'ErrImageNeverPull')
+    return bad(`image ${name} is not on the node, and its pull policy is Never`, true);
+  if (!PULL_REASONS.includes(waiting.reason)) return undefined;
+  // During back-off, older kubelets keep the registry's answer only in an event.
+  const answer = waiting.message.replace(/^Back-off pulling image "[^"]*"(: ErrImagePull)?:? ?/, '');
+  const prefix = `Failed to pull image "${name}": `;
+  const detail =
+    answer || (notes.findLast((note) => note.message.startsWith(prefix))?.message.slice(prefix.length) ?? '');
+  if (NO_SUCH_IMAGE.test(detail))
+    return bad(
+      `image ${name} was not found${/platform|matching/.test(detail) ? " for the node's platform" : ''}`,
+      true,
+    );
+  // Docker Hub gives one answer for a missing and a private repository, and a pull Secret may still be on its way.
+  const absent = detail.includes('repository does not exist') && listAt(pod, 'spec', 'imagePullSecrets').length === 0;
+  const reason = detail.replace(
+    /rpc error: code = \w+ desc = |failed to (pull and unpack image|resolve reference) "[^"]*": /g,
+    '',
+  );
+  return bad(phrase(`cannot pull image ${name}`, reason), absent);
+}
+
+function configuration({ name, waiting }: Container): Verdict | undefined {
+  if (waiting.reason !== 'CreateContainerConfigError' || waiting.message.includes('failed to sync')) return undefined;
+  const message = phrase(`container ${name} cannot start`, waiting.message);
+  const refused = /runAsNonRoot|non-root policy/.test(waiting.message);
+  return { cause: refused ? 'pod-refused' : 'missing-config', message, hopeless: refused };
+}
+
+/** `exited with code 137 (OOMKilled)`. The runtime's message is given only when there can be no log. */
+export function describeExit(terminated: JsonObject): string {
+  const reason = textAt(terminated, 'reason');
+  const named = reason && reason !== 'Error' && reason !== 'Completed' ? ` (${reason})` : '';
+  const neverRan = reason === 'StartError' || reason === 'ContainerCannotRun';
+  return phrase(
+    `exited with code ${numberAt(terminated, 'exitCode') ?? '?'}${named}`,
+    neverRan ? textAt(terminated, 'message') : undefined,
+  );
+}
+
+function probeFailures({ name, notes }: Container, from: number): Note[] {
+  return notes.filter((note) => note.reason === 'Unhealthy' && (note.container ?? name) === name && since(note, from));
+}
+
+function crash(container: Container): Verdict | undefined {
+  const { pod, name, status, waiting } = container;
+  const restarts = numberAt(status, 'restartCount') ?? 0;
+  const current = objectAt(status, 'state', 'terminated');
+  const stopped = current.exitCode !== undefined;
+  const restartsAlways = (textAt(pod, 'spec', 'restartPolicy') ?? 'Always') === 'Always';
+  const down = waiting.reason === 'CrashLoopBackOff' || (stopped && restarts > 0 && current.exitCode !== 0);
+  if (!down && (waiting.reason === 'RunContainerError' || waiting.reason === 'CreateContainerError')) {
+    return { cause: 'crash-loop', message: phrase(`container ${name} cannot start`, waiting.message), hopeless: false };
+  }
+  // Between two crashes it runs for a moment; it may also have come up for good, so that is never hopeless.
+  const between = restarts > 1 && textAt(status, 'state', 'running', 'startedAt') !== undefined;
+  if (!down && !between) return undefined;
+  const last = stopped ? current : objectAt(status, 'lastState', 'terminated');
+  const tally = `${restarts} ${restarts === 1 ? 'restart' : 'restarts'}`;
+  // A Job's backoffLimit, not ours, says how often its pod may fail.
+  const shared = { hopeless: down && restartsAlways && restarts >= HOPELESS_RESTARTS, previousLog: !stopped };
+  const killer = probeFailures(container, secondsOf(textAt(last, 'startedAt'))).findLast((note) =>
+    /^(Liveness|Startup)/.test(note.message),
+  );
+  // A container that a probe kills ends by a signal, or cleanly on SIGTERM.
+  if (killer && last.reason !== 'OOMKilled' && [0, 137, 143].includes(numberAt(last, 'exitCode') ?? 0)) {
+    return {
+      ...shared,
+      cause: 'failing-probe',
+      message: `container ${name} is killed by its probe (${tally}): ${killer.message}`,
+    };
+  }
+  const exit = last.exitCode === undefined ? undefined : describeExit(last);
+  return { ...shared, cause: 'crash-loop', message: phrase(`container ${name} keeps crashing (${tally})`, exit) };
+}
+
+function probe(container: Container): Verdict | undefined {
+  const { name, spec, status } = container;
+  const startedAt = textAt(status, 'state', 'running', 'startedAt');
+  if (startedAt === undefined) return undefined;
+  const word = status.started === false && spec?.startupProbe ? 'Startup' : 'Readiness';
+  const failures = probeFailures(container, secondsOf(startedAt)).filter((note) => note.message.startsWith(word));
+  // A startup probe is meant to fail for as long as its threshold allows.
+  const allowed = word === 'Startup' ? (numberAt(spec, 'startupProbe', 'failureThreshold') ?? 0) : 0;
+  if (failures.reduce((sum, note) => sum + note.count, 0) < Math.max(allowed, PROBE_FAILURES)) return undefined;
+  return {
+    cause: 'failing-probe',
+    message: `container ${name} is not ready: ${failures.at(-1)?.message}`,
+    hopeless: false,
+  };
+}
+
+/** The containers of a pod spec, init containers first. */
+export function containersOf(podSpec: unknown): JsonObject[] {
+  return ['initContainers', 'containers'].flatMap((field) => objectsAt(podSpec, field));
+}
+
+/** What is wrong with each container of a pod that is not ready. `notes` are the pod's events. */
+export function containerFaults(pod: JsonObject, notes: readonly Note[]): Fault[] {
+  return containerStatuses(pod).flatMap((status) => {
+    if (status.ready === true) return [];
+    const name = textAt(status, 'name') ?? '';
+    const container: Container = {
+      pod,
+      name,
+      status,
+      notes,
+      spec: containersOf(pod.spec).find((each) => each.name === name),
+      waiting: {
+        reason: textAt(status, 'state', 'waiting', 'reason') ?? '',
+        message: textAt(status, 'state', 'waiting', 'message') ?? '',
+      },
+    };
+    const verdict = image(container) ?? configuration(container) ?? probe(container) ?? crash(container);
+    return verdict ? [{ ...verdict, notes, pod: nameOf(pod), container: name }] : [];
+  });
+}

@@ -1,0 +1,75 @@
+import { type JsonObject, numberAt, objectsAt, textAt } from '../model/json.js';
+import { createdAt, type Note, type Notes, secondsOf, since } from './events.js';
+import type { Fault } from './fault.js';
+import { conditionOf } from './status.js';
+
+/** Refusals that the same pod spec will always get, unlike a missing ServiceAccount or an unreachable webhook. */
+const FINAL =
+  /violates PodSecurity|denied (the )?request|is invalid|(maximum|minimum) \S+ usage per|limit to request ratio|security context constraint/;
+/** The server cuts a `generateName` to this length. */
+const MAX_PREFIX = 58;
+
+/** A Deployment names its newest ReplicaSet only in the message of this condition. */
+function newestReplicaSet(owner: JsonObject): string | undefined {
+  return conditionOf(owner, 'Progressing')?.message?.match(/replica ?set "([^"]+)"/i)?.[1];
+}
+
+/** The events of whatever creates the owner's pods from its present template. */
+function creatorNotes(owner: JsonObject, events: Notes): Note[] {
+  const kind = textAt(owner, 'kind') ?? '';
+  if (kind === 'Deployment') {
+    const newest = newestReplicaSet(owner);
+    return events.all.filter(
+      (note) => note.kind === 'ReplicaSet' && note.name === (newest ?? note.name) && since(note, createdAt(owner)),
+    );
+  }
+  const written = objectsAt(owner, 'metadata', 'managedFields')
+    .filter((entry) => !entry.subresource)
+    .reduce((latest, entry) => Math.max(latest, secondsOf(textAt(entry, 'time'))), 0);
+  return events.about(kind, owner).filter((note) => since(note, written));
+}
+
+function lacksPods(owner: JsonObject, pods: readonly JsonObject[]): boolean {
+  const count = (field: string): number => numberAt(owner, 'status', field) ?? 0;
+  if (owner.kind === 'DaemonSet') return count('currentNumberScheduled') < Math.max(count('desiredNumberScheduled'), 1);
+  if (owner.kind === 'Job') return pods.length === 0 && count('active') === 0;
+  return Math.max(pods.length, count('replicas')) < (numberAt(owner, 'spec', 'replicas') ?? 1);
+}
+
+/** A Deployment also shows the ReplicaFailure of an old ReplicaSet, which the rollout is about to scale away. */
+function replicaFailure(owner: JsonObject): string | undefined {
+  const condition = conditionOf(owner, 'ReplicaFailure', 'True');
+  if (condition?.reason === 'FailedDelete') return undefined;
+  const newest = newestReplicaSet(owner);
+  const pod = condition?.message?.match(/pods? "([^"]+)"/i)?.[1];
+  return newest && pod && !pod.startsWith(newest.slice(0, MAX_PREFIX)) ? undefined : condition?.message;
+}
+
+/** Why the owner's controller cannot create a pod. `pods` are those that have not ended, terminating ones too. */
+export function creationFault(owner: JsonObject, pods: readonly JsonObject[], events: Notes): Fault | undefined {
+  const notes = creatorNotes(owner, events);
+  const staying = pods.filter((pod) => !textAt(pod, 'metadata', 'deletionTimestamp'));
+  const lastCreated = staying.reduce(
+    (latest, pod) => Math.max(latest, createdAt(pod)),
+    notes.findLast((note) => note.reason === 'SuccessfulCreate')?.at ?? 0,
+  );
+  const standing = replicaFailure(owner);
+  const event = notes.findLast((note) => note.reason === 'FailedCreate' && since(note, lastCreated));
+  // The condition keeps its first message, and the event has the latest.
+  const text = standing || lacksPods(owner, staying) ? (event?.message ?? standing) : undefined;
+  if (text === undefined) return undefined;
+  const why = text
+    .replace(/^Error creating: |^create \w+ \S+ .*?failed error: /i, '')
+    .replace(/^pods "[^"]*" is forbidden: /, '');
+  const message = `cannot create pods: ${why}`;
+  // A refusal that names no pod may be an old ReplicaSet's, unless an event of the newest one repeats it.
+  const certain = event !== undefined || owner.kind !== 'Deployment' || /pods? "/i.test(text);
+  if (!/(exceeded|failed|insufficient|status unknown for) quota/.test(why)) {
+    return { cause: 'pod-refused', message, hopeless: certain && FINAL.test(why), notes };
+  }
+  // Quota comes free as pods end, and as a rollout that has new pods replaces old ones.
+  const updated = numberAt(owner, 'status', 'updatedReplicas') ?? 0;
+  const rolling = updated > 0 && (numberAt(owner, 'status', 'replicas') ?? 0) > updated;
+  const frees = why.includes('exceeded quota') && (staying.length < pods.length || rolling);
+  return { cause: 'quota', message, hopeless: certain && !frees && !why.includes('status unknown'), notes };
+}

@@ -1,0 +1,127 @@
+import type { Cause, Diagnosis } from '../model/health.js';
+import { type JsonObject, textAt, valueAt } from '../model/json.js';
+import { containersOf } from './container-faults.js';
+import { creationFault } from './creation-faults.js';
+import { createdAt, formatNotes, type Notes, nameOf, readEvents } from './events.js';
+import type { Fault } from './fault.js';
+import { claimFault, podFailure, podFaults } from './pod-faults.js';
+import { conditionOf, observedGeneration, outdated } from './status.js';
+import { oneLine, phrase } from './verdict.js';
+import { job } from './workloads.js';
+
+export interface Evidence {
+  /** The object that is waited for: a workload, a Job, a Pod or a claim. */
+  readonly owner: JsonObject;
+  readonly pods: readonly JsonObject[];
+  /** core/v1 Events about the owner, its ReplicaSet, its pods and their claims. */
+  readonly events: readonly JsonObject[];
+  readonly claims?: readonly JsonObject[];
+}
+
+export type Finding = Omit<Diagnosis, 'logs'> & {
+  /** It cannot recover unless someone changes something. */
+  readonly hopeless: boolean;
+  /** The useful log is that of the container's previous run. */
+  readonly previousLog: boolean;
+};
+
+/** Causes before their symptoms. */
+const ORDER: readonly Cause[] = [
+  'bad-image',
+  'missing-config',
+  'quota',
+  'pod-refused',
+  'unbound-claim',
+  'unschedulable',
+  'crash-loop',
+  'job-failed',
+  'failing-probe',
+];
+
+/** Whether a pod is known to come from an earlier template, so that the rollout may yet replace it. */
+function isSuperseded(pod: JsonObject, owner: JsonObject): boolean {
+  const differs = (label: string, current: string | undefined): boolean =>
+    current !== undefined && (textAt(pod, 'metadata', 'labels', label) ?? current) !== current;
+  if (owner.kind === 'StatefulSet')
+    return differs('controller-revision-hash', textAt(owner, 'status', 'updateRevision'));
+  if (owner.kind === 'DaemonSet') {
+    return differs(
+      'pod-template-generation',
+      textAt(owner, 'metadata', 'annotations', 'deprecated.daemonset.template.generation'),
+    );
+  }
+  if (owner.kind !== 'Deployment') return false;
+  const running = new Map(containersOf(pod.spec).map((container) => [container.name, textAt(container, 'image')]));
+  // Admission may put a mirror in front of an image's name.
+  return containersOf(valueAt(owner, 'spec', 'template', 'spec')).some(
+    (container) => running.get(container.name)?.endsWith(textAt(container, 'image') ?? '') === false,
+  );
+}
+
+function hasPhase(pod: JsonObject, ...phases: readonly string[]): boolean {
+  return phases.includes(textAt(pod, 'status', 'phase') ?? '');
+}
+
+function runningFaults({ owner, pods, claims = [] }: Evidence, events: Notes): Fault[] {
+  const claimsByName = new Map(claims.map((claim) => [nameOf(claim), claim]));
+  return pods
+    .filter((pod) => !hasPhase(pod, 'Succeeded', 'Failed') && !conditionOf(pod, 'Ready', 'True'))
+    .filter((pod) => !textAt(pod, 'metadata', 'deletionTimestamp'))
+    .flatMap((pod) => {
+      const faults = podFaults(pod, events, claimsByName);
+      if (!isSuperseded(pod, owner)) return faults;
+      return faults.map((fault) => ({
+        ...fault,
+        hopeless: false,
+        message: `in an earlier revision, ${fault.message}`,
+      }));
+    });
+}
+
+function jobFaults({ owner, pods }: Evidence, events: Notes, running: readonly Fault[]): readonly Fault[] {
+  const byAge = pods.toSorted((a, b) => createdAt(a) - createdAt(b));
+  const lastFailed = byAge.findLast((pod) => hasPhase(pod, 'Failed'));
+  const attempt = lastFailed && podFailure(lastFailed, events);
+  const health = job(owner);
+  if (health.state === 'ready') return [];
+  if (health.state !== 'failed') {
+    if (!attempt || lastFailed !== byAge.at(-1)) return running;
+    return [...running, { ...attempt, message: `an attempt failed: ${attempt.message}` }];
+  }
+  const cause = attempt ?? running[0];
+  const newest = byAge.at(-1);
+  return [
+    {
+      pod: newest && nameOf(newest),
+      ...cause,
+      cause: 'job-failed',
+      message: phrase(health.message, cause?.message),
+      hopeless: true,
+      notes: [...(cause?.notes ?? []), ...events.about('Job', owner)],
+    },
+  ];
+}
+
+function faultsOf(evidence: Evidence, events: Notes): readonly (Fault | undefined)[] {
+  const { owner, pods } = evidence;
+  if (owner.kind === 'PersistentVolumeClaim') return [claimFault(owner, events)];
+  if (owner.kind === 'Pod') {
+    if (hasPhase(owner, 'Failed')) return [{ ...podFailure(owner, events), hopeless: true }];
+    return runningFaults({ ...evidence, pods: [owner] }, events);
+  }
+  const live = pods.filter((pod) => !hasPhase(pod, 'Succeeded', 'Failed'));
+  const faults = [...runningFaults(evidence, events), creationFault(owner, live, events) ?? []].flat();
+  return owner.kind === 'Job' ? jobFaults(evidence, events, faults) : faults;
+}
+
+/** The gravest reason why the owner is not turning healthy. Nothing while it is merely starting. */
+export function diagnose(evidence: Evidence): Finding | undefined {
+  // Until the controller has seen this generation, its pods and events are about the one before.
+  if (outdated(evidence.owner, observedGeneration(evidence.owner))) return undefined;
+  const [fault] = faultsOf(evidence, readEvents(evidence.events))
+    .filter((each) => each !== undefined)
+    .sort((a, b) => Number(b.hopeless) - Number(a.hopeless) || ORDER.indexOf(a.cause) - ORDER.indexOf(b.cause));
+  if (!fault) return undefined;
+  const { notes, message, previousLog = false, ...rest } = fault;
+  return { ...rest, message: oneLine(message), events: formatNotes(notes), previousLog };
+}
