@@ -1,6 +1,6 @@
 import { type Drawing, type DrawnEdge, toDot, toMermaid } from '../../../graph/export.js';
 import type { Dependency, Graph } from '../../model/dependency.js';
-import { edgeLabel } from './edge.js';
+import { edgeLabel } from './wording.js';
 
 const SHAPES = { resource: 'box', outside: 'rounded', barrier: 'hexagon' } as const;
 const LINES = { required: 'solid', preferred: 'dashed' } as const;

@@ -1,6 +1,9 @@
-import type { Graph } from '../../model/dependency.js';
+import type { Dependency, Graph } from '../../model/dependency.js';
 import { jsonDocument, sourceJson } from '../json-document.js';
-import { edgeJson } from './edge.js';
+
+export function edgeJson({ dependent, prerequisite, rule, reason, strength, gate, source }: Dependency): object {
+  return { dependent, prerequisite, rule, reason, strength, gate, source: sourceJson(source) };
+}
 
 /** A public contract: fields may be added, never changed. Both ends of every edge are among `nodes`. */
 export function graphJson({ nodes, edges, dropped }: Graph): string {

@@ -3,7 +3,7 @@ import { formatSource } from '../../model/diagnostic.js';
 import { columnWidth, counted, groupBy, joinLines } from '../layout.js';
 import { safeText } from '../safe-text.js';
 import type { Style } from '../style.js';
-import { edgeLabel } from './edge.js';
+import { edgeLabel, nodePlace } from './wording.js';
 
 function afterLines(edges: readonly Dependency[], style: Style): string[] {
   return edges.map((edge) => {
@@ -12,9 +12,8 @@ function afterLines(edges: readonly Dependency[], style: Style): string[] {
   });
 }
 
-function nodeLine({ id, type, source }: GraphNode, width: number, style: Style): string {
-  const outside = type === 'outside' ? 'outside the input, named at ' : '';
-  return `  ${style.cyan(safeText(id).padEnd(width))}  ${style.dim(outside + safeText(formatSource(source)))}`;
+function nodeLine(node: GraphNode, width: number, style: Style): string {
+  return `  ${style.cyan(safeText(node.id).padEnd(width))}  ${style.dim(nodePlace(node))}`;
 }
 
 /** A barrier closes its level. What it waits for is counted, since that is all of a wave. */

@@ -1,11 +1,12 @@
 import type { Dependency, Graph, GraphNode } from '../../model/dependency.js';
-import { failure, formatSource } from '../../model/diagnostic.js';
+import { failure } from '../../model/diagnostic.js';
 import { jsonDocument, sourceJson } from '../json-document.js';
 import { groupBy, joinLines } from '../layout.js';
 import { safeText } from '../safe-text.js';
 import type { Style } from '../style.js';
-import { edgeJson, edgeLabel } from './edge.js';
+import { edgeJson } from './json.js';
 import { droppedLines } from './text.js';
+import { edgeLabel, edgeTerms, nodePlace } from './wording.js';
 
 type End = 'prerequisite' | 'dependent';
 
@@ -70,22 +71,18 @@ function sideLines(reached: readonly Reached[], far: End, style: Style): string[
   const groups = groupBy(reached, ({ depth }) => (depth === 1 ? direct : `${direct}, indirectly`));
   return [...groups].flatMap(([title, members]) => [
     style.bold(title),
-    ...members.flatMap(({ id, depth, edge }) => {
-      const terms = `(${edge.strength}, until ${edge.gate === 'ready' ? 'ready' : 'it exists'})`;
-      return [
-        `  ${style.cyan(safeText(id))}${depth === 1 ? '' : `, ${link} ${safeText(edge[near])}`}`,
-        `      ${edgeLabel(edge)}  ${style.dim(`${terms}  ${safeText(formatSource(edge.source))}`)}`,
-      ];
-    }),
+    ...members.flatMap(({ id, depth, edge }) => [
+      `  ${style.cyan(safeText(id))}${depth === 1 ? '' : `, ${link} ${safeText(edge[near])}`}`,
+      `      ${edgeLabel(edge)}  ${style.dim(`(${edgeTerms(edge)})`)}`,
+    ]),
   ]);
 }
 
 /** What an object waits for and what waits for it. `id` is a node's full id. */
 export function whyText(graph: Graph, id: string, style: Style): string {
   const { node, prerequisite, dependent, dropped } = explain(graph, id);
-  const place = `${node.type === 'outside' ? 'outside the input, named at ' : ''}${safeText(formatSource(node.source))}`;
   const paragraphs = [
-    [`${style.bold(safeText(id))}  level ${node.level}, ${place}`],
+    [`${style.bold(safeText(id))}  level ${node.level}, ${nodePlace(node)}`],
     sideLines(prerequisite, 'prerequisite', style),
     sideLines(dependent, 'dependent', style),
     droppedLines(dropped, style),

@@ -1,0 +1,84 @@
+import type { Dependency, Graph, GraphNode } from '../../model/dependency.js';
+import { parseId } from '../../model/id.js';
+import { groupBy } from '../layout.js';
+import { safeText } from '../safe-text.js';
+
+/** Sizes in pixels. `character` is a generous average for the page's font. */
+export const METRICS = { header: 20, row: 18, padding: 7, character: 6.9, headerCharacter: 6.2 } as const;
+const LONGEST_NAME = 44;
+/** A Namespace with more members than this would tie the whole picture into one knot. */
+const CROWDED_NAMESPACE = 8;
+
+/** Objects of one kind that have the same neighbours, drawn as one box with a row for each. */
+export interface Card {
+  readonly title: string;
+  readonly kind: string;
+  readonly level: number;
+  readonly members: readonly { readonly node: GraphNode; readonly name: string }[];
+  readonly rows: number;
+  readonly columnWidth: number;
+  readonly width: number;
+  readonly height: number;
+}
+
+/** All the edges of one sort between two cards, drawn as one arrow. Only `ordering` ones shape the layout. */
+export interface Bundle {
+  readonly sort: 'ordering' | 'quiet' | 'dropped';
+  readonly prerequisite: Card;
+  readonly dependent: Card;
+  readonly edges: readonly Dependency[];
+}
+
+/** Generated names differ at the end, so the middle goes. */
+function shortName(name: string): string {
+  const safe = safeText(name);
+  return safe.length <= LONGEST_NAME ? safe : `${safe.slice(0, 25)}…${safe.slice(26 - LONGEST_NAME)}`;
+}
+
+function makeCard(first: GraphNode, nodes: readonly GraphNode[]): Card {
+  const { kind, namespace } = first.type === 'barrier' ? { kind: 'barrier', namespace: '' } : parseId(first.id);
+  const members = nodes.map((node) => ({ node, name: shortName(parseId(node.id).name || node.id) }));
+  const parts = [
+    nodes.length > 1 ? `${nodes.length} × ${kind}` : kind,
+    namespace,
+    first.type === 'outside' && 'outside',
+  ];
+  const title = parts.flatMap((part) => (part ? [shortName(part)] : [])).join(' · ');
+  const columns = Math.max(1, Math.round(Math.sqrt(nodes.length / 12)));
+  const rows = Math.ceil(nodes.length / columns);
+  const longest = members.reduce((most, { name }) => Math.max(most, name.length), 0);
+  const titleWidth = `${title}  L${first.level}`.length * METRICS.headerCharacter;
+  const columnWidth = Math.ceil(Math.max(longest * METRICS.character, titleWidth / columns) + 2 * METRICS.padding);
+  const height = METRICS.header + rows * METRICS.row;
+  return { title, kind, level: first.level, members, rows, columnWidth, width: columns * columnWidth, height };
+}
+
+/** Folds a graph into what is drawn. */
+export function foldGraph(graph: Graph): { cards: Card[]; bundles: Bundle[] } {
+  const namespaced = graph.edges.filter(({ rule }) => rule === 'namespace');
+  const namespaces = groupBy(namespaced, (edge) => edge.prerequisite);
+  const quiet = new Set([...namespaces.values()].filter(({ length }) => length > CROWDED_NAMESPACE).flat());
+  const ordering = graph.edges.filter((edge) => !quiet.has(edge));
+
+  const byDependent = groupBy([...ordering, ...graph.dropped], (edge) => edge.dependent);
+  const byPrerequisite = groupBy([...ordering, ...graph.dropped], (edge) => edge.prerequisite);
+  const twins = groupBy(graph.nodes, ({ id, type, level }) => {
+    const { group, kind, namespace } = parseId(id);
+    const before = byDependent.get(id)?.map((edge) => edge.prerequisite);
+    const after = byPrerequisite.get(id)?.map((edge) => edge.dependent);
+    return JSON.stringify([type, level, group, kind, namespace, before?.sort(), after?.sort()]);
+  });
+  const cards = [...twins.values()].flatMap((nodes) => (nodes[0] ? [makeCard(nodes[0], nodes)] : []));
+  const cardOf = new Map(cards.flatMap((card) => card.members.map(({ node }) => [node.id, card] as const)));
+
+  const bundle = (sort: Bundle['sort'], all: Iterable<Dependency>): Bundle[] =>
+    [...groupBy(all, (edge) => cardOf.get(edge.dependent))].flatMap(([dependent, incoming]) =>
+      [...groupBy(incoming, (edge) => cardOf.get(edge.prerequisite))].flatMap(([prerequisite, edges]) =>
+        dependent && prerequisite ? [{ sort, prerequisite, dependent, edges }] : [],
+      ),
+    );
+  return {
+    cards,
+    bundles: [...bundle('quiet', quiet), ...bundle('ordering', ordering), ...bundle('dropped', graph.dropped)],
+  };
+}
