@@ -1,9 +1,12 @@
 import type { Health, HealthRule } from '../model/health.js';
 import { refOf } from '../model/id.js';
 import { isObject, type JsonObject, objectsAt, textAt, textsAt, valueAt } from '../model/json.js';
+import { isKind } from '../model/kinds.js';
 import { builtinCheck, lacksAddress } from './builtin.js';
 import { byConventions } from './conventions.js';
+import { gatewayLacksAddress } from './ecosystems.js';
 import { byRule, ruleOf } from './rule.js';
+import { tableCheck } from './table.js';
 import { oneLine, progressing } from './verdict.js';
 
 export interface HealthOptions {
@@ -25,7 +28,8 @@ function assess(object: JsonObject, options: HealthOptions): Health {
   const ruled = byRule(object, rule);
   // A Job that has failed will never meet its ready-when.
   if (ruled?.state === 'progressing' && builtin?.state === 'failed' && rule.failedWhen === undefined) return builtin;
-  return ruled ?? builtin ?? byConventions(object);
+  const check = options.table === false ? undefined : tableCheck(refOf(object));
+  return ruled ?? builtin ?? (check ?? byConventions)(object);
 }
 
 /** The health of one live object, from that object alone. Never throws. */
@@ -43,7 +47,9 @@ export function assessHealth(object: unknown, options: HealthOptions = {}): Heal
 /** Whether a LoadBalancer Service, an Ingress or a Gateway lacks nothing but its address. */
 export function awaitsAddress(object: unknown): boolean {
   if (!isObject(object) || terminating(object) || ruleOf(object, undefined).readyWhen !== undefined) return false;
-  return lacksAddress(object);
+  return isKind(refOf(object), 'Gateway.gateway.networking.k8s.io')
+    ? gatewayLacksAddress(object)
+    : lacksAddress(object);
 }
 
 /** Whether a CRD gives a version of its kind a status, in the schema or as a subresource. */

@@ -1,6 +1,16 @@
 import type { Health } from '../model/health.js';
 import { type JsonObject, numberAt, objectAt, textAt, valueAt } from '../model/json.js';
-import { byConditions, byFlags, byParts, byPhase, byReplicas, describePhase, gravest, phasesIn } from './signals.js';
+import {
+  byConditions,
+  byFlags,
+  byParts,
+  byPhase,
+  byReplicas,
+  bySickParts,
+  describePhase,
+  gravest,
+  phasesIn,
+} from './signals.js';
 import {
   type Condition,
   conditionOf,
@@ -11,10 +21,9 @@ import {
   outdatedStatus,
 } from './status.js';
 import { failed, progressing, ready, suspended } from './verdict.js';
-import { senseOf } from './vocabulary.js';
 
 /** A suspended controller writes no status, so the spec is read first. */
-export function suspension(object: JsonObject): Health | undefined {
+function suspension(object: JsonObject): Health | undefined {
   const field = ['suspend', 'suspended', 'paused', 'pause'].find((key) => valueAt(object, 'spec', key) === true);
   return field ? suspended(field.startsWith('pause') ? 'paused' : 'suspended') : undefined;
 }
@@ -25,15 +34,14 @@ export function currentConditions(object: JsonObject): Condition[] {
 }
 
 /** Conditions that overrule Ready=True: the old state still serves, and the spec has not been carried out. */
-const VETOES = ['Synced=False', 'Reconciled=False', 'Reconciling=True', 'Degraded=True'];
+const VETO = /^(Synced|Reconciled)=False$|^(Reconciling|Degraded|\w*Updating|\w*Upgrading)=True$/;
+const PAUSES = /^(Reconciliation)?(Paused|Suspended)$|hibernat/i;
 const END_TIMES = ['completionTime', 'completionTimestamp', 'completedAt', 'finishedAt', 'terminationTime'];
 
 /** A failure that no retry will follow. */
-export function terminalFailure(object: JsonObject): Health | undefined {
+function terminalFailure(object: JsonObject): Health | undefined {
   const status = objectAt(object, 'status');
   const conditions = currentConditions(object);
-  const stalled = conditions.find(({ type, status }) => type === 'Stalled' && status === 'True');
-  if (stalled) return failed(explain(stalled));
   const ended = END_TIMES.some((field) => textAt(status, field));
   const verdict = conditions.find(({ type, status }) =>
     ['Failed=True', 'Succeeded=False'].includes(`${type}=${status}`),
@@ -47,11 +55,13 @@ export function terminalFailure(object: JsonObject): Health | undefined {
     : undefined;
 }
 
-export function pausedByCondition(object: JsonObject): Health | undefined {
-  const paused = currentConditions(object).find(
-    ({ type, status, reason }) =>
-      (status === 'True' && senseOf(type) === 'paused' && /^(\S+\/)?[A-Z]?[a-z]+$/.test(type)) ||
-      reason === 'ReconcilePaused',
+/** Conditions by which a controller says that it has stopped: for good, or because it was told to. */
+function halt(object: JsonObject): Health | undefined {
+  const conditions = currentConditions(object);
+  const stalled = conditions.find(({ type, status }) => type === 'Stalled' && status === 'True');
+  if (stalled) return failed(explain(stalled));
+  const paused = conditions.find(
+    ({ type, status, reason }) => (status === 'True' && PAUSES.test(type)) || reason === 'ReconcilePaused',
   );
   return paused && suspended(explain(paused));
 }
@@ -62,38 +72,47 @@ function byReady(object: JsonObject, main: Condition): Health {
   const status = objectAt(object, 'status');
   const phase = byPhase(status, object);
   if (phase?.state === 'suspended') return phase;
-  const veto = currentConditions(object).find(({ type, status }) => VETOES.includes(`${type}=${status}`));
+  // As on a Pod, Ready goes back to false when the work is done.
+  if (/^(Succeeded|Completed?)$/.test(textAt(status, 'phase') ?? '') && !main.reason?.match(/fail|error/i))
+    return ready('complete');
+  const veto = currentConditions(object).find(({ type, status }) => VETO.test(`${type}=${status}`));
   if (main.status !== 'True') return progressing(explain(veto?.status === 'False' ? veto : main));
   if (veto) return progressing(explain(veto));
   return phase?.state === 'progressing' ? phase : ready();
 }
 
-function byStatus(object: JsonObject): Health {
+/** What the status shows, short of failure. A Ready condition has the last word. */
+export function byStatus(object: JsonObject): Health {
   const status = objectAt(object, 'status');
   const main = conditionOf(object, 'Ready');
   if (main?.status) return byReady(object, main);
   const replicas = byReplicas(status, object);
   if (replicas && numberAt(object, 'spec', 'replicas') === 0) return replicas;
   const verdict =
-    gravest([byConditions(status, object), byPhase(status, object), byFlags(status, object), replicas]) ??
-    byParts(status, object);
+    gravest([
+      byConditions(status, object),
+      byPhase(status, object),
+      byFlags(status, object),
+      replicas,
+      bySickParts(status, object),
+    ]) ?? byParts(status, object);
   const [phase] = phasesIn(status);
-  return verdict ?? { state: 'unknown', message: phase ?? 'no sign of health in its status' };
+  return verdict ?? { state: 'unknown', message: phase ?? 'reports no health' };
 }
 
 /**
  * Judges by `check` only a status that is about this generation. A controller such as Flux stamps its conditions
  * at once and the status itself only when it is done, so until then the conditions can hold back but not pass.
  */
-export function whenCurrent(object: JsonObject, check: (object: JsonObject) => Health): Health {
+export function whenCurrent(object: JsonObject, check: () => Health): Health {
   const early = suspension(object) ?? outdatedStatus(object);
   if (early) return early;
-  const health = terminalFailure(object) ?? pausedByCondition(object) ?? check(object);
+  const health = halt(object) ?? check();
   const passes = health.state === 'ready' || health.state === 'unknown';
   return (passes ? outdated(object, observedGeneration(object)) : undefined) ?? health;
 }
 
 /** The health of a custom kind that we know nothing about. */
 export function byConventions(object: JsonObject): Health {
-  return whenCurrent(object, byStatus);
+  return whenCurrent(object, () => terminalFailure(object) ?? byStatus(object));
 }

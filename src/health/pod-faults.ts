@@ -44,7 +44,8 @@ function claimsOf(pod: JsonObject, claims: ReadonlyMap<string, JsonObject>): Jso
     const name = volume.ephemeral
       ? `${nameOf(pod)}-${textAt(volume, 'name')}`
       : textAt(volume, 'persistentVolumeClaim', 'claimName');
-    return claims.get(name ?? '') ?? [];
+    const claim = claims.get(name ?? '');
+    return claim ? [claim] : [];
   });
 }
 

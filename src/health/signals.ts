@@ -13,14 +13,14 @@ export function gravest(verdicts: readonly (Health | undefined)[]): Health | und
 }
 
 /** False in normal life: a scaler with no load, a task that has ended, an option that is off. */
-const OPTIONAL = /^(Active|Running)$|Upgrade|Update.*Available|Backup|Paused/;
+const OPTIONAL = /^(Active|Running)$|Up(grade|date).*Available|Backup|Paused/;
 
 function judge(condition: Condition): Health | undefined {
   const { type, status, reason = '' } = condition;
   const sense = senseOf(type);
   const hold = progressing(explain(condition));
   if (sense === 'bad') return status === 'True' ? hold : undefined;
-  if (type === 'Progressing' && reason === 'ProgressDeadlineExceeded') return hold;
+  if (type === 'Progressing' && (status === 'Unknown' || senseOf(reason) === 'bad')) return hold;
   // As on a Deployment, Progressing may stay true at the end, with a reason that says so.
   if (sense === 'busy') return status === 'True' && senseOf(reason) !== 'good' ? hold : undefined;
   if (sense !== 'good' && !type.endsWith('UpToDate')) return undefined;
@@ -84,17 +84,32 @@ export const byReplicas: Signal = (status, object) => {
 /** Parts that tell of earlier runs, or mirror a cloud resource in its provider's own words. */
 const NOT_THE_PRESENT = /history|previous|^last|^atProvider$|^conditions$/i;
 
-/** The parts of a status, one level down: a route's parents, a cluster's components. */
-export const byParts: Signal = (status, object) => {
-  const verdicts = Object.keys(status)
+function partsOf(status: JsonObject): JsonObject[][] {
+  return Object.keys(status)
     .filter((field) => !NOT_THE_PRESENT.test(field))
     .map((field) => {
-      const parts = [status[field]].flat().filter(isObject);
-      const isCurrent = (part: JsonObject): boolean =>
-        conditionsIn(part).some((condition) => !outdated(object, condition.observedGeneration));
-      // A controller that no longer serves the object leaves its entry behind.
-      const current = parts.some(isCurrent) ? parts.filter(isCurrent) : parts;
-      return gravest(current.map((part) => byConditions(part, object) ?? byPhase(part, object)));
+      const value = status[field];
+      const members = isObject(value) ? Object.values(value) : [];
+      // A map from names to parts reads like a list of them.
+      return (members.length > 0 && members.every(isObject) ? members : [value].flat()).filter(isObject);
     });
+}
+
+/** A part that calls its own health bad, whatever the whole says. */
+export const bySickParts: Signal = (status) => {
+  const health = partsOf(status)
+    .flat()
+    .map((part) => textAt(part, 'health') ?? '')
+    .find((word) => senseOf(word) === 'bad' && !/unknown/i.test(word));
+  return health ? progressing(`a part reports ${health}`) : undefined;
+};
+
+/** The parts of a status, one level down: a route's parents, a cluster's components. */
+export const byParts: Signal = (status, object) => {
+  const isCurrent = (part: JsonObject): boolean =>
+    conditionsIn(part).some((condition) => !outdated(object, condition.observedGeneration));
+  // A controller that no longer serves the object leaves its entry behind.
+  const parts = partsOf(status).flatMap((group) => (group.some(isCurrent) ? group.filter(isCurrent) : group));
+  const verdicts = parts.map((part) => byConditions(part, object) ?? byPhase(part, object));
   return gravest(verdicts.filter((verdict) => verdict?.state !== 'suspended'));
 };

@@ -3,11 +3,11 @@ export type Sense = 'good' | 'busy' | 'bad' | 'paused';
 
 const WORDS: Readonly<Record<Sense, string>> = {
   good: `accepted active admitted applied attached available bound complete completed configured connected created
-    deployed done established exists finished green healthy initialized installed issued ok online operational passed
+    deployed done established exists finished green healthy initialized installed issued launched ok online operational passed
     programmed provisioned ready reconciled registered resolved running scheduled succeeded success successful
     successfully synced synchronized valid`,
-  busy: `awaiting bootstrapping building configuring creating deleting deploying init initializing installing issuing
-    launching migrating new pending preparing processing progress progressing provisioning queued reconciling
+  busy: `applying awaiting bootstrapping building configuring creating deleting deploying expanding init initializing installing issuing
+    launching migrating partial partially pending preparing processing progress progressing provisioning queued reconciling
     recovering restarting restoring resuming retrying rolling scaling scheduling setting starting stopping submitted
     syncing terminating updating upgrading wait waiting`,
   bad: `aborted backoff conflict conflicted crash critical degraded denied disconnected down err error errored errors
@@ -38,5 +38,6 @@ export function senseOf(text: string): Sense | undefined {
   const found = new Set(words.map((word) => senses?.get(word)));
   const sense = (['bad', 'busy', 'paused', 'good'] as const).find((each) => found.has(each));
   if (!words.some((word) => NEGATIONS.includes(word))) return sense;
-  return sense === 'good' || words.includes('found') ? 'bad' : undefined;
+  // `NoErrors` and `NotPaused` say little; `NotReady`, `NotFound` and `NotAllowed` are faults.
+  return sense === 'good' || (sense === undefined && words.includes('not')) ? 'bad' : undefined;
 }
