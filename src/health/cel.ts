@@ -9,7 +9,7 @@ const MAX_CACHED = 256;
 type Compiled = { readonly problem: string } | { readonly run: (variables: Record<string, unknown>) => unknown };
 
 /** `holds` is false for an expression that meets a missing field; `problem` then says which. */
-export interface Outcome {
+interface Outcome {
   readonly holds: boolean;
   readonly problem?: string;
 }

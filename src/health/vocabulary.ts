@@ -1,5 +1,5 @@
 /** What a word in a status says: all is well, work goes on, something is wrong, or it is stopped on purpose. */
-export type Sense = 'good' | 'busy' | 'bad' | 'paused';
+type Sense = 'good' | 'busy' | 'bad' | 'paused';
 
 const WORDS: Readonly<Record<Sense, string>> = {
   good: `accepted active admitted applied attached available bound complete completed configured connected created
