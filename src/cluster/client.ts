@@ -1,0 +1,199 @@
+import { ApiError, type Fault, faultOf, isPassing } from '../model/api-error.js';
+import {
+  type Access,
+  type Address,
+  addressOf,
+  type Cluster,
+  type Collection,
+  type Discovery,
+  MANAGER,
+  type Query,
+  type Removal,
+  servedAs,
+  type WatchListener,
+  type Write,
+  type Written,
+} from '../model/cluster.js';
+import { type Json, type JsonObject, objectsAt, textAt, valueAt } from '../model/json.js';
+import { retry } from '../model/retry.js';
+import { discover, groupPath } from './discovery.js';
+import type { Target } from './kubeconfig.js';
+import { jsonOf, type Request, type Transport } from './transport.js';
+import { keepWatching, type Watchable } from './watch.js';
+
+/** Long enough to outlast a restart of the API server. */
+const READ_ALLOWANCE_MS = 60_000;
+/** A server that has never answered is more likely the wrong one than a restarting one. */
+const FIRST_CONTACT_MS = 2000;
+/** An aggregated API without a backend answers 503 for as long as anyone cares to ask. */
+const SERVER_ERROR_MS = 10_000;
+const REDISCOVER_MS = 100;
+const PAGE_SIZE = '1000';
+const WATCH_SECONDS = 300;
+const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
+
+const VERBS: Readonly<Record<Write['verb'], Pick<Request, 'method' | 'contentType'>>> = {
+  apply: { method: 'PATCH', contentType: 'application/apply-patch+yaml' },
+  patch: { method: 'PATCH', contentType: 'application/merge-patch+json' },
+  create: { method: 'POST' },
+  update: { method: 'PUT' },
+};
+
+export class Client implements Cluster {
+  readonly context: string;
+  readonly server: string;
+  readonly namespace: string;
+  readonly #transport: Transport;
+  #discovery: Discovery | undefined;
+  #discoveredAt = 0;
+  #discovering: Promise<Discovery> | undefined;
+
+  constructor({ context, server, namespace }: Target, transport: Transport) {
+    this.context = context;
+    this.server = server;
+    this.namespace = namespace;
+    this.#transport = transport;
+  }
+
+  now(): number {
+    return Date.now() + this.#transport.clockOffsetMs;
+  }
+
+  async version(): Promise<string> {
+    return textAt(await this.#read({ path: '/version' }), 'gitVersion') ?? '';
+  }
+
+  async discover(options?: { readonly refresh: boolean }): Promise<Discovery> {
+    if (this.#discovery && !options?.refresh) return this.#discovery;
+    this.#discovering ??= discover((request) => this.#read(request)).finally(() => {
+      this.#discovering = undefined;
+      this.#discoveredAt = Date.now();
+    });
+    this.#discovery = await this.#discovering;
+    return this.#discovery;
+  }
+
+  async get(address: Address): Promise<JsonObject | undefined> {
+    const path = await this.#path(address, address.name);
+    return (await this.#read({ path }).catch(absent)) as JsonObject | undefined;
+  }
+
+  async list(query: Query): Promise<JsonObject[]> {
+    return (await this.#list(query)).items;
+  }
+
+  watch(query: Query, listener: WatchListener, signal: AbortSignal): void {
+    const { labelSelector, fieldSelector } = query;
+    const parameters = { labelSelector, fieldSelector, watch: 'true', allowWatchBookmarks: 'true' };
+    const open: Watchable['open'] = async (resourceVersion) =>
+      this.#transport.stream({
+        path: await this.#path(query),
+        query: { ...parameters, resourceVersion, timeoutSeconds: String(WATCH_SECONDS) },
+        // Bookmarks come every minute, so a longer silence is a dead connection.
+        idleMs: 90_000,
+        signal,
+      });
+    void keepWatching({ list: () => this.#list(query), open }, listener, signal);
+  }
+
+  dryRun(write: Write): Promise<Written> {
+    return this.#patiently(() => this.#send(write, 'All'));
+  }
+
+  write(write: Write): Promise<Written> {
+    return this.#send(write, undefined);
+  }
+
+  async delete(address: Address, { uid, resourceVersion, propagation }: Removal): Promise<JsonObject | undefined> {
+    const body = { preconditions: { uid, resourceVersion }, propagationPolicy: propagation ?? 'Background' };
+    const path = await this.#path(address, address.name);
+    const reply = await this.#transport.json({ method: 'DELETE', path, body }).catch(absent);
+    return valueAt(reply, 'metadata', 'deletionTimestamp') ? (reply as JsonObject) : undefined;
+  }
+
+  async may(access: Access): Promise<boolean> {
+    const review = await this.#read({
+      method: 'POST',
+      path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
+      // A review stores nothing either way; the flag says so to whoever reads the audit log.
+      query: { dryRun: 'All' },
+      body: { spec: { resourceAttributes: access } },
+    });
+    return valueAt(review, 'status', 'allowed') === true;
+  }
+
+  async logs(pod: Address, options: { container?: string; previous: boolean; lines: number }): Promise<string> {
+    const { container, previous, lines } = options;
+    const path = `${await this.#path(pod, pod.name)}/log`;
+    const query = { container, previous: String(previous), tailLines: String(lines), limitBytes: '65536' };
+    return (await this.#transport.send({ path, query, accept: '*/*', idleMs: 3000 })).text;
+  }
+
+  close(): void {
+    this.#transport.close();
+  }
+
+  async #send(write: Write, dryRun: string | undefined): Promise<Written> {
+    const [address, body] =
+      write.verb === 'patch' ? [write.address, write.patch] : [addressOf(write.manifest), write.manifest];
+    const { text, warnings } = await this.#transport.send({
+      ...VERBS[write.verb],
+      path: await this.#path(address, write.verb === 'create' ? undefined : address.name),
+      query: { fieldManager: MANAGER, fieldValidation: 'Strict', force: write.verb === 'apply' ? 'true' : '', dryRun },
+      body,
+    });
+    return { object: jsonOf(text) as JsonObject, warnings };
+  }
+
+  async #list(query: Query): ReturnType<Watchable['list']> {
+    const { apiVersion, kind, labelSelector, fieldSelector, metadataOnly } = query;
+    const path = await this.#path(query);
+    const items: JsonObject[] = [];
+    let next: string | undefined;
+    for (;;) {
+      const page = await this.#read({
+        path,
+        query: { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: next },
+        accept: metadataOnly ? METADATA_ONLY : undefined,
+      });
+      // The items of a built-in kind's list do not say what they are.
+      for (const item of objectsAt(page, 'items')) items.push({ ...item, apiVersion, kind });
+      next = textAt(page, 'metadata', 'continue');
+      if (!next) return { items, resourceVersion: textAt(page, 'metadata', 'resourceVersion') ?? '' };
+    }
+  }
+
+  async #path(collection: Collection, name?: string): Promise<string> {
+    const kind =
+      servedAs(await this.discover(), collection) ??
+      servedAs(await this.discover({ refresh: Date.now() - this.#discoveredAt > REDISCOVER_MS }), collection);
+    if (!kind) {
+      throw new ApiError(404, `the server does not serve ${collection.kind} in ${collection.apiVersion}`, {
+        reason: 'NoKind',
+      });
+    }
+    const scope = kind.namespaced && collection.namespace ? ['namespaces', collection.namespace] : [];
+    const segments = [...scope, kind.plural, ...(name === undefined ? [] : [name])];
+    // An empty name would address the whole collection, which a DELETE would empty.
+    if (segments.some((segment) => /^\.{0,2}$/.test(segment))) throw new ApiError(400, `"${name}" is not a name`);
+    return `${groupPath(kind.apiVersion)}/${segments.map(encodeURIComponent).join('/')}`;
+  }
+
+  #read(request: Request): Promise<Json> {
+    return this.#patiently(() => this.#transport.json(request));
+  }
+
+  #patiently<T>(request: () => Promise<T>): Promise<T> {
+    const allowanceMs = (fault: Fault): number => {
+      if (!isPassing(fault)) return 0;
+      if (fault === 'server error') return SERVER_ERROR_MS;
+      return this.#transport.reached ? READ_ALLOWANCE_MS : FIRST_CONTACT_MS;
+    };
+    return retry(request, { allowanceMs });
+  }
+}
+
+function absent(error: unknown): undefined {
+  if (faultOf(error) === 'not found') return undefined;
+  throw error;
+}

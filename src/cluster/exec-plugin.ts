@@ -1,0 +1,62 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+import { failure, messageOf } from '../model/diagnostic.js';
+import type { Host } from '../model/host.js';
+import { type JsonObject, objectAt, objectsAt, textAt, textsAt } from '../model/json.js';
+import type { Target } from './kubeconfig.js';
+
+export interface PluginCredential {
+  readonly token?: string;
+  readonly cert?: string;
+  readonly key?: string;
+  readonly expiresAt: number;
+}
+
+/**
+ * Runs a kubeconfig's credential plugin. client-node can too, but it sets no KUBERNETES_EXEC_INFO, cannot be told
+ * that a token was refused, and hides the standard error on which plugins print their login address.
+ */
+export async function runPlugin(target: Target, host: Host): Promise<PluginCredential> {
+  const exec = objectAt(target.user, 'exec');
+  const command = textAt(exec, 'command') ?? '';
+  const refuse = (cause: string, hint?: string): Error =>
+    failure('credential-plugin', `the credential plugin ${command} of context ${target.context} ${cause}`, { hint });
+  const env = {
+    ...host.env,
+    ...Object.fromEntries(objectsAt(exec, 'env').map(({ name, value }) => [String(name), String(value ?? '')])),
+    KUBERNETES_EXEC_INFO: JSON.stringify(request(exec, target)),
+  };
+  let output: string;
+  let code: unknown;
+  try {
+    const child = spawn(command, textsAt(exec, 'args'), { env, cwd: host.cwd, stdio: ['ignore', 'pipe', 'inherit'] });
+    [output, [code]] = await Promise.all([text(child.stdout), once(child, 'close')]);
+  } catch (error) {
+    throw refuse(`could not be run: ${messageOf(error)}`, textAt(exec, 'installHint'));
+  }
+  if (code !== 0) throw refuse(`failed with exit code ${code}`, 'log in again, then retry');
+  const status = statusIn(output);
+  const [token, cert] = [textAt(status, 'token'), textAt(status, 'clientCertificateData')];
+  if (!token && !cert) throw refuse('printed no credential');
+  const expiresAt = Date.parse(textAt(status, 'expirationTimestamp') ?? '') || Number.POSITIVE_INFINITY;
+  return { token, cert, key: textAt(status, 'clientKeyData'), expiresAt };
+}
+
+function request(exec: JsonObject, { server, cluster }: Target): JsonObject {
+  const extension = objectsAt(cluster, 'extensions').find(({ name }) => name === 'client.authentication.k8s.io/exec');
+  const info = { ...cluster, server, extensions: undefined, config: extension?.extension };
+  return {
+    apiVersion: exec.apiVersion,
+    kind: 'ExecCredential',
+    spec: { interactive: false, cluster: exec.provideClusterInfo ? info : undefined },
+  };
+}
+
+function statusIn(output: string): JsonObject {
+  try {
+    return objectAt(JSON.parse(output), 'status');
+  } catch {
+    return {};
+  }
+}

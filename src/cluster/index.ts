@@ -1,0 +1,37 @@
+import { faultOf } from '../model/api-error.js';
+import type { Cluster } from '../model/cluster.js';
+import { failure, messageOf } from '../model/diagnostic.js';
+import type { Host } from '../model/host.js';
+import { Client } from './client.js';
+import { type Impersonation, obtainCredential } from './credentials.js';
+import { findTarget, type Target, type TargetChoice } from './kubeconfig.js';
+import { Transport } from './transport.js';
+
+export type Connection = TargetChoice & Impersonation;
+
+/** Resolves once the server has answered, so that a wrong address or login fails here and in plain words. */
+export async function connect(connection: Connection, host: Host): Promise<Cluster> {
+  const target = findTarget(connection, host);
+  const transport = new Transport(target.server, () => obtainCredential(target, connection, host));
+  const client = new Client(target, transport);
+  try {
+    await client.discover();
+    return client;
+  } catch (error) {
+    client.close();
+    throw explain(error, target);
+  }
+}
+
+function explain(error: unknown, { server, context }: Target): unknown {
+  const fault = faultOf(error);
+  if (!fault) return error;
+  if (fault === 'unauthorized' || fault === 'forbidden') {
+    return failure('unauthorized', `${server} refused the credentials of context ${context}: ${messageOf(error)}`, {
+      hint: 'log in again, or choose another context with --context',
+    });
+  }
+  return failure('unreachable', `cannot reach the cluster at ${server} (context ${context}): ${messageOf(error)}`, {
+    hint: 'check that the cluster is running and that this is the context you mean',
+  });
+}

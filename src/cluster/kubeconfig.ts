@@ -1,0 +1,125 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import { parse, YAMLParseError } from 'yaml';
+import { failure, messageOf } from '../model/diagnostic.js';
+import type { Host } from '../model/host.js';
+import { type JsonObject, objectAt, objectsAt, textAt, withValue } from '../model/json.js';
+import { nearest } from '../model/nearest.js';
+
+/** One context of the merged kubeconfig. `cluster` and `user` keep the file's own keys, with absolute paths. */
+export interface Target {
+  readonly context: string;
+  readonly server: string;
+  readonly namespace: string;
+  readonly cluster: JsonObject;
+  readonly user: JsonObject;
+}
+
+export interface TargetChoice {
+  readonly kubeconfig?: string;
+  readonly context?: string;
+}
+
+interface ConfigFile {
+  readonly path: string;
+  readonly content: unknown;
+}
+
+const PATH_FIELDS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile'];
+const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
+
+/** Finds the cluster as kubectl does, except that with no configuration at all it refuses to guess. */
+export function findTarget(choice: TargetChoice, host: Host, serviceAccount: string = SERVICE_ACCOUNT): Target {
+  const paths = candidates(choice, host).map((path) => resolve(host.cwd, path));
+  const files = paths.filter((path) => existsSync(path)).map(readConfig);
+  const name = choice.context ?? files.map(({ content }) => textAt(content, 'current-context')).find(Boolean);
+  const inCluster = name || choice.kubeconfig ? undefined : inClusterTarget(host, serviceAccount);
+  if (inCluster) return inCluster;
+  if (files.length === 0) {
+    throw failure('no-kubeconfig', `no kubeconfig at ${paths.join(' or ')}`, {
+      hint: 'set KUBECONFIG or --kubeconfig, or start a throwaway cluster with `kplan sandbox up`',
+    });
+  }
+  const context = name ? entry(files, 'context', name) : undefined;
+  if (!name || !context) throw noContext(name, files);
+  const clusterName = textAt(context, 'cluster') ?? '';
+  const cluster = entry(files, 'cluster', clusterName);
+  const server = textAt(cluster, 'server');
+  if (!cluster || !server) {
+    throw failure('bad-kubeconfig', `context ${name} names the cluster "${clusterName}", which has no server`, {
+      hint: `check ${files.map(({ path }) => path).join(' and ')}`,
+    });
+  }
+  const user = entry(files, 'user', textAt(context, 'user') ?? '') ?? {};
+  return {
+    context: name,
+    server: serverUrl(server),
+    namespace: textAt(context, 'namespace') || 'default',
+    cluster,
+    user,
+  };
+}
+
+function candidates({ kubeconfig }: TargetChoice, { env }: Host): string[] {
+  if (kubeconfig) return [kubeconfig];
+  const listed = (env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
+  return listed.length > 0 ? listed : [join(env.HOME ?? homedir(), '.kube', 'config')];
+}
+
+function readConfig(path: string): ConfigFile {
+  try {
+    return { path, content: parse(readFileSync(path, 'utf8'), { uniqueKeys: false, merge: true, logLevel: 'error' }) };
+  } catch (error) {
+    // The parser's own message quotes the line, which may hold a token.
+    if (!(error instanceof YAMLParseError)) throw failure('bad-kubeconfig', `cannot read ${path}: ${messageOf(error)}`);
+    throw failure('bad-kubeconfig', 'the kubeconfig is not valid YAML', {
+      source: { file: path, line: error.linePos?.[0].line ?? 1 },
+    });
+  }
+}
+
+/** The first file that has the name wins, and its relative paths start at that file's folder. */
+function entry(files: readonly ConfigFile[], section: string, name: string): JsonObject | undefined {
+  for (const { path, content } of files) {
+    const found = objectsAt(content, `${section}s`).find((item) => item.name === name);
+    if (!found) continue;
+    let value = objectAt(found, section);
+    for (const field of PATH_FIELDS) {
+      const file = textAt(value, field);
+      if (file) value = withValue(value, [field], resolve(dirname(path), file));
+    }
+    const command = textAt(value, 'exec', 'command');
+    return command?.includes('/') ? withValue(value, ['exec', 'command'], resolve(dirname(path), command)) : value;
+  }
+  return undefined;
+}
+
+function noContext(name: string | undefined, files: readonly ConfigFile[]): Error {
+  const known = files.flatMap(({ content }) => objectsAt(content, 'contexts').map((item) => String(item.name)));
+  const guess = name && nearest(name, known);
+  const where = files.map(({ path }) => path).join(' or ');
+  return failure('no-context', name ? `no context "${name}" in ${where}` : `no current context in ${where}`, {
+    hint: guess ? `did you mean ${guess}?` : `choose one with --context: ${known.join(', ') || 'there are none'}`,
+  });
+}
+
+function serverUrl(server: string): string {
+  const url = (server.includes('://') ? server : `https://${server}`).replace(/\/+$/, '');
+  if (!URL.canParse(url) || !/^https?:/.test(url)) throw failure('bad-kubeconfig', `"${server}" is not a server's URL`);
+  return url;
+}
+
+function inClusterTarget({ env }: Host, folder: string): Target | undefined {
+  const { KUBERNETES_SERVICE_HOST: address, KUBERNETES_SERVICE_PORT: port } = env;
+  const tokenFile = join(folder, 'token');
+  if (!address || !port || !existsSync(tokenFile)) return undefined;
+  const namespaceFile = join(folder, 'namespace');
+  return {
+    context: 'in-cluster',
+    server: `https://${address.includes(':') ? `[${address}]` : address}:${port}`,
+    namespace: existsSync(namespaceFile) ? readFileSync(namespaceFile, 'utf8').trim() : 'default',
+    cluster: { 'certificate-authority': join(folder, 'ca.crt') },
+    user: { tokenFile },
+  };
+}

@@ -1,0 +1,42 @@
+import { BlockList, isIP } from 'node:net';
+import type { Host } from '../model/host.js';
+
+/** The proxy that the environment asks for, by Go's rules, which kubectl follows: NO_PROXY may hold CIDR ranges. */
+export function proxyFromEnvironment(server: string, env: Host['env']): string | undefined {
+  const url = new URL(server);
+  const secure = url.protocol === 'https:';
+  const proxy = secure ? env.HTTPS_PROXY || env.https_proxy : env.HTTP_PROXY || env.http_proxy;
+  const host = bare(url.hostname);
+  if (!proxy || isLoopback(server)) return undefined;
+  const port = url.port || (secure ? '443' : '80');
+  const exceptions = (env.NO_PROXY || env.no_proxy || '').split(',').map((entry) => entry.trim().toLowerCase());
+  if (exceptions.some((entry) => entry !== '' && excepts(entry, host, port))) return undefined;
+  return proxy.includes('://') ? proxy : `http://${proxy}`;
+}
+
+export function isLoopback(server: string): boolean {
+  return /^(localhost|127\.\d+\.\d+\.\d+|::1)$/.test(bare(new URL(server).hostname));
+}
+
+function bare(host: string): string {
+  return host.replace(/^\[|\]$/g, '');
+}
+
+function excepts(entry: string, host: string, port: string): boolean {
+  if (entry === '*' || entry === host) return true;
+  const [network = '', bits] = entry.split('/');
+  if (bits !== undefined) return inRange(host, network, Number(bits));
+  const [, name = '', onlyPort] = /^(.*?)(?::(\d+))?$/.exec(entry) ?? [];
+  if (onlyPort && onlyPort !== port) return false;
+  const domain = bare(name).replace(/^\*\./, '.');
+  return domain.startsWith('.') ? host.endsWith(domain) : host === domain || host.endsWith(`.${domain}`);
+}
+
+function inRange(host: string, network: string, bits: number): boolean {
+  const version = isIP(network);
+  if (version === 0 || version !== isIP(host) || !(bits >= 0 && bits <= (version === 4 ? 32 : 128))) return false;
+  const family = version === 4 ? 'ipv4' : 'ipv6';
+  const range = new BlockList();
+  range.addSubnet(network, bits, family);
+  return range.check(host, family);
+}

@@ -1,0 +1,195 @@
+import { type IncomingMessage, request as plainRequest } from 'node:http';
+import { request as secureRequest } from 'node:https';
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
+import { ApiError } from '../model/api-error.js';
+import { failure, messageOf } from '../model/diagnostic.js';
+import { type Json, objectsAt, parseJson, stringifyJson, textAt } from '../model/json.js';
+import type { Credential } from './credentials.js';
+import { isLoopback } from './proxy.js';
+import { Throttle } from './throttle.js';
+
+export interface Request {
+  readonly method?: string;
+  readonly path: string;
+  readonly query?: Readonly<Record<string, string | undefined>>;
+  readonly body?: unknown;
+  readonly contentType?: string;
+  readonly accept?: string;
+  /** How long the server may stay silent. */
+  readonly idleMs?: number;
+  readonly signal?: AbortSignal;
+}
+
+export interface Reply {
+  readonly text: string;
+  readonly warnings: readonly string[];
+}
+
+const CONNECT_MS = 10_000;
+/** The server itself gives up on a request after a minute. */
+const IDLE_MS = 70_000;
+const TLS_REFUSAL = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_SSL_WRONG_VERSION|EPROTO/;
+
+/** HTTP to one API server, over kept-alive connections. It sends raw JSON and retries nothing but a stale login. */
+export class Transport {
+  /** The server's clock less ours. */
+  clockOffsetMs = 0;
+  /** Whether the server has ever answered. */
+  reached = false;
+  readonly #url: URL;
+  readonly #compress: boolean;
+  readonly #obtain: () => Promise<Credential>;
+  readonly #throttle = new Throttle();
+  readonly #agents = new Map<string, Credential['agent']>();
+  #credential: Credential | undefined;
+  #renewal: Promise<Credential> | undefined;
+  #closed = false;
+
+  constructor(server: string, obtain: () => Promise<Credential>) {
+    this.#url = new URL(server);
+    this.#compress = !isLoopback(server);
+    this.#obtain = obtain;
+  }
+
+  send(request: Request): Promise<Reply> {
+    return this.#throttle.run(async () => {
+      const response = await this.#accepted(request, this.#compress);
+      return { text: await bodyOf(response), warnings: warningsOf(response) };
+    });
+  }
+
+  async json(request: Request): Promise<Json> {
+    return jsonOf((await this.send(request)).text);
+  }
+
+  /** For a watch: resolves once the server has accepted it. */
+  stream(request: Request): Promise<IncomingMessage> {
+    return this.#accepted(request, false);
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const agent of this.#agents.values()) agent.destroy();
+  }
+
+  async #accepted(request: Request, compress: boolean): Promise<IncomingMessage> {
+    const credential = await this.#login();
+    let response = await this.#open(request, credential, compress);
+    if (response.statusCode === 401) {
+      response.resume();
+      if (this.#credential === credential) this.#credential = undefined;
+      response = await this.#open(request, await this.#login(), compress);
+    }
+    const status = response.statusCode ?? 0;
+    if (status >= 200 && status < 300) return response;
+    if (status === 429) this.#throttle.narrow();
+    throw refusal(status, await bodyOf(response), response.headers['retry-after']);
+  }
+
+  async #login(): Promise<Credential> {
+    if (this.#credential && Date.now() < this.#credential.expiresAt) return this.#credential;
+    this.#renewal ??= this.#obtain().finally(() => {
+      this.#renewal = undefined;
+    });
+    this.#credential = await this.#renewal;
+    return this.#credential;
+  }
+
+  #open(request: Request, credential: Credential, compress: boolean): Promise<IncomingMessage> {
+    if (this.#closed) return Promise.reject(failure('closed', 'the connection to the cluster is closed'));
+    const agent = this.#agents.get(credential.identity) ?? credential.agent;
+    this.#agents.set(credential.identity, agent);
+    const body = request.body === undefined ? undefined : Buffer.from(stringifyJson(request.body));
+    const query = Object.entries(request.query ?? {}).filter((entry): entry is [string, string] => !!entry[1]);
+    const options = {
+      ...credential.tls,
+      agent,
+      method: request.method ?? 'GET',
+      hostname: this.#url.hostname.replace(/^\[|\]$/g, ''),
+      port: this.#url.port || (this.#url.protocol === 'https:' ? 443 : 80),
+      path: `${this.#url.pathname.replace(/\/$/, '')}${request.path}${query.length ? `?${new URLSearchParams(query)}` : ''}`,
+      signal: request.signal,
+      timeout: CONNECT_MS,
+      headers: {
+        ...credential.headers,
+        'user-agent': 'kplan',
+        accept: request.accept ?? 'application/json',
+        ...(compress ? { 'accept-encoding': 'gzip' } : {}),
+        ...(body ? { 'content-type': request.contentType ?? 'application/json', 'content-length': body.length } : {}),
+      },
+    };
+    return new Promise((resolve, reject) => {
+      const outgoing = (this.#url.protocol === 'https:' ? secureRequest : plainRequest)(options, (response) => {
+        this.#observe(response);
+        resolve(response);
+      });
+      // Takes the place of the connection timeout once there is a connection.
+      outgoing.setTimeout(request.idleMs ?? (this.reached ? IDLE_MS : CONNECT_MS));
+      outgoing.on('timeout', () => outgoing.destroy(new Error('timed out')));
+      outgoing.on('error', (error) => reject(this.#unreachable(error)));
+      outgoing.end(body);
+    });
+  }
+
+  #observe(response: IncomingMessage): void {
+    this.reached = true;
+    // The header has whole seconds, so a difference of less than that is noise.
+    const offset = Date.parse(response.headers.date ?? '') + 500 - Date.now();
+    if (Math.abs(offset - this.clockOffsetMs) > 2000) this.clockOffsetMs = offset;
+  }
+
+  #unreachable(error: NodeJS.ErrnoException): Error {
+    const cause = error.message || error.code || 'no reply';
+    if (this.reached || !TLS_REFUSAL.test(error.code ?? '')) return new ApiError(0, cause);
+    return failure('tls', `no secure connection to ${this.#url.origin}: ${cause.split('\n')[0]}`, {
+      hint: "check the cluster's server and certificate-authority in the kubeconfig",
+    });
+  }
+}
+
+async function bodyOf(response: IncomingMessage): Promise<string> {
+  try {
+    const bytes = await new Promise<Buffer>((resolve, reject) => {
+      const chunks: Buffer[] = [];
+      response.on('data', (chunk: Buffer) => chunks.push(chunk));
+      response.on('end', () => resolve(Buffer.concat(chunks)));
+      response.on('error', reject);
+    });
+    return (response.headers['content-encoding'] === 'gzip' ? await promisify(gunzip)(bytes) : bytes).toString();
+  } catch (error) {
+    throw new ApiError(0, `the reply was cut off: ${messageOf(error)}`);
+  }
+}
+
+export function jsonOf(text: string): Json {
+  try {
+    return parseJson(text);
+  } catch {
+    throw new ApiError(502, 'the reply is not JSON');
+  }
+}
+
+function warningsOf(response: IncomingMessage): string[] {
+  const quoted = response.headers.warning?.matchAll(/299 - "((?:[^"\\]|\\.)*)"/g) ?? [];
+  return Array.from(quoted, ([, text = '']) => text.replace(/\\(.)/g, '$1'));
+}
+
+function refusal(status: number, text: string, retryAfter: string | undefined): ApiError {
+  let body: Json = null;
+  try {
+    body = parseJson(text);
+  } catch {
+    // A proxy, or the server's own router, answers in plain text.
+  }
+  // A 404 that names no object is about the path: the kind or its version is not served.
+  const unserved = status === 404 && !textAt(body, 'details', 'name');
+  return new ApiError(status, textAt(body, 'message') || text.trim().slice(0, 200) || `HTTP ${status}`, {
+    reason: unserved ? 'NoKind' : textAt(body, 'reason'),
+    causes: objectsAt(body, 'details', 'causes').map((cause) => ({
+      field: textAt(cause, 'field') ?? '',
+      message: textAt(cause, 'message') ?? '',
+    })),
+    retryAfterMs: Number(retryAfter) * 1000 || undefined,
+  });
+}

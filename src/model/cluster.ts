@@ -1,0 +1,129 @@
+import { formatKind, type GroupKind, type Ref, splitApiVersion } from './id.js';
+import { type JsonObject, textAt } from './json.js';
+
+/** The field manager of everything that kplan writes. */
+export const MANAGER = 'kplan';
+
+export interface ServedKind extends GroupKind {
+  readonly apiVersion: string;
+  readonly plural: string;
+  readonly shortNames: readonly string[];
+  readonly namespaced: boolean;
+  readonly verbs: readonly string[];
+}
+
+export interface Discovery {
+  /** By `Kind[.group]`: every served version, the preferred one first. */
+  readonly kinds: ReadonlyMap<string, readonly ServedKind[]>;
+  /** Groups that are registered but did not answer. Their objects may well exist. */
+  readonly brokenGroups: ReadonlySet<string>;
+}
+
+/** A kind in one namespace or, with no namespace, in all of them. */
+export interface Collection {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespace?: string;
+}
+
+export interface Address extends Collection {
+  readonly name: string;
+}
+
+export interface Query extends Collection {
+  readonly labelSelector?: string;
+  readonly fieldSelector?: string;
+  readonly metadataOnly?: boolean;
+}
+
+export type Write =
+  | { readonly verb: 'apply' | 'create' | 'update'; readonly manifest: JsonObject }
+  /** A JSON merge patch. */
+  | { readonly verb: 'patch'; readonly address: Address; readonly patch: JsonObject };
+
+export interface Written {
+  readonly object: JsonObject;
+  /** The server's `Warning` headers: deprecations, Pod Security. */
+  readonly warnings: readonly string[];
+}
+
+export interface Removal {
+  readonly uid: string;
+  readonly resourceVersion?: string;
+  readonly propagation?: 'Foreground' | 'Background' | 'Orphan';
+}
+
+export interface Access {
+  readonly verb: string;
+  readonly group: string;
+  readonly resource: string;
+  readonly namespace?: string;
+  readonly name?: string;
+}
+
+export interface WatchListener {
+  /** The whole collection: at the start, and again whenever the watch could not be resumed. */
+  readonly onList: (objects: readonly JsonObject[]) => void;
+  /** For a deleted object, `object` is its last state. */
+  readonly onChange: (object: JsonObject, deleted: boolean) => void;
+  /** The watch goes on trying. */
+  readonly onError: (error: unknown) => void;
+}
+
+/**
+ * All that planning may do. Failures are `ApiError`s; reads have already retried the faults of the connection.
+ */
+export interface ClusterReader {
+  readonly context: string;
+  readonly server: string;
+  /** The context's namespace. */
+  readonly namespace: string;
+  /** The server's clock, in milliseconds, so that machines with wrong clocks agree about a lease. */
+  now(): number;
+  version(): Promise<string>;
+  discover(options?: { readonly refresh: boolean }): Promise<Discovery>;
+  /** Undefined only if the server says that this very object is not there. */
+  get(address: Address): Promise<JsonObject | undefined>;
+  list(query: Query): Promise<JsonObject[]>;
+  /** Lists and then watches until `signal` aborts. Polls if listing is allowed and watching is not. */
+  watch(query: Query, listener: WatchListener, signal: AbortSignal): void;
+  dryRun(write: Write): Promise<Written>;
+  may(access: Access): Promise<boolean>;
+  logs(pod: Address, options: { container?: string; previous: boolean; lines: number }): Promise<string>;
+}
+
+/** Writes are sent once. The caller retries, so that it can say so and can tell whether a lost one landed. */
+export interface Cluster extends ClusterReader {
+  write(write: Write): Promise<Written>;
+  /** Resolves to the object while it is still terminating, and to undefined once it is gone. */
+  delete(address: Address, removal: Removal): Promise<JsonObject | undefined>;
+  close(): void;
+}
+
+export function addressOf(object: JsonObject): Address {
+  return {
+    apiVersion: textAt(object, 'apiVersion') ?? '',
+    kind: textAt(object, 'kind') ?? '',
+    namespace: textAt(object, 'metadata', 'namespace') || undefined,
+    name: textAt(object, 'metadata', 'name') ?? '',
+  };
+}
+
+export function refAt({ apiVersion, kind, namespace, name }: Address): Ref {
+  return { group: splitApiVersion(apiVersion).group, kind, namespace, name };
+}
+
+export function namespaceAddress(name: string): Address {
+  return { apiVersion: 'v1', kind: 'Namespace', name };
+}
+
+/** The kind in exactly this version, if it is served. */
+export function servedAs(discovery: Discovery, { apiVersion, kind }: Collection): ServedKind | undefined {
+  const versions = discovery.kinds.get(formatKind({ group: splitApiVersion(apiVersion).group, kind }));
+  return versions?.find((served) => served.apiVersion === apiVersion);
+}
+
+/** The kind in the version that the server prefers. */
+export function served(discovery: Discovery, kind: GroupKind): ServedKind | undefined {
+  return discovery.kinds.get(formatKind(kind))?.[0];
+}

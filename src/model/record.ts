@@ -1,0 +1,95 @@
+import type { Rule } from './dependency.js';
+import type { Outcome } from './event.js';
+import type { Intent } from './intent.js';
+import type { Summary } from './plan.js';
+
+/** A stack is known by its name and by the namespace that holds its record. */
+export interface StackKey {
+  readonly name: string;
+  readonly namespace: string;
+}
+
+/** One object that the stack owns, or is about to. */
+export interface Entry {
+  readonly id: string;
+  readonly apiVersion: string;
+  /** The object that kplan last wrote. */
+  readonly uid?: string;
+  /** A write was intended and is not confirmed, so the object may exist under a UID that is not recorded. */
+  readonly pending?: boolean;
+  /** For `generateName`: the names that it may have, of which at most one exists. */
+  readonly names?: readonly string[];
+  /** The hash of the manifest last applied, and of the live content known to satisfy it. */
+  readonly applied?: string;
+  readonly verified?: string;
+  /** For a Job: the hash of the manifest that last succeeded. */
+  readonly succeeded?: string;
+  /** For a pod maker: the hash of the ConfigMaps and Secrets that its pods started with. */
+  readonly config?: string;
+  readonly keep?: Intent['keep'];
+  /** The other tool whose marks it bore when it was adopted. Other marks mean that it has been taken since. */
+  readonly adoptedFrom?: string;
+  /** A Namespace that `--create-namespace` added. */
+  readonly implicit?: boolean;
+}
+
+/** An edge of the teardown order. Either end may be a barrier, which has no entry. */
+export type RecordedEdge = readonly [dependent: string, prerequisite: string, rule: Rule];
+
+/** Names a stored blob by the hash of its content. */
+export interface BlobRef {
+  readonly digest: string;
+  readonly parts: number;
+}
+
+export interface Revision {
+  readonly number: number;
+  readonly at: string;
+  readonly by: string;
+  readonly commit?: string;
+  /** What made it, if not a plain apply: `rollback to 3`. */
+  readonly description?: string;
+  /** Stays `running` if the run was killed. */
+  readonly outcome: Outcome | 'running';
+  readonly summary: Summary;
+  /** Its manifests. Absent for a run that covered only part of its input. */
+  readonly input?: BlobRef;
+}
+
+/** How far the hooks have come with one input. */
+export interface HookMemory {
+  readonly input: string;
+  /** The ids of the hook steps that have succeeded. */
+  readonly done: readonly string[];
+  /** A whole run has succeeded with this input. */
+  readonly settled: boolean;
+}
+
+export interface StackRecord {
+  /** Mixed into every hash, since some are hashes of Secrets and travel in saved plans. */
+  readonly salt: string;
+  /** The stack has succeeded once, or was adopted from Helm: install hooks are over. */
+  readonly installed: boolean;
+  readonly hooks?: HookMemory;
+  readonly entries: readonly Entry[];
+  readonly edges: readonly RecordedEdge[];
+  /** Oldest first. */
+  readonly revisions: readonly Revision[];
+}
+
+/** A record as read. `version` changes with every write. */
+export interface StoredRecord {
+  readonly record: StackRecord;
+  readonly version: string;
+}
+
+/** Where a run notes what it has done. Changes are kept in memory until `flush`. */
+export interface Journal {
+  update(id: string, changes: Partial<Entry>): void;
+  remove(id: string): void;
+  hookSucceeded(step: string): void;
+  /** Resolves once everything noted so far is stored. */
+  flush(): Promise<void>;
+  /** Stores the record for the last time and stops renewing the lock: the Namespace of both is about to go. */
+  vacate(): Promise<void>;
+}

@@ -1,0 +1,106 @@
+import type { Address, Removal } from './cluster.js';
+import type { Diagnostic } from './diagnostic.js';
+import type { HealthRule } from './health.js';
+import type { FieldPath, JsonObject } from './json.js';
+import type { Plan } from './plan.js';
+import type { Entry, StackKey, StackRecord } from './record.js';
+
+/** How to tell that an object is ready. */
+export interface Wait {
+  readonly rule?: HealthRule;
+  /** Who waits behind it: someone who said so, someone whom kplan inferred, or nobody. */
+  readonly neededBy: 'declared' | 'inferred' | 'nobody';
+}
+
+/** How the input's manifest becomes the body of the request. */
+export interface Shaping {
+  /** The name chosen for an object with `generateName`. */
+  readonly name?: string;
+  /** Paths of the fields that are left to others. */
+  readonly leave?: readonly string[];
+  /** Written into the pod template, to roll the pods. */
+  readonly restart?: { readonly template: FieldPath; readonly hash: string };
+}
+
+export interface WriteTask extends Shaping {
+  readonly type: 'write';
+  readonly address: Address;
+  /** The object that is updated in place. Absent when a new one is made. */
+  readonly uid?: string;
+  /** What must be gone first. Without `uid`, it is whatever an earlier step of this run left there. */
+  readonly replaces?: {
+    readonly address: Address;
+    readonly uid?: string;
+    readonly propagation?: Removal['propagation'];
+  };
+  /** The fields of its former managers are taken over. */
+  readonly adopts?: boolean;
+  /** Parts that are patched before the apply, since it cannot clear a field that nobody owns. */
+  readonly overwrite?: readonly Overwrite[];
+  /** The server could not check it at plan time, so a refusal may only mean that it has not caught up. */
+  readonly unchecked?: boolean;
+  readonly wait?: Wait;
+  /** For a hook: after which outcomes its object is deleted. */
+  readonly cleanUp?: readonly ('succeeded' | 'failed')[];
+  /** Recorded once the write is confirmed, and once the step has succeeded. */
+  readonly onWritten: Partial<Entry>;
+  readonly onSucceeded?: Partial<Entry>;
+}
+
+/** Sets the manifest's fields of the map at `path`, and removes the keys in `clear`. */
+export interface Overwrite {
+  readonly path: string;
+  readonly clear: readonly string[];
+}
+
+/** What a step does. A step with no task has nothing to do. */
+export type Task =
+  | WriteTask
+  /** Waits for an object that kplan does not write. With no `uid` it need not exist yet. */
+  | {
+      readonly type: 'check';
+      readonly address: Address;
+      readonly uid?: string;
+      readonly wait?: Wait;
+      readonly onSucceeded?: Partial<Entry>;
+    }
+  | { readonly type: 'delete'; readonly address: Address; readonly uid: string; readonly adoptedFrom?: string }
+  /** Drops the entry and, given a `uid`, takes the stack's marks off that object. */
+  | { readonly type: 'forget'; readonly address: Address; readonly uid?: string };
+
+/** An object as the plan saw it. */
+export interface Sighting {
+  readonly resource: string;
+  readonly address: Address;
+  /** Both absent if it did not exist. */
+  readonly uid?: string;
+  readonly fingerprint?: string;
+  readonly leave?: readonly string[];
+  /** A finished Job, which its TTL may remove at any time. */
+  readonly mayVanish?: boolean;
+}
+
+/** Something in the plan that apply refuses to do without a flag. */
+export interface Consent {
+  readonly flag: 'allow-replace' | 'allow-data-loss';
+  readonly resource: string;
+  readonly diagnostic: Diagnostic;
+}
+
+/** A plan with all that it takes to carry it out. Plain JSON, so that it can be saved. */
+export interface Work {
+  readonly plan: Plan;
+  readonly stack: StackKey;
+  /** By step id. */
+  readonly tasks: Readonly<Record<string, Task>>;
+  /** The input, by resource id. The only part that holds the values of Secrets. */
+  readonly manifests: Readonly<Record<string, JsonObject>>;
+  /** Some of the input was left out by `--target`. */
+  readonly partial: boolean;
+  readonly consents: readonly Consent[];
+  readonly sightings: readonly Sighting[];
+  /** The version of the record that was planned against; absent if there was none. */
+  readonly recordVersion?: string;
+  /** The record as it must be stored before the first write. */
+  readonly intent: StackRecord;
+}

@@ -1,0 +1,68 @@
+import { createHash } from 'node:crypto';
+import pMap from 'p-map';
+import { faultOf, unlessForbidden } from '../model/api-error.js';
+import { type Address, addressOf, type Cluster, type ClusterReader } from '../model/cluster.js';
+import { type JsonObject, textAt } from '../model/json.js';
+import { recordName, uidOf } from '../model/ownership.js';
+import type { BlobRef, StackKey } from '../model/record.js';
+import { type RetryPolicy, retry } from '../model/retry.js';
+
+/** A Secret holds at most 1 MiB. */
+export const PART_BYTES = 768 * 1024;
+const PART_LABEL = 'kplan.dev/part-of-record';
+const PART_TYPE = 'kplan.dev/record-part';
+
+export function secretAddress(stack: StackKey, suffix = ''): Address {
+  return { apiVersion: 'v1', kind: 'Secret', namespace: stack.namespace, name: recordName(stack) + suffix };
+}
+
+function partAddresses(stack: StackKey, { digest, parts }: BlobRef): Address[] {
+  return Array.from({ length: parts }, (_, index) => secretAddress(stack, `.${digest}.${index}`));
+}
+
+export function blobRef(bytes: Buffer): BlobRef {
+  return {
+    digest: createHash('sha256').update(bytes).digest('hex').slice(0, 20),
+    parts: Math.ceil(bytes.length / PART_BYTES),
+  };
+}
+
+/** Parts are named by their content and never change, so writing them cannot harm the record that stands. */
+export async function writeBlob(cluster: Cluster, stack: StackKey, bytes: Buffer, policy: RetryPolicy): Promise<void> {
+  const writePart = async ({ apiVersion, kind, namespace, name }: Address, index: number): Promise<void> => {
+    const data = { part: bytes.subarray(index * PART_BYTES, (index + 1) * PART_BYTES).toString('base64') };
+    const metadata = { name, namespace, labels: { [PART_LABEL]: stack.name } };
+    const manifest = { apiVersion, kind, metadata, type: PART_TYPE, immutable: true, data };
+    await retry(() => cluster.write({ verb: 'create', manifest }), policy).catch((error: unknown) => {
+      if (faultOf(error) !== 'conflict') throw error;
+    });
+  };
+  await pMap(partAddresses(stack, blobRef(bytes)), writePart, { concurrency: 4 });
+}
+
+/** Undefined if a part is missing or is not what was written. */
+export async function readBlob(cluster: ClusterReader, stack: StackKey, ref: BlobRef): Promise<Buffer | undefined> {
+  const parts = await pMap(partAddresses(stack, ref), (address) => cluster.get(address), { concurrency: 4 });
+  const bytes = Buffer.concat(parts.map((part) => Buffer.from(textAt(part, 'data', 'part') ?? '', 'base64')));
+  return blobRef(bytes).digest === ref.digest ? bytes : undefined;
+}
+
+/** Deletes the stack's parts that belong to none of `kept`. Only the holder of the lock may call it. */
+export async function sweepBlobs(
+  cluster: Cluster,
+  stack: StackKey,
+  kept: readonly BlobRef[],
+  policy: RetryPolicy,
+): Promise<void> {
+  const names = new Set(kept.flatMap((ref) => partAddresses(stack, ref)).map(({ name }) => name));
+  const query = {
+    labelSelector: `${PART_LABEL}=${stack.name}`,
+    fieldSelector: `type=${PART_TYPE}`,
+    metadataOnly: true,
+  };
+  const parts = await unlessForbidden(cluster.list({ ...secretAddress(stack), ...query }), []);
+  const remove = (part: JsonObject): Promise<unknown> =>
+    retry(() => cluster.delete(addressOf(part), { uid: uidOf(part) ?? '' }), policy);
+  const unused = parts.filter((part) => !names.has(addressOf(part).name));
+  await pMap(unused, remove, { concurrency: 4 });
+}

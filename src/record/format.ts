@@ -1,0 +1,52 @@
+import { randomBytes } from 'node:crypto';
+import { promisify } from 'node:util';
+import { gunzipSync, gzip } from 'node:zlib';
+import { failure } from '../model/diagnostic.js';
+import { isList, type Json, numberAt, parseJson, stringifyJson, textAt, valueAt } from '../model/json.js';
+import type { StackKey, StackRecord } from '../model/record.js';
+
+/** Raise it for any change that an older kplan would misread, and migrate in `unpack`. */
+export const RECORD_VERSION = 1;
+
+export function newRecord(): StackRecord {
+  return { salt: randomBytes(16).toString('base64url'), installed: false, entries: [], edges: [], revisions: [] };
+}
+
+export function pack(content: object): Promise<Buffer> {
+  return promisify(gzip)(stringifyJson({ formatVersion: RECORD_VERSION, ...content }), { level: 4 });
+}
+
+export function unpack(bytes: Buffer, stack: StackKey): Json {
+  let content: Json;
+  try {
+    content = parseJson(gunzipSync(bytes).toString());
+  } catch {
+    throw damaged(stack, 'it cannot be decompressed');
+  }
+  checkVersion(numberAt(content, 'formatVersion'), stack);
+  return content;
+}
+
+export function unpackRecord(bytes: Buffer, stack: StackKey): StackRecord {
+  const content = unpack(bytes, stack);
+  const lists = ['entries', 'edges', 'revisions'].map((field) => valueAt(content, field));
+  if (!textAt(content, 'salt') || !lists.every(isList)) throw damaged(stack, 'fields are missing');
+  const { formatVersion: _, ...record } = content as unknown as StackRecord & { formatVersion: number };
+  return record;
+}
+
+export function checkVersion(version: number | undefined, stack: StackKey): void {
+  if (!version) throw damaged(stack, 'it has no format version');
+  if (version <= RECORD_VERSION) return;
+  throw failure(
+    'record-too-new',
+    `the record of stack ${stack.name} has format ${version}, and this kplan reads up to ${RECORD_VERSION}`,
+    { hint: 'upgrade kplan' },
+  );
+}
+
+export function damaged({ name, namespace }: StackKey, cause: string): Error {
+  return failure('record-damaged', `the record of stack ${name} in namespace ${namespace} is damaged: ${cause}`, {
+    hint: `restore the Secret kplan.${name} from a backup, or delete it and apply again: the objects in the input are then taken back`,
+  });
+}

@@ -1,0 +1,123 @@
+import type { Cluster } from '../model/cluster.js';
+import type { Outcome } from '../model/event.js';
+import { hasChanges, summarize } from '../model/plan.js';
+import type { Entry, HookMemory, Journal, Revision, StackRecord } from '../model/record.js';
+import type { RetryPolicy } from '../model/retry.js';
+import type { Work } from '../model/work.js';
+import { blobRef, writeBlob } from './blobs.js';
+import { pack } from './format.js';
+import { withRevision } from './history.js';
+import type { Lock } from './lock.js';
+import { deleteRecord, type OpenRecord, sweep, writeRecord } from './store.js';
+
+export type Authorship = Pick<Revision, 'by' | 'commit' | 'description'>;
+
+/** One run's record: its intent first, then what it has done, and last its outcome. */
+export class RecordJournal implements Journal {
+  readonly #cluster: Cluster;
+  readonly #work: Work;
+  readonly #lock: Lock;
+  readonly #policy: RetryPolicy;
+  readonly #entries: Map<string, Entry>;
+  #stored: OpenRecord | undefined;
+  #installed: boolean;
+  #hooks: HookMemory | undefined;
+  #revisions: readonly Revision[];
+  #revision: Revision | undefined;
+  #writing: Promise<unknown> = Promise.resolve();
+  #queued: Promise<void> | undefined;
+  #vacated = false;
+
+  constructor(cluster: Cluster, work: Work, stored: OpenRecord | undefined, lock: Lock, policy: RetryPolicy) {
+    this.#cluster = cluster;
+    this.#work = work;
+    this.#stored = stored;
+    this.#lock = lock;
+    this.#policy = policy;
+    this.#entries = new Map(work.intent.entries.map((entry) => [entry.id, entry]));
+    this.#installed = work.intent.installed;
+    this.#hooks = work.intent.hooks;
+    this.#revisions = work.intent.revisions;
+  }
+
+  /** Stores the intent, so that whatever is created from here on can be found again. */
+  async begin(authorship: Authorship): Promise<void> {
+    const { plan, partial, manifests, stack, intent } = this.#work;
+    const settled = intent.hooks?.settled && this.#revisions.at(-1)?.outcome === 'succeeded';
+    if (plan.operation === 'apply' && (hasChanges(plan) || !(settled || partial))) {
+      const bytes = partial ? undefined : await pack({ manifests });
+      const input = bytes && blobRef(bytes);
+      const known = this.#revisions.some((revision) => revision.input?.digest === input?.digest);
+      if (bytes && !known) await writeBlob(this.#cluster, stack, bytes, this.#policy);
+      const at = new Date(this.#cluster.now()).toISOString();
+      const summary = summarize(plan.steps);
+      this.#revisions = withRevision(this.#revisions, { ...authorship, at, outcome: 'running', summary, input });
+      this.#revision = this.#revisions.at(-1);
+    }
+    await this.flush();
+  }
+
+  update(id: string, changes: Partial<Entry>): void {
+    const entry = this.#entries.get(id);
+    if (entry) this.#entries.set(id, { ...entry, ...changes });
+  }
+
+  remove(id: string): void {
+    this.#entries.delete(id);
+  }
+
+  hookSucceeded(step: string): void {
+    if (this.#hooks && !this.#hooks.done.includes(step))
+      this.#hooks = { ...this.#hooks, done: [...this.#hooks.done, step] };
+  }
+
+  /** Callers that arrive during a write share the next one. */
+  flush(): Promise<void> {
+    this.#queued ??= this.#writing.then(async () => {
+      this.#queued = undefined;
+      if (this.#vacated || this.#lock.lost.aborted) return;
+      this.#stored = await writeRecord(this.#cluster, this.#work.stack, this.#record(), this.#stored, this.#policy);
+    });
+    this.#writing = this.#queued.catch(() => undefined);
+    return this.#queued;
+  }
+
+  async vacate(): Promise<void> {
+    await this.flush();
+    this.#vacated = true;
+    await this.#lock.release();
+  }
+
+  /** Stores the outcome. A destroy that has left nothing deletes the record. */
+  async finish(outcome: Outcome): Promise<void> {
+    if (this.#vacated || this.#lock.lost.aborted) return;
+    const { plan, partial, stack } = this.#work;
+    const whole = outcome === 'succeeded' && !partial;
+    if (whole && plan.operation === 'apply') {
+      this.#installed = true;
+      this.#hooks &&= { ...this.#hooks, settled: true };
+    }
+    this.#revisions = this.#revisions.map((revision) =>
+      revision === this.#revision ? { ...revision, outcome } : revision,
+    );
+    if (whole && plan.operation === 'destroy' && this.#stored) {
+      await this.#writing;
+      return deleteRecord(
+        this.#cluster,
+        stack,
+        { ...this.#stored, record: { ...this.#record(), entries: [] } },
+        this.#policy,
+      );
+    }
+    await this.flush();
+    if (this.#stored && this.#stored.version !== this.#work.recordVersion) {
+      await sweep(this.#cluster, stack, this.#stored, this.#policy);
+    }
+  }
+
+  #record(): StackRecord {
+    const { salt, edges } = this.#work.intent;
+    const entries = [...this.#entries.values()];
+    return { salt, installed: this.#installed, hooks: this.#hooks, entries, edges, revisions: this.#revisions };
+  }
+}

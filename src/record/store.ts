@@ -1,0 +1,153 @@
+import { faultOf } from '../model/api-error.js';
+import type { Cluster, ClusterReader } from '../model/cluster.js';
+import { failure } from '../model/diagnostic.js';
+import { formatKind, parseId } from '../model/id.js';
+import { type JsonObject, objectAt, textAt } from '../model/json.js';
+import { marksOf, recordName, uidOf } from '../model/ownership.js';
+import type { BlobRef, StackKey, StackRecord, StoredRecord } from '../model/record.js';
+import { type RetryPolicy, retry } from '../model/retry.js';
+import { blobRef, PART_BYTES, readBlob, secretAddress, sweepBlobs, writeBlob } from './blobs.js';
+import { checkVersion, damaged, pack, RECORD_VERSION, unpack, unpackRecord } from './format.js';
+
+const HEAD_TYPE = 'kplan.dev/record';
+const FORMAT = 'kplan.dev/format-version';
+const CONTENT = 'kplan.dev/content';
+const APPLY_SET = 'applyset.kubernetes.io';
+
+/** The head is the one Secret whose write commits a record. It holds the record, or names the parts that do. */
+export interface OpenRecord extends StoredRecord {
+  readonly head: JsonObject;
+}
+
+export async function readRecord(cluster: ClusterReader, stack: StackKey): Promise<OpenRecord | undefined> {
+  let head = await cluster.get(secretAddress(stack));
+  while (head) {
+    if (head.type !== HEAD_TYPE) {
+      throw failure(
+        'record-name-taken',
+        `the Secret ${stack.namespace}/${recordName(stack)} is not a record of kplan`,
+        {
+          hint: 'choose another --stack or --state-namespace',
+        },
+      );
+    }
+    checkVersion(Number(textAt(head, 'metadata', 'annotations', FORMAT)), stack);
+    const content = contentRef(head);
+    const inline = textAt(head, 'data', 'record');
+    const bytes = inline ? Buffer.from(inline, 'base64') : await readBlob(cluster, stack, content);
+    if (bytes) return { head, record: unpackRecord(bytes, stack), version: content.digest };
+    // A writer may have moved on and swept these parts since the head was read.
+    head = await cluster.get(secretAddress(stack));
+    if (head && contentRef(head).digest === content.digest) throw damaged(stack, 'a part is missing');
+  }
+  return undefined;
+}
+
+/** Commits only if the head is still `previous`, so that a run that has lost its lock cannot undo its successor. */
+export async function writeRecord(
+  cluster: Cluster,
+  stack: StackKey,
+  record: StackRecord,
+  previous: OpenRecord | undefined,
+  policy: RetryPolicy,
+): Promise<OpenRecord> {
+  const bytes = await pack(record);
+  const content = blobRef(bytes);
+  if (previous?.version === content.digest) return previous;
+  if (bytes.length > PART_BYTES) await writeBlob(cluster, stack, bytes, policy);
+  const commit = async (over: JsonObject | undefined): Promise<JsonObject> => {
+    const manifest = headFor(stack, record, bytes, over);
+    try {
+      return (await retry(() => cluster.write({ verb: over ? 'update' : 'create', manifest }), policy)).object;
+    } catch (error) {
+      if (faultOf(error) !== 'conflict' && faultOf(error) !== 'not found') throw error;
+      const current = await cluster.get(secretAddress(stack));
+      // Either our own write landed and its reply was lost, or someone changed only the head's metadata.
+      if (current && contentRef(current).digest === content.digest) return current;
+      if (current && contentRef(current).digest === previous?.version) return commit(current);
+      throw failure('record-changed', `the record of stack ${stack.name} was changed by someone else during this run`, {
+        hint: 'run again',
+      });
+    }
+  };
+  return { head: await commit(previous?.head), record, version: content.digest };
+}
+
+/** Deletes the parts that the record no longer names. */
+export function sweep(
+  cluster: Cluster,
+  stack: StackKey,
+  { head, record }: OpenRecord,
+  policy: RetryPolicy,
+): Promise<void> {
+  return sweepBlobs(
+    cluster,
+    stack,
+    [contentRef(head), ...record.revisions.flatMap(({ input }) => input ?? [])],
+    policy,
+  );
+}
+
+/** The head goes last, and by then names no part, so that a kill leaves a record that the next destroy finds. */
+export async function deleteRecord(
+  cluster: Cluster,
+  stack: StackKey,
+  open: OpenRecord,
+  policy: RetryPolicy,
+): Promise<void> {
+  const empty = await writeRecord(cluster, stack, { ...open.record, edges: [], revisions: [] }, open, policy);
+  await sweep(cluster, stack, empty, policy);
+  await retry(() => cluster.delete(secretAddress(stack), { uid: uidOf(empty.head) ?? '' }), policy);
+}
+
+/** The manifests of a revision, by resource id. */
+export async function readInput(
+  cluster: ClusterReader,
+  stack: StackKey,
+  ref: BlobRef,
+): Promise<Record<string, JsonObject>> {
+  const bytes = await readBlob(cluster, stack, ref);
+  if (!bytes) throw damaged(stack, "a part of a revision's manifests is missing");
+  return objectAt(unpack(bytes, stack), 'manifests') as Record<string, JsonObject>;
+}
+
+/** The stacks recorded in one namespace or, with none, in all of them. */
+export async function listStacks(cluster: ClusterReader, namespace: string | undefined): Promise<StackKey[]> {
+  const query = { apiVersion: 'v1', kind: 'Secret', namespace, fieldSelector: `type=${HEAD_TYPE}`, metadataOnly: true };
+  return (await cluster.list(query)).map((head) => ({
+    name: (textAt(head, 'metadata', 'name') ?? '').replace(/^kplan\./, ''),
+    namespace: textAt(head, 'metadata', 'namespace') ?? '',
+  }));
+}
+
+function contentRef(head: JsonObject): BlobRef {
+  const [digest = '', parts] = (textAt(head, 'metadata', 'annotations', CONTENT) ?? '').split('/');
+  return { digest, parts: Number(parts) || 0 };
+}
+
+function headFor(stack: StackKey, record: StackRecord, bytes: Buffer, over: JsonObject | undefined): JsonObject {
+  const { apiVersion, kind, namespace, name } = secretAddress(stack);
+  const { digest, parts } = blobRef(bytes);
+  const refs = record.entries.map(({ id }) => parseId(id));
+  const listed = (names: readonly string[]): string => [...new Set(names)].sort().join(',');
+  const others = listed(refs.flatMap((ref) => (ref.namespace && ref.namespace !== namespace ? ref.namespace : [])));
+  const annotations = {
+    ...objectAt(over, 'metadata', 'annotations'),
+    [FORMAT]: String(RECORD_VERSION),
+    [CONTENT]: `${digest}/${parts}`,
+    [`${APPLY_SET}/tooling`]: `kplan/v${RECORD_VERSION}`,
+    [`${APPLY_SET}/contains-group-kinds`]: listed(refs.map(formatKind)),
+    // Annotations may total 256 KiB. This one is a courtesy to other tools; kplan itself reads the entries.
+    [`${APPLY_SET}/additional-namespaces`]: others.length < 128 * 1024 ? others : undefined,
+  };
+  const labels = { ...objectAt(over, 'metadata', 'labels'), [`${APPLY_SET}/id`]: marksOf(stack).label };
+  const resourceVersion = textAt(over, 'metadata', 'resourceVersion');
+  const data = bytes.length > PART_BYTES ? {} : { record: bytes.toString('base64') };
+  return {
+    apiVersion,
+    kind,
+    metadata: { name, namespace, labels, annotations, resourceVersion },
+    type: HEAD_TYPE,
+    data,
+  };
+}
