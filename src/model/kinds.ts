@@ -126,6 +126,11 @@ export function builtinKind(groupKind: GroupKind): BuiltinKind | undefined {
   return index.get(formatKind(groupKind));
 }
 
+export function builtinKinds(): BuiltinKind[] {
+  index ??= buildIndex();
+  return [...index.values()];
+}
+
 /** The resource name of a kind. For a custom kind it is a guess: its CRD or discovery has the last word. */
 export function pluralOf(groupKind: GroupKind): string {
   const known = builtinKind(groupKind);

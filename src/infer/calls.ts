@@ -1,0 +1,101 @@
+import { type JsonObject, numberAt, objectsAt, textAt } from '../model/json.js';
+import type { Resource } from '../model/resource.js';
+import { memoize } from './collections.js';
+import { type ConfigRead, contentOf, environmentRead, keysOf, volumeReads } from './config-uses.js';
+import type { Context } from './context.js';
+import { type HostMention, hostsInSetting, hostsInText, servicesNamed } from './hosts.js';
+import { commandLine, type Workload } from './workloads.js';
+
+/** A workload's use of a Service's host name. */
+export interface Call {
+  /** The id of a Service that is in the input, or that a resource of the input makes. */
+  readonly service: string;
+  readonly reason: string;
+}
+
+/** A config that would give more edges than this, readers times Services, is a directory and not a list of needs. */
+const MAX_SHARED_CALLS = 10_000;
+/** Longer values are not substituted, so that variables which repeat each other cannot grow without bound. */
+const MAX_SUBSTITUTION = 256;
+const VARIABLE = /\$\((\w+)\)|\$\{(\w+)\}|\$(\w+)/g;
+
+export function callFinder({ catalog, products, references }: Context): (workload: Workload) => Call[] {
+  const readers = new Map<string, number>();
+  for (const { target } of references) readers.set(target, (readers.get(target) ?? 0) + 1);
+
+  const resolve = (mentions: readonly HostMention[], home: string | undefined, reason: string): Call[] => {
+    const services = mentions.flatMap(({ host, port }) => {
+      const named = servicesNamed(host, home).find(({ id, pod }) => {
+        const service = catalog.byId.get(id);
+        return service ? answers(service, pod, port) : products.has(id) && !pod && (port ?? 80) >= 80;
+      });
+      return named?.id ?? [];
+    });
+    return [...new Set(services)].map((service) => ({ service, reason }));
+  };
+
+  const callsIn = memoize(
+    ({ config, keys }: ConfigRead): Call[] => {
+      const calls = (keys ?? keysOf(config)).flatMap((key) =>
+        resolve(
+          hostsInSetting(key, contentOf(config, key)),
+          config.ref.namespace,
+          `${key} in ${config.ref.kind}/${config.ref.name}`,
+        ),
+      );
+      return !keys && calls.length * (readers.get(config.id) ?? 1) > MAX_SHARED_CALLS ? [] : calls;
+    },
+    ({ config, keys }) => `${config.id}\n${keys ?? '*'}`,
+  );
+
+  const callsOf = (workload: Workload, container: JsonObject): Call[] => {
+    const home = workload.resource.ref.namespace;
+    const shared = objectsAt(container, 'envFrom').flatMap((item) => {
+      const read = environmentRead(catalog, workload, item);
+      return read ? { read, prefix: textAt(item, 'prefix') ?? '' } : [];
+    });
+    const variables = new Map<string, string>();
+    const inherited = (name: string): string | undefined =>
+      shared
+        .map(({ read, prefix }) => (name.startsWith(prefix) ? contentOf(read.config, name.slice(prefix.length)) : ''))
+        .findLast(Boolean);
+    const expand = (text: string): string =>
+      text.replace(VARIABLE, (whole, a, b, c) => {
+        const value = variables.get(a ?? b ?? c) ?? inherited(a ?? b ?? c);
+        return value !== undefined && value.length <= MAX_SUBSTITUTION ? value : whole;
+      });
+
+    const own = objectsAt(container, 'env').flatMap((variable) => {
+      const name = textAt(variable, 'name') ?? '';
+      const read = environmentRead(catalog, workload, variable);
+      const isHome = textAt(variable, 'valueFrom', 'fieldRef', 'fieldPath') === 'metadata.namespace';
+      const value = read ? contentOf(read.config, read.keys?.[0] ?? '') : expand(textAt(variable, 'value') ?? '');
+      variables.set(name, isHome ? (home ?? '') : value);
+      return resolve(hostsInSetting(name, value), home, `env ${name}`);
+    });
+    return [
+      ...own,
+      ...resolve(
+        hostsInText(expand(commandLine(container))),
+        home,
+        `command of ${textAt(container, 'name') ?? 'a container'}`,
+      ),
+      ...shared.flatMap(({ read }) => callsIn(read)),
+    ];
+  };
+
+  return (workload) => [
+    ...workload.containers.flatMap((container) => callsOf(workload, container)),
+    ...volumeReads(catalog, workload).flatMap((read) => callsIn(read)),
+  ];
+}
+
+function answers({ manifest }: Resource, pod: boolean, port: number | undefined): boolean {
+  const headless = textAt(manifest, 'spec', 'clusterIP') === 'None';
+  if (pod) return headless;
+  if (port === undefined) return true;
+  const ports = objectsAt(manifest, 'spec', 'ports');
+  // With no address of its own, a Service does not limit the ports that can be called.
+  if ((headless || ports.length === 0) && port >= 80) return true;
+  return ports.some((one) => numberAt(one, 'port') === port || numberAt(one, 'targetPort') === port);
+}

@@ -1,0 +1,67 @@
+import { type DefinedKind, definedKinds } from '../model/defined-kinds.js';
+import { compareText, formatId, formatKind, type GroupKind, parseKind, type Ref } from '../model/id.js';
+import { builtinKind, pluralOf } from '../model/kinds.js';
+import type { Resource } from '../model/resource.js';
+import { append, groupBy } from './collections.js';
+
+export interface Definition extends DefinedKind {
+  /** The CRD, or what makes it. */
+  readonly definer: Resource;
+}
+
+/** The input, indexed. Every list is in the order of ids, so nothing that is built on it varies with file order. */
+export interface Catalog {
+  readonly resources: readonly Resource[];
+  readonly byId: ReadonlyMap<string, Resource>;
+  /** By `Kind[.group]`. */
+  readonly byKind: ReadonlyMap<string, readonly Resource[]>;
+  /** The resources whose kind is not built in. */
+  readonly custom: readonly Resource[];
+  /** By `Kind.group`. */
+  readonly definitions: ReadonlyMap<string, readonly Definition[]>;
+  readonly ofKind: (...kinds: string[]) => Resource[];
+  readonly find: (kind: string, namespace: string | undefined, name: string) => Resource | undefined;
+  /** The resources of any kind with this name, in a namespace or else cluster-scoped. */
+  readonly named: (namespace: string | undefined, name: string) => readonly Resource[];
+  readonly plural: (kind: GroupKind) => string;
+  /** Undefined when neither Kubernetes nor the input knows the kind. */
+  readonly isNamespaced: (kind: GroupKind) => boolean | undefined;
+}
+
+export function catalogOf(input: readonly Resource[]): Catalog {
+  const applied = input.filter((resource) => resource.intent.mode !== 'skip').sort((a, b) => compareText(a.id, b.id));
+  const byId = new Map(applied.map((resource) => [resource.id, resource]));
+  const resources = [...byId.values()];
+  const byKind = groupBy(resources, ({ ref }) => formatKind(ref));
+  const definitions = new Map<string, Definition[]>();
+  for (const definer of resources) {
+    for (const kind of definedKinds(definer.manifest)) append(definitions, formatKind(kind), { ...kind, definer });
+  }
+  let byPlace: Map<string, Resource[]> | undefined;
+
+  return {
+    resources,
+    byId,
+    byKind,
+    custom: resources.filter(({ ref }) => !builtinKind(ref)),
+    definitions,
+    ofKind: (...kinds) => kinds.flatMap((kind) => byKind.get(kind) ?? []),
+    find: (kind, namespace, name) => byId.get(formatId({ ...parseKind(kind), namespace, name })),
+    named: (namespace, name) => {
+      byPlace ??= groupBy(resources, ({ ref }) => `${ref.namespace ?? ''}/${ref.name}`);
+      return byPlace.get(`${namespace ?? ''}/${name}`) ?? [];
+    },
+    plural: (kind) => definitions.get(formatKind(kind))?.[0]?.plural ?? pluralOf(kind),
+    isNamespaced: (kind) => {
+      const key = formatKind(kind);
+      const example = byKind.get(key)?.[0];
+      if (example) return example.ref.namespace !== undefined;
+      return (builtinKind(kind) ?? definitions.get(key)?.[0])?.namespaced;
+    },
+  };
+}
+
+/** `Kind/name`, with the namespace only where it is not `home`. */
+export function shortId({ kind, namespace, name }: Ref, home?: string): string {
+  return formatId({ group: '', kind, namespace: namespace === home ? undefined : namespace, name });
+}

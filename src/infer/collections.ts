@@ -1,0 +1,24 @@
+export function append<K, V>(groups: Map<K, V[]>, key: K, value: V): void {
+  const group = groups.get(key);
+  if (group) group.push(value);
+  else groups.set(key, [value]);
+}
+
+export function groupBy<K, V>(values: Iterable<V>, keyOf: (value: V) => K): Map<K, V[]> {
+  const groups = new Map<K, V[]>();
+  for (const value of values) append(groups, keyOf(value), value);
+  return groups;
+}
+
+/** `compute`, run once for each distinct key. */
+export function memoize<A, V>(
+  compute: (argument: A) => V,
+  keyOf: (argument: A) => unknown = (argument) => argument,
+): (argument: A) => V {
+  const known = new Map<unknown, V>();
+  return (argument) => {
+    const key = keyOf(argument);
+    if (!known.has(key)) known.set(key, compute(argument));
+    return known.get(key) as V;
+  };
+}

@@ -1,0 +1,92 @@
+import type { ConfigUse } from '../model/dependency.js';
+import { compareText } from '../model/id.js';
+import { type Json, type JsonObject, objectAt, objectsAt, textAt } from '../model/json.js';
+import type { Resource } from '../model/resource.js';
+import type { Catalog } from './catalog.js';
+import { groupBy } from './collections.js';
+import { namesAt, valuesAt } from './fields.js';
+import type { Workload } from './workloads.js';
+
+/** One place where a pod reads a ConfigMap or Secret of the input. */
+export interface ConfigRead {
+  readonly config: Resource;
+  /** Absent for all of them. */
+  readonly keys?: readonly string[];
+  readonly atStart: boolean;
+}
+
+function configAt(
+  catalog: Catalog,
+  { resource }: Workload,
+  kind: string,
+  source: Json | undefined,
+): Resource | undefined {
+  const name = textAt(source, 'name') ?? textAt(source, 'secretName');
+  return name === undefined ? undefined : catalog.find(kind, resource.ref.namespace, name);
+}
+
+/** The read behind one item of `env` or `envFrom`. */
+export function environmentRead(catalog: Catalog, workload: Workload, item: JsonObject): ConfigRead | undefined {
+  const from = objectAt(item, 'valueFrom');
+  const config =
+    configAt(catalog, workload, 'ConfigMap', from.configMapKeyRef ?? item.configMapRef) ??
+    configAt(catalog, workload, 'Secret', from.secretKeyRef ?? item.secretRef);
+  const key = textAt(from.configMapKeyRef ?? from.secretKeyRef, 'key');
+  return config && { config, keys: key === undefined ? undefined : [key], atStart: true };
+}
+
+export function volumeReads(catalog: Catalog, workload: Workload): ConfigRead[] {
+  const mounts = groupBy(
+    workload.containers.flatMap((container) =>
+      objectsAt(container, 'volumeMounts').map((mount) => ({
+        mount,
+        // An init container has ended by the time that the kubelet refreshes the files.
+        ends: container.restartPolicy !== 'Always' && objectsAt(workload.spec, 'initContainers').includes(container),
+      })),
+    ),
+    ({ mount }) => mount.name,
+  );
+  return objectsAt(workload.spec, 'volumes').flatMap((volume) =>
+    [volume, ...valuesAt(volume, 'projected.sources')].flatMap((holder) => {
+      const isSecret = objectAt(holder).secret !== undefined;
+      const source = objectAt(holder, isSecret ? 'secret' : 'configMap');
+      const config = configAt(catalog, workload, isSecret ? 'Secret' : 'ConfigMap', source);
+      if (!config) return [];
+      const items = namesAt(source, 'items.key');
+      const keys = items.length > 0 ? items : undefined;
+      return (mounts.get(volume.name) ?? [{ mount: {}, ends: false }]).map(({ mount, ends }) => {
+        const file = textAt(mount, 'subPath');
+        const one = file && !keys && keysOf(config).includes(file) ? [file] : undefined;
+        return { config, keys: one ?? keys, atStart: ends || Boolean(file || textAt(mount, 'subPathExpr')) };
+      });
+    }),
+  );
+}
+
+export function keysOf({ manifest }: Resource): string[] {
+  return Object.keys(objectAt(manifest, 'data')).sort(compareText);
+}
+
+/** The text under a key, decoded if it is a Secret's. It must never reach a reason or a diagnostic. */
+export function contentOf({ manifest, ref }: Resource, key: string): string {
+  const value = textAt(manifest, 'data', key) ?? '';
+  return ref.kind === 'Secret' ? Buffer.from(value, 'base64').toString() : value;
+}
+
+/** At most two for a workload and a config: what it reads at start, and what the kubelet refreshes. */
+export function configUsesOf(catalog: Catalog, workloads: readonly Workload[]): ConfigUse[] {
+  const uses = workloads.flatMap((workload) => {
+    const items = workload.containers.flatMap((one) => [...objectsAt(one, 'env'), ...objectsAt(one, 'envFrom')]);
+    const reads = items.flatMap((item) => environmentRead(catalog, workload, item) ?? []);
+    return [...reads, ...volumeReads(catalog, workload)].map(({ config, keys, atStart }) => ({
+      use: { workload: workload.resource.id, config: config.id, atStart },
+      keys,
+    }));
+  });
+  return [...groupBy(uses, ({ use }) => `${use.workload}\n${use.config}\n${use.atStart}`)]
+    .sort(([a], [b]) => compareText(a, b))
+    .flatMap(([, same]) => {
+      const keys = [...new Set(same.flatMap((one) => one.keys ?? []))].sort(compareText);
+      return same.slice(0, 1).map(({ use }) => (same.every((one) => one.keys) ? { ...use, keys } : use));
+    });
+}

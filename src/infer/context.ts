@@ -1,0 +1,53 @@
+import type { Graph, LooseReference } from '../model/dependency.js';
+import type { Diagnostic } from '../model/diagnostic.js';
+import type { Resource } from '../model/resource.js';
+import { type Catalog, catalogOf } from './catalog.js';
+import type { Link } from './link.js';
+import { cutsOf, type MentionResolver, mentionResolver } from './mentions.js';
+import { type Product, productsOf } from './products.js';
+import { referencesOf } from './references/index.js';
+import type { Reference } from './references/reference.js';
+import { type Rights, rightsFinder } from './rights.js';
+import { backendFinder, type Workload, workloadsOf } from './workloads.js';
+
+/** The indexes that the rules share. */
+export interface Context {
+  readonly catalog: Catalog;
+  readonly workloads: readonly Workload[];
+  readonly references: readonly Reference[];
+  /** What controllers will make for the resources of the input, by id. */
+  readonly products: ReadonlyMap<string, Product>;
+  readonly backendsOf: (service: Resource) => readonly Resource[];
+  readonly rightsOf: (user: Pick<Workload, 'resource' | 'account'>) => Rights;
+  readonly resolve: MentionResolver;
+  /** Whether `not-depends-on` forbids an inferred edge. */
+  readonly isCut: (dependent: string, prerequisite: string) => boolean;
+}
+
+export interface Findings {
+  readonly links: readonly Link[];
+  readonly looseReferences?: readonly LooseReference[];
+  readonly reruns?: Graph['reruns'];
+  readonly diagnostics?: readonly Diagnostic[];
+}
+
+/** `earlier` has the links of the rules that ran before, without those that only order deletes. */
+export type InferenceRule = (context: Context, earlier: readonly Link[]) => Findings;
+
+export function contextOf(resources: readonly Resource[]): { context: Context; diagnostics: Diagnostic[] } {
+  const catalog = catalogOf(resources);
+  const workloads = workloadsOf(catalog);
+  const resolve = mentionResolver(catalog);
+  const { cuts, diagnostics } = cutsOf(catalog, resolve);
+  const context: Context = {
+    catalog,
+    workloads,
+    references: referencesOf(catalog, workloads),
+    products: productsOf(catalog),
+    backendsOf: backendFinder(catalog, workloads),
+    rightsOf: rightsFinder(catalog),
+    resolve,
+    isCut: (dependent, prerequisite) => cuts.get(dependent)?.has(prerequisite) ?? false,
+  };
+  return { context, diagnostics };
+}

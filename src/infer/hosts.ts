@@ -1,0 +1,84 @@
+/** A name that stands where a host would. */
+export interface HostMention {
+  readonly host: string;
+  /** Set when the port is the only evidence: `redis:7` is an image, unless the Service has that port. */
+  readonly port?: number;
+}
+
+const HOST = String.raw`([a-z0-9][a-z0-9.-]{0,252})(?![\w.-])`;
+const START = String.raw`(?<![\w./$-])`;
+const NETWORK_TOOLS = 'nc|ncat|netcat|nslookup|dig|ping|telnet|curl|wget|getent a?hosts|wait-for(?:-it)?(?:\\.sh)?';
+
+/** Every repeat is bounded, so that a long line takes linear time. */
+const SHAPES = [
+  new RegExp(String.raw`:\/\/\/?(?:[^\s/@]{0,256}@)?${HOST}(?!:[^\s/@,]{0,256}@)`, 'gi'),
+  new RegExp(String.raw`${START}([a-z0-9][a-z0-9.-]{0,252}\.svc)(?![\w-])`, 'gi'),
+  new RegExp(String.raw`(?<![\w-])(?:${NETWORK_TOOLS})(?: {1,8}(?:-[\w=-]{1,32}|\d{1,5})){0,8} {1,8}["']?${HOST}`, 'g'),
+  new RegExp(String.raw`(?<!\S)-[hH](?: {1,8}|=)["']?${HOST}`, 'g'),
+];
+const WITH_PORT = /(?<![\w./$-])([a-z][a-z0-9.-]{0,252}):(\d{2,5})(?![\w.@-])/gi;
+/** `key=value`, `key: value` and `--key value`. */
+const SETTING =
+  /(?<![\w.-])(?:(--?[\w.-]{1,80}) {1,8}|([\w.-]{1,80})["']? {0,8}[=:] {0,8})["'[]{0,2}(?=([^\s"']{1,512}))/g;
+const LISTED_HOST = new RegExp(String.raw`(?:^|[,; ] ?)${HOST}(?=$|[,;:/ ])(?!:\/\/)`, 'gi');
+
+const HOST_KEY = /(host|host_?name|addr|address|addresse|server|endpoint|url|uri|broker|upstream|seed|node)s?(_?\d+)?$/;
+/** Settings that hold an address which the program does not call: its own, or one that it lets in. */
+const PASSIVE_KEY =
+  /(^|_)(no_proxy|cors|origins?|allowed|allowlist|whitelist|trusted|advertised?|listen|bind|public|redirect|callback|virtual_host)(_|$)/;
+
+function snakeCase(key: string): string {
+  return key
+    .replace(/([a-z])([A-Z])/g, '$1_$2')
+    .replace(/[.-]/g, '_')
+    .toLowerCase();
+}
+
+/** The hosts in the value of a named setting, such as an environment variable. */
+export function hostsInSetting(key: string, value: string): HostMention[] {
+  return PASSIVE_KEY.test(snakeCase(key)) ? [] : [...hostsByKey(key, value.trim()), ...hostsInText(value)];
+}
+
+function hostsByKey(key: string, value: string): HostMention[] {
+  if (!HOST_KEY.test(snakeCase(key))) return [];
+  return [...value.matchAll(LISTED_HOST)].map(([, host = '']) => ({ host: host.toLowerCase() }));
+}
+
+/** The hosts in a command line, a script or a configuration file. */
+export function hostsInText(text: string): HostMention[] {
+  const code = text.replace(/^[ \t]*(#|\/\/ ).*$/gm, '');
+  const found: HostMention[] = [];
+  let active = '';
+  let position = 0;
+  for (const { 0: head, 1: flag, 2: name, 3: value = '', index } of code.matchAll(SETTING)) {
+    const key = flag ?? name ?? '';
+    if (index < position || value.startsWith('//')) continue;
+    if (PASSIVE_KEY.test(snakeCase(key))) {
+      active += code.slice(position, index);
+      position = index + head.length + value.length;
+    } else {
+      found.push(...hostsByKey(key, value));
+    }
+  }
+  active += code.slice(position);
+
+  for (const shape of SHAPES) {
+    for (const [, host = ''] of active.matchAll(shape)) found.push({ host: host.toLowerCase() });
+  }
+  for (const [, host = '', port] of active.matchAll(WITH_PORT))
+    found.push({ host: host.toLowerCase(), port: Number(port) });
+  return found;
+}
+
+/** The Services that a host name could mean to a pod in `home`. `pod` marks the name of one pod behind it. */
+export function servicesNamed(host: string, home: string | undefined): { id: string; pod: boolean }[] {
+  const all = host.replace(/\.$/, '').split('.');
+  const end = all.indexOf('svc', 2);
+  const labels = end < 0 ? all : all.slice(0, end);
+  const [first, second, third] = labels;
+  if (labels.length === 1) return [{ id: `Service/${home}/${first}`, pod: false }];
+  if (labels.length === 3) return [{ id: `Service/${third}/${second}`, pod: true }];
+  if (labels.length > 3) return [];
+  const qualified = { id: `Service/${second}/${first}`, pod: false };
+  return end < 0 ? [{ id: `Service/${home}/${second}`, pod: true }, qualified] : [qualified];
+}

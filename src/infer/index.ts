@@ -1,0 +1,113 @@
+import { levelsOf } from '../../graph/levels.js';
+import type { Dependency, Graph, GraphNode } from '../model/dependency.js';
+import type { Source } from '../model/diagnostic.js';
+import { compareText } from '../model/id.js';
+import type { Resource } from '../model/resource.js';
+import type { Catalog } from './catalog.js';
+import { configUsesOf } from './config-uses.js';
+import { type Context, contextOf, type Findings, type InferenceRule } from './context.js';
+import { cycleErrors } from './cycle-report.js';
+import { isBarrier, type Link } from './link.js';
+import { changeGroupRule } from './rules/change-groups.js';
+import { crdRule } from './rules/crd.js';
+import { dependsOnRule } from './rules/depends-on.js';
+import { namespaceRule } from './rules/namespace.js';
+import { operatorRule } from './rules/operator.js';
+import { permissionsRule } from './rules/permissions.js';
+import { policyRule } from './rules/policy.js';
+import { producerRule } from './rules/producer.js';
+import { providerRule } from './rules/provider.js';
+import { referenceRule } from './rules/reference.js';
+import { serviceRule } from './rules/service.js';
+import { waveRule } from './rules/wave.js';
+import { webhookRule } from './rules/webhook.js';
+import { applyOrder, teardownOrder } from './settle.js';
+import { phaseOf } from './stages.js';
+
+/** In the order in which they run, not of strength: `provider` and `webhook` must know what their servers need. */
+const INFERENCE_RULES: readonly InferenceRule[] = [
+  namespaceRule,
+  crdRule,
+  dependsOnRule,
+  changeGroupRule,
+  waveRule,
+  referenceRule,
+  permissionsRule,
+  policyRule,
+  producerRule,
+  operatorRule,
+  providerRule,
+  serviceRule,
+  webhookRule,
+];
+
+/** Works out what depends on what. It needs no cluster, and the order of `resources` makes no difference. */
+export function inferGraph(resources: readonly Resource[]): Graph {
+  const { context, diagnostics } = contextOf(resources);
+  const { catalog, workloads, isCut } = context;
+  const findings: Findings[] = [];
+  const links: Link[] = [];
+  const deleteLinks: Link[] = [];
+  for (const rule of INFERENCE_RULES) {
+    const found = rule(context, links);
+    findings.push(found);
+    for (const edge of found.links) {
+      if (isAllowed(context, edge)) (edge.teardownOnly ? deleteLinks : links).push(edge);
+    }
+  }
+
+  const { edges, dropped } = applyOrder(catalog, links);
+  const teardown = teardownOrder([...links, ...deleteLinks], dropped);
+  const isRequired = ({ strength }: Link): boolean => strength === 'required';
+  return {
+    nodes: nodesOf(catalog, edges, teardown),
+    edges,
+    dropped,
+    teardown,
+    looseReferences: distinct(
+      findings.flatMap((found) => found.looseReferences ?? []),
+      ({ dependent, target }) => `${dependent}\n${target}`,
+    ),
+    configUses: configUsesOf(catalog, workloads),
+    reruns: distinct(
+      findings.flatMap((found) => found.reruns ?? []).filter(({ job, object }) => !isCut(job, object)),
+      ({ job, object }) => `${job}\n${object}`,
+    ),
+    diagnostics: [
+      ...diagnostics,
+      ...findings.flatMap((found) => found.diagnostics ?? []),
+      ...cycleErrors(catalog, links.filter(isRequired)),
+      ...cycleErrors(catalog, deleteLinks.filter(isRequired)),
+    ],
+  };
+}
+
+/** What the user declared always stands. Nothing else may be cut, or wait for a hook that no apply runs. */
+function isAllowed({ catalog, isCut }: Context, { dependent, prerequisite, rule, strength }: Link): boolean {
+  if (rule === 'depends-on' || rule === 'wave') return true;
+  if (dependent === prerequisite || (strength === 'preferred' && isCut(dependent, prerequisite))) return false;
+  const needed = catalog.byId.get(prerequisite);
+  if (!needed || phaseOf(needed)) return true;
+  const user = catalog.byId.get(dependent);
+  return !user || !phaseOf(user);
+}
+
+function nodesOf(catalog: Catalog, edges: readonly Dependency[], teardown: readonly Dependency[]): GraphNode[] {
+  const sources = new Map<string, Source>(catalog.resources.map(({ id, source }) => [id, source]));
+  for (const { dependent, prerequisite, source } of [...edges, ...teardown]) {
+    if (!sources.has(dependent)) sources.set(dependent, source);
+    if (!sources.has(prerequisite)) sources.set(prerequisite, source);
+  }
+  const levels = levelsOf(sources.keys(), edges, (id) => !isBarrier(id));
+  const typeOf = (id: string): GraphNode['type'] =>
+    catalog.byId.has(id) ? 'resource' : isBarrier(id) ? 'barrier' : 'outside';
+  return [...sources]
+    .map(([id, source]) => ({ id, type: typeOf(id), level: levels.get(id) ?? 0, source }))
+    .sort((a, b) => a.level - b.level || compareText(a.id, b.id));
+}
+
+/** The first item for each key, sorted by key. */
+function distinct<T>(items: readonly T[], keyOf: (item: T) => string): T[] {
+  const firsts = new Map(items.toReversed().map((item) => [keyOf(item), item]));
+  return [...firsts].sort(([a], [b]) => compareText(a, b)).map(([, item]) => item);
+}

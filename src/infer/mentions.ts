@@ -1,0 +1,89 @@
+import { type Diagnostic, problem, warning } from '../model/diagnostic.js';
+import { formatId, formatKind, type GroupKind, parseId, parseKind } from '../model/id.js';
+import type { Mention } from '../model/intent.js';
+import { builtinKinds } from '../model/kinds.js';
+import { type IdMatcher, idMatcher } from '../model/match-id.js';
+import type { Resource } from '../model/resource.js';
+import type { Catalog } from './catalog.js';
+import { memoize } from './collections.js';
+
+export type Resolution =
+  | { readonly type: 'inside'; readonly id: string }
+  /** `id` is absent for a bare name, which cannot be looked up in a cluster. `nearest` is in the input. */
+  | { readonly type: 'outside'; readonly id?: string; readonly nearest?: string }
+  | { readonly type: 'ambiguous'; readonly error: Diagnostic };
+
+export type MentionResolver = (resource: Resource, mention: Mention) => Resolution;
+
+const CANDIDATES_SHOWN = 5;
+
+export function mentionResolver(catalog: Catalog): MentionResolver {
+  const aliases = (kind: GroupKind): string[] =>
+    (catalog.definitions.get(formatKind(kind)) ?? []).flatMap(({ plural, shortNames }) => [plural, ...shortNames]);
+  let matchObject: IdMatcher | undefined;
+  let matchKind: IdMatcher | undefined;
+
+  const kindOf = memoize((typed: string): GroupKind => {
+    matchKind ??= idMatcher(
+      [...builtinKinds().map(formatKind), ...catalog.byKind.keys(), ...catalog.definitions.keys()].map(
+        (kind) => `${kind}/_`,
+      ),
+      aliases,
+    );
+    const match = matchKind(`${typed}/_`);
+    return match.type === 'found' ? parseId(match.id) : parseKind(typed);
+  });
+  const fullId = (target: string, home: string | undefined): string | undefined => {
+    const [typedKind = '', first, second] = target.split('/');
+    if (first === undefined) return undefined;
+    const { group, kind } = kindOf(typedKind);
+    const namespace = catalog.isNamespaced({ group, kind }) === false ? undefined : second ? first : home;
+    return formatId({ group, kind, namespace, name: second ?? first });
+  };
+
+  return ({ id: resource, ref }, { target, annotation, source }) => {
+    matchObject ??= idMatcher(catalog.byId.keys(), aliases);
+    const match = matchObject(target, ref.namespace);
+    const staysHome = ref.namespace !== undefined && target.split('/').length < 3;
+    const candidates = match.type === 'found' ? [match.id] : match.type === 'ambiguous' ? match.candidates : [];
+    const [first, ...others] = candidates.filter(
+      (id) => !staysHome || [undefined, ref.namespace].includes(parseId(id).namespace),
+    );
+    if (first && others.length === 0) return { type: 'inside', id: first };
+    if (first) {
+      const details = [first, ...others].slice(0, CANDIDATES_SHOWN).map((text) => ({ text }));
+      const message = `${annotation} names ${target}, which fits ${others.length + 1} objects`;
+      const error = problem('ambiguous-dependency', message, { resource, source, details, hint: 'write the full id' });
+      return { type: 'ambiguous', error };
+    }
+    const id = fullId(target, ref.namespace);
+    if (id && catalog.byId.has(id)) return { type: 'inside', id };
+    return { type: 'outside', id, nearest: match.type === 'none' ? match.nearest : candidates[0] };
+  };
+}
+
+/** The prerequisites that each resource disowns with `not-depends-on`. */
+export function cutsOf(
+  catalog: Catalog,
+  resolve: MentionResolver,
+): { cuts: Map<string, Set<string>>; diagnostics: Diagnostic[] } {
+  const cuts = new Map<string, Set<string>>();
+  const diagnostics: Diagnostic[] = [];
+  for (const resource of catalog.resources) {
+    for (const mention of resource.intent.notDependsOn) {
+      const found = resolve(resource, mention);
+      if (found.type === 'inside') cuts.set(resource.id, (cuts.get(resource.id) ?? new Set<string>()).add(found.id));
+      else if (found.type === 'ambiguous') diagnostics.push(found.error);
+      else {
+        diagnostics.push(
+          warning('unknown-dependency', `${mention.annotation} names ${mention.target}, which is not in the input`, {
+            resource: resource.id,
+            source: mention.source,
+            hint: found.nearest ? `did you mean ${found.nearest}?` : 'it cuts nothing, so remove it',
+          }),
+        );
+      }
+    }
+  }
+  return { cuts, diagnostics };
+}

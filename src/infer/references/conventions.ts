@@ -1,0 +1,77 @@
+import { formatKind, parseKind } from '../../model/id.js';
+import { isList, isObject, type Json, textAt } from '../../model/json.js';
+import type { Resource } from '../../model/resource.js';
+import type { Catalog } from '../catalog.js';
+import { groupBy, memoize } from '../collections.js';
+import type { Reference } from './reference.js';
+import type { TargetReader } from './typed.js';
+
+/** Kinds that any custom kind may name with a plain key, such as `secretName` or `storageClass`. */
+const COMMON_KINDS = [
+  'ConfigMap',
+  'IngressClass.networking.k8s.io',
+  'PersistentVolumeClaim',
+  'PriorityClass.scheduling.k8s.io',
+  'Secret',
+  'Service',
+  'ServiceAccount',
+  'StorageClass.storage.k8s.io',
+];
+
+/** Maps of the user's own keys, and schemas, name nothing. */
+const OPAQUE = new Set(['metadata', 'status', 'labels', 'annotations', 'matchLabels', 'openAPIV3Schema']);
+
+const REF = /Refs?$/;
+const SUFFIX = /(Key)?(Refs?|Names?|Selector)$|s$/;
+
+/** Finds the fields of a custom resource that look like references. `skip` has those that are read elsewhere. */
+export function conventionReader(
+  catalog: Catalog,
+  readTarget: TargetReader,
+): (holder: Resource, skip: ReadonlySet<Json>) => Reference[] {
+  const kinds = groupBy(new Set([...COMMON_KINDS, ...catalog.byKind.keys()]), (kind) =>
+    parseKind(kind).kind.toLowerCase(),
+  );
+
+  /** The kinds that the last words of a key spell, the longest first: `passwordSecretRef` gives Secret. */
+  const kindsIn = memoize((key: string): string[] =>
+    [key, key.replace(SUFFIX, '')].flatMap((stem) => {
+      const words = stem.split(/(?=[A-Z])/).slice(-6);
+      return words.flatMap((_, first) => kinds.get(words.slice(first).join('').toLowerCase()) ?? []);
+    }),
+  );
+
+  const targetOf = (holder: Resource, key: string, value: Json): string | undefined => {
+    if (textAt(value, 'kind')) return readTarget(holder, value);
+    const name = typeof value === 'string' ? value : textAt(value, 'name');
+    if (!name) return undefined;
+    const isRef = REF.test(key);
+    const ids = kindsIn(key)
+      .filter((kind) => isRef || COMMON_KINDS.includes(kind) || parseKind(kind).group === holder.ref.group)
+      .flatMap((kind) => readTarget(holder, value, kind) ?? []);
+    if (ids.length > 0 || !isRef) return ids.find((id) => catalog.byId.has(id)) ?? ids[0];
+
+    // The key does not say what it refers to, so only a single namesake of another kind in the same group will do.
+    const home = textAt(value, 'namespace') ?? holder.ref.namespace;
+    const [only, another] = [...new Set([...catalog.named(home, name), ...catalog.named(undefined, name)])].filter(
+      ({ ref }) => ref.group === holder.ref.group && formatKind(ref) !== formatKind(holder.ref),
+    );
+    return another ? undefined : only?.id;
+  };
+
+  return (holder, skip) => {
+    const references: Reference[] = [];
+    const visit = (key: string, value: Json | undefined, reason: string): void => {
+      if (value === undefined || OPAQUE.has(key) || skip.has(value)) return;
+      if (isList(value)) {
+        for (const item of value) visit(key, item, reason);
+        return;
+      }
+      const target = targetOf(holder, key, value);
+      if (target) references.push({ holder, target, reason, optional: true });
+      if (isObject(value)) for (const child of Object.keys(value)) visit(child, value[child], `${reason}.${child}`);
+    };
+    for (const [key, value] of Object.entries(holder.manifest)) visit(key, value, key);
+    return references;
+  };
+}

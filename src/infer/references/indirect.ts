@@ -1,0 +1,88 @@
+import { parseId } from '../../model/id.js';
+import { isObject, type JsonObject, objectAt, objectsAt, textAt } from '../../model/json.js';
+import { isKind } from '../../model/kinds.js';
+import type { Resource } from '../../model/resource.js';
+import type { Catalog } from '../catalog.js';
+import { groupBy } from '../collections.js';
+import { valuesAt } from '../fields.js';
+import { aggregatedInto } from '../rights.js';
+import type { Workload } from '../workloads.js';
+import type { Reference } from './reference.js';
+import type { TargetReader } from './typed.js';
+
+/** A larger pool of volumes says nothing about which one a claim will get. */
+const MAX_POOL = 32;
+
+/** The specs of the volume claims that exist because of each resource. */
+export function claimsOf(catalog: Catalog, workloads: readonly Workload[]): { holder: Resource; spec: JsonObject }[] {
+  const at = (holder: Resource, root: JsonObject, path: string): { holder: Resource; spec: JsonObject }[] =>
+    valuesAt(root, path)
+      .filter(isObject)
+      .map((spec) => ({ holder, spec }));
+  return [
+    ...catalog.ofKind('PersistentVolumeClaim').flatMap((claim) => at(claim, claim.manifest, 'spec')),
+    ...[...catalog.ofKind('StatefulSet.apps'), ...catalog.custom].flatMap((holder) =>
+      at(holder, holder.manifest, 'spec.volumeClaimTemplates.spec'),
+    ),
+    ...workloads.flatMap(({ resource, spec }) => at(resource, spec, 'volumes.ephemeral.volumeClaimTemplate.spec')),
+  ];
+}
+
+function optional(holder: Resource, target: string, reason: string): Reference {
+  return { holder, target, reason, optional: true };
+}
+
+/** A claim follows the volumes that it could bind to: the one reserved for it, or the free ones of its class. */
+export function volumeReferences(catalog: Catalog, workloads: readonly Workload[]): Reference[] {
+  const pools = groupBy(catalog.ofKind('PersistentVolume'), ({ manifest }) => {
+    const claim = objectAt(manifest, 'spec', 'claimRef');
+    if (claim.name) return `PersistentVolumeClaim/${textAt(claim, 'namespace')}/${textAt(claim, 'name')}`;
+    return textAt(manifest, 'spec', 'storageClassName') ?? '';
+  });
+  return claimsOf(catalog, workloads).flatMap(({ holder, spec }) => {
+    const className = textAt(spec, 'storageClassName');
+    const pool = pools.get(holder.id) ?? (className === undefined ? [] : (pools.get(className) ?? []));
+    if (spec.volumeName || pool.length > MAX_POOL) return [];
+    return pool.map((volume) => optional(holder, volume.id, 'volume to bind'));
+  });
+}
+
+export function aggregationReferences(catalog: Catalog): Reference[] {
+  return catalog
+    .ofKind('ClusterRole.rbac.authorization.k8s.io')
+    .flatMap((role) => aggregatedInto(catalog, role).map((part) => optional(role, part.id, 'aggregated rules')));
+}
+
+/** The binding names the parameter, and its policy the kind. */
+export function parameterReferences(catalog: Catalog, readTarget: TargetReader): Reference[] {
+  return ['Validating', 'Mutating'].flatMap((type) =>
+    catalog.ofKind(`${type}AdmissionPolicyBinding.admissionregistration.k8s.io`).flatMap((binding) => {
+      const spec = objectAt(binding.manifest, 'spec');
+      const name = textAt(spec, 'policyName') ?? '';
+      const policy = catalog.find(`${type}AdmissionPolicy.admissionregistration.k8s.io`, undefined, name);
+      const target = readTarget(binding, {
+        ...objectAt(policy?.manifest, 'spec', 'paramKind'),
+        ...objectAt(spec, 'paramRef'),
+      });
+      return target ? optional(binding, target, 'parameters') : [];
+    }),
+  );
+}
+
+/** In the Gateway API, a reference into another namespace holds only once a ReferenceGrant there allows it. */
+export function grantReferences(catalog: Catalog, references: readonly Reference[]): Reference[] {
+  const grants = groupBy(catalog.ofKind('ReferenceGrant.gateway.networking.k8s.io'), ({ ref }) => ref.namespace);
+  if (grants.size === 0) return [];
+  return references.flatMap(({ holder, target }) => {
+    const { kind, namespace, name } = parseId(target);
+    if (namespace === holder.ref.namespace || isKind(holder.ref, 'ReferenceGrant.gateway.networking.k8s.io')) return [];
+    return (grants.get(namespace) ?? [])
+      .filter(
+        ({ manifest }) =>
+          objectsAt(manifest, 'spec', 'from').some(
+            (one) => one.kind === holder.ref.kind && one.namespace === holder.ref.namespace,
+          ) && objectsAt(manifest, 'spec', 'to').some((one) => one.kind === kind && (one.name ?? name) === name),
+      )
+      .map((grant) => optional(holder, grant.id, `lets it use ${kind}/${name}`));
+  });
+}

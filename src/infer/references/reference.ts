@@ -1,0 +1,21 @@
+import { formatId, type Ref } from '../../model/id.js';
+import type { Resource } from '../../model/resource.js';
+import type { Catalog } from '../catalog.js';
+
+/** A field of a resource that names another object, which may or may not be in the input. */
+export interface Reference {
+  readonly holder: Resource;
+  /** An id. */
+  readonly target: string;
+  readonly reason: string;
+  /** The holder can do without the target, or the field only looks like a reference. */
+  readonly optional: boolean;
+  /** The target is needed to start a pod. */
+  readonly byPod?: boolean;
+}
+
+/** The id of `ref`, in the holder's namespace unless it names another or its kind has none. */
+export function targetId(catalog: Catalog, holder: Resource, ref: Ref): string {
+  const namespace = catalog.isNamespaced(ref) === false ? undefined : ref.namespace || holder.ref.namespace;
+  return formatId({ ...ref, namespace });
+}

@@ -1,0 +1,39 @@
+import { textAt } from '../../model/json.js';
+import { isKind } from '../../model/kinds.js';
+import type { Resource } from '../../model/resource.js';
+import { groupBy, memoize } from '../collections.js';
+import type { Context, Findings } from '../context.js';
+import { link } from '../link.js';
+import { covers, type Rights } from '../rights.js';
+
+export function permissionsRule({ catalog, workloads, rightsOf }: Context): Findings {
+  // What only leads to a CRD, such as a ConstraintTemplate, needs the very controller whose role names the kind.
+  const crds = groupBy(
+    [...catalog.definitions.values()]
+      .flat()
+      .filter(({ definer }) => isKind(definer.ref, 'CustomResourceDefinition.apiextensions.k8s.io')),
+    ({ group }) => group,
+  );
+  const crdsNamedBy = memoize(({ grants }: Rights): Resource[] => {
+    const named = grants.flatMap(({ groups, resources }) => {
+      const plurals = resources.map((resource) => resource.split('/')[0] ?? '');
+      return groups.flatMap((group) => crds.get(group) ?? []).filter(({ plural }) => covers(plurals, plural));
+    });
+    return [...new Set(named.map(({ definer }) => definer))];
+  });
+
+  const delegates = catalog.custom.flatMap((resource) => {
+    const account = textAt(resource.manifest, 'spec', 'serviceAccountName');
+    return account ? { resource, account } : [];
+  });
+  const links = [...workloads, ...delegates].flatMap((user) => {
+    const rights = rightsOf(user);
+    return [
+      ...rights.bindings.map((binding) => link('permissions', user.resource, binding, `rights of ${user.account}`)),
+      ...crdsNamedBy(rights).map((crd) =>
+        link('permissions', user.resource, crd, `named in the roles of ${user.account}`),
+      ),
+    ];
+  });
+  return { links };
+}

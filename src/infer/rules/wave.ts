@@ -1,0 +1,70 @@
+import type { Gate } from '../../model/dependency.js';
+import { compareText } from '../../model/id.js';
+import { isKind } from '../../model/kinds.js';
+import type { Resource } from '../../model/resource.js';
+import type { Context, Findings } from '../context.js';
+import { type Link, link } from '../link.js';
+import { isStructural, type Stage, stagesOf } from '../stages.js';
+
+/** Among hooks of one weight and name, Helm takes these kinds in this order, and then the others. */
+const KIND_ORDER = [
+  'PriorityClass',
+  'NetworkPolicy',
+  'ResourceQuota',
+  'LimitRange',
+  'ServiceAccount',
+  'Secret',
+  'ConfigMap',
+  'StorageClass',
+  'PersistentVolume',
+  'PersistentVolumeClaim',
+  'ClusterRole',
+  'ClusterRoleBinding',
+  'Role',
+  'RoleBinding',
+  'Service',
+  'DaemonSet',
+  'Pod',
+  'Deployment',
+  'StatefulSet',
+  'Job',
+];
+
+export function waveRule({ catalog }: Context, earlier: readonly Link[]): Findings {
+  const stages = stagesOf(catalog, earlier);
+  const containers = new Set(earlier.filter(isStructural).map(({ prerequisite }) => prerequisite));
+  const links = stages.flatMap((stage, index) => {
+    const previous = stages[index - 1];
+    const chain = serialLinks(stage.members.filter(({ id, intent }) => intent.hook?.serial && !containers.has(id)));
+    if (!previous) return chain;
+    const barrier = { id: nameOf(previous) };
+    return [
+      ...previous.members.map((member) =>
+        link('wave', { ...barrier, source: member.source }, member, barrier.id, gateOf(member)),
+      ),
+      ...stage.members.map((member) => link('wave', member, barrier, nameOf(stage))),
+      ...chain,
+    ];
+  });
+  return { links };
+}
+
+function nameOf({ phase, wave }: Stage): string {
+  if (phase === 'sync') return `wave ${wave}`;
+  return wave === 0 ? `${phase} hooks` : `${phase} hooks of wave ${wave}`;
+}
+
+/** A claim may stay Pending until a pod of a later wave mounts it. */
+function gateOf({ ref }: Resource): Gate {
+  return isKind(ref, 'PersistentVolumeClaim') ? 'exists' : 'ready';
+}
+
+function serialLinks(hooks: Resource[]): Link[] {
+  const place = ({ ref }: Resource): number =>
+    KIND_ORDER.includes(ref.kind) ? KIND_ORDER.indexOf(ref.kind) : KIND_ORDER.length;
+  hooks.sort((a, b) => compareText(a.ref.name, b.ref.name) || place(a) - place(b));
+  return hooks.flatMap((hook, index) => {
+    const previous = hooks[index - 1];
+    return previous ? link('wave', hook, previous, 'Helm hooks run one at a time', gateOf(previous)) : [];
+  });
+}

@@ -1,0 +1,59 @@
+import { edgesBy } from '../../graph/edge.js';
+import type { Resource } from '../model/resource.js';
+import type { Catalog } from './catalog.js';
+import { groupBy } from './collections.js';
+import type { Link } from './link.js';
+
+const PHASES = ['pre-apply', 'sync', 'post-apply'] as const;
+
+/** The resources of one wave of one phase. */
+export interface Stage {
+  readonly phase: (typeof PHASES)[number];
+  readonly wave: number;
+  readonly members: readonly Resource[];
+}
+
+type Position = Omit<Stage, 'members'>;
+
+/** The earliest phase of an apply in which the object is written. Hooks for destroy or failure have none. */
+export function phaseOf({ intent: { hook } }: Resource): Stage['phase'] | undefined {
+  return hook ? PHASES.find((phase) => hook.triggers.some((trigger) => trigger.phase === phase)) : 'sync';
+}
+
+function compare(a: Position, b: Position): number {
+  return PHASES.indexOf(a.phase) - PHASES.indexOf(b.phase) || a.wave - b.wave;
+}
+
+export function isStructural({ rule }: Link): boolean {
+  return rule === 'namespace' || rule === 'crd';
+}
+
+/** The stages of an apply, in order. A Namespace or CRD moves up to the stage of its earliest user. */
+export function stagesOf(catalog: Catalog, links: readonly Link[]): Stage[] {
+  const positions = new Map<string, Position>();
+  for (const resource of catalog.resources) {
+    const phase = phaseOf(resource);
+    if (phase) positions.set(resource.id, { phase, wave: resource.intent.wave });
+  }
+
+  const needs = edgesBy(links.filter(isStructural), 'dependent');
+  const pending = [...needs.keys()];
+  for (const user of pending) {
+    const position = positions.get(user);
+    for (const { prerequisite } of needs.get(user) ?? []) {
+      const current = positions.get(prerequisite);
+      if (!position || !current || compare(current, position) <= 0) continue;
+      positions.set(prerequisite, position);
+      pending.push(prerequisite);
+    }
+  }
+
+  const groups = groupBy(positions, ([, { phase, wave }]) => `${phase} ${wave}`);
+  return [...groups.values()]
+    .flatMap((group) =>
+      group
+        .slice(0, 1)
+        .map(([, position]) => ({ ...position, members: group.flatMap(([id]) => catalog.byId.get(id) ?? []) })),
+    )
+    .sort(compare);
+}
