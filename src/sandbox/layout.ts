@@ -1,0 +1,79 @@
+import { readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { isAbsolute, join } from 'node:path';
+import type { System } from './system.js';
+
+export const USERS = ['admin', 'deployer', 'viewer'] as const;
+export type User = (typeof USERS)[number];
+
+/** The files of one sandbox. `run` holds everything that only the sandbox's own programs read. */
+export interface Layout {
+  readonly dir: string;
+  /** Its presence says that the folder is a sandbox's. */
+  readonly marker: string;
+  readonly auditLog: string;
+  readonly kubectl: string;
+  readonly run: string;
+  readonly kubeconfig: (user: User) => string;
+  readonly runFile: (name: string) => string;
+  readonly log: (program: string) => string;
+  readonly pid: (program: string) => string;
+  /** Written by the supervisor, once the cluster serves or has failed to. */
+  readonly outcome: string;
+}
+
+export function layoutOf(dir: string): Layout {
+  const run = join(dir, 'run');
+  return {
+    dir,
+    marker: join(dir, 'kplan-sandbox.json'),
+    auditLog: join(dir, 'audit.log'),
+    kubectl: join(dir, 'kubectl'),
+    run,
+    kubeconfig: (user) => join(dir, user === 'admin' ? 'kubeconfig' : `${user}.kubeconfig`),
+    runFile: (name) => join(run, name),
+    log: (program) => join(run, `${program}.log`),
+    pid: (program) => join(run, `${program}.pid.json`),
+    outcome: join(run, 'outcome.json'),
+  };
+}
+
+/** Everything that a sandbox puts in its folder, but for the marker. Nothing else there is ever removed. */
+export function contentsOf(layout: Layout): string[] {
+  return [...USERS.map(layout.kubeconfig), layout.auditLog, layout.kubectl, layout.run];
+}
+
+function userFolder(env: System['env'], variable: string, fallback: string): string {
+  const chosen = env[variable];
+  return join(chosen && isAbsolute(chosen) ? chosen : join(env.HOME || homedir(), fallback), 'kplan');
+}
+
+export function defaultDir(env: System['env']): string {
+  return join(userFolder(env, 'XDG_STATE_HOME', '.local/state'), 'sandbox');
+}
+
+export function cacheDir(env: System['env']): string {
+  return userFolder(env, 'XDG_CACHE_HOME', '.cache');
+}
+
+/** Readable by the owner alone, and never seen half written. */
+export function writePrivate(path: string, content: string | object): void {
+  const text = typeof content === 'string' ? content : `${JSON.stringify(content, null, 2)}\n`;
+  writeFileSync(`${path}.new`, text, { mode: 0o600 });
+  renameSync(`${path}.new`, path);
+}
+
+/** A JSON file that the sandbox wrote, or undefined if it is absent or damaged. */
+export function readState<T>(path: string): T | undefined {
+  try {
+    return JSON.parse(readFileSync(path, 'utf8')) ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The last lines of a program's output. */
+export function tail(text: string): string[] {
+  const lines = text.split('\n').filter((line) => line.trim() !== '');
+  return lines.slice(-10).map((line) => line.slice(0, 400));
+}

@@ -1,0 +1,169 @@
+import type { PodEvent } from './events.js';
+import type { Script } from './script.js';
+
+/** One life of a container. */
+export interface Run {
+  readonly startedAt: number;
+  /** A Service that it needed at its start, and that had no ready pod. */
+  readonly lacks?: string;
+}
+
+export interface FinishedRun extends Run {
+  readonly finishedAt: number;
+  readonly exitCode: number;
+}
+
+export type State =
+  | { readonly is: 'new' }
+  | { readonly is: 'waiting'; readonly reason: string; readonly message: string; readonly until?: number }
+  | ({ readonly is: 'running'; readonly probe: 'pending' | 'passing' | 'failing' } & Run)
+  | ({ readonly is: 'terminated' } & FinishedRun);
+
+export interface Container {
+  readonly name: string;
+  readonly image: string;
+  /** A sidecar is an init container that keeps running. */
+  readonly role: 'init' | 'sidecar' | 'main';
+  readonly state: State;
+  readonly restartCount: number;
+  readonly last?: FinishedRun;
+}
+
+/** Everything outside a container that decides what it does next. */
+export interface Surroundings {
+  readonly now: number;
+  /** As the kubelet names a pod in messages. */
+  readonly pod: string;
+  readonly restartPolicy: string;
+  readonly script: Script;
+  readonly lacks?: string;
+  /** By container name. */
+  readonly configErrors: ReadonlyMap<string, string>;
+}
+
+/** A change of state with its events, or else the time at which one is due, if any is. */
+type Move = { readonly next: Container; readonly events: readonly PodEvent[] } | { readonly wakeAt?: number };
+
+const PULL_RETRY_MS = 1000;
+const CRASH_MS = 100;
+const MAX_BACK_OFF_S = 10;
+
+function event(type: PodEvent['type'], reason: string, message: string): PodEvent {
+  return { type, reason, message };
+}
+
+function failToPull(container: Container, now: number): Move {
+  const { image, state } = container;
+  const cause = `failed to pull and unpack image "${image}": not found`;
+  if (state.is === 'waiting' && state.reason === 'ImagePullBackOff') return {};
+  if (state.is === 'waiting' && state.reason === 'ErrImagePull') {
+    const message = `Back-off pulling image "${image}"`;
+    return {
+      next: { ...container, state: { is: 'waiting', reason: 'ImagePullBackOff', message } },
+      events: [event('Normal', 'BackOff', message), event('Warning', 'Failed', 'Error: ImagePullBackOff')],
+    };
+  }
+  return {
+    next: {
+      ...container,
+      state: { is: 'waiting', reason: 'ErrImagePull', message: cause, until: now + PULL_RETRY_MS },
+    },
+    events: [
+      event('Normal', 'Pulling', `Pulling image "${image}"`),
+      event('Warning', 'Failed', `Failed to pull image "${image}": ${cause}`),
+      event('Warning', 'Failed', 'Error: ErrImagePull'),
+    ],
+  };
+}
+
+function begin(container: Container, { now, lacks, configErrors }: Surroundings): Move {
+  const { name, image, role, state, last } = container;
+  if (state.is === 'waiting' && state.until !== undefined && now < state.until) return { wakeAt: state.until };
+  if (/^sandbox\/missing($|[:@])/.test(image)) return failToPull(container, now);
+  const pulling = state.is === 'new' ? [event('Normal', 'Pulling', `Pulling image "${image}"`)] : [];
+  const message = configErrors.get(name);
+  if (message) {
+    if (state.is === 'waiting' && state.message === message) return {};
+    return {
+      next: { ...container, state: { is: 'waiting', reason: 'CreateContainerConfigError', message } },
+      events: [...pulling, event('Warning', 'Failed', `Error: ${message}`)],
+    };
+  }
+  return {
+    next: {
+      ...container,
+      restartCount: container.restartCount + (last ? 1 : 0),
+      state: { is: 'running', probe: 'pending', startedAt: now, ...(role === 'main' && lacks && { lacks }) },
+    },
+    events: [...pulling, event('Normal', 'Started', `Started container ${name}`)],
+  };
+}
+
+/** How long a run lasts and how it ends. Undefined for one that goes on. */
+function fate(role: Container['role'], run: Run, around: Surroundings): { ms: number; code: number } | undefined {
+  const { script, restartPolicy } = around;
+  if (role === 'sidecar') return undefined;
+  if (role === 'init') return { ms: script.initExit ? CRASH_MS : 0, code: script.initExit };
+  if (run.lacks) return { ms: Math.min(CRASH_MS, script.startMs), code: 1 };
+  if (script.exit === undefined && restartPolicy === 'Always') return undefined;
+  return { ms: script.startMs, code: script.exit ?? 0 };
+}
+
+function finish(container: Container, run: FinishedRun, { restartPolicy, pod, now }: Surroundings): Move {
+  const restarts =
+    run.exitCode === 0 ? restartPolicy === 'Always' && container.role === 'main' : restartPolicy !== 'Never';
+  if (!restarts) return { next: { ...container, state: { ...run, is: 'terminated' } }, events: [] };
+  const seconds = Math.min(MAX_BACK_OFF_S, 2 ** container.restartCount);
+  const message = `back-off ${seconds}s restarting failed container=${container.name} pod=${pod}`;
+  return {
+    next: {
+      ...container,
+      last: run,
+      state: { is: 'waiting', reason: 'CrashLoopBackOff', message, until: now + seconds * 1000 },
+    },
+    events: [event('Warning', 'BackOff', `Back-off restarting failed container ${container.name} in pod ${pod}`)],
+  };
+}
+
+function carryOn(container: Container, state: Extract<State, { is: 'running' }>, around: Surroundings): Move {
+  const { now, script, restartPolicy } = around;
+  const end = fate(container.role, state, around);
+  const endsAt = end && state.startedAt + end.ms;
+  if (end && now >= state.startedAt + end.ms) {
+    return finish(container, { ...state, finishedAt: now, exitCode: end.code }, around);
+  }
+  // What is about to crash never turns ready, so that a crash loop cannot pass for healthy between two crashes.
+  if (container.role === 'init' || state.lacks || (end && restartPolicy === 'Always')) return { wakeAt: endsAt };
+  const readyAt = state.startedAt + (end || container.role === 'sidecar' ? 0 : script.startMs);
+  if (state.probe === 'pending' && now < readyAt) return { wakeAt: readyAt };
+  const probe = script.ready || container.role === 'sidecar' ? 'passing' : 'failing';
+  if (probe === state.probe) return { wakeAt: endsAt };
+  const message = 'Readiness probe failed: HTTP probe failed with statuscode: 503';
+  return {
+    next: { ...container, state: { ...state, probe } },
+    events: probe === 'failing' ? [event('Warning', 'Unhealthy', message)] : [],
+  };
+}
+
+export function move(container: Container, around: Surroundings): Move {
+  const { state } = container;
+  if (state.is === 'terminated') return {};
+  return state.is === 'running' ? carryOn(container, state, around) : begin(container, around);
+}
+
+/** The container after the kubelet has stopped it. Servers leave cleanly; work that is cut short dies of SIGTERM. */
+export function stopped(container: Container, restartPolicy: string, now: number): Container {
+  const { state, last, role } = container;
+  if (state.is === 'waiting' && last) return { ...container, state: { ...last, is: 'terminated' } };
+  if (state.is !== 'running') return container;
+  const exitCode = role === 'sidecar' || (role === 'main' && restartPolicy === 'Always') ? 0 : 143;
+  return { ...container, state: { ...state, is: 'terminated', finishedAt: now, exitCode } };
+}
+
+/** The container after its image was changed in place, which starts it afresh. */
+export function withImage(container: Container, image: string, now: number): Container {
+  const { state } = container;
+  if (image === container.image || state.is === 'terminated') return container;
+  const last = state.is === 'running' ? { ...state, finishedAt: now, exitCode: 0 } : container.last;
+  return { ...container, image, last, state: { is: 'new' } };
+}

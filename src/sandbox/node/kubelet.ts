@@ -1,0 +1,71 @@
+import { type JsonObject, numberAt, textAt } from '../../model/json.js';
+import { type Recorder, recorder } from './events.js';
+import { isTerminating, NODE_NAME, pathOf, uidOf } from './objects.js';
+import { NO_OBSTACLES, obstacleFinder } from './obstacles.js';
+import { admit, advance, type PodState } from './pod.js';
+import { isPodReady, podStatus } from './pod-status.js';
+import { workQueue } from './queue.js';
+import type { World } from './world.js';
+
+interface Tracked {
+  readonly uid: string;
+  readonly record: Recorder;
+  state: PodState;
+  sent?: JsonObject;
+}
+
+/** Endpoints may not hold a loopback address. The tunnel sees to it that nothing dials these. */
+function podAddress(serial: number): string {
+  const block = Math.floor(serial / 250);
+  return `10.${244 + (Math.floor(block / 256) % 12)}.${block % 256}.${2 + (serial % 250)}`;
+}
+
+/** Plays out the pods that are bound to the node. Gives a function that finds a pod's state by its key. */
+export function runKubelet(world: World): (key: string) => PodState | undefined {
+  const { api, pods, readyPods } = world;
+  const tracked = new Map<string, Tracked>();
+  const enqueue = workQueue(sync, world.report);
+  const findObstacles = obstacleFinder(world, enqueue);
+  let admitted = 0;
+
+  function track(key: string, pod: JsonObject): Tracked {
+    const known = tracked.get(key);
+    if (known?.uid === uidOf(pod)) return known;
+    const state = admit(pod, podAddress(admitted++), Date.now());
+    const entry = { uid: uidOf(pod), record: recorder(api, pod, 'kubelet'), state };
+    tracked.set(key, entry);
+    return entry;
+  }
+
+  async function sync(key: string): Promise<number | undefined> {
+    const pod = pods.objects.get(key);
+    if (!pod || textAt(pod, 'spec', 'nodeName') !== NODE_NAME) {
+      tracked.delete(key);
+      readyPods.delete(key);
+      return undefined;
+    }
+    const entry = track(key, pod);
+    const isStarting = entry.state.containers.some(({ state }) => state.is === 'new' || state.is === 'waiting');
+    const obstacles = isStarting && !entry.state.end && !isTerminating(pod) ? await findObstacles(pod) : NO_OBSTACLES;
+    const now = Date.now();
+    const { state, events, wakeAt } = advance(pod, entry.state, obstacles, now);
+    entry.state = state;
+    if (isPodReady(pod, state)) readyPods.set(key, pod);
+    else readyPods.delete(key);
+    for (const event of events) entry.record(event);
+
+    const path = pathOf('pods', key);
+    const status = podStatus(pod, state, entry.sent, now);
+    if (JSON.stringify(status) !== JSON.stringify(entry.sent)) {
+      await api.patch(`${path}/status`, { metadata: { uid: entry.uid }, status }, 'strategic-merge');
+      entry.sent = status;
+    }
+    if (numberAt(pod, 'metadata', 'deletionGracePeriodSeconds')) {
+      await api.remove(path, { gracePeriodSeconds: 0, preconditions: { uid: entry.uid } });
+    }
+    return wakeAt;
+  }
+
+  pods.onChange(enqueue);
+  return (key) => tracked.get(key)?.state;
+}

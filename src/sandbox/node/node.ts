@@ -1,0 +1,61 @@
+import { arch } from 'node:os';
+import type { Api } from '../api.js';
+import type { KeyPair } from '../certificates.js';
+import { serveAggregatedApis } from './aggregated.js';
+import { runKubelet } from './kubelet.js';
+import { runLoadBalancers } from './load-balancers.js';
+import { serveLogs } from './logs.js';
+import { NODE_NAME, timestamp } from './objects.js';
+import { runOperators } from './operators.js';
+import { runScheduler } from './scheduler.js';
+import { DEFAULT_CLASS, runProvisioner } from './storage.js';
+import type { Tunnel } from './tunnel.js';
+import { observe } from './world.js';
+
+interface NodeOptions {
+  readonly api: Api;
+  readonly tunnel: Tunnel;
+  readonly version: string;
+  readonly serving: KeyPair;
+  readonly report: (line: string) => void;
+}
+
+const CAPACITY = { cpu: '256', memory: '1Ti', 'ephemeral-storage': '10Ti', pods: '100000' };
+
+function nodeObject(kubeletVersion: string, logPort: number): object {
+  const architecture = arch() === 'x64' ? 'amd64' : arch();
+  const now = timestamp(Date.now());
+  const ready = { type: 'Ready', status: 'True', reason: 'KubeletReady', message: 'simulated: no container runs' };
+  return {
+    metadata: {
+      name: NODE_NAME,
+      labels: { 'kubernetes.io/hostname': NODE_NAME, 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': architecture },
+    },
+    status: {
+      capacity: CAPACITY,
+      allocatable: CAPACITY,
+      conditions: [{ ...ready, lastHeartbeatTime: now, lastTransitionTime: now }],
+      addresses: [
+        { type: 'InternalIP', address: '127.0.0.1' },
+        { type: 'Hostname', address: NODE_NAME },
+      ],
+      daemonEndpoints: { kubeletEndpoint: { Port: logPort } },
+      nodeInfo: { kubeletVersion, architecture, operatingSystem: 'linux', containerRuntimeVersion: 'simulated://0' },
+    },
+  };
+}
+
+/** Registers the node, and from then on plays its kubelet, the scheduler and the add-ons of a small cluster. */
+export async function startNode({ api, tunnel, version, serving, report }: NodeOptions): Promise<void> {
+  const world = observe(api, report);
+  runScheduler(world);
+  runProvisioner(world);
+  runLoadBalancers(world);
+  runOperators(world);
+  serveAggregatedApis(world, tunnel, serving);
+  const logPort = await serveLogs(world, runKubelet(world), serving);
+  await api.create('/api/v1/nodes', nodeObject(version, logPort));
+  // Admission taints a new node as not ready, and the controller that would lift that is switched off.
+  await api.patch(`/api/v1/nodes/${NODE_NAME}`, { spec: { taints: null } });
+  await api.create('/apis/storage.k8s.io/v1/storageclasses', DEFAULT_CLASS);
+}

@@ -1,0 +1,44 @@
+import { type JsonObject, objectAt, textAt } from '../../model/json.js';
+
+export const NODE_NAME = 'sandbox';
+
+export function nameOf(object: JsonObject): string {
+  return textAt(object, 'metadata', 'name') ?? '';
+}
+
+export function namespaceOf(object: JsonObject): string {
+  return textAt(object, 'metadata', 'namespace') ?? '';
+}
+
+export function uidOf(object: JsonObject): string {
+  return textAt(object, 'metadata', 'uid') ?? '';
+}
+
+/** `namespace/name`, or the name alone for an object that has no namespace. */
+export function keyOf(object: JsonObject): string {
+  return namespaceOf(object) ? `${namespaceOf(object)}/${nameOf(object)}` : nameOf(object);
+}
+
+export function annotationOf(object: JsonObject | undefined, key: string): string | undefined {
+  return textAt(object, 'metadata', 'annotations', key);
+}
+
+export function isTerminating(object: JsonObject): boolean {
+  return textAt(object, 'metadata', 'deletionTimestamp') !== undefined;
+}
+
+export function hasLabels(object: JsonObject, wanted: JsonObject): boolean {
+  const labels = objectAt(object, 'metadata', 'labels');
+  return Object.entries(wanted).every(([key, value]) => labels[key] === value);
+}
+
+/** The URL path of a namespaced object. */
+export function pathOf(plural: string, key: string, root = '/api/v1'): string {
+  const [namespace = '', name = ''] = key.split('/').map(encodeURIComponent);
+  return `${root}/namespaces/${namespace}/${plural}/${name}`;
+}
+
+/** A time as the API writes it, in whole seconds. */
+export function timestamp(ms: number): string {
+  return new Date(ms).toISOString().replace(/\.\d+Z$/, 'Z');
+}

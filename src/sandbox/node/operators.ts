@@ -1,0 +1,53 @@
+import { type JsonObject, numberAt, objectsAt } from '../../model/json.js';
+import { type Mirror, mirror } from './mirror.js';
+import { pathOf, timestamp } from './objects.js';
+import { workQueue } from './queue.js';
+import type { World } from './world.js';
+
+/** The custom kinds whose operator the node plays, by writing their status and nothing else. */
+const PLAYED = [
+  { group: 'monitoring.coreos.com', version: 'v1', plural: 'prometheuses' },
+  { group: 'monitoring.coreos.com', version: 'v1', plural: 'alertmanagers' },
+] as const;
+
+function statusOf(object: JsonObject, observedGeneration: number | undefined): JsonObject {
+  const replicas = numberAt(object, 'spec', 'replicas') ?? 1;
+  const condition = { status: 'True', observedGeneration, lastTransitionTime: timestamp(Date.now()) };
+  return {
+    conditions: ['Available', 'Reconciled'].map((type) => ({ type, ...condition })),
+    paused: false,
+    replicas,
+    availableReplicas: replicas,
+    updatedReplicas: replicas,
+    unavailableReplicas: 0,
+  };
+}
+
+function reconcileAll({ api, report }: World, root: string, plural: string): Mirror {
+  const resources = mirror(api, `${root}/${plural}`);
+  const reconcile = async (key: string): Promise<undefined> => {
+    const object = resources.objects.get(key);
+    const generation = numberAt(object, 'metadata', 'generation');
+    const conditions = objectsAt(object, 'status', 'conditions');
+    if (!object || conditions.some(({ observedGeneration }) => observedGeneration === generation)) return;
+    await api.patch(`${pathOf(plural, key, root)}/status`, { status: statusOf(object, generation) });
+  };
+  resources.onChange(workQueue(reconcile, report));
+  return resources;
+}
+
+/** Follows each played kind for as long as its CRD exists. */
+export function runOperators(world: World): void {
+  for (const { group, version, plural } of PLAYED) {
+    const options = { metadataOnly: true, name: `${plural}.${group}` };
+    const definitions = mirror(world.api, '/apis/apiextensions.k8s.io/v1/customresourcedefinitions', options);
+    let resources: Mirror | undefined;
+    definitions.onChange((name) => {
+      if (definitions.objects.has(name)) resources ??= reconcileAll(world, `/apis/${group}/${version}`, plural);
+      else {
+        resources?.stop();
+        resources = undefined;
+      }
+    });
+  }
+}

@@ -1,0 +1,140 @@
+import { once } from 'node:events';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { arch } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Diagnostic, KplanError, messageOf, problem } from '../model/diagnostic.js';
+import { textAt } from '../model/json.js';
+import { type Api, connect } from './api.js';
+import {
+  apiServerArguments,
+  controllerManagerArguments,
+  ETCD_SOCKET,
+  etcdArguments,
+  TUNNEL_SOCKET,
+  writeApiServerFiles,
+} from './control-plane.js';
+import { type Credentials, createCredentials, writeKubeconfigs } from './credentials.js';
+import { type Layout, layoutOf, readState, writePrivate } from './layout.js';
+import { startNode } from './node/node.js';
+import { openTunnel } from './node/tunnel.js';
+import { type Started, start, startProblem } from './processes.js';
+import type { Programs, Server } from './programs/catalog.js';
+import type { System } from './system.js';
+
+/** What the supervisor tells `up`. */
+export type Outcome =
+  { readonly server: string; readonly version: string } | { readonly diagnostics: readonly Diagnostic[] };
+
+/** Starts a program and waits until `serves` holds. From then on the program is started again whenever it dies. */
+type Launch = (name: Server, args: readonly string[], serves: () => Promise<unknown>) => Promise<void>;
+
+const START_TIMEOUT_MS = 120_000;
+const PORT_ATTEMPTS = 5;
+
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
+
+function launcher(layout: Layout, running: Map<Server, Started>, system: System, stop: AbortSignal): Launch {
+  const programs = readState<Programs>(layout.runFile('programs.json')) as Programs;
+  // Nothing else is passed on: proxy settings and ETCD_* variables would change what the programs do.
+  const env = {
+    PATH: system.env.PATH,
+    HOME: system.env.HOME,
+    ETCD_UNSUPPORTED_ARCH: arch() === 'arm64' ? 'arm64' : '',
+  };
+  return async (name, args, serves) => {
+    const run = (): Started => {
+      stop.throwIfAborted();
+      const started = start(layout, { name, file: programs[name], args, env });
+      running.set(name, started);
+      return started;
+    };
+    let current = run();
+    const deadline = Date.now() + START_TIMEOUT_MS;
+    const probe = (): Promise<unknown> => Promise.race([serves().catch(() => false), current.ended]);
+    while (!(await probe())) {
+      if (current.hasEnded()) throw new KplanError([startProblem(layout, name, 'stopped while starting')]);
+      if (Date.now() > deadline) throw new KplanError([startProblem(layout, name, 'did not start in time')]);
+      await sleep(50, undefined, { signal: stop });
+    }
+    const keepAlive = async (): Promise<never> => {
+      for (;;) {
+        await current.ended;
+        await sleep(250, undefined, { signal: stop });
+        system.report(`${name} stopped; starting it again`);
+        current = run();
+      }
+    };
+    keepAlive().catch((error) => stop.aborted || system.report(`cannot restart ${name}: ${messageOf(error)}`));
+  };
+}
+
+async function startApiServer(layout: Layout, credentials: Credentials, launch: Launch): Promise<[string, Api]> {
+  writeApiServerFiles(layout);
+  for (let attempt = 1; ; attempt++) {
+    const port = await freePort();
+    const server = `https://127.0.0.1:${port}`;
+    const api = connect(server, credentials.authority, credentials.tokens.node);
+    try {
+      await launch('kube-apiserver', apiServerArguments(layout, port), () => api.get('/readyz'));
+      return [server, api];
+    } catch (error) {
+      // Someone else can take the port between our letting go of it and the server's listening.
+      const log = layout.log('kube-apiserver');
+      if (attempt === PORT_ATTEMPTS || !readFileSync(log, 'utf8').includes('address already in use')) throw error;
+      rmSync(log);
+    }
+  }
+}
+
+async function boot(layout: Layout, launch: Launch, system: System): Promise<Outcome> {
+  const { etcd } = readState<Programs>(layout.runFile('programs.json')) as Programs;
+  const [credentials, tunnel] = await Promise.all([
+    createCredentials(layout),
+    openTunnel(TUNNEL_SOCKET),
+    launch('etcd', etcdArguments(etcd), async () => existsSync(layout.runFile(ETCD_SOCKET))),
+  ]);
+  const [server, api] = await startApiServer(layout, credentials, launch);
+  writeKubeconfigs(layout, server, credentials);
+  const version = textAt(await api.get('/version'), 'gitVersion') ?? 'unknown';
+  await Promise.all([
+    launch('kube-controller-manager', controllerManagerArguments(), () =>
+      api.get('/api/v1/namespaces/default/serviceaccounts/default'),
+    ),
+    startNode({ api, tunnel, version, serving: credentials.serving, report: system.report }),
+  ]);
+  return { server, version };
+}
+
+/**
+ * Runs a sandbox's programs and its simulated node until `stop` fires or the sandbox's folder is removed. The caller
+ * must be in the sandbox's `run` folder, and must exit when this returns.
+ */
+export async function supervise(dir: string, system: System, stop: AbortSignal): Promise<void> {
+  const layout = layoutOf(dir);
+  const running = new Map<Server, Started>();
+  const ending = new AbortController();
+  stop.addEventListener('abort', () => ending.abort());
+  try {
+    writePrivate(layout.outcome, await boot(layout, launcher(layout, running, system, ending.signal), system));
+    while (existsSync(layout.marker)) await sleep(2000, undefined, { signal: stop });
+  } catch (error) {
+    if (stop.aborted) return;
+    const diagnostics =
+      error instanceof KplanError
+        ? error.diagnostics
+        : [problem('sandbox-start', `the sandbox did not start: ${messageOf(error)}`, { hint: `see ${layout.run}` })];
+    writePrivate(layout.outcome, { diagnostics });
+  } finally {
+    ending.abort();
+    // The data is thrown away, and an API server that is asked nicely waits up to a minute for its watchers.
+    for (const { child } of running.values()) child.kill('SIGKILL');
+    await Promise.all([...running.values()].map(({ ended }) => ended));
+  }
+}
