@@ -3,6 +3,7 @@ import type { RunEvent } from '../../model/event.js';
 import type { Diagnosis } from '../../model/health.js';
 import type { Plan, Step } from '../../model/plan.js';
 import { EMPTY_LIST, itemAt, itemsOf, type PagedList, withItem } from './paged-list.js';
+import { releaseWarning } from './wording.js';
 
 export type Status = 'pending' | 'running' | 'succeeded' | 'failed' | 'skipped' | 'cancelled';
 export type StepEvent = Extract<RunEvent, { readonly step: string }>;
@@ -25,6 +26,8 @@ export interface Progress {
   readonly message?: string;
   /** The server's words, while the step is between two attempts. */
   readonly retryError?: string;
+  /** The server has accepted its write, which opens an `exists` gate. */
+  readonly written?: true;
   /** It was not healthy at first sight. */
   readonly waited?: true;
   /** The prerequisites that it stopped waiting for. */
@@ -42,7 +45,7 @@ export interface RunState {
   readonly progress: PagedList<Progress>;
   /** An `on-failure` hook is counted only once it starts. */
   readonly counts: Readonly<Record<Status, number>>;
-  /** Warnings, and errors of the run as a whole. */
+  /** Warnings, releases among them, and errors of the run as a whole. */
   readonly diagnostics: PagedList<Diagnostic>;
   readonly startedAt?: number;
   readonly finished?: RunFinished;
@@ -91,14 +94,19 @@ export function completion(counts: RunState['counts']): { ended: number; total: 
 
 function advance(before: Progress, event: StepEvent): Progress {
   const at = Date.parse(event.at);
-  const ended = { startedAt: before.startedAt, endedAt: at, releasedFrom: before.releasedFrom };
+  const ended = {
+    startedAt: before.startedAt,
+    endedAt: at,
+    releasedFrom: before.releasedFrom,
+    written: before.written,
+  };
   switch (event.type) {
     case 'step.released':
       return { ...before, releasedFrom: event.heldBy };
     case 'step.started':
       return { ...before, status: 'running', startedAt: at };
     case 'step.written':
-      return { ...before, message: undefined, retryError: undefined };
+      return { ...before, message: undefined, retryError: undefined, written: true };
     case 'step.waiting':
       return { ...before, message: event.message, retryError: undefined, waited: true };
     case 'step.retrying':
@@ -118,6 +126,10 @@ function advance(before: Progress, event: StepEvent): Progress {
   }
 }
 
+function withDiagnostic(state: RunState, diagnostic: Diagnostic): RunState {
+  return { ...state, diagnostics: withItem(state.diagnostics, state.diagnostics.length, diagnostic) };
+}
+
 function reduceStep(state: RunState, event: StepEvent): RunState {
   const entry = entryOf(state, event.stack, event.step);
   if (!entry) return state;
@@ -127,7 +139,8 @@ function reduceStep(state: RunState, event: StepEvent): RunState {
   const isCounted = ({ status }: Progress): boolean => status !== 'pending' || entry.step.phase !== 'on-failure';
   if (isCounted(before)) counts[before.status]--;
   if (isCounted(after)) counts[after.status]++;
-  return { ...state, counts, progress: withItem(state.progress, entry.index, after) };
+  const next = { ...state, counts, progress: withItem(state.progress, entry.index, after) };
+  return event.type === 'step.released' ? withDiagnostic(next, releaseWarning(state, entry, event.heldBy)) : next;
 }
 
 /** The state after one more event. Pure, and cheap enough to call for each event of the largest run. */
@@ -138,7 +151,7 @@ export function reduce(state: RunState, event: RunEvent): RunState {
     case 'run.finished':
       return { ...state, finished: event };
     case 'diagnostic':
-      return { ...state, diagnostics: withItem(state.diagnostics, state.diagnostics.length, event.diagnostic) };
+      return withDiagnostic(state, event.diagnostic);
     default:
       return reduceStep(state, event);
   }

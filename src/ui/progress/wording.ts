@@ -1,4 +1,4 @@
-import { type Diagnostic, warning } from '../../model/diagnostic.js';
+import type { Diagnostic } from '../../model/diagnostic.js';
 import type { Cause } from '../../model/health.js';
 import type { Action } from '../../model/plan.js';
 import { safeText } from '../safe-text.js';
@@ -78,7 +78,6 @@ export function about(state: RunState, entry: Entry, diagnostic: Diagnostic, lin
 
 export function releaseWarning(state: RunState, entry: Entry, heldBy: readonly string[]): Diagnostic {
   const message = `started without waiting for ${nameSome(heldBy)}, which made no progress`;
-  const hint =
-    'if it must not wait for that, say so with kplan.dev/not-depends-on; if it must, with kplan.dev/depends-on';
-  return about(state, entry, warning('released', message, { hint }), []);
+  const hint = 'settle the order with kplan.dev/depends-on or kplan.dev/not-depends-on';
+  return about(state, entry, { severity: 'warning', code: 'released', message, hint }, []);
 }

@@ -1,0 +1,57 @@
+import { stripVTControlCharacters } from 'node:util';
+import cliTruncate from 'cli-truncate';
+import stringWidth from 'string-width';
+import wrapAnsi from 'wrap-ansi';
+import { completion, type RunState } from '../progress/state.js';
+import type { Style } from '../style.js';
+
+export interface Size {
+  readonly width: number;
+  readonly height: number;
+}
+
+/** Cuts a line, coloured or not, to a number of terminal cells. */
+export function cut(text: string, width: number): string {
+  return stringWidth(text) <= width ? text : cliTruncate(text, Math.max(0, width));
+}
+
+export function fill(text: string, width: number): string {
+  const shown = cut(text, width);
+  return shown + ' '.repeat(Math.max(0, width - stringWidth(shown)));
+}
+
+/** `left`, and `right` against the right edge. Where both do not fit, `left` is cut. */
+export function spread(left: string, right: string, width: number): string {
+  return right ? cut(`${fill(left, width - stringWidth(right) - 1)} ${right}`, width) : cut(left, width);
+}
+
+/** Fits an id by dropping its API group, and then its middle: the kind and the end of the name tell most. */
+export function shortId(id: string, width: number): string {
+  if (stringWidth(id) <= width) return id;
+  return cliTruncate(id.replace(/\.[^/\]]*\//, '/'), Math.max(0, width), { position: 'middle' });
+}
+
+/** Breaks long lines, and indents what runs over under its own line. */
+export function wrap(lines: readonly string[], width: number): string[] {
+  return lines.flatMap((line) => {
+    if (line.length * 2 <= width || stringWidth(line) <= width) return line;
+    const indent = Math.min(stripVTControlCharacters(line).search(/\S|$/) + 2, Math.floor(width / 4));
+    const pieces = wrapAnsi(line, Math.max(1, width - indent), { hard: true, trim: false }).split('\n');
+    return pieces.map((piece, at) => (at === 0 ? piece : ' '.repeat(indent) + piece));
+  });
+}
+
+/** Each part has a glyph of its own, so that the bar reads without colour, and any part at all takes a cell. */
+export function bar(counts: RunState['counts'], width: number, style: Style): string {
+  const { total } = completion(counts);
+  const cells = (count: number): number => (count === 0 ? 0 : Math.max(1, Math.floor((count / total) * width)));
+  const parts = [
+    { paint: style.green, glyph: '█', size: cells(counts.succeeded) },
+    { paint: style.red, glyph: '▚', size: cells(counts.failed + counts.skipped + counts.cancelled) },
+    { paint: style.cyan, glyph: '▒', size: cells(counts.running) },
+    { paint: style.dim, glyph: '░', size: total === 0 ? width : cells(counts.pending) },
+  ];
+  const largest = parts.reduce((a, b) => (b.size > a.size ? b : a));
+  largest.size = Math.max(0, largest.size + width - parts.reduce((sum, { size }) => sum + size, 0));
+  return parts.map(({ paint, glyph, size }) => (size > 0 ? paint(glyph.repeat(size)) : '')).join('');
+}

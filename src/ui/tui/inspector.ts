@@ -1,0 +1,35 @@
+import { messageOf } from '../../model/diagnostic.js';
+import type { Inspection } from '../../model/health.js';
+import type { Entry } from '../progress/state.js';
+import type { Look } from './scene.js';
+
+export type Inspect = (stack: string, resource: string) => Promise<Inspection>;
+
+/** An object must stay selected this long to be asked about, so that scrolling or a fast run sends no requests. */
+const SETTLE_MS = 300;
+const REFRESH_MS = 2000;
+
+/** Returns a function that names the step to keep asking about, or none. A late answer about another is dropped. */
+export function inspector(inspect: Inspect, onLook: (look: Look) => void): (entry: Entry | undefined) => void {
+  let watch: { readonly entry: Entry; timer?: NodeJS.Timeout } | undefined;
+
+  const ask = async (own: NonNullable<typeof watch>): Promise<void> => {
+    const { entry } = own;
+    let look: Look;
+    try {
+      look = { entry, inspection: await inspect(entry.stack, entry.step.resource) };
+    } catch (error) {
+      look = { entry, error: messageOf(error) };
+    }
+    if (watch !== own) return;
+    own.timer = setTimeout(ask, REFRESH_MS, own);
+    onLook(look);
+  };
+
+  return (entry) => {
+    if (entry === watch?.entry) return;
+    clearTimeout(watch?.timer);
+    watch = entry && { entry };
+    if (watch) watch.timer = setTimeout(ask, SETTLE_MS, watch);
+  };
+}

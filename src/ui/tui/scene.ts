@@ -1,0 +1,55 @@
+import type { Inspection } from '../../model/health.js';
+import type { Entry, RunState } from '../progress/state.js';
+import type { Style } from '../style.js';
+import type { Catalog } from './catalog.js';
+
+export const TABS = ['diff', 'why', 'logs'] as const;
+export type Tab = (typeof TABS)[number];
+
+/** What the person has asked to see. */
+export interface Controls {
+  readonly stage: 'review' | 'run';
+  /** What the keys act on. `pane`, `help` and `approval` take up the whole body. */
+  readonly focus: 'list' | 'search' | 'pane' | 'help' | 'approval';
+  /** The key of the selected row. Without one, the selection follows what most needs a look. */
+  readonly selected?: string;
+  /** The first visible row of the list, and the first visible line of the pane. */
+  readonly top: number;
+  readonly scroll: number;
+  readonly tab: Tab;
+  /** Whether a group is open, where the person has chosen: one by one, or all at once. */
+  readonly open: ReadonlyMap<string, boolean>;
+  readonly allOpen?: boolean;
+  readonly showUnchanged: boolean;
+  readonly query: string;
+  /** What has been typed at the approval prompt. */
+  readonly answer: string;
+  readonly interrupts: number;
+}
+
+export function initialControls(stage: Controls['stage']): Controls {
+  const tab = stage === 'review' ? 'diff' : 'logs';
+  const blank = { top: 0, scroll: 0, open: new Map(), showUnchanged: false, query: '', answer: '', interrupts: 0 };
+  return { ...blank, stage, tab, focus: 'list' };
+}
+
+/** The cluster's last answer about one step's object, or why there is none. */
+export interface Look {
+  readonly entry: Entry;
+  readonly inspection?: Inspection;
+  readonly error?: string;
+}
+
+/** Everything that a frame is a function of. */
+export interface Scene {
+  readonly run: RunState;
+  readonly catalog: Catalog;
+  readonly controls: Controls;
+  readonly look?: Look;
+  readonly now: number;
+  readonly width: number;
+  readonly height: number;
+  readonly style: Style;
+  /** False when standard input is not a terminal. */
+  readonly hasKeys: boolean;
+}
