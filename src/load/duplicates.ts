@@ -1,0 +1,63 @@
+import { readIntent } from '../model/annotations.js';
+import { type Diagnostic, problem } from '../model/diagnostic.js';
+import { canonicalJson, type JsonObject, textAt, withValue } from '../model/json.js';
+import type { Resource } from '../model/resource.js';
+
+/** Annotations that list a hook's phases, and those that only tune it. */
+const PHASE_KEYS = ['helm.sh/hook', 'argocd.argoproj.io/hook', 'kplan.dev/hook'];
+const TUNING_KEYS = ['helm.sh/hook-weight', 'helm.sh/hook-delete-policy', 'argocd.argoproj.io/hook-delete-policy'];
+
+/** One resource for each id. Copies must be identical, or be one hook written out once for each of its phases. */
+export function dropDuplicates(all: readonly Resource[]): { resources: Resource[]; diagnostics: Diagnostic[] } {
+  const byId = new Map<string, Resource>();
+  const clashes = new Map<Resource, Resource[]>();
+  const spellings = new Map<Resource, string>();
+  const spell = (resource: Resource): string => {
+    const spelling = spellings.get(resource) ?? canonicalJson(resource.manifest);
+    spellings.set(resource, spelling);
+    return spelling;
+  };
+  for (const resource of all) {
+    const first = byId.get(resource.id);
+    if (first && spell(first) === canonicalJson(resource.manifest)) continue;
+    const kept = first ? joinHooks(first, resource) : resource;
+    if (kept) byId.set(resource.id, kept);
+    else if (first && !clashes.get(first)?.push(resource)) clashes.set(first, [resource]);
+  }
+  return { resources: [...byId.values()], diagnostics: [...clashes].map(([first, others]) => clash(first, others)) };
+}
+
+/** The first copy with the phases of both, if that is all that they differ in. Its weight and clean-up hold. */
+function joinHooks(first: Resource, second: Resource): Resource | undefined {
+  if (!first.intent.hook || !second.intent.hook) return undefined;
+  const phasesOf = ({ manifest }: Resource, key: string): string[] =>
+    textAt(manifest, ...annotation(key))
+      ?.split(',')
+      .map((phase) => phase.trim()) ?? [];
+  const isSameTool = PHASE_KEYS.every((key) => !phasesOf(first, key).length === !phasesOf(second, key).length);
+  if (!isSameTool || canonicalJson(withoutHook(first)) !== canonicalJson(withoutHook(second))) return undefined;
+  const manifest = PHASE_KEYS.reduce((joined, key) => {
+    const phases = new Set([...phasesOf(first, key), ...phasesOf(second, key)]);
+    return withValue(joined, annotation(key), [...phases].join(',') || undefined);
+  }, first.manifest);
+  return { ...first, manifest, intent: readIntent(manifest, first.locate).intent };
+}
+
+function withoutHook({ manifest }: Resource): JsonObject {
+  return [...PHASE_KEYS, ...TUNING_KEYS].reduce((rest, key) => withValue(rest, annotation(key), undefined), manifest);
+}
+
+function annotation(key: string): string[] {
+  return ['metadata', 'annotations', key];
+}
+
+function clash(first: Resource, others: readonly Resource[]): Diagnostic {
+  const isGenerated = !textAt(first.manifest, 'metadata', 'name');
+  const times = others.length === 1 ? 'twice' : `${others.length + 1} times`;
+  return problem('duplicate-object', `defined ${times}, with different content`, {
+    resource: first.id,
+    source: first.source,
+    details: others.slice(0, 10).map(({ source }) => ({ source, text: 'defined again here' })),
+    hint: isGenerated ? 'give each its own generateName' : 'remove one, or give each its own name',
+  });
+}

@@ -1,0 +1,87 @@
+import { readIntent } from '../model/annotations.js';
+import { type Diagnostic, isError, problem } from '../model/diagnostic.js';
+import { compareText, formatId, type GroupKind, type Ref, refOf } from '../model/id.js';
+import { textAt } from '../model/json.js';
+import { isKind } from '../model/kinds.js';
+import type { Document, Resource } from '../model/resource.js';
+import { checkEncryption, checkLabels, checkName, checkType, isPathSegment } from './checks.js';
+import { dropDuplicates } from './duplicates.js';
+import { normalize } from './normalize.js';
+import { type Definitions, definitionsIn, hasPlainStatus, isNamespacedKind } from './scope.js';
+import { foldSecret } from './secrets.js';
+
+export interface IdentifyOptions {
+  /** For namespaced objects that name none. */
+  readonly namespace: string;
+  /** The scope of a kind as the cluster has it, or undefined if the cluster does not know the kind. */
+  readonly isNamespaced?: (groupKind: GroupKind) => boolean | undefined;
+}
+
+export interface Identified {
+  /** Sorted by id. Incomplete if any diagnostic is an error, so nothing may then be planned from them. */
+  readonly resources: Resource[];
+  readonly diagnostics: Diagnostic[];
+}
+
+/** Settles what each document is and asks for. The documents are left as they were. */
+export function identify(documents: readonly Document[], options: IdentifyOptions): Identified {
+  if (options.namespace === '' || !isPathSegment(options.namespace)) {
+    const message = `${JSON.stringify(options.namespace)} cannot be the name of a namespace`;
+    return { resources: [], diagnostics: [problem('invalid-name', message)] };
+  }
+  const definitions = definitionsIn(documents);
+  const results = documents.map((document) => identifyOne(document, definitions, options));
+  const unique = dropDuplicates(results.flatMap(({ resource }) => resource ?? []));
+  return {
+    resources: unique.resources.sort((a, b) => compareText(a.id, b.id)),
+    diagnostics: [...collapseWarnings(results.flatMap(({ diagnostics }) => diagnostics)), ...unique.diagnostics],
+  };
+}
+
+function identifyOne(
+  document: Document,
+  definitions: Definitions,
+  options: IdentifyOptions,
+): { resource?: Resource; diagnostics: Diagnostic[] } {
+  const encrypted = checkEncryption(document);
+  if (encrypted.length > 0) return { diagnostics: encrypted };
+  const { intent, diagnostics: ofIntent } = readIntent(document.manifest, document.locate);
+  if (intent.mode === 'skip') return { diagnostics: [] };
+  const untyped = checkType(document);
+  if (untyped.length > 0) return { diagnostics: untyped };
+
+  const stated = refOf(document.manifest);
+  const folded = isKind(stated, 'Secret') ? foldSecret(document) : { document, diagnostics: [] };
+  const diagnostics = [...checkLabels(document), ...folded.diagnostics, ...ofIntent];
+  const unnamed = checkName(document, intent);
+  if (unnamed.length > 0) return { diagnostics: [...unnamed, ...diagnostics] };
+
+  const { manifest, source, locate } = folded.document;
+  const { group, kind } = stated;
+  const name = stated.name || (textAt(manifest, 'metadata', 'generateName') ?? '');
+  const ref: Ref = isNamespacedKind(stated, definitions, options.isNamespaced)
+    ? { group, kind, namespace: stated.namespace ?? options.namespace, name }
+    : { group, kind, name };
+  const id = formatId(ref);
+  const keepStatus = manifest.status !== undefined && hasPlainStatus(manifest, definitions);
+  return {
+    resource: { id, ref, intent, manifest: normalize(manifest, ref.namespace, keepStatus), source, locate },
+    diagnostics: diagnostics.map((diagnostic) => ({ resource: id, ...diagnostic })),
+  };
+}
+
+/** A chart puts the same annotation on every object, and one warning about it is enough. */
+function collapseWarnings(diagnostics: readonly Diagnostic[]): Diagnostic[] {
+  const groups = new Map<string | number, { first: Diagnostic; others: number }>();
+  for (const [index, diagnostic] of diagnostics.entries()) {
+    const key = isError(diagnostic) ? index : `${diagnostic.code} ${diagnostic.message}`;
+    const group = groups.get(key);
+    if (group) group.others++;
+    else groups.set(key, { first: diagnostic, others: 0 });
+  }
+  return [...groups.values()].map(({ first, others }) => {
+    if (others === 0) return first;
+    const text = `and on ${others} more ${others === 1 ? 'object' : 'objects'}`;
+    return { ...first, details: [...(first.details ?? []), { text }] };
+  });
+}

@@ -1,0 +1,3 @@
+export { identify } from './identify.js';
+export { parseDocuments } from './parse.js';
+export { readDocuments } from './read.js';

@@ -1,0 +1,108 @@
+import { constants } from 'node:buffer';
+import { type Diagnostic, problem, type Source, warning } from '../model/diagnostic.js';
+import { type FieldPath, isList, isObject, type Json } from '../model/json.js';
+import type { Document } from '../model/resource.js';
+import { decodeText } from './encoding.js';
+import { LIMITS, noUsage, pastLimit, type Usage } from './limits.js';
+import { lineFinder } from './lines.js';
+import { unpack } from './lists.js';
+import type { Place } from './syntax/builder.js';
+import { type Reading, readStream } from './syntax/stream.js';
+
+export interface Parsed {
+  readonly documents: Document[];
+  readonly diagnostics: Diagnostic[];
+}
+
+const MOST_ERRORS = 50;
+/** A document shorter than this is read again for each `locate`, which costs less than keeping its places. */
+const KEEP_PLACES_FROM = 2048;
+
+/** The objects in the content of one file. `file` is only a label. Bad input gives diagnostics and never throws. */
+export function parseDocuments(bytes: Uint8Array | string, file: string): Parsed {
+  return parseWithin(noUsage(), bytes, file);
+}
+
+/** `parseDocuments` for one file of several, which share the limits through `usage`. */
+export function parseWithin(usage: Usage, bytes: Uint8Array | string, file: string): Parsed {
+  const documents: Document[] = [];
+  const diagnostics: Diagnostic[] = [];
+  if (bytes.length > Math.min(LIMITS.inputSize, constants.MAX_STRING_LENGTH - 1)) {
+    return { documents, diagnostics: [pastLimit('inputSize', { file, line: 1 })] };
+  }
+  const { text, damaged } = decodeText(bytes);
+  const lineOf = lineFinder(text);
+  const sourceAt = (offset: number): Source => ({ file, line: lineOf(offset) });
+  if (damaged) diagnostics.push(invalidBytes(sourceAt(text.indexOf('\uFFFD'))));
+
+  let errors = 0;
+  const refuse = (diagnostic: Diagnostic): void => {
+    if (++errors <= MOST_ERRORS) diagnostics.push(diagnostic);
+  };
+  for (const reading of readStream(text, usage)) {
+    if (reading.type === 'fault') {
+      refuse({ ...reading.fault.diagnostic, source: sourceAt(reading.start + reading.fault.at) });
+    } else if (reading.value !== null) {
+      for (const { diagnostic, at } of reading.warnings) {
+        diagnostics.push({ ...diagnostic, source: sourceAt(reading.start + at) });
+      }
+      const locate = locator(reading, sourceAt);
+      for (const { value, path } of unpack(reading.value)) {
+        const source = sourceAt(reading.start + offsetOf(reading.outline, path));
+        if (++usage.objects > LIMITS.objects) return { documents: [], diagnostics: [pastLimit('objects', source)] };
+        if (!isObject(value)) refuse(notAnObject(value, source));
+        else documents.push({ manifest: value, source, locate: path.length === 0 ? locate : within(path, locate) });
+      }
+    }
+    if (errors > MOST_ERRORS) {
+      const source = sourceAt(reading.start);
+      diagnostics.push(problem('too-many-errors', `stopped reading this file after ${MOST_ERRORS} errors`, { source }));
+      break;
+    }
+  }
+  return { documents, diagnostics };
+}
+
+function locator(reading: Reading & { type: 'value' }, sourceAt: (offset: number) => Source): Document['locate'] {
+  const { start, length, allPlaces } = reading;
+  let kept: Place | undefined;
+  return (path) => {
+    const places = kept ?? allPlaces();
+    if (length >= KEEP_PLACES_FROM) kept = places;
+    return sourceAt(start + offsetOf(places, path));
+  };
+}
+
+function within(prefix: FieldPath, locate: Document['locate']): Document['locate'] {
+  return (path) => locate([...prefix, ...path]);
+}
+
+function offsetOf(root: Place, path: FieldPath): number {
+  let place = root;
+  for (const key of path) {
+    const next = place.within?.get(key);
+    if (!next) break;
+    place = next;
+  }
+  return place.at;
+}
+
+function notAnObject(value: Json, source: Source): Diagnostic {
+  return problem(
+    isList(value) ? 'bare-list' : 'not-an-object',
+    `expected a Kubernetes object, found ${isList(value) ? 'a list' : 'a single value'}`,
+    {
+      source,
+      hint: isList(value)
+        ? 'separate the objects with "---", or make them the items of a "kind: List"'
+        : 'an object starts with "apiVersion: " and "kind: "; a comment starts with "#"',
+    },
+  );
+}
+
+function invalidBytes(source: Source): Diagnostic {
+  return warning('invalid-encoding', 'the file is not valid Unicode; each bad character is read as U+FFFD', {
+    source,
+    hint: 'save the file as UTF-8',
+  });
+}

@@ -1,0 +1,54 @@
+import { basename } from 'node:path';
+import { isError } from '../model/diagnostic.js';
+import { type JsonObject, valueAt } from '../model/json.js';
+import { decodeText } from './encoding.js';
+import type { Parsed } from './parse.js';
+import { skipped } from './walk.js';
+
+/** Other programs' files. They need not parse, and may have a `kind` or a `data` of their own. */
+const FOREIGN_NAME =
+  /^(?:(?:.*[-_.])?values(?:[-_.].*)?\.ya?ml|[jt]sconfig.*\.json|(?:.*[-.])?(?:package|lock|schema)\.(?:json|yaml))$/;
+
+const MANIFEST_KEY = /^(?:api_?version|kind|metadata|spec|data|stringData|items)$/i;
+const API_VERSION = /\bapiVersion["']?\s*:/;
+
+/**
+ * What a file that was found in a folder contributes. Whatever is skipped gets pruned, so a file is skipped only if
+ * nothing in it resembles a manifest; any other keeps its errors. `parse` is not called for a hidden file.
+ */
+export function sift(label: string, bytes: Uint8Array, parse: () => Parsed): Parsed {
+  const name = basename(label);
+  const leaveOut = (reason?: string, hint?: string): Parsed => ({
+    documents: [],
+    diagnostics: reason === undefined ? [] : [skipped(label, reason, hint)],
+  });
+  const hasApiVersion = (): boolean => API_VERSION.test(decodeText(bytes).text);
+
+  if (name.startsWith('.')) {
+    return hasApiVersion() ? leaveOut('it is hidden', 'name it as an input if it should be applied') : leaveOut();
+  }
+  const parsed = parse();
+  const manifests = parsed.documents.map(({ manifest }) => manifest);
+  const errors = parsed.diagnostics.filter(isError);
+  if (manifests.length === 0 && errors.length === 0) return leaveOut('it holds no objects');
+
+  const isProject = /^kplan\.ya?ml$/.test(name);
+  const isStray =
+    isProject || FOREIGN_NAME.test(name)
+      ? !manifests.some(hasIdentity) && (errors.length === 0 || !hasApiVersion())
+      : !manifests.some(resemblesManifest) && errors.every(isPlainList) && (errors.length === 0 || !hasApiVersion());
+  if (!isStray) return parsed;
+  return isProject ? leaveOut() : leaveOut('it is not a Kubernetes manifest');
+}
+
+function hasIdentity(manifest: JsonObject): boolean {
+  return manifest.apiVersion !== undefined || valueAt(manifest, 'metadata', 'name') !== undefined;
+}
+
+function resemblesManifest(manifest: JsonObject): boolean {
+  return Object.keys(manifest).some((key) => MANIFEST_KEY.test(key.trim()));
+}
+
+function isPlainList({ code }: { code: string }): boolean {
+  return code === 'bare-list';
+}

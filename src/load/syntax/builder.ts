@@ -1,0 +1,206 @@
+import { type Diagnostic, warning } from '../../model/diagnostic.js';
+import { isList, isObject, type Json } from '../../model/json.js';
+import { LIMITS, type Limit, pastLimit, type Usage } from '../limits.js';
+import { Fault, type Finding, invalidYaml } from './fault.js';
+import { CORE_TAG, keyOf, plainValue, type Scalar, taggedValue } from './scalars.js';
+
+export type Mapping = Record<string, Json>;
+
+/** Where a field starts, and where the fields within it do. */
+export interface Place {
+  at: number;
+  within?: Map<string | number, Place>;
+}
+
+interface Anchor {
+  value?: Json;
+  size: number;
+  height: number;
+}
+
+const MOST_WARNINGS = 20;
+
+/**
+ * Makes the value of one document for any of the readers, so that they differ only in syntax. Scalars, repeated
+ * keys, anchors, merges, places and limits are all settled here. A reader wraps each field in `enter` and `leave`.
+ */
+export class Builder {
+  readonly warnings: Finding[] = [];
+  /** Holds the items of lists always, and every other field only if `placeEverything`. */
+  readonly root: Place = { at: 0 };
+  /** Characters that aliases have added. */
+  expansion = 0;
+
+  readonly #usage: Usage;
+  readonly #placeEverything: boolean;
+  readonly #path: (string | number)[] = [];
+  readonly #places: (Place | undefined)[] = [this.root];
+  /** Roughly the length of the document as JSON, and never more. */
+  #size = 0;
+  /** The size at which the current object is too large. Each item of a list is an object of its own. */
+  #ceiling: number = LIMITS.objectSize;
+  readonly #objects: { place: Place; depth: number; room: number }[] = [];
+  #objectDepth = 0;
+  #items = 0;
+  #deepest = 0;
+  #anchors?: Map<string, Anchor>;
+  #merged?: Map<Mapping, Set<string>>;
+
+  constructor(usage: Usage, placeEverything: boolean) {
+    this.#usage = usage;
+    this.#placeEverything = placeEverything;
+  }
+
+  enter(key: string | number, at: number): void {
+    const depth = this.#path.push(key);
+    if (depth > this.#deepest) this.#reach(depth, at);
+    const below = depth - this.#objectDepth;
+    const isItem = below === 2 && typeof key === 'number' && this.#path[depth - 2] === 'items';
+    const isPlaced = this.#placeEverything || isItem || (below === 1 && key === 'items');
+    this.#places[depth] = isPlaced ? this.#place(key, at, depth) : undefined;
+    if (isItem) this.#startItem(depth, at);
+    this.#grow(typeof key === 'string' ? key.length + 4 : 2);
+  }
+
+  leave(): void {
+    if (this.#path.length === this.#objectDepth) {
+      const { depth = 0, room = 0 } = this.#objects.pop() ?? {};
+      this.#objectDepth = depth;
+      this.#ceiling = this.#size + room;
+    }
+    this.#path.pop();
+  }
+
+  /** Refuses a scalar that is known to be at least this long, before the work of reading it. */
+  expect(length: number): void {
+    if (this.#size + length > this.#ceiling)
+      throw this.#past('objectSize', (this.#objects.at(-1)?.place ?? this.root).at);
+  }
+
+  text(value: string): string {
+    this.#grow(value.length);
+    return value;
+  }
+
+  scalar(text: string, isPlain: boolean, tag: string | undefined, at: number): Scalar {
+    this.expect(text.length);
+    const value = this.#resolve(text, isPlain, tag, at);
+    if (typeof value === 'string') return this.text(value);
+    if (typeof value === 'number' && !Number.isFinite(value)) {
+      throw invalidYaml('Kubernetes has no infinity or NaN', at, 'put the value in quotes');
+    }
+    return value;
+  }
+
+  key(text: string, isPlain: boolean, tag: string | undefined, at: number): string {
+    return keyOf(this.#resolve(text, isPlain, tag, at), text, at);
+  }
+
+  set(mapping: Mapping, key: string, value: Json, at: number): void {
+    if (Object.hasOwn(mapping, key) && !this.#merged?.get(mapping)?.delete(key)) {
+      const hint = 'remove one of them';
+      this.#warn(warning('repeated-key', `${describeKey(key)} is repeated; the last value wins`, { hint }), at);
+    }
+    put(mapping, key, value);
+  }
+
+  /** `<<`. To kubectl it overrides the keys above it, though the specification says that it should not. */
+  merge(mapping: Mapping, value: Json, at: number): void {
+    this.#merged ??= new Map();
+    const merged = this.#merged.get(mapping) ?? new Set();
+    this.#merged.set(mapping, merged);
+    for (const source of isList(value) ? value.toReversed() : [value]) {
+      if (!isObject(source)) throw invalidYaml('"<<" needs a mapping or a list of mappings', at);
+      for (const [key, field = null] of Object.entries(source)) {
+        if (Object.hasOwn(mapping, key) && !merged.has(key) && mapping[key] !== field) {
+          const hint = 'move "<<" to the top of the mapping if the key should win';
+          this.#warn(warning('merge-overrides', `"<<" overrides ${describeKey(key)} above it`, { hint }), at);
+        }
+        merged.add(key);
+        put(mapping, key, field);
+      }
+    }
+  }
+
+  anchored<Value extends Json>(name: string, read: () => Value): Value {
+    const anchor: Anchor = { size: 0, height: 0 };
+    this.#anchors ??= new Map();
+    this.#anchors.set(name, anchor);
+    const [size, deepest] = [this.#size, this.#deepest];
+    this.#deepest = this.#path.length;
+    const value = read();
+    Object.assign(anchor, { value, size: this.#size - size, height: this.#deepest - this.#path.length });
+    this.#deepest = Math.max(deepest, this.#deepest);
+    return value;
+  }
+
+  /** The anchored value itself, not a copy. */
+  alias(name: string, at: number): Json {
+    const anchor = this.#anchors?.get(name);
+    if (!anchor) {
+      const hint = 'quote a value that starts with "*"; an anchor reaches no further than its own document';
+      throw invalidYaml('an alias has no anchor above it', at, hint);
+    }
+    if (anchor.value === undefined) throw invalidYaml('an alias is inside its own anchor', at);
+    this.#reach(this.#path.length + anchor.height, at);
+    this.#size += anchor.size;
+    this.expansion += anchor.size;
+    if (this.#size > this.#ceiling || this.#usage.aliasExpansion + this.expansion > LIMITS.aliasExpansion) {
+      throw this.#past('aliasExpansion', at);
+    }
+    return anchor.value;
+  }
+
+  #resolve(text: string, isPlain: boolean, tag: string | undefined, at: number): Scalar {
+    if (tag === undefined) return isPlain ? plainValue(text) : text;
+    if (!tag.startsWith(CORE_TAG)) {
+      const hint = 'quote a value that starts with "!"';
+      this.#warn(warning('unknown-tag', 'a word that starts with "!" is a YAML tag, and is dropped', { hint }), at);
+    }
+    return taggedValue(text, tag, at);
+  }
+
+  #place(key: string | number, at: number, depth: number): Place {
+    const place = { at };
+    const parent = this.#places[depth - 1] as Place;
+    parent.within ??= new Map();
+    parent.within.set(key, place);
+    return place;
+  }
+
+  #startItem(depth: number, at: number): void {
+    if (this.#usage.objects + ++this.#items > 2 * LIMITS.objects) throw this.#past('objects', at);
+    const place = this.#places[depth] as Place;
+    this.#objects.push({ place, depth: this.#objectDepth, room: this.#ceiling - this.#size });
+    this.#objectDepth = depth;
+    this.#ceiling = this.#size + LIMITS.objectSize;
+  }
+
+  #grow(length: number): void {
+    this.#size += length;
+    if (this.#size > this.#ceiling) this.expect(0);
+  }
+
+  #reach(depth: number, at: number): void {
+    if (depth > LIMITS.nesting) throw this.#past('nesting', at);
+    this.#deepest = Math.max(depth, this.#deepest);
+  }
+
+  #warn(diagnostic: Diagnostic, at: number): void {
+    if (this.warnings.length < MOST_WARNINGS) this.warnings.push({ diagnostic, at });
+  }
+
+  #past(limit: Limit, at: number): Fault {
+    return new Fault(pastLimit(limit), at);
+  }
+}
+
+function put(mapping: Mapping, key: string, value: Json): void {
+  if (key !== '__proto__') mapping[key] = value;
+  else Object.defineProperty(mapping, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
+/** An odd key may be a value whose colon or quotes went missing, so only an ordinary one is named. */
+function describeKey(key: string): string {
+  return /^[\w./-]{1,320}$/.test(key) ? `the key "${key}"` : 'a key';
+}

@@ -1,0 +1,86 @@
+import type { Json } from '../../model/json.js';
+import type { Builder } from './builder.js';
+import { Fault, invalidYaml, Unusual } from './fault.js';
+import { readQuickly } from './yaml-quick.js';
+import { readByReference } from './yaml-reference.js';
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: YAML forbids them
+const SPECIAL_CHARACTER = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]/;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: YAML forbids them
+const FORBIDDEN_CHARACTER = /[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]/;
+/** To kubectl U+2028 and U+2029 end a line. They mean the same to everyone only between words. */
+const UNCLEAR_BREAK = /\s[\u2028\u2029]|[\u2028\u2029]\s|^[^#\n]*#.*[\u2028\u2029]/m;
+const END_MARKER = /(?:^|\n)\.\.\.(?=[ \t\n])/;
+const CONTENT = /^(?!\.\.\.\s*$)[ \t]*[^ \t\n#]/m;
+const TEMPLATE = /\{\{|\{%/;
+
+/** The library needs about a kilobyte for each node, so it is not given a document with more marks than this. */
+const MOST_MARKS = 400_000;
+
+/** Reads the text between two `---` lines. `newBuilder` is called again when the quick reader gives up. */
+export function readYaml(source: string, newBuilder: () => Builder): { value: Json; builder: Builder } {
+  const text = prepare(source);
+  let unusual: number;
+  try {
+    const builder = newBuilder();
+    return { value: readQuickly(text, builder), builder };
+  } catch (error) {
+    if (!(error instanceof Unusual)) throw error;
+    unusual = error.at;
+  }
+  if (isTooLargeForReference(text)) {
+    const hint = 'correct this line, or split the document with "---" for a closer diagnosis';
+    throw invalidYaml('a mistake or rare syntax in a very large document', unusual, hint);
+  }
+  try {
+    const builder = newBuilder();
+    return { value: readByReference(text, builder), builder };
+  } catch (error) {
+    throw error instanceof Fault && error.diagnostic.code === 'yaml-syntax' ? refine(error, text, unusual) : error;
+  }
+}
+
+/** Settles what both readers take for granted: the characters, and where the document ends. No offset moves. */
+function prepare(source: string): string {
+  let text = source.endsWith('\n') ? source : `${source}\n`;
+  if (SPECIAL_CHARACTER.test(text)) {
+    text = text.replaceAll('\x85', '\n');
+    const control = text.search(FORBIDDEN_CHARACTER);
+    if (control >= 0) {
+      const hint = 'save the file as UTF-8; in a value, use an escape in double quotes';
+      throw invalidYaml('a control character', control, hint);
+    }
+    const unclear = UNCLEAR_BREAK.exec(text);
+    if (unclear) {
+      const hint = 'remove it, or write it as \\u2028 or \\u2029 in double quotes';
+      throw invalidYaml('a Unicode line or paragraph separator', unclear.index + unclear[0].length - 1, hint);
+    }
+  }
+  const marker = text.startsWith('...') || text.includes('\n...') ? END_MARKER.exec(text) : null;
+  if (!marker) return text;
+  const end = marker.index + marker[0].length;
+  const dropped = text.slice(end).search(CONTENT);
+  if (dropped < 0) return text.slice(0, end - 3) || '\n';
+  throw invalidYaml('text after "...", which kubectl would drop', end + dropped, 'start the next document with "---"');
+}
+
+function isTooLargeForReference(text: string): boolean {
+  const marks = /[\n,[{]|[-?:] /g;
+  for (let count = 0; marks.test(text); count++) if (count > MOST_MARKS) return true;
+  return false;
+}
+
+/** The library often notices a mistake lines after it was made; the quick reader stops nearer to some of them. */
+function refine(fault: Fault, text: string, unusual: number): Fault {
+  const line = text.slice(text.lastIndexOf('\n', unusual - 1) + 1, text.indexOf('\n', unusual));
+  if (TEMPLATE.test(line)) {
+    return invalidYaml('this looks like a template that was not rendered', unusual, 'render it, and pass the result');
+  }
+  if (/^(?:<{7}|={7}|>{7})/.test(line)) return invalidYaml('a merge conflict marker', unusual, 'resolve the conflict');
+  if (/^ *\u00a0/.test(line))
+    return invalidYaml('a no-break space is used for indentation', unusual, 'use plain spaces');
+  const isAtQuote = text[unusual] === '"' || text[unusual] === "'";
+  return isAtQuote && fault.diagnostic.message.includes('quote is never')
+    ? new Fault(fault.diagnostic, unusual)
+    : fault;
+}
