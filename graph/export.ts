@@ -41,7 +41,7 @@ function dotText(text: string): string {
  * characters become entities. An empty label is a syntax error.
  */
 function mermaidText(text: string): string {
-  const special = /[^\p{L}\p{N} ._/,()=-]|(?<![\p{L}\p{N}])_|(?<=direction) /gu;
+  const special = /[^\p{L}\p{N} ._/,()=:-]|:(?! )|(?<![\p{L}\p{N}])_|(?<=direction) /gu;
   return `"${printable(text).replace(special, (found) => `#${found.codePointAt(0)};`) || ' '}"`;
 }
 

@@ -19,8 +19,8 @@ function nodeLine(node: GraphNode, width: number, style: Style): string {
 /** A barrier closes its level. What it waits for is counted, since that is all of a wave. */
 function barrierLine({ id }: GraphNode, edges: readonly Dependency[], style: Style): string {
   const members = edges.filter(({ prerequisite }) => prerequisite.includes('/')).length;
-  const after = members > 0 ? `, after ${counted(members, 'object')}` : '';
-  return style.yellow(`  ── ${safeText(id)} is done${after} ──`);
+  const after = members > 0 ? ` (${counted(members, 'object')})` : '';
+  return style.yellow(`  ── end of ${safeText(id)}${after} ──`);
 }
 
 /** The edges that were given up, under a title; nothing when there are none. */
