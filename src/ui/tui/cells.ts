@@ -12,7 +12,10 @@ export interface Size {
 
 /** Cuts a line, coloured or not, to a number of terminal cells. */
 export function cut(text: string, width: number): string {
-  return stringWidth(text) <= width ? text : cliTruncate(text, Math.max(0, width));
+  if (stringWidth(text) <= width) return text;
+  const shorter = cliTruncate(text, Math.max(0, width));
+  // A cut through a double-width character keeps all of it.
+  return stringWidth(shorter) <= width ? shorter : cliTruncate(text, Math.max(0, width - 1));
 }
 
 export function fill(text: string, width: number): string {

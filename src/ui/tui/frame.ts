@@ -1,5 +1,5 @@
 import { safeText } from '../safe-text.js';
-import { fill, type Size } from './cells.js';
+import { cut, fill, type Size } from './cells.js';
 import { footerLine, headerLines, helpLines, rule, tabTitles } from './chrome.js';
 import type { Position } from './controls.js';
 import { approvalLines, paneLines } from './pane.js';
@@ -67,7 +67,7 @@ function listPanel(scene: Scene, rows: readonly Row[], cursor: number, top: numb
   });
   const found = rows.filter((row) => row.type === 'step').length;
   const title = controls.query ? `${style.yellow(`/${safeText(controls.query)}`)} ${found} shown` : '';
-  const body = rows.length > 0 ? lines : [controls.query ? ' Nothing matches.' : ' Nothing changes.'];
+  const body = rows.length > 0 ? lines : [cut(controls.query ? ' Nothing matches.' : ' Nothing changes.', width)];
   const heading = rule(scene, title, range(top, height - 1, rows.length), width);
   return {
     width,

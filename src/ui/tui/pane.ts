@@ -27,6 +27,8 @@ const WITHOUT_CHANGES: Readonly<Record<Action, string>> = {
   await: 'Not owned by this stack; only awaited.',
 };
 const MOST_LINES = 500;
+/** Two titles and a line under each. */
+const LEAST_FOR_BOTH = 4;
 
 /** A diff can have thousands of lines, and is drawn again with every frame. */
 const diffs = new WeakMap<Step, { readonly width: number; readonly style: Style; readonly lines: string[] }>();
@@ -62,7 +64,10 @@ function inspectionLines({ pod, events, logs }: Inspection, room: number, style:
   };
   const ofPod = pod ? ` of pod ${safeText(pod)}` : '';
   const forEvents = logs.length > 0 ? Math.max(Math.floor(room / 3), room - logs.length - 1) : room;
-  const upper = block(style.bold('Events') + (logs.length > 0 ? '' : ofPod), events, forEvents);
+  const upper =
+    logs.length > 0 && room < LEAST_FOR_BOTH
+      ? []
+      : block(style.bold('Events') + (logs.length > 0 ? '' : ofPod), events, forEvents);
   return [...upper, ...block(style.bold('Log') + ofPod, logs, room - upper.length)];
 }
 
