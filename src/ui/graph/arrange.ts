@@ -2,7 +2,7 @@ import { Graph as DagreGraph, layout } from '@dagrejs/dagre';
 import { groupBy } from '../layout.js';
 import type { Bundle, Card } from './cards.js';
 
-const RANK_GAP = 44;
+const RANK_GAP = 76;
 const CARD_GAP = 10;
 const ISLAND_GAP = 26;
 const SCREEN_SHAPE = 1.9;

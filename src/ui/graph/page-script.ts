@@ -85,6 +85,8 @@ function showNode(index) {
   list('Waits for', own.filter((edge) => !edge.dropped && edge.dependent === index), ['prerequisite']);
   list('Needed by', own.filter((edge) => !edge.dropped && edge.prerequisite === index), ['dependent']);
   list('Dropped, since they would close a loop', own.filter((edge) => edge.dropped), ['dependent', 'prerequisite']);
+  const covered = rows[index].getBoundingClientRect().right + 20 - canvas.getBoundingClientRect().right;
+  if (covered > 0) move(view.x - covered, view.y, view.scale);
 }
 function showArrow(arrow) {
   clear();

@@ -1,7 +1,7 @@
 export const PAGE_STYLE = `
 * { box-sizing: border-box; }
 body { margin: 0; height: 100vh; display: flex; flex-direction: column; color: #0f172a; background: #f8fafc;
-  font: 13px Helvetica, Arial, 'Liberation Sans', sans-serif; }
+  font: 13px Helvetica, Arial, 'Liberation Sans', sans-serif; text-rendering: geometricPrecision; }
 header, footer { display: flex; flex-wrap: wrap; gap: 6px 14px; align-items: center; padding: 7px 12px; background: #fff; }
 header { border-bottom: 1px solid #cbd5e1; }
 footer { border-top: 1px solid #cbd5e1; color: #475569; font-size: 12px; }
@@ -12,7 +12,7 @@ h3 { margin: 14px 0 2px; font-size: 13px; }
 input, button { font: inherit; }
 #search { width: 260px; padding: 4px 8px; }
 #found { margin-right: auto; }
-main { position: relative; flex: 1; min-height: 0; display: flex; }
+main { flex: 1; min-height: 0; display: flex; }
 #canvas { flex: 1; min-width: 0; height: 100%; cursor: grab; touch-action: none; user-select: none; }
 aside { width: min(380px, 45vw); padding: 12px; overflow: auto; overflow-wrap: anywhere; background: #fff;
   border-left: 1px solid #cbd5e1; }

@@ -1,5 +1,8 @@
 import { afterAll, expect, test } from 'vitest';
+import { inferGraph } from '../../../src/infer/index.js';
+import { identify, readDocuments } from '../../../src/load/index.js';
 import { graphHtml } from '../../../src/ui/graph/html.js';
+import { corpus } from '../../support/corpus.js';
 import { edge, graph, graphFullOf, node, shopGraph } from '../samples.js';
 import { closeBrowser, openPage } from './browser.js';
 
@@ -72,5 +75,27 @@ test('markup in names and reasons stays text', async (context) => {
   expect(await page.innerText('#panel')).toContain(`service: ${text}`);
   expect(await titles(page, '.chosen')).toEqual([`B/${text}`]);
   expect(await page.locator('#stray').count()).toBe(0);
+  expect(problems).toEqual([]);
+});
+
+test('kube-prometheus fits one screen with every name legible, and asks nothing of the network', async (context) => {
+  const { documents } = await readDocuments(['.'], { cwd: corpus(context, 'stacks/kube-prometheus'), env: {} });
+  const inferred = inferGraph(identify(documents, { namespace: 'default' }).resources);
+  const { page, problems } = await openPage(context, graphHtml(inferred));
+  const canvas = await page.locator('#canvas').boundingBox();
+  const boxes = await page.$$eval('.node', (rows) =>
+    rows.map((each) => ['rect', 'text'].map((part) => each.querySelector(part).getBoundingClientRect().toJSON())),
+  );
+  expect(boxes).toHaveLength(131);
+  for (const [cell, name] of boxes) {
+    expect(name.height).toBeGreaterThan(8);
+    expect(name.right).toBeLessThanOrEqual(cell.right);
+    expect(cell.left >= 0 && cell.right <= canvas.width).toBe(true);
+    expect(cell.top >= canvas.y && cell.bottom <= canvas.y + canvas.height).toBe(true);
+  }
+  await row(page, 'Deployment.apps/monitoring/prometheus-operator').click();
+  expect(await titles(page, '.near')).toEqual(
+    expect.arrayContaining(['Namespace/monitoring', 'Prometheus.monitoring.coreos.com/monitoring/k8s']),
+  );
   expect(problems).toEqual([]);
 });
