@@ -10,34 +10,43 @@ export interface Size {
   readonly height: number;
 }
 
+/** ASCII and the screen's own glyphs, each one cell wide. */
+const NARROW = /^[ -~±·…›←-↓↷─█░▒▚■▸▾✓✗⠀-⣿]*$/;
+
+/** In terminal cells. Segmenting graphemes would be most of the cost of a frame, so it is done only where needed. */
+export function widthOf(text: string): number {
+  const bare = stripVTControlCharacters(text);
+  return NARROW.test(bare) ? bare.length : stringWidth(bare);
+}
+
 /** Cuts a line, coloured or not, to a number of terminal cells. */
 export function cut(text: string, width: number): string {
-  if (stringWidth(text) <= width) return text;
+  if (widthOf(text) <= width) return text;
   const shorter = cliTruncate(text, Math.max(0, width));
   // A cut through a double-width character keeps all of it.
-  return stringWidth(shorter) <= width ? shorter : cliTruncate(text, Math.max(0, width - 1));
+  return widthOf(shorter) <= width ? shorter : cliTruncate(text, Math.max(0, width - 1));
 }
 
 export function fill(text: string, width: number): string {
   const shown = cut(text, width);
-  return shown + ' '.repeat(Math.max(0, width - stringWidth(shown)));
+  return shown + ' '.repeat(Math.max(0, width - widthOf(shown)));
 }
 
 /** `left`, and `right` against the right edge. Where both do not fit, `left` is cut. */
 export function spread(left: string, right: string, width: number): string {
-  return right ? cut(`${fill(left, width - stringWidth(right) - 1)} ${right}`, width) : cut(left, width);
+  return right ? cut(`${fill(left, width - widthOf(right) - 1)} ${right}`, width) : cut(left, width);
 }
 
 /** Fits an id by dropping its API group, and then its middle: the kind and the end of the name tell most. */
 export function shortId(id: string, width: number): string {
-  if (stringWidth(id) <= width) return id;
+  if (widthOf(id) <= width) return id;
   return cliTruncate(id.replace(/\.[^/\]]*\//, '/'), Math.max(0, width), { position: 'middle' });
 }
 
 /** Breaks long lines, and indents what runs over under its own line. */
 export function wrap(lines: readonly string[], width: number): string[] {
   return lines.flatMap((line) => {
-    if (line.length * 2 <= width || stringWidth(line) <= width) return line;
+    if (line.length * 2 <= width || widthOf(line) <= width) return line;
     const indent = Math.min(stripVTControlCharacters(line).search(/\S|$/) + 2, Math.floor(width / 4));
     const pieces = wrapAnsi(line, Math.max(1, width - indent), { hard: true, trim: false }).split('\n');
     return pieces.map((piece, at) => (at === 0 ? piece : ' '.repeat(indent) + piece));

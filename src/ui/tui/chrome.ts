@@ -1,11 +1,10 @@
-import stringWidth from 'string-width';
 import { summarize } from '../../model/plan.js';
 import { counted } from '../layout.js';
 import { summaryLine } from '../plan/outline.js';
 import { completion } from '../progress/state.js';
 import { duration, nameSome } from '../progress/wording.js';
 import { safeText } from '../safe-text.js';
-import { bar, cut, spread, wrap } from './cells.js';
+import { bar, cut, spread, widthOf, wrap } from './cells.js';
 import { activity, diagnosticCount } from './row-text.js';
 import { allDiagnostics } from './rows.js';
 import { type Controls, type Scene, TABS, type Tab } from './scene.js';
@@ -78,7 +77,7 @@ export function headerLines(scene: Scene): string[] {
 /** A line across `width`, with a label at each end. */
 export function rule({ style }: Scene, left: string, right: string, width: number): string {
   const [start, end] = [left && ` ${left} `, right && ` ${right} `];
-  const gap = Math.max(0, width - stringWidth(start + end) - 2);
+  const gap = Math.max(0, width - widthOf(start + end) - 2);
   return cut(`${style.dim('─')}${start}${style.dim(`${'─'.repeat(gap)}${end}─`)}`, width);
 }
 
@@ -136,7 +135,7 @@ function hints(scene: Scene): Hint[] {
 function hintLine(scene: Scene, width: number): string {
   const { style } = scene;
   const shown = hints(scene).map(([key, meaning]) => `${style.cyan(key)} ${style.dim(meaning)}`);
-  while (shown.length > 2 && stringWidth(shown.join('  ')) > width) shown.splice(-2, 1);
+  while (shown.length > 2 && widthOf(shown.join('  ')) > width) shown.splice(-2, 1);
   return shown.join('  ');
 }
 
@@ -150,5 +149,5 @@ export function footerLine(scene: Scene): string {
   const prompt = prompts[controls.focus];
   if (!prompt) return cut(hintLine(scene, width), width);
   const keys = hintLine(scene, width);
-  return spread(prompt, stringWidth(prompt + keys) < width ? keys : '', width);
+  return spread(prompt, widthOf(prompt + keys) < width ? keys : '', width);
 }

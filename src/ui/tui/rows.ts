@@ -16,6 +16,8 @@ const WARNINGS = 'warnings';
 /** More warnings than this start folded, so that they do not hide the plan. */
 const FEW_WARNINGS = 5;
 const LEAST_ACTIVE_SHOWN = 2;
+/** Under a folded level, steps that end sooner than this would only flicker past. */
+const NOTICEABLE_MS = 400;
 
 export function allDiagnostics(run: RunState): Diagnostic[] {
   return [...run.plans.flatMap((plan) => plan.warnings), ...diagnosticsOf(run)];
@@ -26,16 +28,17 @@ function stepKey(entry: Entry): string {
 }
 
 /** Lower comes first: failures, then diagnosed waits, then the longest waits. Other steps have no urgency. */
-function urgency(run: RunState, entry: Entry): number | undefined {
+function urgency({ run, now }: Scene, entry: Entry): number | undefined {
   const { status, diagnosis, startedAt = 0 } = progressOf(run, entry);
   if (status === 'failed') return -2;
   if (status !== 'running') return undefined;
-  return diagnosis ? -1 : startedAt;
+  if (diagnosis) return -1;
+  return now - startedAt >= NOTICEABLE_MS ? startedAt : undefined;
 }
 
-function byUrgency(run: RunState, entries: readonly Entry[]): Entry[] {
-  const active = entries.filter((entry) => urgency(run, entry) !== undefined);
-  return active.sort((a, b) => (urgency(run, a) ?? 0) - (urgency(run, b) ?? 0));
+function byUrgency(scene: Scene, entries: readonly Entry[]): Entry[] {
+  const active = entries.filter((entry) => urgency(scene, entry) !== undefined);
+  return active.sort((a, b) => (urgency(scene, a) ?? 0) - (urgency(scene, b) ?? 0));
 }
 
 /** Every word of the query must be in the step's id, action, notes or status. A search covers unchanged steps too. */
@@ -84,7 +87,7 @@ export function listRows(scene: Scene, height: number): Row[] {
     const entries = group.entries.filter(isListed);
     if (entries.length === 0) return [];
     const open = controls.open.get(group.key) ?? byDefault;
-    return { group, entries, open, active: open ? [] : byUrgency(run, entries) };
+    return { group, entries, open, active: open ? [] : byUrgency(scene, entries) };
   });
   const busy = parts.filter(({ active }) => active.length > 0).length;
   const share = Math.max(LEAST_ACTIVE_SHOWN, Math.floor((height - rows.length - parts.length) / Math.max(1, busy)));
@@ -105,15 +108,18 @@ export function listRows(scene: Scene, height: number): Row[] {
   return rows;
 }
 
-/** The index of the selected row: the chosen one, else the most urgent step, else the last to end. */
-export function cursorIn(rows: readonly Row[], { run, controls }: Scene): number {
+/** The index of the selected row: the chosen one, the most urgent step, the last to end, or the level under way. */
+export function cursorIn(rows: readonly Row[], scene: Scene): number {
+  const { run, controls } = scene;
   const chosen = controls.selected === undefined ? -1 : rows.findIndex((row) => row.key === controls.selected);
   if (chosen >= 0) return chosen;
   const steps = rows.flatMap((row) => (row.type === 'step' ? row.entry : []));
   const latest = steps.findLast((step) => progressOf(run, step).status !== 'pending');
-  const [entry = latest ?? steps[0]] = byUrgency(run, steps);
-  return Math.max(
-    0,
-    rows.findIndex((row) => row.type === 'step' && row.entry === entry),
+  const [entry = latest ?? steps[0]] = byUrgency(scene, steps);
+  const isUnderWay = ({ entries }: Group): boolean =>
+    entries.some((each) => progressOf(run, each).endedAt === undefined);
+  const found = rows.findIndex((row) =>
+    entry ? row.type === 'step' && row.entry === entry : row.type === 'group' && isUnderWay(row.group),
   );
+  return Math.max(0, found);
 }
