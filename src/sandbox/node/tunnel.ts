@@ -8,12 +8,12 @@ type StandIn = (host: string, port: number) => Server | undefined;
 
 export interface Tunnel {
   readonly addStandIn: (standIn: StandIn) => void;
-  readonly close: () => void;
 }
 
 const ESTABLISHED = 'HTTP/1.1 200 OK\r\n\r\n';
 
-function loopbackAddress(host: string): string | undefined {
+/** The address to dial for a host, if it is on loopback. No name is ever looked up. */
+export function loopbackAddress(host: string): string | undefined {
   if (host === 'localhost') return '127.0.0.1';
   return host === '::1' || (isIPv4(host) && host.startsWith('127.')) ? host : undefined;
 }
@@ -48,5 +48,5 @@ export async function openTunnel(socketPath: string): Promise<Tunnel> {
     return client.on('close', () => upstream.destroy());
   });
   await once(server.listen(socketPath), 'listening');
-  return { addStandIn: (standIn) => standIns.push(standIn), close: () => server.close() };
+  return { addStandIn: (standIn) => standIns.push(standIn) };
 }
