@@ -17,6 +17,8 @@ export interface Call {
 const MAX_SHARED_CALLS = 10_000;
 /** Longer values are not substituted, so that variables which repeat each other cannot grow without bound. */
 const MAX_SUBSTITUTION = 256;
+/** The host names that such a program is given go into a certificate, and it calls none of them. */
+const CERTIFICATE_MAKER = /cert-?gen/;
 const VARIABLE = /\$\((\w+)\)|\$\{(\w+)\}|\$(\w+)/g;
 
 export function callFinder({ catalog, products, references }: Context): (workload: Workload) => Call[] {
@@ -43,7 +45,7 @@ export function callFinder({ catalog, products, references }: Context): (workloa
           `${key} in ${config.ref.kind}/${config.ref.name}`,
         ),
       );
-      return !keys && calls.length * (readers.get(config.id) ?? 1) > MAX_SHARED_CALLS ? [] : calls;
+      return calls.length * (readers.get(config.id) ?? 1) > MAX_SHARED_CALLS ? [] : calls;
     },
     ({ config, keys }) => `${config.id}\n${keys ?? '*'}`,
   );
@@ -85,7 +87,9 @@ export function callFinder({ catalog, products, references }: Context): (workloa
   };
 
   return (workload) => [
-    ...workload.containers.flatMap((container) => callsOf(workload, container)),
+    ...workload.containers
+      .filter((container) => !CERTIFICATE_MAKER.test(textAt(container, 'image') ?? ''))
+      .flatMap((container) => callsOf(workload, container)),
     ...volumeReads(catalog, workload).flatMap((read) => callsIn(read)),
   ];
 }

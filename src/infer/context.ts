@@ -8,6 +8,7 @@ import { type Product, productsOf } from './products.js';
 import { referencesOf } from './references/index.js';
 import type { Reference } from './references/reference.js';
 import { type Rights, rightsFinder } from './rights.js';
+import type { Stage } from './stages.js';
 import { backendFinder, type Workload, workloadsOf } from './workloads.js';
 
 /** The indexes that the rules share. */
@@ -26,6 +27,8 @@ export interface Context {
 
 export interface Findings {
   readonly links: readonly Link[];
+  /** From the `wave` rule. The rules after it cannot make an object wait for a later stage. */
+  readonly stages?: readonly Stage[];
   readonly looseReferences?: readonly LooseReference[];
   readonly reruns?: Graph['reruns'];
   readonly diagnostics?: readonly Diagnostic[];

@@ -14,7 +14,9 @@ const SHAPES = [
   new RegExp(String.raw`:\/\/\/?(?:[^\s/@]{0,256}@)?${HOST}(?!:[^\s/@,]{0,256}@)`, 'gi'),
   new RegExp(String.raw`${START}([a-z0-9][a-z0-9.-]{0,252}\.svc)(?![\w-])`, 'gi'),
   new RegExp(String.raw`(?<![\w-])(?:${NETWORK_TOOLS})(?: {1,8}(?:-[\w=-]{1,32}|\d{1,5})){0,8} {1,8}["']?${HOST}`, 'g'),
-  new RegExp(String.raw`(?<!\S)-[hH](?: {1,8}|=)["']?${HOST}`, 'g'),
+  new RegExp(String.raw`(?<!\S)-[hH][ =]{0,8}["']?${HOST}`, 'g'),
+  new RegExp(String.raw`\/dev\/tcp\/${HOST}`, 'g'),
+  new RegExp(String.raw`(?<![\w-])(?:server|[a-z]{4,9}_pass) {1,8}${HOST};`, 'g'),
 ];
 const WITH_PORT = /(?<![\w./$-])([a-z][a-z0-9.-]{0,252}):(\d{2,5})(?![\w.@-])/gi;
 /** `key=value`, `key: value` and `--key value`. */
@@ -22,10 +24,11 @@ const SETTING =
   /(?<![\w.-])(?:(--?[\w.-]{1,80}) {1,8}|([\w.-]{1,80})["']? {0,8}[=:] {0,8})["'[]{0,2}(?=([^\s"']{1,512}))/g;
 const LISTED_HOST = new RegExp(String.raw`(?:^|[,; ] ?)${HOST}(?=$|[,;:/ ])(?!:\/\/)`, 'gi');
 
-const HOST_KEY = /(host|host_?name|addr|address|addresse|server|endpoint|url|uri|broker|upstream|seed|node)s?(_?\d+)?$/;
+const HOST_KEY =
+  /(host|host_?name|addr|address|addresse|server|endpoint|url|uri|broker|upstream|seeds|nodes)s?(_?\d+)?$/;
 /** Settings that hold an address which the program does not call: its own, or one that it lets in. */
 const PASSIVE_KEY =
-  /(^|_)(no_proxy|cors|origins?|allowed|allowlist|whitelist|trusted|advertised?|listen|bind|public|redirect|callback|virtual_host)(_|$)/;
+  /(^|_)(no_proxy|cors|origins?|allowed|allowlist|whitelist|trusted|advertised?|listen|bind|public|redirect|callback|virtual_host|dns_names|sans?)(_|$)/;
 
 function snakeCase(key: string): string {
   return key
@@ -40,7 +43,7 @@ export function hostsInSetting(key: string, value: string): HostMention[] {
 }
 
 function hostsByKey(key: string, value: string): HostMention[] {
-  if (!HOST_KEY.test(snakeCase(key))) return [];
+  if (!HOST_KEY.test(snakeCase(key)) || value.includes('\n')) return [];
   return [...value.matchAll(LISTED_HOST)].map(([, host = '']) => ({ host: host.toLowerCase() }));
 }
 

@@ -22,7 +22,7 @@ import { serviceRule } from './rules/service.js';
 import { waveRule } from './rules/wave.js';
 import { webhookRule } from './rules/webhook.js';
 import { applyOrder, teardownOrder } from './settle.js';
-import { phaseOf } from './stages.js';
+import { phaseOf, waveCheck } from './stages.js';
 
 /** In the order in which they run, not of strength: `provider` and `webhook` must know what their servers need. */
 const INFERENCE_RULES: readonly InferenceRule[] = [
@@ -48,16 +48,24 @@ export function inferGraph(resources: readonly Resource[]): Graph {
   const findings: Findings[] = [];
   const links: Link[] = [];
   const deleteLinks: Link[] = [];
+  const overruled: Link[] = [];
+  let isAgainstWaves: ((edge: Link) => boolean) | undefined;
   for (const rule of INFERENCE_RULES) {
     const found = rule(context, links);
     findings.push(found);
+    isAgainstWaves ??= found.stages && waveCheck(found.stages);
     for (const edge of found.links) {
-      if (isAllowed(context, edge)) (edge.teardownOnly ? deleteLinks : links).push(edge);
+      if (!isAllowed(context, edge)) continue;
+      if (edge.teardownOnly) deleteLinks.push(edge);
+      // Left in, one guess against the waves would tie whole waves into a single loop.
+      else if (edge.strength === 'preferred' && isAgainstWaves?.(edge)) overruled.push(edge);
+      else links.push(edge);
     }
   }
 
-  const { edges, dropped } = applyOrder(catalog, links);
-  const teardown = teardownOrder([...links, ...deleteLinks], dropped);
+  const { edges, dropped, cyclic } = applyOrder(links, overruled);
+  const mirrors = dropped.length === 0 && deleteLinks.length === 0;
+  const teardown = mirrors ? edges : teardownOrder([...links, ...overruled, ...deleteLinks], dropped);
   const isRequired = ({ strength }: Link): boolean => strength === 'required';
   return {
     nodes: nodesOf(catalog, edges, teardown),
@@ -76,7 +84,7 @@ export function inferGraph(resources: readonly Resource[]): Graph {
     diagnostics: [
       ...diagnostics,
       ...findings.flatMap((found) => found.diagnostics ?? []),
-      ...cycleErrors(catalog, links.filter(isRequired)),
+      ...cycleErrors(catalog, cyclic ? links.filter(isRequired) : []),
       ...cycleErrors(catalog, deleteLinks.filter(isRequired)),
     ],
   };
@@ -94,7 +102,7 @@ function isAllowed({ catalog, isCut }: Context, { dependent, prerequisite, rule,
 
 function nodesOf(catalog: Catalog, edges: readonly Dependency[], teardown: readonly Dependency[]): GraphNode[] {
   const sources = new Map<string, Source>(catalog.resources.map(({ id, source }) => [id, source]));
-  for (const { dependent, prerequisite, source } of [...edges, ...teardown]) {
+  for (const { dependent, prerequisite, source } of teardown === edges ? edges : [...edges, ...teardown]) {
     if (!sources.has(dependent)) sources.set(dependent, source);
     if (!sources.has(prerequisite)) sources.set(prerequisite, source);
   }

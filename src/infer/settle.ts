@@ -1,66 +1,81 @@
 import { loopingEdges } from '../../graph/components.js';
 import { breakCycles } from '../../graph/cycles.js';
 import { compareEdges } from '../../graph/edge.js';
+import { reachable } from '../../graph/reach.js';
 import { type Dependency, RULES } from '../model/dependency.js';
 import { WEBHOOK_CONFIGURATIONS } from './admission.js';
-import type { Catalog } from './catalog.js';
 import type { Link } from './link.js';
-import { stagesOf } from './stages.js';
 
 /** From 1, so that even a loop of required edges, which is reported as an error, leaves an acyclic graph. */
 function applyRank({ rule, tentative }: Link): number {
   return 1 + (tentative ? RULES.length : RULES.indexOf(rule));
 }
 
-/** The order of an apply: an acyclic choice among the links, and the preferred ones that had to go. */
-export function applyOrder(catalog: Catalog, links: readonly Link[]): { edges: Dependency[]; dropped: Dependency[] } {
-  const stageOf = new Map<string, number>();
-  for (const [index, { members }] of stagesOf(catalog, links).entries()) {
-    for (const { id } of members) stageOf.set(id, index);
-  }
-  // Taking these out first keeps one guess against the waves from tying whole waves into a single tangle.
-  const againstWaves = links.filter(
-    ({ dependent, prerequisite, strength }) =>
-      strength === 'preferred' && (stageOf.get(prerequisite) ?? 0) > (stageOf.get(dependent) ?? Infinity),
-  );
-  const mutualCalls = loopingEdges(links.filter(({ rule }) => rule === 'service')).flat();
-  const hopeless = new Set([...againstWaves, ...mutualCalls]);
+/**
+ * The order of an apply: an acyclic choice among `links`, and the preferred edges that had to go, `overruled` among
+ * them. It is `cyclic` if a required one had to go too.
+ */
+export function applyOrder(
+  links: readonly Link[],
+  overruled: readonly Link[],
+): { edges: Dependency[]; dropped: Dependency[]; cyclic: boolean } {
+  const mutualCalls = new Set(loopingEdges(links.filter(({ rule }) => rule === 'service')).flat());
   const { kept, dropped } = breakCycles(
-    links.filter((edge) => !hopeless.has(edge)),
+    links.filter((edge) => !mutualCalls.has(edge)),
     applyRank,
   );
-
   const edges = onePerPair(kept, applyRank);
-  const lost = [...hopeless, ...dropped].filter(({ strength }) => strength === 'preferred');
+  const lost = [...overruled, ...mutualCalls, ...dropped].filter(({ strength }) => strength === 'preferred');
   const standing = new Set(lost.length > 0 ? edges.map(pairOf) : []);
-  return { edges, dropped: onePerPair(lost, applyRank).filter((edge) => !standing.has(pairOf(edge))) };
+  return {
+    edges,
+    dropped: onePerPair(lost, applyRank).filter((edge) => !standing.has(pairOf(edge))),
+    cyclic: dropped.some(({ strength }) => strength === 'required'),
+  };
 }
 
 const REGISTRATIONS = [...WEBHOOK_CONFIGURATIONS, 'APIService.apiregistration.k8s.io'];
 
-/** What wins a loop at teardown, from the strongest. Any other link is weaker, and ranks as it does in an apply. */
-const TEARDOWN_PRECEDENCE: readonly ((edge: Link) => boolean)[] = [
+function keepsAlive({ rule, tentative }: Link): boolean {
+  return (rule === 'operator' || rule === 'provider') && !tentative;
+}
+
+function givesRights({ rule, prerequisite }: Link): boolean {
+  return (rule === 'reference' || rule === 'permissions') && /^(ServiceAccount|\w+\.rbac\.[^/]+)\//.test(prerequisite);
+}
+
+/**
+ * What wins a loop at teardown, from the strongest. A delete that hangs is worse than one out of turn, so whatever
+ * lets deletes finish comes before the order that was declared for the apply. `controllers` includes their RBAC.
+ */
+const TEARDOWN_PRECEDENCE: readonly ((edge: Link, controllers: ReadonlySet<string>) => boolean)[] = [
   ({ rule }) => rule === 'namespace' || rule === 'crd',
   ({ rule, teardownOnly }) => rule === 'webhook' && teardownOnly === true,
   ({ rule, teardownOnly }) => rule === 'depends-on' && teardownOnly === true,
   // A claim cannot go while a pod mounts it.
   ({ rule, prerequisite }) => rule === 'reference' && prerequisite.startsWith('PersistentVolumeClaim/'),
-  // An order that a backend contradicts gives way at its registration, and so holds for everything else.
-  ({ strength, prerequisite }) =>
-    strength === 'required' && !REGISTRATIONS.some((kind) => prerequisite.startsWith(`${kind}/`)),
+  (edge, controllers) => keepsAlive(edge) || (controllers.has(edge.dependent) && givesRights(edge)),
+  // The declared order gives way at the controller or the registration, and so holds for everything else.
+  ({ strength, dependent, prerequisite }, controllers) =>
+    strength === 'required' &&
+    !controllers.has(dependent) &&
+    !REGISTRATIONS.some((kind) => prerequisite.startsWith(`${kind}/`)),
   ({ strength }) => strength === 'required',
-  ({ rule, tentative }) => (rule === 'operator' || rule === 'provider') && !tentative,
 ];
 
-/** The order of deletes. Calls that were dropped from the apply stay dropped; every other link competes again. */
+/** The order of deletes. A link that was dropped from the apply comes back only if it has precedence. */
 export function teardownOrder(links: readonly Link[], dropped: readonly Dependency[]): Dependency[] {
+  const servers = links.filter(keepsAlive).map(({ prerequisite }) => prerequisite);
+  const controllers = reachable(servers, links.filter(givesRights), 'prerequisites');
   const lost = new Set(dropped.map(pairOf));
-  const rank = (edge: Link): number => {
-    const place = TEARDOWN_PRECEDENCE.findIndex((applies) => applies(edge));
-    return place < 0 ? TEARDOWN_PRECEDENCE.length + applyRank(edge) : place + 1;
-  };
-  const candidates = links.filter((edge) => edge.rule !== 'service' || !lost.has(pairOf(edge)));
-  return onePerPair(breakCycles(candidates, rank).kept, rank);
+  const ranks = new Map<Link, number>();
+  for (const edge of links) {
+    const place = TEARDOWN_PRECEDENCE.findIndex((applies) => applies(edge, controllers));
+    if (place >= 0) ranks.set(edge, place + 1);
+    else if (lost.size === 0 || !lost.has(pairOf(edge))) ranks.set(edge, TEARDOWN_PRECEDENCE.length + applyRank(edge));
+  }
+  const rank = (edge: Link): number => ranks.get(edge) ?? 0;
+  return onePerPair(breakCycles([...ranks.keys()], rank).kept, rank);
 }
 
 function pairOf({ dependent, prerequisite }: Dependency): string {

@@ -24,16 +24,34 @@ function compare(a: Position, b: Position): number {
   return PHASES.indexOf(a.phase) - PHASES.indexOf(b.phase) || a.wave - b.wave;
 }
 
+/** Whether the annotations put one object in a later phase or wave than another. */
+export function comesLater(one: Resource, other: Resource): boolean {
+  const [a, b] = [positionOf(one), positionOf(other)];
+  return a !== undefined && b !== undefined && compare(a, b) > 0;
+}
+
+function positionOf(resource: Resource): Position | undefined {
+  const phase = phaseOf(resource);
+  return phase && { phase, wave: resource.intent.wave };
+}
+
+/** Tells the edges that no order can satisfy, because their prerequisite is in a later stage. */
+export function waveCheck(stages: readonly Stage[]): (edge: Link) => boolean {
+  const places = new Map(stages.flatMap(({ members }, index) => members.map(({ id }) => [id, index] as const)));
+  return ({ dependent, prerequisite }) => (places.get(prerequisite) ?? 0) > (places.get(dependent) ?? Infinity);
+}
+
 export function isStructural({ rule }: Link): boolean {
   return rule === 'namespace' || rule === 'crd';
 }
 
-/** The stages of an apply, in order. A Namespace or CRD moves up to the stage of its earliest user. */
+/** The stages in order, or none if nothing has a wave or hook. A Namespace or CRD moves up to its earliest user. */
 export function stagesOf(catalog: Catalog, links: readonly Link[]): Stage[] {
+  if (!catalog.resources.some(({ intent }) => intent.hook || intent.wave !== 0)) return [];
   const positions = new Map<string, Position>();
   for (const resource of catalog.resources) {
-    const phase = phaseOf(resource);
-    if (phase) positions.set(resource.id, { phase, wave: resource.intent.wave });
+    const position = positionOf(resource);
+    if (position) positions.set(resource.id, position);
   }
 
   const needs = edgesBy(links.filter(isStructural), 'dependent');

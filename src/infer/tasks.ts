@@ -24,8 +24,12 @@ export function tasksOf({ catalog, workloads, rightsOf }: Context): Task[] {
   });
 }
 
-/** The objects of the input that a task names and may update. */
-export function writtenBy({ catalog }: Context, { resource, grants, words }: Task): Resource[] {
+/** The objects of the input that a task names and may update. `made` has the names of those that it creates. */
+export function writtenBy(
+  { catalog }: Context,
+  { resource, grants, words }: Task,
+  made: readonly string[],
+): Resource[] {
   const spelt = new Set([...words].map((word) => word.toLowerCase().split('.')[0]));
   const elsewhere = [...words].filter((word) => catalog.byId.has(`Namespace/${word}`));
   const namespaces = [...new Set([undefined, resource.ref.namespace, ...elsewhere])];
@@ -38,9 +42,10 @@ export function writtenBy({ catalog }: Context, { resource, grants, words }: Tas
         access.resource,
         ...(builtinKind(object.ref)?.shortNames ?? []),
       ];
-      // A right to everything says nothing about this object, unless the task also names its kind.
+      // Unless the task also names the kind, a right to everything or a name that it has another use for says nothing.
       const meant = (grant: Grant): boolean =>
-        grant.resources.includes(access.resource) || kindNames.some((name) => spelt.has(name));
+        (grant.resources.includes(access.resource) && !made.includes(object.ref.name)) ||
+        kindNames.some((name) => spelt.has(name));
       return object !== resource && grants.some((grant) => allows(grant, access) && meant(grant));
     });
 }

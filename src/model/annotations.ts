@@ -3,7 +3,7 @@ import { spellings } from './annotations/spellings.js';
 import { type Diagnostic, problem, type Source, warning } from './diagnostic.js';
 import { compareText } from './id.js';
 import { type Intent, NO_INTENT } from './intent.js';
-import { type JsonObject, objectAt, textAt } from './json.js';
+import { type JsonObject, objectAt, stringifyJson, textAt } from './json.js';
 import { nearest } from './nearest.js';
 import type { Document } from './resource.js';
 
@@ -38,14 +38,6 @@ export function readIntent(
   locate: Document['locate'],
 ): { intent: Intent; diagnostics: Diagnostic[] } {
   const diagnostics: Diagnostic[] = [];
-  if (textAt(manifest, 'sops', 'mac') !== undefined) {
-    diagnostics.push(
-      problem('sops-encrypted', 'this document is still encrypted by SOPS', {
-        source: locate(['sops']),
-        hint: 'decrypt it first: sops --decrypt FILE',
-      }),
-    );
-  }
   if (manifest.kind === 'Config' && textAt(manifest, 'apiVersion')?.startsWith('kapp.k14s.io/')) {
     return { intent: { ...NO_INTENT, mode: 'skip' }, diagnostics };
   }
@@ -75,13 +67,9 @@ export function readIntent(
       diagnostics.push(warning('ignored-annotation', `kplan does not honour ${what}`, { source: source(), hint }));
     };
     const value = objectAt(manifest, 'metadata', field)[key] ?? '';
-    if (typeof value === 'object') {
-      reject('must be a string', 'write several values in one string, split by commas');
-      continue;
-    }
-    if (typeof value !== 'string') reject('must be a string', `put it in quotes: "${value}"`);
+    const text = typeof value === 'string' ? value.trim() : stringifyJson(value);
     const has = (other: string): boolean => Boolean(annotations[other]);
-    spelling.read({ key, value: String(value).trim(), manifest, draft, source, has, reject, ignore });
+    spelling.read({ key, value: text, manifest, draft, source, has, reject, ignore });
   }
 
   const { cleanUp, ...intent } = draft;

@@ -55,7 +55,8 @@ export function podReferences(
   const references: Reference[] = [];
   const add = (kind: string, name: string, reason: string, optional: boolean): void => {
     const target = targetId(catalog, holder, { ...parseKind(kind), name });
-    references.push({ holder, target, reason, optional, byPod: true });
+    // A cluster-scoped holder does not say in which namespace its pods will run.
+    references.push({ holder, target, reason, optional: optional || !holder.ref.namespace, byPod: true });
   };
   const read = (root: Json, fields: readonly Field[], reason: string): void => {
     for (const [path, key, kind, optional] of fields) {

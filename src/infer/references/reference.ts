@@ -16,6 +16,7 @@ export interface Reference {
 
 /** The id of `ref`, in the holder's namespace unless it names another or its kind has none. */
 export function targetId(catalog: Catalog, holder: Resource, ref: Ref): string {
-  const namespace = catalog.isNamespaced(ref) === false ? undefined : ref.namespace || holder.ref.namespace;
+  const namespaced = catalog.isNamespaced(ref) ?? !/^Cluster[A-Z]|^GatewayClass$/.test(ref.kind);
+  const namespace = namespaced ? ref.namespace || holder.ref.namespace : undefined;
   return formatId({ ...ref, namespace });
 }

@@ -4,7 +4,7 @@ import { append, groupBy, memoize } from '../collections.js';
 import type { Context, Findings } from '../context.js';
 import { link } from '../link.js';
 import { covers, type Grant, UPDATE } from '../rights.js';
-import { settingsOf, type Workload, wordsOf } from '../workloads.js';
+import { settingsOf, type Workload } from '../workloads.js';
 
 /** When more workloads than this may write a kind, they are its users. */
 const MAX_OPERATORS = 25;
@@ -37,7 +37,7 @@ export function operatorRule({ catalog, workloads, rightsOf }: Context): Finding
     },
     ({ place, kind }) => `${kind} ${place}`,
   );
-  const wordsIn = memoize((server: Workload) => wordsOf(settingsOf(server)));
+  const valuesOf = memoize((server: Workload) => new Set(settingsOf(server).split(/[\s=]/)));
 
   const links = catalog.custom.flatMap((resource: Resource) => {
     const { ref } = resource;
@@ -56,7 +56,7 @@ export function operatorRule({ catalog, workloads, rightsOf }: Context): Finding
     );
     return [...new Set(found.flatMap(({ servers }) => servers))].map((server) => {
       // A controller that is told the name of an object may need it in order to turn ready.
-      const gate = wordsIn(server).has(ref.name) ? 'exists' : 'ready';
+      const gate = valuesOf(server).has(ref.name) ? 'exists' : 'ready';
       const edge = link('operator', resource, server.resource, `may write ${plural}`, gate);
       return reconcilers.has(server) ? edge : { ...edge, teardownOnly: true, tentative: true };
     });

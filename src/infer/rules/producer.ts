@@ -10,8 +10,13 @@ import { type Access, allows } from '../rights.js';
 import { type Task, tasksOf, writtenBy } from '../tasks.js';
 
 /** What every cluster, or every namespace, has of its own accord. */
-const GIVEN =
-  /^(ServiceAccount\/[^/]+\/default|ConfigMap\/[^/]+\/kube-root-ca\.crt|PriorityClass\.[^/]+\/system-.*|ClusterRole\.[^/]+\/(cluster-admin|admin|edit|view|system:.*))$/;
+const GIVEN = [
+  /^ServiceAccount\/[^/]+\/default$/,
+  /^ConfigMap\/[^/]+\/kube-root-ca\.crt$/,
+  /^PriorityClass\.[^/]+\/system-/,
+  /^ClusterRole\.[^/]+\/(cluster-admin|admin|edit|view|system:.*)$/,
+  /^Role\.[^/]+\/kube-system\/extension-apiserver-authentication-reader$/,
+];
 const MAKING = /^(create|generate|gen|apply|init|bootstrap)$/;
 
 /** Looks for whatever makes each object that is referred to and is not in the input. The rest are loose. */
@@ -28,9 +33,11 @@ export function producerRule(context: Context): Findings {
   );
 
   const links: Link[] = [];
+  const made = new Map<Resource, string[]>();
   const looseReferences: LooseReference[] = [];
   const missing = references.filter(
-    ({ target }) => !catalog.byId.has(target) && !GIVEN.test(target) && !staticClasses.has(target),
+    ({ target }) =>
+      !catalog.byId.has(target) && !GIVEN.some((given) => given.test(target)) && !staticClasses.has(target),
   );
   for (const [target, uses] of groupBy(missing, (reference) => reference.target)) {
     const { kind, name } = parseId(target);
@@ -49,6 +56,7 @@ export function producerRule(context: Context): Findings {
 
     const { makers, readers } = tasksFor(target, uses, tasksByWord.get(name) ?? []);
     for (const maker of makers) {
+      append(made, maker, name);
       for (const { holder, optional } of uses)
         links.push({ ...link('producer', holder, maker, reason), tentative: optional });
       for (const reader of readers) links.push(link('producer', reader, maker, reason));
@@ -65,7 +73,9 @@ export function producerRule(context: Context): Findings {
   }
 
   const podMakers = new Set(workloads.map(({ resource }) => resource));
-  const writes = tasks.flatMap((task) => writtenBy(context, task).map((object) => ({ job: task.resource, object })));
+  const writes = tasks.flatMap((task) =>
+    writtenBy(context, task, made.get(task.resource) ?? []).map((object) => ({ job: task.resource, object })),
+  );
   for (const { job, object } of writes) {
     links.push({
       ...link('producer', job, object, 'named in its args, and it may update it', 'exists'),

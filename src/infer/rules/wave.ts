@@ -46,7 +46,7 @@ export function waveRule({ catalog }: Context, earlier: readonly Link[]): Findin
       ...chain,
     ];
   });
-  return { links };
+  return { links, stages };
 }
 
 function nameOf({ phase, wave }: Stage): string {

@@ -1,12 +1,14 @@
 import { formatKind } from '../../model/id.js';
 import { type Json, type JsonObject, objectAt, objectsAt, textAt } from '../../model/json.js';
+import { builtinKind } from '../../model/kinds.js';
 import type { Resource } from '../../model/resource.js';
 import { admissionMatcher, WEBHOOK_CONFIGURATIONS } from '../admission.js';
-import { groupBy } from '../collections.js';
+import { groupBy, memoize } from '../collections.js';
 import type { Context, Findings } from '../context.js';
 import { type Link, link } from '../link.js';
 import { type Needs, needsOf } from '../needs.js';
-import { accessTo, allows, UPDATE } from '../rights.js';
+import { type Access, accessTo, allows, UPDATE } from '../rights.js';
+import { comesLater } from '../stages.js';
 
 /** What answers when the API server calls a Service. */
 interface Backend {
@@ -26,7 +28,7 @@ interface Webhook extends Backend {
 }
 
 interface Scope extends Context {
-  readonly may: (server: Resource, verbs: readonly string[], object: Resource) => boolean;
+  readonly may: (server: Resource, access: Access) => boolean;
   readonly needs: Needs;
 }
 
@@ -37,10 +39,8 @@ export function webhookRule(context: Context, earlier: readonly Link[]): Finding
   if (configurations.length + apis.length + catalog.definitions.size === 0) return { links: [] };
 
   const templates = groupBy(workloads, ({ resource }) => resource);
-  const may: Scope['may'] = (server, verbs, object) =>
-    (templates.get(server) ?? []).some((workload) =>
-      rightsOf(workload).grants.some((grant) => allows(grant, accessTo(catalog, object, verbs))),
-    );
+  const may: Scope['may'] = (server, access) =>
+    (templates.get(server) ?? []).some((workload) => rightsOf(workload).grants.some((grant) => allows(grant, access)));
   const scope = { ...context, may, needs: needsOf(earlier) };
   const webhooks = webhooksOf(scope, configurations, earlier);
 
@@ -62,9 +62,30 @@ function backendOf({ catalog, backendsOf }: Context, reference: Json): Backend {
   return { services: service ? [service] : [], servers: service ? backendsOf(service) : [] };
 }
 
+/**
+ * What a backend may need at start although nothing in its pod refers to it: its Services, the CRDs of kinds that it
+ * may watch, and settings that it reads through the API. Knative's webhook validates the ConfigMaps that it starts from.
+ */
+function equipmentFinder({ catalog, backendsOf, may }: Scope): (server: Resource) => Resource[] {
+  const local = groupBy(catalog.ofKind('ConfigMap', 'Secret', 'Service'), ({ ref }) => ref.namespace);
+  const crds = [...catalog.definitions.values()].flat().filter(({ definer }) => builtinKind(definer.ref));
+  const verbs = ['get', 'list', 'watch'];
+  return memoize((server: Resource) => [
+    ...(local.get(server.ref.namespace) ?? []).filter((object) =>
+      object.ref.kind === 'Service'
+        ? backendsOf(object).includes(server)
+        : may(server, accessTo(catalog, object, verbs)),
+    ),
+    ...crds
+      .filter(({ group, plural }) => may(server, { verbs, group, resource: plural }))
+      .map(({ definer }) => definer),
+  ]);
+}
+
 function webhooksOf(scope: Scope, configurations: readonly Resource[], earlier: readonly Link[]): Webhook[] {
   const { catalog, workloads, may } = scope;
   const match = admissionMatcher(scope);
+  const equipmentOf = equipmentFinder(scope);
   const patchers = groupBy(
     earlier.filter(({ rule }) => rule === 'producer'),
     ({ prerequisite }) => prerequisite,
@@ -73,22 +94,17 @@ function webhooksOf(scope: Scope, configurations: readonly Resource[], earlier: 
     workloads.filter(({ role }) => role === 'server'),
     ({ resource }) => resource.ref.namespace,
   );
-  const configs = groupBy(catalog.ofKind('ConfigMap', 'Secret'), ({ ref }) => ref.namespace);
 
   return configurations.flatMap((configuration) =>
     objectsAt(configuration.manifest, 'webhooks').map((webhook: JsonObject) => {
       const { services, servers } = backendOf(scope, objectAt(webhook, 'clientConfig', 'service'));
-      const home = servers[0]?.ref.namespace;
       const injectors = [
         ...(patchers.get(configuration.id) ?? []).flatMap(({ dependent }) => catalog.byId.get(dependent) ?? []),
-        ...(neighbours.get(home) ?? [])
+        ...(neighbours.get(servers[0]?.ref.namespace) ?? [])
           .map(({ resource }) => resource)
-          .filter((server) => !servers.includes(server) && may(server, UPDATE, configuration)),
-      ];
-      // Knative's webhook, for one, reads its settings through the API at start, and also validates them.
-      const settings = (configs.get(home) ?? []).filter((config) =>
-        servers.some((server) => may(server, ['get', 'list'], config)),
-      );
+          .filter((server) => !servers.includes(server) && may(server, accessTo(catalog, configuration, UPDATE))),
+      ].filter((injector) => [configuration, ...servers].some((part) => !comesLater(injector, part)));
+      const equipment = servers.flatMap((server) => equipmentOf(server));
       return {
         configuration,
         name: textAt(webhook, 'name') ?? configuration.ref.name,
@@ -97,7 +113,7 @@ function webhooksOf(scope: Scope, configurations: readonly Resource[], earlier: 
         services,
         servers,
         injectors,
-        parts: [configuration, ...services, ...servers, ...injectors, ...settings].map(({ id }) => id),
+        parts: [configuration, ...services, ...servers, ...injectors, ...equipment].map(({ id }) => id),
       };
     }),
   );
@@ -122,7 +138,7 @@ function injectsInto(server: Resource, registration: Resource): Link {
 
 function apiLinks(scope: Scope, api: Resource): Link[] {
   const backend = backendOf(scope, objectAt(api.manifest, 'spec', 'service'));
-  const injects = backend.servers.some((server) => scope.may(server, UPDATE, api));
+  const injects = backend.servers.some((server) => scope.may(server, accessTo(scope.catalog, api, UPDATE)));
   return [
     ...backendLinks(api, injects ? { ...backend, servers: [] } : backend, 'its backend'),
     ...(injects ? backend.servers.map((server) => injectsInto(server, api)) : []),
@@ -158,13 +174,13 @@ function admissionLinks({ needs, isCut }: Scope, webhook: Webhook): Link[] {
     ]);
 }
 
-function configurationLinks({ needs, may }: Scope, webhook: Webhook): Link[] {
+function configurationLinks({ catalog, needs, may }: Scope, webhook: Webhook): Link[] {
   const { configuration, name, failsClosed, matched, servers, parts } = webhook;
   const own = failsClosed && matched.size > 0 && servers.length > 0 ? needs.of(parts) : new Set<string>();
   const blocked = [...matched].filter(({ id }) => own.has(id));
   const reason = `webhook ${name} would block`;
   const links = deletedFirst(configuration, webhook);
-  if (!servers.some((server) => may(server, UPDATE, configuration))) {
+  if (!servers.some((server) => may(server, accessTo(catalog, configuration, UPDATE)))) {
     return blocked.length > 0
       ? [...links, ...backendLinks(configuration, webhook, `${reason} its own backend`)]
       : links;
