@@ -67,7 +67,8 @@ describe('the simulated node', () => {
     };
     for (const image of ['web:1', 'web:2']) {
       const spec = { selector: { matchLabels: { app: name } }, template: template(name, {}, { image }, extras) };
-      await apply({ apiVersion: 'apps/v1', kind, metadata: { name }, spec });
+      const serviceName = kind === 'StatefulSet' ? name : undefined;
+      await apply({ apiVersion: 'apps/v1', kind, metadata: { name }, spec: { ...spec, serviceName } });
       await kubectl('rollout', 'status', `${name}/${name}`, '--timeout=60s');
     }
     expect(await kubectl('get', 'pods', '-l', `app=${name}`, '-o=jsonpath={..containerStatuses..image}')).toContain(
