@@ -1,3 +1,5 @@
+const PIECE = 65_536;
+
 /**
  * The text of a file with `\n` line ends. As in kubectl, UTF-16 is known by its byte order mark, anything else is
  * UTF-8, and bytes that are invalid there become U+FFFD.
@@ -5,7 +7,7 @@
 export function decodeText(input: Uint8Array | string): { text: string; damaged: boolean } {
   const { text, damaged } = typeof input === 'string' ? { text: input, damaged: false } : decodeBytes(input);
   const body = text.startsWith('\uFEFF') ? text.slice(1) : text;
-  return { text: body.includes('\r') ? body.replace(/\r\n?/g, '\n') : body, damaged };
+  return { text: body.includes('\r') ? withoutCarriageReturns(body) : body, damaged };
 }
 
 function decodeBytes(bytes: Uint8Array): { text: string; damaged: boolean } {
@@ -16,4 +18,15 @@ function decodeBytes(bytes: Uint8Array): { text: string; damaged: boolean } {
   } catch {
     return { text: new TextDecoder(encoding).decode(bytes), damaged: true };
   }
+}
+
+/** A piece at a time: over a whole large file, the list of matches alone would fill the heap. */
+function withoutCarriageReturns(text: string): string {
+  const pieces: string[] = [];
+  for (let start = 0; start < text.length; ) {
+    const end = start + PIECE + (text[start + PIECE] === '\n' ? 1 : 0);
+    pieces.push(text.slice(start, end).split(/\r\n?/).join('\n'));
+    start = end;
+  }
+  return pieces.join('');
 }

@@ -52,7 +52,8 @@ function identifyOne(
 
   const stated = refOf(document.manifest);
   const folded = isKind(stated, 'Secret') ? foldSecret(document) : { document, diagnostics: [] };
-  const diagnostics = [...checkLabels(document), ...folded.diagnostics, ...ofIntent];
+  const mistyped = checkLabels(document);
+  const diagnostics = [...(mistyped.length > 0 ? mistyped : ofIntent), ...folded.diagnostics];
   const unnamed = checkName(document, intent);
   if (unnamed.length > 0) return { diagnostics: [...unnamed, ...diagnostics] };
 

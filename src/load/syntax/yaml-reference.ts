@@ -1,10 +1,12 @@
 import { createRequire } from 'node:module';
 import type * as Yaml from 'yaml';
 import { isList, isObject, type Json } from '../../model/json.js';
+import { LIMITS, pastLimit } from '../limits.js';
 import type { Builder, Mapping } from './builder.js';
-import { type Fault, invalidYaml } from './fault.js';
+import { Fault, invalidYaml } from './fault.js';
 import { CORE_TAG, keyOf } from './scalars.js';
 import { explain } from './yaml-errors.js';
+import { readQuoted } from './yaml-strings.js';
 
 type Node = Yaml.ParsedNode;
 
@@ -13,19 +15,32 @@ function library(): typeof Yaml {
   return typeof require === 'function' ? require('yaml') : createRequire(import.meta.url)('yaml');
 }
 
+/** The library recurses, and running out of stack there can abort Node, so depth is checked while it parses. */
+function* tokensOf(text: string): Generator<Yaml.CST.Token> {
+  const { Lexer, Parser } = library();
+  const parser = new Parser();
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    // Besides the collections, the stack holds the document and a scalar.
+    if (parser.stack.length > LIMITS.nesting + 2) throw new Fault(pastLimit('nesting'), parser.offset - 1);
+  }
+  yield* parser.end();
+}
+
+function compose(text: string): Node | null {
+  const { Composer } = library();
+  const composer = new Composer({ schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false, strict: false });
+  const [document, second] = composer.compose(tokensOf(text), true, text.length);
+  const [error] = document?.errors.toSorted((a, b) => a.pos[0] - b.pos[0]) ?? [];
+  if (error) throw explain(error, text);
+  if (second) throw invalidYaml('a second document with no "---" line before it', second.range[0]);
+  return document?.contents ?? null;
+}
+
 /** Reads any YAML document with the `yaml` library, which supplies the syntax alone: the meaning is kubectl's. */
 export function readByReference(text: string, builder: Builder): Json {
-  const { parseDocument, isAlias, isMap, isScalar, isSeq } = library();
-  const { contents, errors } = parseDocument(text, {
-    schema: 'failsafe',
-    resolveKnownTags: false,
-    uniqueKeys: false,
-    strict: false,
-    prettyErrors: false,
-    logLevel: 'error',
-  });
-  const [error] = errors.toSorted((a, b) => a.pos[0] - b.pos[0]);
-  if (error) throw explain(error, text);
+  const { isAlias, isMap, isScalar, isSeq } = library();
+  const contents = compose(text);
 
   const withAnchor = <Value extends Json>(node: Node, read: () => Value): Value =>
     node.anchor ? builder.anchored(node.anchor, read) : read();
@@ -75,6 +90,13 @@ export function readByReference(text: string, builder: Builder): Json {
   /** Between brackets, kubectl takes `?` and a colon at either end of a word otherwise than the library does. */
   const spellingOf = (node: Yaml.Scalar.Parsed, inFlow: boolean): string => {
     const [start, end] = node.range;
+    if (node.tag && start === end && /[,[\]{}]/.test(text.charAt(end)) && text.charCodeAt(end - 1) > 32) {
+      throw invalidYaml('a tag runs into a comma or a bracket', start, 'quote a value that starts with "!"');
+    }
+    // The library folds away a blank line after an escaped line break.
+    if (node.type === 'QUOTE_DOUBLE' && /\\\n[ \t]*\n/.test(text.slice(start, end))) {
+      return readQuoted({ text, builder, at: start, lineStart: start, lineToken: start });
+    }
     if (!inFlow || node.type !== 'PLAIN') return node.source;
     if (/^:|\?/.test(node.source) || /^:[,[\]{}]/.test(text.slice(end, end + 2))) throw unclearInFlow(start);
     return node.source;

@@ -1,6 +1,7 @@
 import type { Json } from '../../model/json.js';
 import type { Builder } from './builder.js';
 import { Fault, invalidYaml, Unusual } from './fault.js';
+import { refine } from './yaml-errors.js';
 import { readQuickly } from './yaml-quick.js';
 import { readByReference } from './yaml-reference.js';
 
@@ -12,7 +13,6 @@ const FORBIDDEN_CHARACTER = /[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]/;
 const UNCLEAR_BREAK = /\s[\u2028\u2029]|[\u2028\u2029]\s|^[^#\n]*#.*[\u2028\u2029]/m;
 const END_MARKER = /(?:^|\n)\.\.\.(?=[ \t\n])/;
 const CONTENT = /^(?!\.\.\.\s*$)[ \t]*[^ \t\n#]/m;
-const TEMPLATE = /\{\{|\{%/;
 
 /** The library needs about a kilobyte for each node, so it is not given a document with more marks than this. */
 const MOST_MARKS = 400_000;
@@ -36,6 +36,7 @@ export function readYaml(source: string, newBuilder: () => Builder): { value: Js
     const builder = newBuilder();
     return { value: readByReference(text, builder), builder };
   } catch (error) {
+    if (error instanceof Unusual) throw invalidYaml('an unknown escape in double quotes', error.at);
     throw error instanceof Fault && error.diagnostic.code === 'yaml-syntax' ? refine(error, text, unusual) : error;
   }
 }
@@ -68,19 +69,4 @@ function isTooLargeForReference(text: string): boolean {
   const marks = /[\n,[{]|[-?:] /g;
   for (let count = 0; marks.test(text); count++) if (count > MOST_MARKS) return true;
   return false;
-}
-
-/** The library often notices a mistake lines after it was made; the quick reader stops nearer to some of them. */
-function refine(fault: Fault, text: string, unusual: number): Fault {
-  const line = text.slice(text.lastIndexOf('\n', unusual - 1) + 1, text.indexOf('\n', unusual));
-  if (TEMPLATE.test(line)) {
-    return invalidYaml('this looks like a template that was not rendered', unusual, 'render it, and pass the result');
-  }
-  if (/^(?:<{7}|={7}|>{7})/.test(line)) return invalidYaml('a merge conflict marker', unusual, 'resolve the conflict');
-  if (/^ *\u00a0/.test(line))
-    return invalidYaml('a no-break space is used for indentation', unusual, 'use plain spaces');
-  const isAtQuote = text[unusual] === '"' || text[unusual] === "'";
-  return isAtQuote && fault.diagnostic.message.includes('quote is never')
-    ? new Fault(fault.diagnostic, unusual)
-    : fault;
 }
