@@ -8,10 +8,15 @@ import { type Link, link } from '../link.js';
 /** Past this many pairs, a rule goes through a barrier. */
 const MAX_DIRECT_EDGES = 1000;
 
+interface Holder {
+  readonly resource: Resource;
+  readonly rule: GroupRule;
+}
+
 /** kapp's change rules, which are `depends-on` between groups. */
 export function changeGroupRule({ catalog }: Context): Findings {
   const groups = new Map<string, Resource[]>();
-  const followers = new Map<string, { resource: Resource; rule: GroupRule }[]>();
+  const followers = new Map<string, Holder[]>();
   const diagnostics: Diagnostic[] = [];
   for (const resource of catalog.resources) {
     for (const group of new Set(resource.intent.groups)) append(groups, group, resource);
@@ -32,22 +37,31 @@ export function changeGroupRule({ catalog }: Context): Findings {
     }
   }
 
-  const links = [...followers].flatMap(([words, holders]) => {
-    const barrier = words.replaceAll('/', ':');
-    return holders.flatMap(({ resource, rule }, position) => {
-      const members = groups.get(rule.group) ?? [];
-      // A dependent is written after its prerequisite, and deleted before it.
-      const holderWaits = (rule.action === 'upsert') === (rule.order === 'after');
-      const join = (holder: string, member: string): Link => {
-        const [id, other] = holderWaits ? [holder, member] : [member, holder];
-        const edge = link('depends-on', { id, source: rule.source }, { id: other }, words);
-        return { ...edge, teardownOnly: rule.action === 'delete' };
-      };
-      if (holders.length * members.length <= MAX_DIRECT_EDGES || holders.length === 1) {
-        return members.filter((member) => member !== resource).map((member) => join(resource.id, member.id));
-      }
-      return [join(resource.id, barrier), ...(position === 0 ? members.map(({ id }) => join(barrier, id)) : [])];
-    });
-  });
+  const links = [...followers].flatMap(([words, holders]) => linksOf(words, holders, groups));
   return { links, diagnostics };
+}
+
+/** The edges of all the resources that have the rule `words`. A resource never waits for itself as a member. */
+function linksOf(words: string, holders: readonly Holder[], groups: ReadonlyMap<string, readonly Resource[]>): Link[] {
+  const barrier = words.replaceAll('/', ':');
+  const insiders = holders.filter(({ resource, rule }) => resource.intent.groups.includes(rule.group));
+  let barrierBuilt = false;
+  return holders.flatMap((holder) => {
+    const { resource, rule } = holder;
+    const members = groups.get(rule.group) ?? [];
+    // A dependent is written after its prerequisite, and deleted before it.
+    const holderWaits = (rule.action === 'upsert') === (rule.order === 'after');
+    const join = (near: string, far: string): Link => {
+      const [id, other] = holderWaits ? [near, far] : [far, near];
+      const edge = link('depends-on', { id, source: rule.source }, { id: other }, words);
+      return { ...edge, teardownOnly: rule.action === 'delete' };
+    };
+    // Two members with one rule about their own group are a cycle either way.
+    if (holders.length * members.length <= MAX_DIRECT_EDGES || (insiders.length === 1 && insiders[0] === holder)) {
+      return members.filter((member) => member !== resource).map(({ id }) => join(resource.id, id));
+    }
+    const rest = barrierBuilt ? [] : members.map(({ id }) => join(barrier, id));
+    barrierBuilt = true;
+    return [join(resource.id, barrier), ...rest];
+  });
 }

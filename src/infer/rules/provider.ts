@@ -68,7 +68,7 @@ function storageLinks(context: Context, earlier: readonly Link[]): Link[] {
 
 /** The servers that are told a provisioner's name, and those that may create volumes and are called after it. */
 function provisionersOf({ workloads, rightsOf }: Context, provisioner: string): Resource[] {
-  const marks = provisioner.split(/[./]/).filter((part) => part && !GENERIC.test(part));
+  const marks = provisioner.split(/[./]/).filter((part) => part.length > 2 && !GENERIC.test(part));
   const access = { verbs: ['create'], group: '', resource: 'persistentvolumes' };
   return workloads
     .filter((workload) => {

@@ -1,0 +1,207 @@
+import { describe, expect, test } from 'vitest';
+import { arrows, fixture, graphOf, kettleCrd, mounts, object, order, rights, workload } from './support.js';
+
+describe('reference', () => {
+  test.for([
+    ['ConfigMap/x', { env: { A: { configMapKeyRef: { name: 'x', key: 'k' } } } }, 'env A'],
+    ['Secret/x', { envFrom: [{ secretRef: { name: 'x' } }] }, 'envFrom'],
+    ['Secret/x', { pod: { initContainers: [{ name: 'i', envFrom: [{ secretRef: { name: 'x' } }] }] } }, 'envFrom'],
+    [
+      'Secret/x',
+      { pod: { volumes: [{ name: 'v', projected: { sources: [{ secret: { name: 'x' } }] } }] } },
+      'volume v',
+    ],
+    ['Secret/x', { pod: { volumes: [{ name: 'v', csi: { nodePublishSecretRef: { name: 'x' } } }] } }, 'volume v'],
+    ['Secret/x', { pod: { imagePullSecrets: [{ name: 'x' }] } }, 'pull Secret'],
+    ['ServiceAccount/default', { pod: { serviceAccountName: '' } }, 'service account'],
+    ['PriorityClass/x', { pod: { priorityClassName: 'x' } }, 'priority class'],
+  ])('a pod follows %s in %j', ([target, options, reason]) => {
+    for (const kind of ['Deployment', 'Kettle']) {
+      const { edges } = graphOf(workload(`${kind}/a`, options), object(target), object('Secret/other/x'));
+      expect(arrows(edges)).toEqual([`${kind}/a -> ${target}`]);
+      expect(edges[0]).toMatchObject({ reason, strength: 'preferred', source: { file: 'in.yaml', line: 1 } });
+    }
+  });
+
+  test.for([
+    [
+      'Ingress/a',
+      { spec: { rules: [{ http: { paths: [{ backend: { service: { name: 'x' } } }] } }] } },
+      '~> Service/x',
+    ],
+    ['Ingress/a', { spec: { tls: [{ secretName: 'x' }] } }, '-> Secret/x'],
+    ['Secret/a', { annotations: { 'kubernetes.io/service-account.name': 'x' } }, '-> ServiceAccount/x'],
+    ['PersistentVolumeClaim/a', { spec: { storageClassName: 'manual' } }, '~> PersistentVolume/x'],
+    [
+      'ClusterRole/a',
+      { aggregationRule: { clusterRoleSelectors: [{ matchLabels: { part: 'a' } }] } },
+      '-> ClusterRole/x',
+    ],
+    ['Kettle/a', { spec: { auth: { passwordSecretRef: { name: 'x', key: 'k' } } } }, '-> Secret/x'],
+    ['Kettle/a', { spec: { tls: [{ secretName: 'x' }] } }, '-> Secret/x'],
+    ['Kettle/a', { spec: { target: { kind: 'Deployment', name: 'x' } } }, '~> Deployment/x'],
+    ['Kettle/a', { spec: { stove: { name: 'x' } } }, '~> Stove/x'],
+    ['Kettle/a', { spec: { heatRef: { name: 'x' } } }, '~> Stove/x'],
+    ['Kettle/a', { spec: { name: 'x', deployment: 'x', clusterRole: 'x', labels: { service: 'x' } } }, undefined],
+    ['Kettle/a', { spec: { secretRef: { name: 'x', namespace: 'other' } } }, undefined],
+  ])('%s with %j', ([id, body, arrow]) => {
+    const { edges, looseReferences } = graphOf(
+      object(id, body),
+      ['Service/x', 'Secret/x', 'ServiceAccount/x', 'Stove/x'].map((other) => object(other)),
+      workload('Deployment/x', { pod: { serviceAccountName: 'default' } }),
+      object('PersistentVolume/x', { spec: { storageClassName: 'manual' } }),
+      object('ClusterRole/x', { labels: { part: 'a' } }),
+    );
+    expect(arrows(edges)).toEqual(arrow ? [`${id} ${arrow}`] : []);
+    expect(looseReferences).toEqual([]);
+  });
+
+  test('a policy binding follows its policy and its parameters', () => {
+    const graph = graphOf(
+      object('ValidatingAdmissionPolicyBinding/b', {
+        spec: { policyName: 'p', paramRef: { name: 'c', namespace: 'shop' } },
+      }),
+      object('ValidatingAdmissionPolicy/p', { spec: { paramKind: { apiVersion: 'v1', kind: 'ConfigMap' } } }),
+      object('ConfigMap/c'),
+    );
+    expect(order(graph)).toEqual(['ConfigMap/c ValidatingAdmissionPolicy/p', 'ValidatingAdmissionPolicyBinding/b']);
+  });
+
+  test('a pending claim does not hold back its consumer', () => {
+    expect(arrows(fixture('claim-waits-for-consumer').edges)).toEqual([
+      'Deployment/cook ~> PersistentVolumeClaim/pantry',
+      'PersistentVolumeClaim/pantry -> StorageClass/r05-lazy',
+    ]);
+  });
+
+  test('a binding follows its role', () => {
+    const graph = fixture('role-before-binding', 'r08');
+    expect([order(graph), graph.looseReferences]).toEqual([['Role/reader', 'RoleBinding/reader'], []]);
+  });
+
+  test('only what is needed and made by nothing is loose', () => {
+    const pod = {
+      serviceAccountName: 'default',
+      priorityClassName: 'system-node-critical',
+      imagePullSecrets: [{ name: 'pull' }],
+    };
+    const graph = graphOf(workload('Job/a', { pod, envFrom: [{ secretRef: { name: 'maybe', optional: true } }] }));
+    expect(graph.looseReferences).toMatchObject([
+      { dependent: 'Job.batch/shop/a', target: 'Secret/shop/pull', reason: 'pull Secret' },
+    ]);
+  });
+
+  test('config uses say which keys are read, and whether only at start', () => {
+    const key = (name) => ({ configMapKeyRef: { name: 'c', key: name } });
+    const volumes = [
+      { name: 'c', configMap: { name: 'c' } },
+      { name: 's', secret: { secretName: 's' } },
+    ];
+    const volumeMounts = [{ name: 'c' }, { name: 's', subPath: 'one' }];
+    const graph = graphOf(
+      workload('Job/a', { env: { B: key('b'), A: key('a') }, volumeMounts, pod: { volumes } }),
+      object('ConfigMap/c'),
+      object('Secret/s', { stringData: { one: '1', two: '2' } }),
+    );
+    expect(graph.configUses).toEqual([
+      { workload: 'Job.batch/shop/a', config: 'ConfigMap/shop/c', atStart: false },
+      { workload: 'Job.batch/shop/a', config: 'ConfigMap/shop/c', atStart: true, keys: ['a', 'b'] },
+      { workload: 'Job.batch/shop/a', config: 'Secret/shop/s', atStart: true, keys: ['one'] },
+    ]);
+  });
+});
+
+describe('permissions and policy', () => {
+  test.for([
+    ['get a.test kettles/status', true],
+    ['get a.test *', true],
+    ['get a.test stoves', false],
+    ['* * *', false],
+  ])('a role with %s', ([rule, named]) => {
+    expect(arrows(graphOf(workload('Job/a'), rights('a', rule), kettleCrd()).edges, 'permissions')).toEqual([
+      'Job/a -> ClusterRoleBinding/a',
+      ...(named ? ['Job/a -> CustomResourceDefinition/kettles'] : []),
+    ]);
+  });
+
+  test('limits and priority classes precede pods', () => {
+    expect(order(fixture('limits-before-pods'))).toEqual(['LimitRange/caps ResourceQuota/budget', 'Pod/early']);
+    expect(order(fixture('priority-before-pod'))).toEqual(['PriorityClass/r07-high', 'Pod/urgent']);
+  });
+
+  test('default classes precede what names none', () => {
+    const graph = graphOf(
+      object('StorageClass/d', { annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' } }),
+      object('IngressClass/d', { annotations: { 'ingressclass.kubernetes.io/is-default-class': 'true' } }),
+      object('PriorityClass/d', { globalDefault: true }),
+      object('LimitRange/other/l'),
+      object('PersistentVolumeClaim/none', { spec: { storageClassName: '' } }),
+      object('StatefulSet/a', { spec: { volumeClaimTemplates: [{ spec: {} }] } }),
+      object('Ingress/a'),
+      workload('Job/a'),
+    );
+    expect(arrows(graph.edges)).toEqual([
+      'Ingress/a -> IngressClass/d',
+      'Job/a -> PriorityClass/d',
+      'StatefulSet/a -> StorageClass/d',
+    ]);
+  });
+});
+
+describe('producer', () => {
+  const certificate = object('Certificate/c', { spec: { secretName: 'tls' } });
+
+  test('a pod waits for a Certificate, and an Ingress only for its write', () => {
+    const graph = graphOf(
+      certificate,
+      workload('Job/a', mounts('tls')),
+      object('Ingress/a', { spec: { tls: [{ secretName: 'tls' }] } }),
+    );
+    expect(arrows(graph.edges, 'producer')).toEqual(['Ingress/a ~> Certificate/c', 'Job/a -> Certificate/c']);
+    expect(graph.looseReferences.map(({ target }) => target)).not.toContain('Secret/shop/tls');
+  });
+
+  test.for([
+    ['external-secrets.io/v1', 'ExternalSecret/e', { target: { name: 'tls' } }],
+    ['external-secrets.io/v1', 'ExternalSecret/tls', {}],
+    ['bitnami.com/v1alpha1', 'SealedSecret/tls', {}],
+    ['a.test/v1', 'Kettle/k', { writeConnectionSecretToRef: { name: 'tls' } }],
+  ])('%s %s makes a Secret', ([apiVersion, id, spec]) => {
+    expect(arrows(graphOf(object(id, { apiVersion, spec }), workload('Job/a', mounts('tls'))).edges)).toEqual([
+      `Job/a -> ${id}`,
+    ]);
+  });
+
+  test.for([
+    ['kubectl create secret generic tls', 'create core secrets', ['Deployment/web -> Job/a']],
+    ['kubectl create secret generic tls-old', 'create core secrets', []],
+    ['kubectl create secret generic tls', 'get core secrets', []],
+  ])('a Job that runs "%s" and may %s', ([command, rule, expected]) => {
+    const graph = graphOf(
+      workload('Job/a', { args: [command] }),
+      rights('a', rule),
+      workload('Deployment/web', mounts('tls')),
+    );
+    expect(arrows(graph.edges, 'producer')).toEqual(expected);
+  });
+
+  test.for([
+    ['tool web', 'patch apps deployments', true],
+    ['kubectl rollout restart deploy/web', '* * *', true],
+    ['tool web', '* * *', false],
+    ['tool web', 'patch apps deployments other', false],
+  ])('a Job that runs "%s" and may %s', ([command, rule, follows]) => {
+    const graph = graphOf(workload('Job/a', { args: [command] }), rights('a', rule), workload('Deployment/web'));
+    expect(arrows(graph.edges, 'producer')).toEqual(follows ? ['Job/a ~> Deployment/web'] : []);
+    expect(graph.reruns).toEqual(follows ? [{ job: 'Job.batch/shop/a', object: 'Deployment.apps/shop/web' }] : []);
+  });
+
+  test('an operator does not wait for an optional Secret that it makes itself', () => {
+    const graph = graphOf(
+      certificate,
+      workload('Deployment/op', mounts('tls', true)),
+      rights('op', 'update cert-manager.io certificates'),
+    );
+    expect(arrows(graph.dropped)).toEqual(['Deployment/op -> Certificate/c']);
+  });
+});
