@@ -2,6 +2,8 @@
 export interface Host {
   readonly cwd: string;
   readonly env: Readonly<Record<string, string | undefined>>;
+  /** Shown, with the user and the machine, to whoever finds a stack locked. */
+  readonly pid?: number;
   /** Read when an input is `-`. */
   readonly stdin?: AsyncIterable<Uint8Array>;
 }

@@ -9,8 +9,10 @@ export interface Retry {
 }
 
 export interface RetryPolicy {
-  /** For how long, from the first attempt, a fault is worth retrying. Zero fails at once. */
+  /** For how long, from its first appearance, a fault is worth retrying. Zero fails at once. */
   readonly allowanceMs: (fault: Fault, error: ApiError) => number;
+  /** No retry begins after this time. */
+  readonly deadline?: number;
   readonly signal?: AbortSignal;
   readonly onRetry?: (retry: Retry) => void;
 }
@@ -25,7 +27,7 @@ export function backOff(attempt: number): number {
 }
 
 export async function retry<T>(request: () => Promise<T>, policy: RetryPolicy): Promise<T> {
-  const began = Date.now();
+  const firstSeen = new Map<Fault, number>();
   for (let attempt = 1; ; attempt++) {
     try {
       return await request();
@@ -33,7 +35,9 @@ export async function retry<T>(request: () => Promise<T>, policy: RetryPolicy): 
       const fault = faultOf(thrown);
       if (!fault) throw thrown;
       const error = thrown as ApiError;
-      const leftMs = policy.allowanceMs(fault, error) - (Date.now() - began);
+      const since = firstSeen.get(fault) ?? Date.now();
+      firstSeen.set(fault, since);
+      const leftMs = Math.min(since + policy.allowanceMs(fault, error), policy.deadline ?? Infinity) - Date.now();
       if (leftMs <= 0) throw error;
       const delayMs = Math.min(leftMs, Math.max(error.retryAfterMs ?? 0, backOff(attempt)));
       policy.onRetry?.({ attempt, fault, error, delayMs });

@@ -48,6 +48,8 @@ export class RecordJournal implements Journal {
       const bytes = partial ? undefined : await pack({ manifests });
       const input = bytes && blobRef(bytes);
       const known = this.#revisions.some((revision) => revision.input?.digest === input?.digest);
+      // Parts with no head would be invisible to a destroy.
+      if (!this.#stored) await this.flush();
       if (bytes && !known) await writeBlob(this.#cluster, stack, bytes, this.#policy);
       const at = new Date(this.#cluster.now()).toISOString();
       const summary = summarize(plan.steps);

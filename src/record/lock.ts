@@ -100,10 +100,16 @@ export async function acquireLock(
 }
 
 /** Deletes the Lease, whoever holds it. A holder that is alive notices within seconds, and stops. */
-export async function breakLock(cluster: Cluster, address: Address): Promise<Holder | undefined> {
+export async function breakLock(
+  cluster: Cluster,
+  address: Address,
+  when: 'always' | 'if expired',
+): Promise<Holder | undefined> {
   const lease = await cluster.get(address);
-  if (lease) await retry(() => cluster.delete(address, { uid: uidOf(lease) ?? '' }), passingFaults(10_000));
-  return lease && holderOf(lease);
+  if (!lease || (when === 'if expired' && leftMs(cluster, lease) > 0)) return undefined;
+  const resourceVersion = when === 'always' ? undefined : textAt(lease, 'metadata', 'resourceVersion');
+  await retry(() => cluster.delete(address, { uid: uidOf(lease) ?? '', resourceVersion }), passingFaults(10_000));
+  return holderOf(lease);
 }
 
 function hold(cluster: Cluster, acquired: JsonObject, token: string): Lock {

@@ -1,0 +1,29 @@
+import type { CommandModule } from 'yargs';
+import { failure } from '../src/model/diagnostic.js';
+import { defineCommand } from './command.js';
+import { PLANNING_FLAGS, planningOptions, RUN_FLAGS, runOptions, text } from './flags.js';
+
+/** These shape a plan, so a saved one has had its say on them. */
+const PLANNED = ['target', 'adopt', 'create-namespace', 'restart-on-change', 'prune', 'wait'];
+
+export const applyCommand: CommandModule = defineCommand({
+  command: 'apply [paths..]',
+  describe: 'Show the plan, ask, and carry it out in dependency order',
+  flags: { ...PLANNING_FLAGS, ...RUN_FLAGS, plan: text('Carry out this saved plan, without asking', 'Plan:') },
+  examples: [
+    ['kplan apply k8s/', 'Review and apply a folder'],
+    ['helm template web ./chart | kplan apply - --stack web --yes', 'Apply standard input'],
+    ['kplan apply --plan k8s.plan', 'Apply exactly what was reviewed'],
+  ],
+  async run(flags) {
+    const options = { ...planningOptions(flags), ...runOptions(flags), plan: flags.plan };
+    const clash = flags.plan !== undefined && PLANNED.find((name) => flags[name] !== undefined);
+    if (clash) {
+      const flag = `--${flags[clash] === false ? 'no-' : ''}${clash}`;
+      throw failure('usage', `${flag} cannot change a saved plan`, { hint: `give it to \`kplan plan --out\` instead` });
+    }
+    const [{ apply }, { attend }] = await Promise.all([import('../src/workflow/commands.js'), import('./attend.js')]);
+    const yes = flags.yes === true || flags.plan !== undefined;
+    return attend({ output: flags.output, yes, stack: flags.stack }, (view) => apply({ ...options, ...view }));
+  },
+});

@@ -1,0 +1,137 @@
+import { createInterface } from 'node:readline/promises';
+import { type Diagnostic, failure, KplanError } from '../src/model/diagnostic.js';
+import type { EventBody, Outcome, RunEvent } from '../src/model/event.js';
+import { hasChanges, type Plan, summarize } from '../src/model/plan.js';
+import { planText } from '../src/ui/plan/text.js';
+import { eventJson } from '../src/ui/progress/json.js';
+import { plainProgress } from '../src/ui/progress/plain.js';
+import { safeText } from '../src/ui/safe-text.js';
+import type { Inspect, RunOptions, RunResult } from '../src/workflow/options.js';
+import { handleInterrupts } from './signals.js';
+import { complain, EXIT, hasColour, print, report, style } from './terminal.js';
+
+interface Mode {
+  readonly output: string;
+  readonly yes: boolean | undefined;
+  /** For the events of a run that is refused before it has a plan. */
+  readonly stack: string | undefined;
+}
+
+interface Progress {
+  readonly onEvent: (event: RunEvent) => void;
+  readonly close: () => Promise<void> | void;
+}
+
+type View = Required<Pick<RunOptions, 'onPlan' | 'confirm' | 'onEvent' | 'signal'>>;
+
+const CODES = {
+  succeeded: EXIT.success,
+  failed: EXIT.error,
+  declined: EXIT.error,
+  cancelled: EXIT.interrupted,
+} as const;
+
+/** Attends a run on the user's behalf: shows its plan, asks, shows its progress, and gives the exit code. */
+export async function attend({ output, yes, stack }: Mode, start: (view: View) => Promise<RunResult>): Promise<number> {
+  const json = output === 'json';
+  const { CI, TERM } = process.env;
+  const fullScreen =
+    output === 'auto' && process.stdout.isTTY && TERM !== 'dumb' && !(CI && CI !== 'false' && CI !== '0');
+  const tui = fullScreen ? await import('../src/ui/tui/index.js') : undefined;
+  let plans: readonly Plan[] = [];
+  let progress: Progress | undefined;
+  let finished = false;
+
+  const emit = (body: EventBody): void =>
+    onEvent({ ...body, at: new Date().toISOString(), stack: plans.map((one) => one.stack).join() || (stack ?? '') });
+  const onEvent = (event: RunEvent): void => {
+    if (event.type === 'run.started') interrupts.beGentle();
+    finished = event.type === 'run.finished';
+    if (json) print(eventJson(event));
+    else if (progress) progress.onEvent(event);
+    else if (event.type === 'diagnostic') report([event.diagnostic]);
+  };
+  const tell = (diagnostics: readonly Diagnostic[]): void => {
+    if (json) for (const diagnostic of diagnostics) emit({ type: 'diagnostic', diagnostic });
+    report(diagnostics);
+  };
+  /** A reader of JSON can count on the last line, however the run ended. */
+  const end = async (outcome: Outcome): Promise<void> => {
+    await progress?.close();
+    if (json && !finished)
+      emit({
+        type: 'run.finished',
+        outcome,
+        durationMs: 0,
+        summary: summarize([]),
+        failed: 0,
+        skipped: 0,
+        criticalPath: [],
+      });
+  };
+  const interrupts = handleInterrupts(
+    () => end('cancelled'),
+    () => !tui,
+  );
+
+  const onPlan = (planned: readonly Plan[]): void => {
+    plans = planned;
+    if (!json) print(planText(plans, style()));
+    else if (!yes && process.stdin.isTTY) complain(planText(plans, style()));
+    tell(plans.flatMap(({ warnings }) => warnings));
+  };
+  const confirm = async (planned: readonly Plan[], inspect: Inspect): Promise<boolean> => {
+    if (!yes && !process.stdin.isTTY) {
+      throw failure('not-confirmed', 'there is no terminal to ask on, so nothing was changed', {
+        hint: 'pass --yes to go ahead',
+      });
+    }
+    await progress?.close();
+    const ask = !yes && planned.some(hasChanges);
+    if (tui) {
+      const { stdin, stdout } = process;
+      const screen = tui.openTui({
+        plans: planned,
+        stdin,
+        stdout,
+        colour: hasColour(stdout),
+        inspect,
+        onInterrupt: interrupts.interrupt,
+      });
+      progress = screen;
+      const verdict = ask ? await screen.review() : 'approved';
+      if (verdict === 'interrupted') throw new DOMException('interrupted', 'AbortError');
+      return verdict === 'approved';
+    }
+    if (ask && !(await askInPlain(planned, interrupts.interrupt))) return false;
+    if (!json) print('\n');
+    progress = json ? undefined : plainProgress(planned, { out: print, err: complain, style: style() });
+    return true;
+  };
+
+  try {
+    const { outcome } = await start({ onPlan, confirm, onEvent, signal: interrupts.signal });
+    await end(outcome === 'declined' ? 'cancelled' : outcome);
+    if (outcome === 'declined') complain('Declined; nothing was changed.\n');
+    return CODES[outcome];
+  } catch (error) {
+    const interrupted = error instanceof Error && error.name === 'AbortError';
+    await progress?.close();
+    if (error instanceof KplanError) tell(error.diagnostics);
+    await end(interrupted ? 'cancelled' : 'failed');
+    if (!interrupted && !(error instanceof KplanError)) throw error;
+    return interrupted ? EXIT.interrupted : EXIT.error;
+  }
+}
+
+async function askInPlain(plans: readonly Plan[], onInterrupt: () => void): Promise<boolean> {
+  const places = [...new Set(plans.map(({ context, server }) => safeText(`${context} (${server})`)))].join(' and ');
+  const reader = createInterface({ input: process.stdin, output: process.stderr }).on('SIGINT', onInterrupt);
+  const closed = new Promise<string>((resolve) => reader.on('close', () => resolve('')));
+  const question = reader.question(
+    `\n${plans[0]?.operation === 'destroy' ? 'Destroy' : 'Apply'} this on ${places}? Type yes: `,
+  );
+  const answer = await Promise.race([question.catch(() => ''), closed]);
+  reader.close();
+  return /^y(es)?$/i.test(answer.trim());
+}

@@ -1,0 +1,163 @@
+import parseDuration from 'parse-duration';
+import type { InferredOptionTypes, Options, PositionalOptions } from 'yargs';
+import { failure } from '../src/model/diagnostic.js';
+import type { InputOptions, PlanningOptions, RunOptions, StackOptions } from '../src/workflow/options.js';
+import { host } from './terminal.js';
+
+type Flags<Group extends Record<string, Options>> = InferredOptionTypes<Group> & { readonly paths?: readonly string[] };
+
+/** A flag with one value. Given twice, the last wins, as in kubectl. */
+export function text(
+  describe: string,
+  group: string,
+): {
+  type: 'string';
+  requiresArg: true;
+  describe: string;
+  group: string;
+  coerce: (value: string | string[]) => string;
+} {
+  return { type: 'string', requiresArg: true, describe, group, coerce: (value) => [value].flat().at(-1) ?? '' };
+}
+
+export function list(
+  describe: string,
+  group: string,
+): { type: 'string'; array: true; nargs: 1; describe: string; group: string } {
+  return { type: 'string', array: true, nargs: 1, describe, group };
+}
+
+export function toggle(describe: string, group: string): { type: 'boolean'; describe: string; group: string } {
+  return { type: 'boolean', describe, group };
+}
+
+export function format<const Choices extends readonly [string, ...string[]]>(
+  ...choices: Choices
+): {
+  alias: 'o';
+  choices: Choices;
+  default: Choices[0];
+  requiresArg: true;
+  describe: string;
+  coerce: (value: Choices[number] | Choices[number][]) => Choices[number];
+} {
+  const coerce = (value: Choices[number] | Choices[number][]): Choices[number] =>
+    Array.isArray(value) ? (value.at(-1) ?? choices[0]) : value;
+  return { alias: 'o', choices, default: choices[0], requiresArg: true, describe: 'Format', coerce };
+}
+
+export const PATHS = {
+  type: 'string',
+  array: true,
+  describe: 'Files, folders, or - for standard input',
+} as const satisfies PositionalOptions;
+
+export const INPUT_FLAGS = {
+  filename: { ...list('A file or folder, like a path without the flag', 'Input:'), alias: 'f' },
+  namespace: { ...text('For objects that name none', 'Input:'), alias: 'n' },
+} as const;
+
+export const STACK_FLAGS = {
+  ...INPUT_FLAGS,
+  stack: text("The stack's name; by default it is derived from the paths", 'Input:'),
+  'state-namespace': text("Where the stack's record is; by default the namespace", 'Input:'),
+  kubeconfig: text('In place of KUBECONFIG or ~/.kube/config', 'Cluster:'),
+  context: text('In place of the current context', 'Cluster:'),
+  as: text('A user to impersonate', 'Cluster:'),
+  'as-group': list('A group to impersonate', 'Cluster:'),
+} as const;
+
+export const DELETE_FLAGS = {
+  target: list('Only this object and its prerequisites (in a destroy, its dependents)', 'Plan:'),
+  'allow-data-loss': {
+    type: 'string',
+    describe: 'Agree to deletes that take data along: all, or those of =ID,ID',
+    group: 'Plan:',
+  },
+} as const;
+
+export const PLANNING_FLAGS = {
+  ...STACK_FLAGS,
+  ...DELETE_FLAGS,
+  'allow-replace': toggle('Agree to recreate objects whose immutable fields change', 'Plan:'),
+  adopt: toggle('Take over objects that another stack or tool owns', 'Plan:'),
+  'create-namespace': toggle('Add missing Namespaces to the plan', 'Plan:'),
+  'restart-on-change': toggle('Roll workloads whose ConfigMaps or Secrets change', 'Plan:'),
+  prune: toggle('--no-prune leaves objects that are no longer in the input', 'Plan:'),
+  wait: toggle('--no-wait does not wait for objects to be healthy', 'Plan:'),
+} as const;
+
+export const RUN_FLAGS = {
+  yes: { ...toggle('Do not ask', 'Run:'), alias: ['y', 'auto-approve'] },
+  timeout: { ...text('For each step', 'Run:'), defaultDescription: '5m' },
+  patience: {
+    ...text('How long a stalled, inferred prerequisite may hold back a create', 'Run:'),
+    defaultDescription: '60s',
+  },
+  'lock-timeout': { ...text('How long to wait for another run of the stack', 'Run:'), defaultDescription: '0s' },
+  schedule: {
+    ...text('Start a step when its prerequisites are healthy, or its whole level', 'Run:'),
+    choices: ['graph', 'levels'],
+    defaultDescription: 'graph',
+  },
+  concurrency: { ...text('How many objects are written at once', 'Run:'), defaultDescription: '32' },
+  output: format('auto', 'plain', 'json'),
+} as const;
+
+export function inputOptions({ paths = [], filename = [], namespace }: Flags<typeof INPUT_FLAGS>): InputOptions {
+  return { host: host(), paths: [...paths, ...filename], namespace };
+}
+
+export function stackOptions(flags: Flags<typeof STACK_FLAGS>): StackOptions {
+  const { stack, kubeconfig, context, as } = flags;
+  return {
+    ...inputOptions(flags),
+    stack,
+    stateNamespace: flags['state-namespace'],
+    kubeconfig,
+    context,
+    as,
+    asGroups: flags['as-group'],
+  };
+}
+
+export function deleteOptions(flags: Flags<typeof DELETE_FLAGS>): Pick<PlanningOptions, 'targets' | 'allowDataLoss'> {
+  const given = flags['allow-data-loss'] === undefined ? [] : [flags['allow-data-loss']].flat().map(String);
+  const everything = given.some((value) => value === '' || value === 'true');
+  return { targets: flags.target, allowDataLoss: everything || given.flatMap((ids) => ids.split(',')) };
+}
+
+export function planningOptions(flags: Flags<typeof PLANNING_FLAGS>): PlanningOptions {
+  const { adopt, prune, wait } = flags;
+  return {
+    ...stackOptions(flags),
+    ...deleteOptions(flags),
+    ...{ adopt, prune, wait },
+    allowReplace: flags['allow-replace'],
+    createNamespace: flags['create-namespace'],
+    restartOnChange: flags['restart-on-change'],
+  };
+}
+
+export function runOptions(flags: Omit<Flags<typeof RUN_FLAGS>, 'yes' | 'output'>): RunOptions {
+  return {
+    timeoutMs: duration('timeout', flags.timeout, 1),
+    patienceMs: duration('patience', flags.patience),
+    lockTimeoutMs: duration('lock-timeout', flags['lock-timeout']),
+    schedule: flags.schedule as RunOptions['schedule'],
+    concurrency: count('concurrency', flags.concurrency),
+  };
+}
+
+/** A bare number is seconds. */
+export function duration(flag: string, typed: string | undefined, leastMs = 0): number | undefined {
+  if (typed === undefined) return undefined;
+  const ms = /^(\d+(\.\d+)?(ms|s|m|h)?)+$/.test(typed) ? parseDuration(/\d$/.test(typed) ? `${typed}s` : typed) : null;
+  if (ms !== null && ms >= leastMs) return ms;
+  throw failure('usage', `--${flag} ${typed} is not a length of time`, { hint: 'write it like 90s, 5m or 1h30m' });
+}
+
+function count(flag: string, typed: string | undefined): number | undefined {
+  if (typed === undefined || /^[1-9]\d*$/.test(typed)) return typed === undefined ? undefined : Number(typed);
+  throw failure('usage', `--${flag} ${typed} is not a whole number from 1`);
+}

@@ -1,0 +1,55 @@
+#!/usr/bin/env node
+import yargs, { type Argv } from 'yargs';
+import manifest from '../package.json' with { type: 'json' };
+import { KplanError } from '../src/model/diagnostic.js';
+import { applyCommand } from './apply.js';
+import { destroyCommand } from './destroy.js';
+import { graphCommand } from './graph.js';
+import { planCommand } from './plan.js';
+import { sandboxCommand } from './sandbox.js';
+import { complain, EXIT, report } from './terminal.js';
+import { unlockCommand } from './unlock.js';
+import { prepareArguments, usageError } from './usage.js';
+import { whyCommand } from './why.js';
+
+const COMMANDS = [planCommand, applyCommand, destroyCommand, graphCommand, whyCommand, unlockCommand, sandboxCommand];
+
+async function main(args: readonly string[]): Promise<void> {
+  const commands = [...COMMANDS.map(({ command }) => String(command).split(' ')[0] ?? ''), 'completion'];
+  const parser: Argv = yargs(args.length > 0 ? prepareArguments(args) : ['--help'])
+    .scriptName('kplan')
+    .usage(
+      'Plan and apply for the Kubernetes manifests that you already have.\n\nUsage: kplan COMMAND [PATH...] [FLAGS]',
+    )
+    .parserConfiguration({ 'greedy-arrays': false, 'parse-positional-numbers': false, 'dot-notation': false })
+    .command(COMMANDS)
+    .completion('completion', 'Print a completion script for bash or zsh')
+    .example([
+      ['kplan plan k8s/', 'See what would change'],
+      ['kplan apply k8s/', 'Review it, and apply it in order'],
+      ['eval "$(kplan sandbox up)"', 'Start a throwaway cluster to try it on'],
+    ])
+    .demandCommand(1, 'name a command')
+    .strict()
+    .detectLocale(false)
+    .version(manifest.version)
+    .alias('help', 'h')
+    .wrap(Math.min(process.stdout.columns || 100, 120))
+    .fail((message, error) => {
+      if (error && error.name !== 'YError') throw error;
+      const { key } = (parser as unknown as { getOptions(): { key: object } }).getOptions();
+      throw usageError(message ?? error.message, args, { flags: Object.keys(key), commands });
+    });
+  await parser.parseAsync();
+}
+
+// A reader that has seen enough, such as `head`, must not end a run halfway.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+
+try {
+  await main(process.argv.slice(2));
+} catch (error) {
+  if (error instanceof KplanError) report(error.diagnostics);
+  else complain(`kplan hit a bug; please report it with this text:\n${error instanceof Error ? error.stack : error}\n`);
+  process.exitCode = EXIT.error;
+}

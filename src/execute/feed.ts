@@ -1,0 +1,76 @@
+import type { Address } from '../model/cluster.js';
+import type { JsonObject } from '../model/json.js';
+import { PART_OF } from '../model/ownership.js';
+import { retry } from '../model/retry.js';
+import type { Informer, Sight } from './informers.js';
+import type { Running } from './step.js';
+
+const POLL_MS = 1000;
+
+/** The successive states of one object, from a shared watch or, where that is forbidden, by polling. */
+export class Feed {
+  readonly #running: Running;
+  readonly #address: Address;
+  readonly #informer: Informer;
+  readonly #queue: Sight[] = [];
+  #wake: (() => void) | undefined;
+  #polledAt = 0;
+
+  /** It ends with the step. The stack's own objects share one watch for each kind and namespace. */
+  constructor(running: Running, address: Address, member: boolean) {
+    const { informers, marks, signal } = running;
+    const selector = member
+      ? { labelSelector: `${PART_OF}=${marks.label}` }
+      : { fieldSelector: `metadata.name=${address.name.replace(/[\\,=]/g, '\\$&')}` };
+    this.#running = running;
+    this.#address = address;
+    this.#informer = informers.use({ ...address, ...selector }, signal);
+    const unsubscribe = this.#informer.subscribe(address.name, (sight) => {
+      this.#queue.push(sight);
+      this.#wake?.();
+    });
+    signal.addEventListener('abort', () => {
+      unsubscribe();
+      this.#wake?.();
+    });
+  }
+
+  /** Resolves once no later change can be missed, and forgets the earlier ones. */
+  async open(): Promise<void> {
+    let started = false;
+    void this.#informer.started.then(() => {
+      started = true;
+      this.#wake?.();
+    });
+    while (!started && Date.now() < this.#running.deadline) await this.#pause(POLL_MS);
+    this.#queue.length = 0;
+  }
+
+  /** The first state that has come and was not taken yet. */
+  peek(): JsonObject | undefined {
+    return this.#queue.find(({ object }) => object)?.object;
+  }
+
+  /** The next state, or undefined if there is none within `ms`. An absence has been confirmed by a read. */
+  async next(ms: number): Promise<Sight | undefined> {
+    if (this.#queue.length === 0) await this.#pause(Math.min(ms, POLL_MS));
+    const sight = this.#queue.shift();
+    if (sight?.object) return sight;
+    const poll = this.#informer.forbidden && Date.now() - this.#polledAt >= POLL_MS;
+    if (!sight && !poll) return undefined;
+    this.#polledAt = Date.now();
+    const object = await retry(() => this.#running.cluster.get(this.#address), this.#running.policy);
+    return (object ? undefined : this.#queue.shift()) ?? { object };
+  }
+
+  async #pause(ms: number): Promise<void> {
+    this.#running.signal.throwIfAborted();
+    let timer: NodeJS.Timeout | undefined;
+    await new Promise<void>((wake) => {
+      this.#wake = wake;
+      timer = setTimeout(wake, ms);
+    });
+    clearTimeout(timer);
+    this.#running.signal.throwIfAborted();
+  }
+}

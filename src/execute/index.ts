@@ -1,0 +1,136 @@
+import { edgesBy } from '../../graph/edge.js';
+import { type WalkNode, type WalkResult, walk } from '../../graph/walk.js';
+import type { CriticalStep, EventBody } from '../model/event.js';
+import { type Plan, type Step, type Summary, summarize } from '../model/plan.js';
+import { keyOf, type Schedule, walkNodes } from './order.js';
+import { Runner } from './runner.js';
+import type { StackRun } from './step.js';
+
+export interface ExecuteOptions {
+  readonly schedule: Schedule;
+  /** How many steps may be writing at once. Waiting takes no slot. */
+  readonly concurrency: number;
+  readonly timeoutMs: number;
+  readonly patienceMs: number;
+  readonly signal: AbortSignal;
+  readonly emit: (stack: string, body: EventBody) => void;
+}
+
+export interface Report {
+  /** The stacks all of whose steps succeeded. */
+  readonly succeeded: ReadonlySet<string>;
+  readonly summary: Summary;
+  readonly failed: number;
+  readonly skipped: number;
+  readonly criticalPath: readonly CriticalStep[];
+}
+
+interface Placed {
+  readonly stack: string;
+  readonly step: Step;
+  readonly runner: Runner;
+}
+
+/** Carries out the plans of one or more stacks in one walk, and then the on-failure hooks of those that failed. */
+export async function execute(runs: readonly StackRun[], options: ExecuteOptions): Promise<Report> {
+  const { schedule, signal, emit } = options;
+  const plans = runs.map(({ work }) => work.plan);
+  const placed = new Map<string, Placed>();
+  const results = new Map<string, WalkResult>();
+  const behind = followers(plans, placed, results);
+  const runners = runs.map((run) => {
+    const runner = new Runner(run, { ...options, holdsUp: (stack, step) => behind(keyOf(stack, step)) });
+    const { stack, steps } = run.work.plan;
+    for (const step of steps) placed.set(keyOf(stack, step.id), { stack, step, runner });
+    return runner;
+  });
+  const describe = (key: string): string => placed.get(key)?.step.resource ?? key;
+  const announce = (
+    key: string,
+    body: { type: 'step.skipped'; because: string } | { type: 'step.released'; heldBy: string[] },
+  ): void => {
+    const { stack, step } = placed.get(key) as Placed;
+    emit(stack, { ...body, step: step.id, resource: step.resource, action: step.action });
+  };
+  let last: string | undefined;
+  const walkThrough = async (nodes: readonly WalkNode[]): Promise<void> => {
+    const walked = await walk(nodes, {
+      ...options,
+      visit: async (key, visit) => {
+        const { step, runner } = placed.get(key) as Placed;
+        results.set(key, { state: 'running' });
+        const succeeded = await runner.runStep(step, visit);
+        last = key;
+        return succeeded;
+      },
+      onSkip: (key, cause) => announce(key, { type: 'step.skipped', because: describe(cause) }),
+      onRelease: (key, heldBy) => announce(key, { type: 'step.released', heldBy: heldBy.map(describe) }),
+    });
+    for (const [key, result] of walked) if (result.state !== 'waiting' || !results.has(key)) results.set(key, result);
+  };
+  const stepsIn = (state: WalkResult['state']): Placed[] =>
+    [...placed].flatMap(([key, one]) => (results.get(key)?.state === state ? one : []));
+
+  try {
+    await walkThrough(walkNodes(plans, (_, step) => step.phase !== 'on-failure', schedule));
+    const criticalPath = chainTo(last, results, placed);
+    const unfinished = new Set((['failed', 'skipped', 'waiting'] as const).flatMap(stepsIn).map(({ stack }) => stack));
+    const failing = new Set(stepsIn('failed').map(({ stack }) => stack));
+    await walkThrough(
+      walkNodes(plans, ({ stack }, step) => step.phase === 'on-failure' && failing.has(stack), 'graph'),
+    );
+    if (!signal.aborted) await Promise.all(runners.map((runner) => runner.cleanUpHooks()));
+    return {
+      succeeded: new Set(plans.map(({ stack }) => stack).filter((stack) => !unfinished.has(stack))),
+      summary: summarize(stepsIn('succeeded').map(({ step }) => step)),
+      failed: stepsIn('failed').filter(({ step, runner }) => runner.durations.has(step.id)).length,
+      skipped: stepsIn('skipped').length,
+      criticalPath,
+    };
+  } finally {
+    for (const runner of runners) runner.close();
+  }
+}
+
+/** Finds the changes that have not started and wait, however indirectly, behind a step. */
+function followers(
+  plans: readonly Plan[],
+  placed: ReadonlyMap<string, Placed>,
+  started: ReadonlyMap<string, unknown>,
+): (key: string) => string[] {
+  let index: Map<string, { dependent: string }[]> | undefined;
+  return (key) => {
+    index ??= edgesBy(
+      walkNodes(plans, () => true, 'graph').flatMap(({ id, after }) =>
+        after.map(({ prerequisite }) => ({ dependent: id, prerequisite })),
+      ),
+      'prerequisite',
+    );
+    const found = new Set([key]);
+    for (const one of found)
+      for (const { dependent } of index.get(one) ?? []) if (!started.has(dependent)) found.add(dependent);
+    const steps = [...found].slice(1).flatMap((one) => placed.get(one)?.step ?? []);
+    return steps.filter(({ action }) => action !== 'keep').map(({ resource }) => resource);
+  };
+}
+
+function chainTo(
+  last: string | undefined,
+  results: ReadonlyMap<string, WalkResult>,
+  placed: ReadonlyMap<string, Placed>,
+): CriticalStep[] {
+  const chain: CriticalStep[] = [];
+  for (let key = last; key !== undefined; key = results.get(key)?.unblockedBy) {
+    const one = placed.get(key);
+    const durationMs = one?.runner.durations.get(one.step.id);
+    if (!one || durationMs === undefined) continue;
+    chain.push({
+      stack: one.stack,
+      step: one.step.id,
+      resource: one.step.resource,
+      action: one.step.action,
+      durationMs,
+    });
+  }
+  return chain.reverse();
+}

@@ -1,0 +1,127 @@
+import { diagnose, type Evidence, type Finding } from '../health/index.js';
+import { addressOf } from '../model/cluster.js';
+import { groupBy } from '../model/group-by.js';
+import type { Diagnosis } from '../model/health.js';
+import { type JsonObject, numberAt, objectsAt } from '../model/json.js';
+import { evidenceOf, gatherEvidence, keysOf, type Lookup, lastLines, SOURCES } from './evidence.js';
+import type { Informer } from './informers.js';
+import type { Running } from './step.js';
+
+const KINDS = [
+  'Deployment',
+  'StatefulSet',
+  'DaemonSet',
+  'ReplicaSet',
+  'ReplicationController',
+  'Job',
+  'Pod',
+  'PersistentVolumeClaim',
+];
+/** Most waits are over by now, and then no watch on pods is opened for them. */
+const BEGIN_AFTER_MS = 1000;
+/** How long something hopeless gets to prove us wrong. */
+const LAST_CHANCE_MS = 5000;
+/** A pod that crashes this often after everything else is up does not crash for want of it. */
+const FURTHER_RESTARTS = 2;
+
+const indexes = new WeakMap<Informer, { version: number; byKey: Map<string | undefined, JsonObject[]> }>();
+
+/** Follows the pods and events of one wait, says what is wrong as soon as that shows, and knows when to give up. */
+export class Investigation {
+  diagnosis: Diagnosis | undefined;
+  readonly #running: Running;
+  readonly #began = Date.now();
+  readonly #informers = new Map<keyof typeof SOURCES, Informer>();
+  #said = '';
+  #since = 0;
+  #hopeless = false;
+  #restarts = 0;
+  #restartsAtLastSuccess = { at: 0, count: 0 };
+
+  constructor(running: Running) {
+    this.#running = running;
+  }
+
+  async update(owner: JsonObject): Promise<void> {
+    // A failed Job's pod may not outlive its TTL, so Jobs are watched from the start.
+    const due = owner.kind === 'Job' || Date.now() - this.#began >= BEGIN_AFTER_MS;
+    if (!due || !KINDS.includes(String(owner.kind))) return;
+    const evidence = evidenceOf(owner, this.#lookup(addressOf(owner).namespace));
+    this.#countRestarts(evidence);
+    const finding = diagnose(evidence);
+    // Between two crashes a pod looks as if it were merely starting.
+    if (!finding && this.diagnosis?.cause === 'crash-loop' && evidence.pods.length > 0) return;
+    if (finding?.cause !== this.diagnosis?.cause) [this.#since, this.#hopeless] = [Date.now(), false];
+    this.#hopeless ||= finding?.hopeless === true;
+    this.#running.visit.setStuck(finding !== undefined && finding.cause !== 'job-failed');
+    const said = finding ? `${finding.cause} ${finding.cause === 'job-failed' ? finding.pod : ''}` : '';
+    const news = said !== this.#said;
+    this.#said = said;
+    if (!finding)
+      this.diagnosis = owner.kind === 'Job' && this.diagnosis?.cause === 'job-failed' ? this.diagnosis : undefined;
+    else this.diagnosis = await this.#withLogs(finding, owner, news);
+    if (this.diagnosis && finding && news) this.#running.diagnosed(this.diagnosis);
+  }
+
+  /** The last word on an object that has failed or timed out. */
+  async conclude(owner: JsonObject): Promise<Diagnosis | undefined> {
+    if (!KINDS.includes(String(owner.kind))) return undefined;
+    const finding = await gatherEvidence(this.#running.cluster, owner).then(diagnose, () => undefined);
+    return finding && (finding.pod || !this.diagnosis?.pod) ? this.#withLogs(finding, owner, true) : this.diagnosis;
+  }
+
+  /** Nothing that the run may still do could help. */
+  get isLost(): boolean {
+    const { visit, patienceMs } = this.#running;
+    const cause = this.diagnosis?.cause;
+    if (!(this.#hopeless || cause === 'missing-config') || visit.anyBusy()) return false;
+    const quietMs = Date.now() - Math.max(this.#since, visit.lastSuccessAt());
+    if (cause !== 'crash-loop' && cause !== 'missing-config') return quietMs >= LAST_CHANCE_MS;
+    // Either may be for want of something that the graph holds back, or that is made at run time.
+    if (visit.anyReleasable()) return false;
+    return cause === 'crash-loop'
+      ? this.#restarts >= this.#restartsAtLastSuccess.count + FURTHER_RESTARTS
+      : quietMs >= patienceMs;
+  }
+
+  #countRestarts({ owner, pods }: Evidence): void {
+    const statuses = [owner, ...pods].flatMap((pod) => [
+      ...objectsAt(pod, 'status', 'initContainerStatuses'),
+      ...objectsAt(pod, 'status', 'containerStatuses'),
+    ]);
+    this.#restarts = statuses.reduce((most, status) => Math.max(most, numberAt(status, 'restartCount') ?? 0), 0);
+    const at = this.#running.visit.lastSuccessAt();
+    if (at !== this.#restartsAtLastSuccess.at) this.#restartsAtLastSuccess = { at, count: this.#restarts };
+  }
+
+  async #withLogs(finding: Finding, owner: JsonObject, fetch: boolean): Promise<Diagnosis> {
+    const { cluster, redact } = this.#running;
+    const { cause, message, pod, container, events, previousLog } = finding;
+    const started = cause === 'crash-loop' || cause === 'job-failed' || cause === 'failing-probe';
+    const address = { ...SOURCES.pods, namespace: addressOf(owner).namespace, name: pod ?? '' };
+    const fresh =
+      fetch && pod && started ? (await lastLines(cluster, address, container, previousLog)).map(redact) : [];
+    const logs = fresh.length > 0 || !started ? fresh : (this.diagnosis?.logs ?? []);
+    return { cause, message: redact(message), pod, container, events: events.map(redact), logs };
+  }
+
+  #lookup(namespace: string | undefined): Lookup {
+    const { informers, signal } = this.#running;
+    return (source, key) => {
+      const informer = this.#informers.get(source) ?? informers.use({ ...SOURCES[source], namespace }, signal);
+      this.#informers.set(source, informer);
+      return indexOf(informer).get(key) ?? [];
+    };
+  }
+}
+
+function indexOf(informer: Informer): Map<string | undefined, JsonObject[]> {
+  const known = indexes.get(informer);
+  if (known?.version === informer.version) return known.byKey;
+  const filed = [...informer.objects.values()].flatMap((object) => keysOf(object).map((key) => ({ key, object })));
+  const byKey = new Map(
+    [...groupBy(filed, ({ key }) => key)].map(([key, group]) => [key, group.map(({ object }) => object)]),
+  );
+  indexes.set(informer, { version: informer.version, byKey });
+  return byKey;
+}

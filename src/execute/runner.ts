@@ -1,0 +1,190 @@
+import type { Visit } from '../../graph/walk.js';
+import { ApiError } from '../model/api-error.js';
+import { type Diagnostic, KplanError, problem, warning } from '../model/diagnostic.js';
+import type { EventBody } from '../model/event.js';
+import { marksOf } from '../model/ownership.js';
+import type { Step } from '../model/plan.js';
+import { explainRefusal } from '../model/refusal.js';
+import type { RetryPolicy } from '../model/retry.js';
+import { type Redact, redactor } from '../model/secrets.js';
+import type { WriteTask } from '../model/work.js';
+import { type Allowances, allowances } from './allowance.js';
+import { Informers } from './informers.js';
+import { type Running, type StackRun, StepFailure } from './step.js';
+import { cleanUp, perform } from './tasks.js';
+
+export interface RunnerOptions {
+  /** For each step, from its start. */
+  readonly timeoutMs: number;
+  readonly patienceMs: number;
+  readonly signal: AbortSignal;
+  readonly emit: (stack: string, body: EventBody) => void;
+  /** The resources of the steps that wait behind a step. */
+  readonly holdsUp: (stack: string, step: string) => string[];
+}
+
+/** Clean-up has no place in the walk. */
+const NO_WALK: Visit = {
+  exists: () => undefined,
+  yieldSlot: () => undefined,
+  progressed: () => undefined,
+  setStuck: () => undefined,
+  anyBusy: () => false,
+  anyReleasable: () => false,
+  lastSuccessAt: () => 0,
+};
+
+/** Runs the steps of one stack, and turns what becomes of each into events. */
+export class Runner {
+  readonly durations = new Map<string, number>();
+  readonly #run: StackRun;
+  readonly #options: RunnerOptions;
+  readonly #informers: Informers;
+  readonly #allowances: Allowances;
+  readonly #redact: Redact;
+  readonly #marks: Running['marks'];
+  readonly #active = new Set<AbortController>();
+  /** By resource, so that the last run of a hook decides about its object. */
+  readonly #ranHooks = new Map<string, { step: Step; task: WriteTask; outcome: 'succeeded' | 'failed' }>();
+
+  constructor(run: StackRun, options: RunnerOptions) {
+    this.#run = run;
+    this.#options = options;
+    this.#informers = new Informers(run.cluster);
+    this.#allowances = allowances(run.work);
+    this.#redact = redactor(Object.values(run.work.manifests));
+    this.#marks = marksOf(run.work.stack);
+    options.signal.addEventListener('abort', () => {
+      for (const step of this.#active) step.abort();
+    });
+  }
+
+  async runStep(step: Step, visit: Visit): Promise<boolean> {
+    const { work, journal, home } = this.#run;
+    const task = work.tasks[step.id];
+    const isHome = step.resource === `Namespace/${work.stack.namespace}`;
+    const began = Date.now();
+    return this.#within(step, visit, true, async (running) => {
+      const end = (): number => {
+        this.durations.set(step.id, Date.now() - began);
+        return Date.now() - began;
+      };
+      const noteHook = (outcome: 'succeeded' | 'failed'): void => {
+        if (task?.type === 'write' && task.cleanUp) this.#ranHooks.set(step.resource, { step, task, outcome });
+      };
+      if (!(isHome && home)) running.emit({ type: 'step.started' });
+      try {
+        if (isHome && task?.type === 'delete') await this.cleanUpHooks().then(() => journal.vacate());
+        const message = await perform(running, task);
+        noteHook('succeeded');
+        running.emit({ type: 'step.succeeded', durationMs: end(), message });
+        return true;
+      } catch (error) {
+        if (this.#options.signal.aborted) running.emit({ type: 'step.cancelled' });
+        else {
+          const diagnosis = error instanceof StepFailure ? error.diagnosis : undefined;
+          const holdsUp = this.#options.holdsUp(work.stack.name, step.id);
+          noteHook('failed');
+          running.emit({
+            type: 'step.failed',
+            durationMs: end(),
+            error: this.#explain(error, step),
+            diagnosis,
+            holdsUp,
+          });
+        }
+        return false;
+      }
+    });
+  }
+
+  /** Only once all the hooks are done, since one may be another's ServiceAccount. */
+  async cleanUpHooks(): Promise<void> {
+    const due = [...this.#ranHooks.values()].filter(({ task, outcome }) => task.cleanUp?.includes(outcome));
+    this.#ranHooks.clear();
+    const removals = due.map(({ step, task }) =>
+      this.#within(step, NO_WALK, false, (running) =>
+        cleanUp(running, task).catch((error: unknown) => {
+          if (!running.signal.aborted)
+            running.warn('hook-left', `was not cleaned up: ${this.#explain(error, step).message}`);
+        }),
+      ),
+    );
+    await Promise.all(removals);
+  }
+
+  close(): void {
+    this.#informers.close();
+  }
+
+  /** Gives `body` its own signal, which also ends the watches that it has opened. */
+  async #within<T>(step: Step, visit: Visit, visible: boolean, body: (running: Running) => Promise<T>): Promise<T> {
+    const { timeoutMs, patienceMs, emit: publish, holdsUp } = this.#options;
+    const { name: stack } = this.#run.work.stack;
+    const task = this.#run.work.tasks[step.id];
+    const { resource, action, source } = step;
+    const lifetime = new AbortController();
+    const emit: Running['emit'] = (event) =>
+      void (visible && publish(stack, { ...event, step: step.id, resource, action }));
+    const deadline = Date.now() + timeoutMs;
+    const onRetry: RetryPolicy['onRetry'] = ({ attempt, fault, error, delayMs }) => {
+      if (fault !== 'throttled') visit.yieldSlot();
+      emit({ type: 'step.retrying', attempt, reason: fault, message: this.#explain(error, step).message, delayMs });
+    };
+    const said = new Set<string>();
+    let last: string | undefined;
+    this.#active.add(lifetime);
+    if (this.#options.signal.aborted) lifetime.abort();
+    try {
+      return await body({
+        ...this.#run,
+        ...{ step, visit, deadline, timeoutMs, patienceMs, emit },
+        marks: this.#marks,
+        informers: this.#informers,
+        redact: this.#redact,
+        signal: lifetime.signal,
+        policy: {
+          allowanceMs: this.#allowances(task?.address.namespace, task),
+          deadline,
+          signal: lifetime.signal,
+          onRetry,
+        },
+        waiting: (message) => {
+          if (!said.has(message)) visit.progressed();
+          if (message !== last) emit({ type: 'step.waiting', message: this.#redact(message) });
+          said.add(message);
+          last = message;
+        },
+        diagnosed: (diagnosis) => emit({ type: 'step.diagnosed', diagnosis, holdsUp: holdsUp(stack, step.id) }),
+        warn: (code, message, hint) =>
+          publish(stack, {
+            type: 'diagnostic',
+            diagnostic: warning(code, this.#redact(message), { resource, source, hint }),
+          }),
+      });
+    } finally {
+      lifetime.abort('ended');
+      this.#active.delete(lifetime);
+    }
+  }
+
+  #explain(error: unknown, { resource, source }: Step): Diagnostic {
+    if (error instanceof StepFailure) {
+      const { code, message, hint } = error.diagnostic;
+      return problem(code, this.#redact(message), { resource, source, hint });
+    }
+    const manifest = this.#run.work.manifests[resource];
+    const [first, ...others] =
+      error instanceof ApiError
+        ? explainRefusal(error, resource, { manifest, source }, this.#redact)
+        : error instanceof KplanError
+          ? error.diagnostics
+          : [];
+    if (!first) throw error;
+    return {
+      ...first,
+      resource,
+      ...(others.length > 0 ? { details: others.map(({ message }) => ({ text: message })) } : {}),
+    };
+  }
+}

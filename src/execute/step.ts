@@ -1,0 +1,62 @@
+import type { Visit } from '../../graph/walk.js';
+import type { Cluster } from '../model/cluster.js';
+import type { Diagnostic } from '../model/diagnostic.js';
+import type { EventBody } from '../model/event.js';
+import type { Diagnosis } from '../model/health.js';
+import type { JsonObject } from '../model/json.js';
+import type { Marks } from '../model/ownership.js';
+import type { Step } from '../model/plan.js';
+import type { Journal } from '../model/record.js';
+import type { RetryPolicy } from '../model/retry.js';
+import type { Redact } from '../model/secrets.js';
+import type { Work } from '../model/work.js';
+import type { Informers } from './informers.js';
+
+/** One stack's part in a run. */
+export interface StackRun {
+  readonly cluster: Cluster;
+  readonly work: Work;
+  readonly journal: Journal;
+  /** The objects as they were just before the run, by resource id. */
+  readonly live: ReadonlyMap<string, JsonObject>;
+  /** The Namespace of the record, if it had to be made before the run could begin. */
+  readonly home?: JsonObject;
+}
+
+type StepBody<Body = EventBody> = Body extends { step: string } ? Omit<Body, 'step' | 'resource' | 'action'> : never;
+
+/** A step while it runs. */
+export interface Running extends StackRun {
+  readonly step: Step;
+  readonly marks: Marks;
+  readonly informers: Informers;
+  readonly visit: Visit;
+  readonly signal: AbortSignal;
+  readonly deadline: number;
+  readonly timeoutMs: number;
+  readonly patienceMs: number;
+  readonly policy: RetryPolicy;
+  readonly redact: Redact;
+  readonly emit: (body: StepBody) => void;
+  /** Says what the step waits for. Only something that it has not said before counts as progress. */
+  readonly waiting: (message: string) => void;
+  readonly diagnosed: (diagnosis: Diagnosis) => void;
+  readonly warn: (code: string, message: string, hint?: string) => void;
+}
+
+/** Ends a step for an expected reason. */
+export class StepFailure extends Error {
+  override readonly name: string = 'StepFailure';
+  readonly diagnostic: Pick<Diagnostic, 'code' | 'message' | 'hint'>;
+  readonly diagnosis: Diagnosis | undefined;
+
+  constructor(code: string, message: string, hint?: string, diagnosis?: Diagnosis) {
+    super(message);
+    this.diagnostic = { code, message, hint };
+    this.diagnosis = diagnosis;
+  }
+}
+
+export function formatDuration(ms: number): string {
+  return ms >= 60_000 && ms % 60_000 === 0 ? `${ms / 60_000}m` : `${ms / 1000}s`;
+}

@@ -1,0 +1,95 @@
+import { migratedFields, withoutCoOwners } from '../model/adoption.js';
+import { foreignOwner } from '../model/annotations.js';
+import { ApiError, faultOf, lacksRight } from '../model/api-error.js';
+import type { Cluster, Written } from '../model/cluster.js';
+import { type JsonObject, objectAt, textAt, withValue } from '../model/json.js';
+import { mergePatch, overwritten } from '../model/merge-patch.js';
+import { describeSet, isTerminating, type Marks, partOf, uidOf } from '../model/ownership.js';
+import { retry } from '../model/retry.js';
+import { shape } from '../model/shape.js';
+import type { WriteTask } from '../model/work.js';
+import type { Feed } from './feed.js';
+import { type Running, StepFailure } from './step.js';
+
+/** Server-side apply, as the plan foresaw it: it creates only where nothing is, and updates only the object reviewed. */
+export async function write(running: Running, task: WriteTask, feed: Feed | undefined): Promise<JsonObject> {
+  const { cluster, marks, work, step, policy } = running;
+  const manifest = work.manifests[step.resource] ?? {};
+  const attempt = async (): Promise<Written> => {
+    if (task.uid) return update(running, task, manifest);
+    // A Job whose creation went unanswered may have run and been removed by its TTL already.
+    const seen = feed?.peek();
+    if (seen && uidOf(seen) !== task.replaces?.uid && !isTerminating(seen)) return { object: seen, warnings: [] };
+    return create(cluster, shape(manifest, task, marks, undefined), task, marks);
+  };
+  const { object, warnings } = await retry(attempt, policy);
+  for (const text of task.unchecked ? warnings : []) running.warn('server-warning', text);
+  if (!withoutCoOwners(object, task.adopts === true) || !task.uid) return object;
+  return retry(async () => {
+    const live = await current(cluster, task);
+    return setManagers(cluster, task, live, withoutCoOwners(live, task.adopts === true));
+  }, policy);
+}
+
+export async function create(
+  cluster: Cluster,
+  body: JsonObject,
+  { address }: WriteTask,
+  marks: Marks,
+): Promise<Written> {
+  try {
+    // An apply has no "must not exist", but the server ignores a resourceVersion on create and checks it otherwise.
+    return await cluster.write({ verb: 'apply', manifest: withValue(body, ['metadata', 'resourceVersion'], '1') });
+  } catch (error) {
+    // Tenants may often create a Namespace and not patch one.
+    if (address.kind === 'Namespace' && lacksRight(error)) return cluster.write({ verb: 'create', manifest: body });
+    const live = faultOf(error) === 'conflict' || faultOf(error) === 'invalid' ? await cluster.get(address) : undefined;
+    if (!live) throw error;
+    // It is our own from an attempt whose reply was lost, or a controller's, such as the default ServiceAccount.
+    const label = partOf(live);
+    const owner = label === marks.label ? undefined : label ? describeSet(live) : foreignOwner(live);
+    if (owner) throw new StepFailure('owned-elsewhere', `was created by ${owner} during this run`, 'plan again');
+    if (isTerminating(live)) throw new ApiError(409, 'an object of that name is still being deleted');
+    return cluster.write({ verb: 'apply', manifest: withValue(body, ['metadata', 'uid'], uidOf(live)) });
+  }
+}
+
+async function update(running: Running, task: WriteTask, manifest: JsonObject): Promise<Written> {
+  const { cluster, marks } = running;
+  let live = await current(cluster, task);
+  const label = partOf(live);
+  if (label && label !== marks.label && !task.adopts) {
+    throw new StepFailure('owned-elsewhere', `was taken over by ${describeSet(live)} during this run`, 'plan again');
+  }
+  if (task.adopts) live = await setManagers(cluster, task, live, migratedFields(live));
+  const body = shape(manifest, task, marks, live);
+  if (task.overwrite) await patch(cluster, task, live, mergePatch(live, overwritten(live, body, task.overwrite)));
+  return cluster.write({ verb: 'apply', manifest: withValue(body, ['metadata', 'uid'], task.uid) });
+}
+
+async function current(cluster: Cluster, { address, uid }: WriteTask): Promise<JsonObject> {
+  const live = await cluster.get(address);
+  // An apply onto a terminating object succeeds, and achieves nothing.
+  if (live && uidOf(live) === uid && !isTerminating(live)) return live;
+  throw new StepFailure('stale-plan', 'was deleted by someone else since the plan was made', 'plan again');
+}
+
+function setManagers(
+  cluster: Cluster,
+  task: WriteTask,
+  live: JsonObject,
+  managedFields?: JsonObject[],
+): Promise<JsonObject> {
+  return managedFields ? patch(cluster, task, live, { metadata: { managedFields } }) : Promise.resolve(live);
+}
+
+/** A patch computed from `live` is right only for that version of it. */
+async function patch(
+  cluster: Cluster,
+  { address }: WriteTask,
+  live: JsonObject,
+  changes: JsonObject,
+): Promise<JsonObject> {
+  const metadata = { ...objectAt(changes, 'metadata'), resourceVersion: textAt(live, 'metadata', 'resourceVersion') };
+  return (await cluster.write({ verb: 'patch', address, patch: { ...changes, metadata } })).object;
+}

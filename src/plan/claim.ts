@@ -1,0 +1,43 @@
+import { foreignOwner } from '../model/annotations.js';
+import { problem } from '../model/diagnostic.js';
+import type { JsonObject } from '../model/json.js';
+import { describeSet, partOf, stampedByUs, uidOf } from '../model/ownership.js';
+import type { Resource } from '../model/resource.js';
+import type { Planning } from './decision.js';
+
+/** How the stack comes to write an object that exists. */
+export interface Claim {
+  /** Set unless it is the stack's already: `adopted`, `adopted from Helm release web`. */
+  readonly adoption?: string;
+  readonly adoptedFrom?: string;
+}
+
+/** Reports an object that someone else owns, unless the user has agreed to take it. */
+export function claim(resource: Resource, live: JsonObject, { marks, entries, options, report }: Planning): Claim {
+  const entry = entries.get(resource.id);
+  const adoptedFrom = foreignOwner(live);
+  const label = partOf(live);
+  const ours = label === marks.label && (uidOf(live) === entry?.uid || stampedByUs(live, marks));
+  // Marks that the manifest itself carries, or that were there at adoption, say nothing new.
+  const expected = [entry?.adoptedFrom, foreignOwner(resource.manifest), ...(ours && !entry ? [adoptedFrom] : [])];
+  const tool = expected.includes(adoptedFrom) ? undefined : adoptedFrom;
+  if (ours && !tool) return { adoptedFrom };
+  const owner = label && label !== marks.label ? describeSet(live) : tool;
+  if (owner && !options.adopt) {
+    const hint = tool === owner ? 'take it over with --adopt, and stop managing it with that tool' : stackHint(owner);
+    report(
+      problem('owned-elsewhere', `already belongs to ${owner}`, {
+        resource: resource.id,
+        source: resource.source,
+        hint,
+      }),
+    );
+  }
+  return { adoption: owner ? `adopted from ${owner}` : 'adopted', adoptedFrom };
+}
+
+function stackHint(owner: string): string {
+  const [, name, namespace] = /^stack (\S+) .* (\S+)\)$/.exec(owner) ?? [];
+  const same = name ? `if this is that stack, pass --stack ${name} --state-namespace ${namespace}; otherwise ` : '';
+  return `${same}take it over with --adopt`;
+}

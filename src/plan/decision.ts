@@ -1,0 +1,77 @@
+import type { Address, ClusterReader } from '../model/cluster.js';
+import type { Graph } from '../model/dependency.js';
+import type { Diagnostic, Source } from '../model/diagnostic.js';
+import type { Health, HealthRule } from '../model/health.js';
+import type { Occasion } from '../model/intent.js';
+import type { JsonObject } from '../model/json.js';
+import type { Marks } from '../model/ownership.js';
+import type { Action, Change, Phase } from '../model/plan.js';
+import type { Entry, StackKey, StackRecord } from '../model/record.js';
+import type { Resource } from '../model/resource.js';
+import type { Redact } from '../model/secrets.js';
+import type { Consent, Task } from '../model/work.js';
+
+export interface PlanOptions {
+  /** Full ids. The plan is narrowed to them and their prerequisites or, for a destroy, their dependents. */
+  readonly targets?: readonly string[];
+  readonly adopt?: boolean;
+  readonly prune?: boolean;
+  readonly wait?: boolean;
+  readonly restartOnChange?: boolean;
+  /** By `Kind[.group]`. */
+  readonly healthRules?: Readonly<Record<string, HealthRule>>;
+  /** Set for a rollback; otherwise the record tells an install from an upgrade. */
+  readonly occasion?: Occasion;
+}
+
+export interface PlanInput {
+  readonly cluster: ClusterReader;
+  readonly stack: StackKey;
+  readonly operation: 'apply' | 'destroy';
+  /** For a destroy, the input last applied: only its hooks matter. */
+  readonly resources: readonly Resource[];
+  readonly graph: Graph;
+  /** The ids of the Namespaces among `resources` that `--create-namespace` added. */
+  readonly implicit: ReadonlySet<string>;
+  /** A new record if the stack has none, and then no `recordVersion`. */
+  readonly record: StackRecord;
+  readonly recordVersion?: string;
+  readonly assess: (live: JsonObject, rule?: HealthRule) => Health;
+  readonly options: PlanOptions;
+}
+
+/** The input, and what every part of the planner derives from it. */
+export interface Planning extends PlanInput {
+  readonly marks: Marks;
+  readonly byId: ReadonlyMap<string, Resource>;
+  readonly entries: ReadonlyMap<string, Entry>;
+  readonly redact: Redact;
+  readonly report: (diagnostic: Diagnostic) => void;
+}
+
+/** What is to happen to one object: a step that has no place in the order yet. */
+export interface Decision {
+  readonly resource: string;
+  readonly action: Action;
+  readonly phase: Phase;
+  readonly source?: Source;
+  readonly changes: readonly Change[];
+  readonly notes: readonly string[];
+  readonly takesAlong?: readonly string[];
+  readonly task?: Task;
+  readonly address: Address;
+  readonly live?: JsonObject;
+  /** Paths of the fields that are left to others. */
+  readonly leave?: readonly string[];
+  /** Its entry in the record before the run's first write. */
+  readonly entry?: Entry;
+  readonly consents?: readonly Consent[];
+}
+
+export function stepId({ resource, phase }: Pick<Decision, 'resource' | 'phase'>): string {
+  return phase === 'apply' ? resource : `${phase}:${resource}`;
+}
+
+export function writes(decision: Decision | undefined): boolean {
+  return decision?.task?.type === 'write';
+}

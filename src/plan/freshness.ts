@@ -1,0 +1,91 @@
+import { type ClusterReader, refAt, served, servedAs } from '../model/cluster.js';
+import type { Detail } from '../model/diagnostic.js';
+import { matchFields, parseFieldPath } from '../model/field-path.js';
+import { contentOf, hashOf } from '../model/hash.js';
+import { isObject, type JsonObject, withValue } from '../model/json.js';
+import { isTerminating, marksOf, uidOf } from '../model/ownership.js';
+import type { Sighting, Work } from '../model/work.js';
+import type { Decision } from './decision.js';
+import { doomedBy } from './guard-deletes.js';
+import { assessFallout } from './guards.js';
+import { injectable } from './leave.js';
+import { observe } from './observe.js';
+
+/** How the plan saw a decision's object, so that a later change to it can be noticed. */
+export function sightingOf({ resource, address, live, leave, action, task }: Decision, salt: string): Sighting {
+  if (!live) return { resource, address };
+  const mayVanish = isTerminating(live) || (address.kind === 'Job' && (action !== 'keep' || !task)) || undefined;
+  const seenAt = { ...address, apiVersion: String(live.apiVersion) };
+  return { resource, address: seenAt, uid: uidOf(live), fingerprint: fingerprint(salt, live, leave), leave, mayVanish };
+}
+
+/** Covers what a person could have edited: not status, finalizers, or fields that controllers drive. */
+function fingerprint(salt: string, live: JsonObject, leave: readonly string[] = []): string {
+  const content = contentOf(live);
+  const driven = [
+    ...leave,
+    ...injectable(live),
+    'metadata.finalizers',
+    'spec.finalizers',
+    'spec.volumeName',
+    'spec.claimRef',
+  ];
+  const paths = driven.flatMap((path) => matchFields(parseFieldPath(path), content, {})).reverse();
+  return hashOf(
+    salt,
+    paths.reduce((rest, { left }) => (left ? withValue(rest, left, undefined) : rest), content),
+  );
+}
+
+export interface Freshness {
+  /** What has happened since the plan was made. Empty if it still holds. */
+  readonly differences: readonly Detail[];
+  /** The objects as they are now, by resource id. */
+  readonly live: ReadonlyMap<string, JsonObject>;
+}
+
+/** Reads again every object that a plan covers, and what its deletes would take along. Writes nothing. */
+export async function checkFreshness(cluster: ClusterReader, work: Work): Promise<Freshness> {
+  const discovery = await cluster.discover({ refresh: true });
+  const places = work.sightings.flatMap(({ address }) => {
+    const kind = servedAs(discovery, address) ?? served(discovery, refAt(address));
+    return kind ? { ...address, apiVersion: kind.apiVersion } : [];
+  });
+  const observed = await observe(cluster, places, marksOf(work.stack).label);
+  const live = new Map<string, JsonObject>();
+  const differences = work.sightings.flatMap((sighting): Detail | [] => {
+    const { live: now, error } = observed(sighting.address);
+    if (now) live.set(sighting.resource, now);
+    const text =
+      error && sighting.uid ? `cannot be read: ${error.message}` : differenceOf(sighting, now, work.intent.salt);
+    return text ? { resource: sighting.resource, text } : [];
+  });
+  return { live, differences: differences.length > 0 ? differences : await newFallout(cluster, work, live) };
+}
+
+function differenceOf(sighting: Sighting, now: JsonObject | undefined, salt: string): string | undefined {
+  if (!sighting.uid) return now && 'was created';
+  if (!now) return sighting.mayVanish ? undefined : 'was deleted';
+  if (uidOf(now) !== sighting.uid) return 'was deleted and created again';
+  if (isTerminating(now) && !sighting.mayVanish) return 'is being deleted';
+  return fingerprint(salt, now, sighting.leave) === sighting.fingerprint ? undefined : 'was changed';
+}
+
+async function newFallout(
+  cluster: ClusterReader,
+  work: Work,
+  live: ReadonlyMap<string, JsonObject>,
+): Promise<Detail[]> {
+  const { plan, tasks, stack } = work;
+  const steps = plan.steps.filter(({ id }) => doomedBy(tasks[id]));
+  const doomed = steps.map(({ resource }) => live.get(resource)).filter(isObject);
+  const fallouts = await assessFallout({ cluster, stack, operation: plan.operation, doomed, kept: new Set() });
+  return steps.flatMap(({ resource, action, takesAlong }): Detail[] => {
+    const fallout = action === 'create' ? undefined : fallouts.get(uidOf(live.get(resource)));
+    const known = new Set(takesAlong);
+    const news = [...(fallout?.shelters ? [fallout.shelters] : []), ...(fallout?.losses ?? [])].filter(
+      (loss) => !known.has(loss),
+    );
+    return news.map((loss) => ({ resource, text: `would now take along ${loss}` }));
+  });
+}

@@ -1,0 +1,46 @@
+import { problem } from '../model/diagnostic.js';
+import { uidOf } from '../model/ownership.js';
+import type { Consent, Task } from '../model/work.js';
+import type { Decision, Planning } from './decision.js';
+import { assessFallout } from './guards.js';
+import { forgotten } from './removals.js';
+
+/** The UID of the object that a task deletes together with its dependents. */
+export function doomedBy(task: Task | undefined): string | undefined {
+  if (task?.type === 'delete') return task.uid;
+  return task?.type === 'write' && task.replaces?.propagation !== 'Orphan' ? task.replaces?.uid : undefined;
+}
+
+/** Adds to each delete what it takes along and the consent that this needs, and stops those that must not be. */
+export async function guardDeletes(decisions: readonly Decision[], planning: Planning): Promise<Decision[]> {
+  const { cluster, stack, operation } = planning;
+  const doomed = decisions.flatMap(({ task, live }) => (live && doomedBy(task) ? [live] : []));
+  const kept = decisions.flatMap(({ task }) => (task?.type === 'forget' && task.uid ? task.uid : []));
+  const fallouts = await assessFallout({ cluster, stack, operation, doomed, kept: new Set(kept) });
+  return decisions.map((decision) => {
+    const fallout = doomedBy(decision.task) ? fallouts.get(uidOf(decision.live)) : undefined;
+    // A create follows a delete that someone else has begun.
+    if (!fallout || decision.action === 'create') return decision;
+    const { shelters, losses, volumes } = fallout;
+    if (shelters && decision.action === 'delete')
+      return forgotten(decision, `not deleted: it holds ${shelters}, which is kept`);
+    if (losses.length + volumes.length === 0) return decision;
+    const consents = [...(decision.consents ?? []), ...(losses.length > 0 ? [lossConsent(decision, losses)] : [])];
+    return { ...decision, takesAlong: [...losses, ...volumes], consents };
+  });
+}
+
+function lossConsent({ resource, source }: Decision, losses: readonly string[]): Consent {
+  const shown = losses.length > 10 ? [...losses.slice(0, 9), `and ${losses.length - 9} more`] : losses;
+  const diagnostic = problem(
+    'data-loss',
+    'deleting it would also delete what the stack does not manage or cannot bring back',
+    {
+      resource,
+      source,
+      details: shown.map((text) => ({ text })),
+      hint: `agree with --allow-data-loss ${resource}, or keep it with the annotation kplan.dev/keep: "true"`,
+    },
+  );
+  return { flag: 'allow-data-loss', resource, diagnostic };
+}

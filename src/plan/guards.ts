@@ -1,0 +1,148 @@
+import pMap from 'p-map';
+import { unlessForbidden } from '../model/api-error.js';
+import { type ClusterReader, served } from '../model/cluster.js';
+import { formatId, refOf, splitApiVersion } from '../model/id.js';
+import { type JsonObject, objectsAt, textAt, textsAt, valueAt } from '../model/json.js';
+import { keepGuard } from '../model/keep.js';
+import { recordName, uidOf } from '../model/ownership.js';
+import type { StackKey } from '../model/record.js';
+import { byproductOf, contentsOf } from './contents.js';
+
+/** What deleting one object would do besides. */
+export interface Fallout {
+  /** An object in it that must never be deleted. */
+  readonly shelters?: string;
+  /** What would be lost that needs the user's consent. */
+  readonly losses: readonly string[];
+  /** Bound claims that go with a destroy, which is asked for and so needs no further consent. */
+  readonly volumes: readonly string[];
+}
+
+export interface Demolition {
+  readonly cluster: ClusterReader;
+  readonly stack: StackKey;
+  readonly operation: 'apply' | 'destroy';
+  /** Every live object that the run deletes or replaces. */
+  readonly doomed: readonly JsonObject[];
+  /** The UIDs of objects that the record alone says to keep. */
+  readonly kept: ReadonlySet<string | undefined>;
+}
+
+/** Finalizers by which a controller tears down, with the object, something much larger. */
+const CASCADES: readonly (readonly [RegExp, string, ((live: JsonObject) => boolean)?])[] = [
+  [/^resources-finalizer\.argocd\.argoproj\.io/, 'everything that this Argo CD Application deployed'],
+  [
+    /^finalizers\.fluxcd\.io$/,
+    'everything that Flux deployed for it',
+    (live) => live.kind === 'HelmRelease' || valueAt(live, 'spec', 'prune') === true,
+  ],
+  [
+    /^finalizer\.managedresource\.crossplane\.io$/,
+    'the external resource that it manages',
+    (live) => valueAt(live, 'spec', 'deletionPolicy') !== 'Orphan',
+  ],
+  [/^(composite\.|finalizer\.)apiextensions\.crossplane\.io$/, 'the external resources that it is composed of'],
+  [/^cluster\.cluster\.x-k8s\.io$/, 'the cluster that it describes'],
+];
+
+const CLAIMS = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
+const LONGEST_OWNER_CHAIN = 8;
+
+/** The fallout of each doomed object, by UID. */
+export async function assessFallout(demolition: Demolition): Promise<Map<string | undefined, Fallout>> {
+  const { cluster, doomed, operation } = demolition;
+  const volumes = await boundVolumes(cluster, doomed);
+  const isForeign = foreignTo(demolition);
+  const assess = async (live: JsonObject): Promise<[string | undefined, Fallout]> => {
+    const { objects = [], unreadable = [] } = (await contentsOf(cluster, live)) ?? {};
+    const sheltered = objects.find((object) => demolition.kept.has(uidOf(object)) || isKept(object, operation));
+    const foreign = objects.filter((object) => isForeign(object, live)).map((object) => formatId(refOf(object)));
+    const unknown = unreadable.length > 0 ? [`any ${unreadable.join(', ')} in it, which could not be listed`] : [];
+    const data = [...(volumes.get(uidOf(live)) ?? []), ...cascades(live)];
+    const losses = [...foreign.sort(), ...unknown, ...(operation === 'apply' ? data : [])];
+    return [
+      uidOf(live),
+      { shelters: sheltered && formatId(refOf(sheltered)), losses, volumes: operation === 'apply' ? [] : data },
+    ];
+  };
+  return new Map(await pMap(doomed, assess, { concurrency: 4 }));
+}
+
+/** Controllers copy annotations onto their children, and a child's guard is its parent's to give. */
+function isKept(object: JsonObject, operation: 'apply' | 'destroy'): boolean {
+  return (
+    objectsAt(object, 'metadata', 'ownerReferences').length === 0 &&
+    keepGuard(object, undefined, operation) !== undefined
+  );
+}
+
+function foreignTo({ doomed, stack }: Demolition): (object: JsonObject, container: JsonObject) => boolean {
+  const own = new Set(doomed.map(uidOf));
+  const isByproduct = byproductOf(doomed);
+  return (object, container) => {
+    const { kind, namespace, name } = refOf(object);
+    const owners = objectsAt(object, 'metadata', 'ownerReferences');
+    if (own.has(uidOf(object)) || owners.some(({ uid }) => own.has(String(uid)))) return false;
+    // In a Namespace the owner is listed too, and is judged in its own right.
+    if (container.kind === 'Namespace' && owners.length > 0) return false;
+    const isRecord =
+      name === recordName(stack) || textAt(object, 'metadata', 'labels', 'kplan.dev/part-of-record') === stack.name;
+    return !(kind === 'Secret' && namespace === stack.namespace && isRecord) && !isByproduct(object);
+  };
+}
+
+function cascades(live: JsonObject): string[] {
+  const finalizers = textsAt(live, 'metadata', 'finalizers');
+  return CASCADES.flatMap(([pattern, what, applies]) => {
+    const finalizer = finalizers.find((name) => pattern.test(name));
+    return finalizer && (applies?.(live) ?? true) ? `${what} (finalizer ${finalizer})` : [];
+  });
+}
+
+/** The bound claims that go with each doomed object: as itself, through a chain of owners, or in its Namespace. */
+async function boundVolumes(
+  cluster: ClusterReader,
+  doomed: readonly JsonObject[],
+): Promise<Map<string | undefined, string[]>> {
+  const found = new Map<string | undefined, string[]>();
+  const note = (uid: string | undefined, object: JsonObject): void =>
+    void found.set(uid, [...(found.get(uid) ?? []), `the data of ${formatId(refOf(object))}`]);
+  const isBound = (object: JsonObject): boolean => textAt(object, 'status', 'phase') === 'Bound';
+  const namespaces = new Map(
+    doomed.filter(({ kind }) => kind === 'Namespace').map((live) => [refOf(live).name, uidOf(live)]),
+  );
+  const uids = new Set(doomed.map(uidOf));
+  for (const live of doomed)
+    if (/^PersistentVolume(Claim)?$/.test(String(live.kind)) && isBound(live)) note(uidOf(live), live);
+  const searched = new Set([...namespaces.keys(), ...doomed.flatMap((live) => refOf(live).namespace ?? [])]);
+  const search = async (namespace: string): Promise<void> => {
+    const claims = await unlessForbidden(cluster.list({ ...CLAIMS, namespace }), []);
+    for (const claim of claims.filter((one) => isBound(one) && !uids.has(uidOf(one)))) {
+      const owner = (await doomedOwner(cluster, claim, uids)) ?? namespaces.get(namespace);
+      if (owner) note(owner, claim);
+    }
+  };
+  await pMap(searched, search, { concurrency: 8 });
+  return found;
+}
+
+async function doomedOwner(
+  cluster: ClusterReader,
+  claim: JsonObject,
+  doomed: ReadonlySet<string | undefined>,
+): Promise<string | undefined> {
+  const discovery = await cluster.discover();
+  const { namespace } = refOf(claim);
+  // A claim that a pod owns is that pod's scratch space.
+  let owners = objectsAt(claim, 'metadata', 'ownerReferences').filter(({ kind }) => kind !== 'Pod');
+  for (let depth = 0; owners.length > 0 && depth < LONGEST_OWNER_CHAIN; depth++) {
+    const hit = owners.find(({ uid }) => doomed.has(String(uid)));
+    if (hit) return String(hit.uid);
+    const parents = await pMap(owners, ({ apiVersion, kind, name }) => {
+      const known = served(discovery, { group: splitApiVersion(String(apiVersion)).group, kind: String(kind) });
+      return known && unlessForbidden(cluster.get({ ...known, namespace, name: String(name) }), undefined);
+    });
+    owners = parents.flatMap((parent) => objectsAt(parent, 'metadata', 'ownerReferences'));
+  }
+  return undefined;
+}

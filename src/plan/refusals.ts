@@ -1,0 +1,87 @@
+import pMap from 'p-map';
+import { edgesBy } from '../../graph/edge.js';
+import { type ApiError, faultOf, lacksRight } from '../model/api-error.js';
+import { warning } from '../model/diagnostic.js';
+import { groupBy } from '../model/group-by.js';
+import { isList, isObject, type Json } from '../model/json.js';
+import { explainRefusal } from '../model/refusal.js';
+import { shape } from '../model/shape.js';
+import type { Tentative } from './decide.js';
+import { type Planning, writes } from './decision.js';
+import { preview } from './preview.js';
+import type { Subject } from './subject.js';
+
+/**
+ * A dry run sees nothing else in the plan. Reports the refusals that nothing in the plan could cure; the others
+ * stay marked as checked at apply.
+ */
+export function reportRefusals(decisions: readonly Tentative[], planning: Planning): void {
+  const written = new Set(decisions.filter(writes).map(({ resource }) => resource));
+  const edges = edgesBy(planning.graph.edges, 'dependent');
+  for (const { resource: id, refusal } of decisions) {
+    const resource = planning.byId.get(id);
+    if (!refusal || !resource) continue;
+    const coming = (edges.get(id) ?? []).filter(
+      ({ prerequisite, rule }) => written.has(prerequisite) || (rule === 'wave' && written.size > 1),
+    );
+    if (
+      isExcused(
+        refusal,
+        coming.map(({ rule }) => rule),
+      )
+    )
+      continue;
+    const diagnostics = explainRefusal(refusal, id, resource, planning.redact);
+    for (const diagnostic of diagnostics) {
+      const { code, message, ...place } = diagnostic;
+      const passing = faultOf(refusal) === 'webhook unreachable';
+      planning.report(passing ? warning(code, `could not be checked: ${message}`, place) : diagnostic);
+    }
+  }
+}
+
+function isExcused(refusal: ApiError, rulesOfComingPrerequisites: readonly string[]): boolean {
+  const fault = faultOf(refusal);
+  // Missing rights are listed together by their own check.
+  if (lacksRight(refusal) && !refusal.message.includes('attempting to grant')) return true;
+  if (fault === 'storage conflict' || fault === 'terminating') return true;
+  if (fault === 'invalid') return rulesOfComingPrerequisites.includes('crd');
+  return rulesOfComingPrerequisites.length > 0;
+}
+
+/**
+ * The server checks field names and types before it looks for the Namespace, so objects whose Namespace is still to
+ * come can be checked that far. One dry run speaks for all the objects of one shape.
+ */
+export async function checkFields(
+  subjects: readonly Subject[],
+  { cluster, marks, redact, report }: Planning,
+): Promise<void> {
+  const homeless = subjects.filter(({ unreachable }) => unreachable === 'its namespace');
+  const shapes = groupBy(
+    homeless,
+    ({ resource, address }) => `${address.apiVersion} ${address.kind} ${shapeOf(resource.manifest)}`,
+  );
+  const refused = async ({ resource, newName }: Subject): Promise<boolean> => {
+    const answer = await preview(
+      cluster,
+      shape(resource.manifest, { name: newName }, marks, undefined),
+      undefined,
+      false,
+    );
+    if (answer.type !== 'refused' || faultOf(answer.error) !== 'invalid') return false;
+    for (const diagnostic of explainRefusal(answer.error, resource.id, resource, redact)) report(diagnostic);
+    return true;
+  };
+  await pMap(
+    shapes.values(),
+    async ([first, ...rest]) => (await refused(first)) && pMap(rest, refused, { concurrency: 4 }),
+    { concurrency: 32 },
+  );
+}
+
+function shapeOf(value: Json | undefined): string {
+  if (isList(value)) return `[${[...new Set(value.map(shapeOf))]}]`;
+  if (!isObject(value)) return (typeof value)[0] ?? '';
+  return `{${Object.entries(value).map(([key, member]) => `${key}:${shapeOf(member)}`)}}`;
+}

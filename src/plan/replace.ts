@@ -1,0 +1,45 @@
+import { problem } from '../model/diagnostic.js';
+import { formatKind } from '../model/id.js';
+import { type JsonObject, objectAt } from '../model/json.js';
+import { keepGuard } from '../model/keep.js';
+import { isKind } from '../model/kinds.js';
+import type { Resource } from '../model/resource.js';
+import { matchesSelector } from '../model/selector.js';
+import type { Decision, Planning } from './decision.js';
+import { isOneShot } from './jobs.js';
+
+/** Deleting one of these deletes all that is in it, and neither can be tried out under another name. */
+const CONTAINERS = ['Namespace', 'CustomResourceDefinition.apiextensions.k8s.io', 'APIService.apiregistration.k8s.io'];
+
+export function isReplaceable({ ref }: Resource): boolean {
+  return !CONTAINERS.includes(formatKind(ref));
+}
+
+/** Adds what a replacement forced by an immutable field needs: the user's consent, and care for running pods. */
+export function replacement<D extends Decision>(decision: D, one: { resource: Resource; planning: Planning }): D {
+  const { resource, planning } = one;
+  const { live = {}, task } = decision;
+  if (isOneShot(resource) || task?.type !== 'write' || !task.replaces) return decision;
+  const forcing = decision.changes.filter(({ forcesReplace }) => forcesReplace).map(({ path }) => path);
+  const cause = `${forcing.slice(0, 3).join(', ') || 'a field'} cannot be changed in place`;
+  const place = { resource: resource.id, source: resource.source };
+  const guard = resource.intent.keep.prune ?? keepGuard(live, planning.entries.get(resource.id), 'apply');
+  if (guard) {
+    const hint = 'undo the change, or remove the annotation in an apply of its own first';
+    planning.report(problem('kept-object', `${cause}, and ${guard} forbids deleting it`, { ...place, hint }));
+  }
+  const hint = 'agree with --allow-replace, or annotate it with kplan.dev/replace: "true"';
+  const diagnostic = problem('needs-replace', `must be deleted and made again: ${cause}`, { ...place, hint });
+  const consents = resource.intent.replace
+    ? []
+    : [{ flag: 'allow-replace', resource: resource.id, diagnostic } as const];
+  if (!keepsItsPods(resource, live)) return { ...decision, consents };
+  const replaces = { ...task.replaces, propagation: 'Orphan' } as const;
+  return { ...decision, consents, notes: [...decision.notes, 'its pods keep running'], task: { ...task, replaces } };
+}
+
+/** A new StatefulSet adopts the pods of its name that its selector matches, and rolls them only if it must. */
+function keepsItsPods({ ref, manifest }: Resource, live: JsonObject): boolean {
+  const labels = objectAt(live, 'spec', 'template', 'metadata', 'labels');
+  return isKind(ref, 'StatefulSet.apps') && matchesSelector(objectAt(manifest, 'spec', 'selector'), labels);
+}

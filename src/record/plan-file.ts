@@ -1,0 +1,125 @@
+import { createCipheriv, createDecipheriv, createHash, randomBytes, scryptSync } from 'node:crypto';
+import { failure } from '../model/diagnostic.js';
+import { hashOf } from '../model/hash.js';
+import {
+  type Json,
+  type JsonObject,
+  numberAt,
+  objectAt,
+  parseJson,
+  stringifyJson,
+  textAt,
+  valueAt,
+} from '../model/json.js';
+import { isSecret } from '../model/secrets.js';
+import type { Work } from '../model/work.js';
+
+/** Raise it for any change that an older kplan would misread, and migrate in `decodePlan`. */
+export const PLAN_VERSION = 1;
+const KIND = 'kplan saved plan';
+
+export interface SavedStack {
+  /** The UID of its `kube-system` Namespace, if the user may read that. */
+  readonly clusterUid?: string;
+  /** In `manifests`, each value of a Secret is replaced by its salted hash. */
+  readonly work: Work;
+}
+
+export interface SavedPlan {
+  readonly stacks: readonly SavedStack[];
+  /** Where the input was, as the user named it, so that the values of its Secrets can be read again. */
+  readonly paths: readonly string[];
+  readonly commit?: string;
+}
+
+/** The values of Secrets, by their salted hashes. */
+export type SecretValues = ReadonlyMap<string, string>;
+
+/** A file that holds no Secret value in the clear. With a passphrase it holds them encrypted. */
+export function encodePlan(plan: SavedPlan, passphrase: string | undefined): string {
+  const values = new Map<string, string>();
+  const stacks = plan.stacks.map(({ work, ...rest }) => ({
+    ...rest,
+    work: mapSecretValues(work, (value) => {
+      const hash = hashOf(work.intent.salt, value);
+      values.set(hash, value);
+      return hash;
+    }),
+  }));
+  const body = { ...plan, stacks };
+  const checksum = checksumOf(body);
+  const sealed = passphrase ? seal(JSON.stringify([...values]), passphrase, checksum) : undefined;
+  return `${stringifyJson({ kind: KIND, formatVersion: PLAN_VERSION, checksum, body, sealed })}\n`;
+}
+
+/** `values` is undefined if the plan was saved without a passphrase. */
+export function decodePlan(
+  text: string,
+  file: string,
+  passphrase: string | undefined,
+): { plan: SavedPlan; values?: SecretValues } {
+  const refuse = (code: string, cause: string, hint: string): Error => failure(code, `${file} ${cause}`, { hint });
+  const remake = 'make it again with `kplan plan --out`';
+  let content: Json = null;
+  try {
+    content = parseJson(text);
+  } catch {
+    if (text.startsWith(`{"kind":"${KIND}"`))
+      throw refuse('plan-damaged', 'is damaged: it is cut off or garbled', remake);
+  }
+  if (textAt(content, 'kind') !== KIND) throw refuse('plan-damaged', 'is not a saved plan, or is damaged', remake);
+  const version = numberAt(content, 'formatVersion') ?? 0;
+  if (version > PLAN_VERSION) {
+    throw refuse('plan-too-new', `has format ${version}, and this kplan reads up to ${PLAN_VERSION}`, 'upgrade kplan');
+  }
+  const checksum = checksumOf(valueAt(content, 'body'));
+  if (version < 1 || checksum !== textAt(content, 'checksum'))
+    throw refuse('plan-damaged', 'is damaged: its checksum is wrong', remake);
+  const plan = valueAt(content, 'body') as unknown as SavedPlan;
+  const sealed = textAt(content, 'sealed');
+  if (sealed === undefined) return { plan };
+  if (!passphrase) throw refuse('plan-key', 'was saved with KPLAN_PLAN_KEY', 'set it to the same value');
+  try {
+    return { plan, values: new Map(JSON.parse(unseal(sealed, passphrase, checksum))) };
+  } catch {
+    throw refuse(
+      'plan-key',
+      'cannot be opened with this KPLAN_PLAN_KEY, or is damaged',
+      'set it to the value that the plan was saved with',
+    );
+  }
+}
+
+export function mapSecretValues(work: Work, change: (value: string, resource: string, key: string) => string): Work {
+  const manifests = Object.entries(work.manifests).map(([id, manifest]): [string, JsonObject] => {
+    if (!isSecret(manifest) || !manifest.data) return [id, manifest];
+    const data = Object.entries(objectAt(manifest, 'data')).map(([key, value]) => [
+      key,
+      typeof value === 'string' ? change(value, id, key) : value,
+    ]);
+    return [id, { ...manifest, data: Object.fromEntries(data) }];
+  });
+  return { ...work, manifests: Object.fromEntries(manifests) };
+}
+
+function checksumOf(body: unknown): string {
+  return createHash('sha256')
+    .update(stringifyJson(body ?? null))
+    .digest('hex');
+}
+
+/** AES-256-GCM under a key from scrypt. The checksum is authenticated too, so the plan cannot be edited without the key. */
+function seal(text: string, passphrase: string, checksum: string): string {
+  const [salt, iv] = [randomBytes(16), randomBytes(12)];
+  const cipher = createCipheriv('aes-256-gcm', scryptSync(passphrase, salt, 32), iv).setAAD(Buffer.from(checksum));
+  const encrypted = Buffer.concat([cipher.update(text), cipher.final()]);
+  return Buffer.concat([salt, iv, cipher.getAuthTag(), encrypted]).toString('base64');
+}
+
+function unseal(sealed: string, passphrase: string, checksum: string): string {
+  const bytes = Buffer.from(sealed, 'base64');
+  const key = scryptSync(passphrase, bytes.subarray(0, 16), 32);
+  const decipher = createDecipheriv('aes-256-gcm', key, bytes.subarray(16, 28), { authTagLength: 16 });
+  decipher.setAAD(Buffer.from(checksum)).setAuthTag(bytes.subarray(28, 44));
+  return Buffer.concat([decipher.update(bytes.subarray(44)), decipher.final()]).toString();
+}

@@ -1,0 +1,80 @@
+import type { RunEvent } from '../model/event.js';
+import type { Inspection } from '../model/health.js';
+import type { Host } from '../model/host.js';
+import type { Plan } from '../model/plan.js';
+
+export interface InputOptions {
+  /** Usually `{ cwd: process.cwd(), env: process.env }`. */
+  readonly host: Host;
+  /** Files, folders, or `-` for `host.stdin`. */
+  readonly paths?: readonly string[];
+  /** For objects that name none. The default is the context's. */
+  readonly namespace?: string;
+}
+
+export interface StackOptions extends InputOptions {
+  /** The default is derived from `paths`. */
+  readonly stack?: string;
+  /** Where the stack's record is. The default is `namespace`. */
+  readonly stateNamespace?: string;
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly as?: string;
+  readonly asGroups?: readonly string[];
+}
+
+/** What the user agrees to beforehand. */
+export interface Consents {
+  readonly allowReplace?: boolean;
+  /** For every delete, or for those of these ids. */
+  readonly allowDataLoss?: boolean | readonly string[];
+}
+
+export interface PlanningOptions extends StackOptions, Consents {
+  /** Ids, in any unambiguous short form. */
+  readonly targets?: readonly string[];
+  readonly createNamespace?: boolean;
+  readonly adopt?: boolean;
+  readonly prune?: boolean;
+  readonly wait?: boolean;
+  readonly restartOnChange?: boolean;
+}
+
+export interface PlanOptions extends PlanningOptions {
+  readonly destroy?: boolean;
+  /** A file to save the plan in. */
+  readonly out?: string;
+}
+
+export type Inspect = (stack: string, resource: string) => Promise<Inspection>;
+
+/** How a plan is carried out. */
+export interface RunOptions {
+  /** Gets the plan before anything is written, even one that is then refused for want of a consent. */
+  readonly onPlan?: (plans: readonly Plan[]) => void;
+  /** Nothing is written unless it resolves to true. Without it the plan is carried out at once. */
+  readonly confirm?: (plans: readonly Plan[], inspect: Inspect) => Promise<boolean>;
+  readonly onEvent?: (event: RunEvent) => void;
+  /** Stops the run: no further step starts, the record is stored and the lock released. */
+  readonly signal?: AbortSignal;
+  /** For each step. */
+  readonly timeoutMs?: number;
+  readonly patienceMs?: number;
+  /** How long to wait for another run to finish. */
+  readonly lockTimeoutMs?: number;
+  readonly schedule?: 'graph' | 'levels';
+  readonly concurrency?: number;
+}
+
+export interface ApplyOptions extends PlanningOptions, RunOptions {
+  /** A saved plan, which is carried out in place of a new one. */
+  readonly plan?: string;
+}
+
+export interface DestroyOptions extends StackOptions, RunOptions, Pick<PlanningOptions, 'targets' | 'allowDataLoss'> {}
+
+export interface RunResult {
+  /** `declined` means that `confirm` said no. */
+  readonly outcome: 'succeeded' | 'failed' | 'cancelled' | 'declined';
+  readonly plans: readonly Plan[];
+}

@@ -1,0 +1,183 @@
+import { hostname, userInfo } from 'node:os';
+import { allowances } from '../execute/allowance.js';
+import { createHome, homeStep } from '../execute/home.js';
+import { execute, type Report } from '../execute/index.js';
+import type { StackRun } from '../execute/step.js';
+import { unlessForbidden } from '../model/api-error.js';
+import { type Detail, failure, KplanError, warning } from '../model/diagnostic.js';
+import type { EventBody, Outcome } from '../model/event.js';
+import type { Host } from '../model/host.js';
+import { summarize } from '../model/plan.js';
+import { passingFaults, type RetryPolicy, retry } from '../model/retry.js';
+import { checkFreshness } from '../plan/freshness.js';
+import { type Authorship, RecordJournal } from '../record/journal.js';
+import { acquireLock, awaitUnlocked, type Lock, type LockWait, lockAddress } from '../record/lock.js';
+import { readRecord } from '../record/store.js';
+import { explained } from './connections.js';
+import type { RunOptions } from './options.js';
+import type { Proposal } from './propose.js';
+
+export const DEFAULTS = { timeoutMs: 300_000, patienceMs: 60_000, concurrency: 32, schedule: 'graph' } as const;
+/** Storing the record is worth this much patience, even in a run that has been told to stop. */
+const RECORD_ALLOWANCE_MS = 60_000;
+
+export interface Occasion extends Omit<Authorship, 'by'> {
+  readonly host: Host;
+  /** Time has passed since the plan was made, so its objects must be checked against the cluster again. */
+  readonly aged: boolean;
+}
+
+type Emit = (stack: string, body: EventBody) => void;
+
+interface Begun extends StackRun {
+  readonly journal: RecordJournal;
+}
+
+/** Carries out plans: check, lock, record the intent, execute, record the outcome, unlock. */
+export async function run(proposals: readonly Proposal[], options: RunOptions, occasion: Occasion): Promise<Outcome> {
+  const began = Date.now();
+  const emit = emitter(options);
+  const names = proposals.map(({ work }) => work.stack.name).join(',');
+  await Promise.all(proposals.map((proposal) => awaitTurn(proposal.cluster, proposal.work.stack, options)));
+  const fresh = occasion.aged ? await Promise.all(proposals.map(refreshed)) : proposals;
+
+  const steps = fresh.reduce((count, { work }) => count + work.plan.steps.length, 0);
+  emit(names, { type: 'run.started', operation: fresh[0]?.work.plan.operation ?? 'apply', steps });
+  const stop = new AbortController();
+  const abort = (): void => stop.abort();
+  const locks: Lock[] = [];
+  const runs: Begun[] = [];
+  const errors: unknown[] = [];
+  let report: Report | undefined;
+  options.signal?.addEventListener('abort', abort);
+  try {
+    if (options.signal?.aborted) abort();
+    // One at a time and in one order, so that two runs cannot each hold what the other waits for.
+    for (const proposal of fresh.toSorted((a, b) => (a.work.stack.name < b.work.stack.name ? -1 : 1))) {
+      stop.signal.throwIfAborted();
+      runs.push(await open(proposal, { ...options, signal: stop.signal }, occasion.host, locks));
+      locks.at(-1)?.lost.addEventListener('abort', abort);
+    }
+    const { commit, description, host } = occasion;
+    await settle(runs.map(({ journal }) => journal.begin({ by: whoAmI(host), commit, description })));
+    const { timeoutMs = DEFAULTS.timeoutMs, patienceMs = DEFAULTS.patienceMs } = options;
+    const { concurrency = DEFAULTS.concurrency, schedule = DEFAULTS.schedule } = options;
+    report = await execute(runs, { timeoutMs, patienceMs, concurrency, schedule, signal: stop.signal, emit });
+  } catch (error) {
+    if (!stop.signal.aborted) errors.push(error);
+  }
+  options.signal?.removeEventListener('abort', abort);
+
+  const unfinished = options.signal?.aborted ? 'cancelled' : 'failed';
+  const outcomeOf = ({ work }: Begun): Outcome => (report?.succeeded.has(work.stack.name) ? 'succeeded' : unfinished);
+  await settle(runs.map((one) => one.journal.finish(outcomeOf(one)))).catch((error: unknown) => errors.push(error));
+  await Promise.all(locks.map((lock) => lock.release()));
+  for (const error of [...locks.flatMap(({ lost }) => (lost.aborted ? [lost.reason] : [])), ...errors].map(explained)) {
+    if (!(error instanceof KplanError)) throw error;
+    for (const diagnostic of error.diagnostics) emit(names, { type: 'diagnostic', diagnostic });
+  }
+  const whole =
+    report?.succeeded.size === fresh.length && errors.length === 0 && !locks.some(({ lost }) => lost.aborted);
+  const outcome = whole ? 'succeeded' : unfinished;
+  const { summary = summarize([]), failed = 0, skipped = 0, criticalPath = [] } = report ?? {};
+  emit(names, {
+    type: 'run.finished',
+    outcome,
+    durationMs: Date.now() - began,
+    summary,
+    failed,
+    skipped,
+    criticalPath,
+  });
+  return outcome;
+}
+
+/** Waits for any other run of the stack to end, or refuses. Writes nothing. */
+export async function awaitTurn(
+  cluster: Proposal['cluster'],
+  stack: Proposal['work']['stack'],
+  options: RunOptions,
+): Promise<void> {
+  await unlessForbidden(awaitUnlocked(cluster, lockAddress(stack), lockWait(stack.name, options)), undefined);
+}
+
+/** Takes one stack's lock, and checks under it that the record is the one that was planned against. */
+async function open({ cluster, work, live }: Proposal, options: RunOptions, host: Host, locks: Lock[]): Promise<Begun> {
+  const { stack } = work;
+  const emit = emitter(options);
+  const step = homeStep(work);
+  const about = step && { step: step.id, resource: step.resource, action: step.action };
+  const policy: RetryPolicy = {
+    allowanceMs: allowances(work)(stack.namespace),
+    deadline: Date.now() + (options.timeoutMs ?? DEFAULTS.timeoutMs),
+    signal: options.signal,
+    onRetry: ({ attempt, fault, error, delayMs }) =>
+      about &&
+      emit(stack.name, { ...about, type: 'step.retrying', attempt, reason: fault, message: error.message, delayMs }),
+  };
+  if (about) emit(stack.name, { ...about, type: 'step.started' });
+  const home = step && (await createHome(cluster, work, step, policy));
+  const holder = `${whoAmI(host)}${host.pid ? ` (pid ${host.pid})` : ''}`;
+  const lock = await acquireLock(cluster, lockAddress(stack), holder, lockWait(stack.name, options), policy);
+  locks.push(lock);
+  const stored = await retry(() => readRecord(cluster, stack), policy);
+  if (stored?.version !== work.recordVersion)
+    throw stale(stack.name, [anotherRun(stored?.record.revisions.at(-1)?.by)]);
+  const storing = { ...passingFaults(RECORD_ALLOWANCE_MS), signal: lock.lost };
+  return { cluster, work, live, home, journal: new RecordJournal(cluster, work, stored, lock, storing) };
+}
+
+async function refreshed(proposal: Proposal): Promise<Proposal> {
+  const { cluster, work } = proposal;
+  const [{ differences, live }, stored] = await Promise.all([
+    checkFreshness(cluster, work),
+    unlessForbidden(readRecord(cluster, work.stack), undefined),
+  ]);
+  const rerun = stored?.version === work.recordVersion ? [] : [anotherRun(stored?.record.revisions.at(-1)?.by)];
+  if (differences.length + rerun.length > 0) throw stale(work.stack.name, [...rerun, ...differences]);
+  return { ...proposal, live };
+}
+
+function anotherRun(by: string | undefined): Detail {
+  return { text: `another run${by ? `, by ${by},` : ''} has changed the stack's record` };
+}
+
+function stale(stack: string, details: readonly Detail[]): Error {
+  const shown = details.length > 20 ? [...details.slice(0, 19), { text: `and ${details.length - 19} more` }] : details;
+  return failure('stale-plan', `stack ${stack} has changed since this plan was made, so none of it was applied`, {
+    details: shown,
+    hint: 'plan again',
+  });
+}
+
+function lockWait(stack: string, options: RunOptions): LockWait {
+  return {
+    timeoutMs: options.lockTimeoutMs ?? 0,
+    signal: options.signal,
+    onWait: ({ name }, expiresInMs) => {
+      const hint = `if that run is dead, its lock expires within ${Math.ceil(expiresInMs / 1000)}s`;
+      emitter(options)(stack, {
+        type: 'diagnostic',
+        diagnostic: warning('waiting-for-lock', `waiting for the lock held by ${name}`, { hint }),
+      });
+    },
+  };
+}
+
+function emitter({ onEvent }: RunOptions): Emit {
+  return (stack, body) => onEvent?.({ ...body, at: new Date().toISOString(), stack });
+}
+
+/** Like `Promise.all`, but nothing is still running when it rejects. */
+async function settle(promises: readonly Promise<unknown>[]): Promise<void> {
+  for (const result of await Promise.allSettled(promises)) if (result.status === 'rejected') throw result.reason;
+}
+
+export function whoAmI({ env }: Host): string {
+  try {
+    return `${env.GITHUB_ACTOR ?? env.GITLAB_USER_LOGIN ?? userInfo().username}@${hostname()}`;
+  } catch {
+    // A container's user may have no entry in /etc/passwd.
+    return hostname();
+  }
+}
