@@ -31,7 +31,7 @@ export interface Catalog {
   readonly groups: readonly Group[];
   readonly stepIndexes: ReadonlyMap<string, StepIndex>;
   readonly longestId: number;
-  /** Deletes and replacements. */
+  /** Deletes and replacements, first those that take other objects along. */
   readonly destructive: readonly Entry[];
   /** Links both ways. They are joined on first use, since most runs never ask. */
   readonly stopOf: (entry: Entry) => Stop | undefined;
@@ -81,7 +81,9 @@ export function catalogOf(run: RunState): Catalog {
     groups,
     stepIndexes: new Map(run.plans.map((plan) => [plan.stack, indexSteps(plan)])),
     longestId: run.entries.reduce((longest, { step }) => Math.max(longest, step.resource.length), 0),
-    destructive: run.entries.filter(({ step }) => isDestructive(step)),
+    destructive: run.entries
+      .filter(({ step }) => isDestructive(step))
+      .sort((a, b) => (b.step.takesAlong?.length ?? 0) - (a.step.takesAlong?.length ?? 0)),
     stopOf: ({ stack, step }) => {
       stops ??= joinLinks(run);
       return stops.get(stack)?.get(step.id);

@@ -2,6 +2,8 @@ import { stripVTControlCharacters } from 'node:util';
 import cliTruncate from 'cli-truncate';
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
+import { formatId, parseId } from '../../model/id.js';
+import { builtinKind } from '../../model/kinds.js';
 import { completion, type RunState } from '../progress/state.js';
 import type { Style } from '../style.js';
 
@@ -10,6 +12,7 @@ export interface Size {
   readonly height: number;
 }
 
+const LONG_KIND = 20;
 /** ASCII and the screen's own glyphs, each one cell wide. */
 const NARROW = /^[ -~±·…›←-↓↷─█░▒▚■▸▾✓✗⠀-⣿]*$/;
 
@@ -37,10 +40,15 @@ export function spread(left: string, right: string, width: number): string {
   return right ? cut(`${fill(left, width - widthOf(right) - 1)} ${right}`, width) : cut(left, width);
 }
 
-/** Fits an id by dropping its API group, and then its middle: the kind and the end of the name tell most. */
+/** Fits an id by giving up, in turn, its API group and a very long kind's full name, its namespace, and its middle. */
 export function shortId(id: string, width: number): string {
   if (widthOf(id) <= width) return id;
-  return cliTruncate(id.replace(/\.[^/\]]*\//, '/'), Math.max(0, width), { position: 'middle' });
+  const ref = parseId(id);
+  const kind = (ref.kind.length > LONG_KIND && builtinKind(ref)?.shortNames[0]) || ref.kind;
+  const short = formatId({ ...ref, group: '', kind });
+  if (widthOf(short) <= width) return short;
+  const shorter = formatId({ group: '', kind, namespace: ref.namespace && '…', name: ref.name });
+  return cliTruncate(shorter, Math.max(0, width), { position: 'middle' });
 }
 
 /** Breaks long lines, and indents what runs over under its own line. */

@@ -103,7 +103,7 @@ export function helpLines({ controls, style }: Scene, width: number): string[] {
 }
 
 function hints(scene: Scene): Hint[] {
-  const { stage, focus, query, selected } = scene.controls;
+  const { stage, focus, query, selected, interrupts } = scene.controls;
   if (focus === 'search')
     return [
       ['enter', 'keep'],
@@ -114,7 +114,8 @@ function hints(scene: Scene): Hint[] {
       ['↑↓', 'scroll'],
       ['esc', 'back'],
     ];
-  const decide: Hint[] = stage === 'review' ? [['a', operation(scene)]] : [['ctrl-c', 'stop']];
+  const decide: Hint[] =
+    stage === 'review' ? [['a', operation(scene)]] : [['ctrl-c', interrupts > 0 ? 'quit at once' : 'stop']];
   if (focus === 'pane') return [['esc', 'back'], ['↑↓', 'scroll'], ['tab', 'next pane'], ...decide, ['?', 'keys']];
   const when = (shown: boolean, hint: Hint): Hint[] => (shown ? [hint] : []);
   return [

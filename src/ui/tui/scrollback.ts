@@ -1,18 +1,15 @@
-import { summarize } from '../../model/plan.js';
 import { formatDiagnostics } from '../diagnostics.js';
-import { joinLines } from '../layout.js';
-import { summaryLine } from '../plan/outline.js';
-import { planHeading } from '../plan/text.js';
-import type { RunState } from '../progress/state.js';
+import { diagnosticsOf, type RunState } from '../progress/state.js';
 import { outcomeText, trouble } from '../progress/summary.js';
 import type { Style } from '../style.js';
-import { allDiagnostics } from './rows.js';
 
-/** What stays in the terminal: the plans' totals, every warning and failure with its evidence, and the outcome. */
+/**
+ * What a run leaves in the terminal, under the plan that the caller printed: its warnings, each failure with its
+ * evidence, and the outcome. Empty if nothing ran.
+ */
 export function scrollbackText(run: RunState, now: number, style: Style): string {
-  const headings = run.plans.flatMap((plan) => [planHeading(plan, style), summaryLine(summarize(plan.steps), style)]);
   const troubles = run.entries.flatMap((entry) => trouble(run, entry, true) ?? []);
-  const diagnostics = formatDiagnostics([...allDiagnostics(run), ...troubles], style);
+  const diagnostics = formatDiagnostics([...diagnosticsOf(run), ...troubles], style);
   const outcome = run.startedAt === undefined ? '' : outcomeText(run, now, style);
-  return [joinLines(headings), diagnostics, outcome].filter(Boolean).join('\n');
+  return [diagnostics, outcome].map((text) => text && `\n${text}`).join('');
 }

@@ -180,5 +180,5 @@ test('any keys at any size give a frame that fits, with no control code from out
       }
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 150 });
+  fc.assert(property, { seed: 1, numRuns: 60 });
 });

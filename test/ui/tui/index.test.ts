@@ -25,11 +25,11 @@ function open(isTTY = true) {
   return { ...tui, stdin, stdout, onInterrupt, shows, written: () => written };
 }
 
-test('closing before anything happened prints only the plan, once', async () => {
+test('closing before anything happened prints nothing', async () => {
   const tui = open();
   await tui.close();
   await tui.close();
-  expect(tui.written()).toMatch(/^Stack shop on kind-dev .*\nPlan: .*\n$/);
+  expect(tui.written()).toBe('');
 });
 
 test('closing ends a review that is still open, and gives the terminal back', async () => {
