@@ -6,6 +6,8 @@ import { type FieldPath, isList, isObject, type Json, type JsonObject, objectAt,
 import { builtinKind, isKind } from '../model/kinds.js';
 import { nearest } from '../model/nearest.js';
 import type { Document } from '../model/resource.js';
+import { KUSTOMIZE_GROUP } from './folders.js';
+import { needsDecrypting } from './sops.js';
 
 const TYPE_FIELDS = [
   { field: 'apiVersion', form: /^(?:[\w.-]+\/)?[\w-]+$/, example: '"v1" or "apps/v1"' },
@@ -13,14 +15,15 @@ const TYPE_FIELDS = [
 ] as const;
 
 export function checkEncryption({ manifest, source }: Document): Diagnostic[] {
-  if (valueAt(manifest, 'sops', 'mac') === undefined) return [];
-  const hint = 'pipe "sops decrypt FILE" into kplan, with "-" as the path';
+  if (!needsDecrypting(manifest)) return [];
+  const hint =
+    'name the encrypted file as a source of its own; it cannot be decrypted once Kustomize or Helm has changed it';
   return [problem('sops-encrypted', 'this document is still encrypted by SOPS', { source, hint })];
 }
 
 export function checkType({ manifest, source, locate }: Document): Diagnostic[] {
-  if (refOf(manifest).group === 'kustomize.config.k8s.io') {
-    const hint = 'pipe "kustomize build FOLDER" into kplan, with "-" as the path';
+  if (refOf(manifest).group === KUSTOMIZE_GROUP) {
+    const hint = 'name its folder instead, in which it must be called kustomization.yaml';
     return [problem('needs-rendering', 'this is a kustomization, not a manifest', { source, hint })];
   }
   const missing = TYPE_FIELDS.map(({ field }) => field).filter((field) => isAbsent(manifest[field]));

@@ -1,3 +1,3 @@
 export { identify } from './identify.js';
 export { parseDocuments } from './parse.js';
-export { readDocuments } from './read.js';
+export { readDocuments, readSources, sourcePaths } from './read.js';

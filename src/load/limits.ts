@@ -43,11 +43,12 @@ const REFUSALS: Readonly<Record<Limit, { code: string; message: string; hint: st
 /** What one input has used so far of the limits that span its files. */
 export interface Usage {
   objects: number;
+  bytes: number;
   aliasExpansion: number;
 }
 
 export function noUsage(): Usage {
-  return { objects: 0, aliasExpansion: 0 };
+  return { objects: 0, bytes: 0, aliasExpansion: 0 };
 }
 
 export function pastLimit(limit: Limit, source?: Source): Diagnostic {

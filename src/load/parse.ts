@@ -1,11 +1,11 @@
 import { constants } from 'node:buffer';
 import { type Diagnostic, problem, type Source, warning } from '../model/diagnostic.js';
+import { decodeText } from '../model/encoding.js';
 import { type FieldPath, isList, isObject, type Json } from '../model/json.js';
 import type { Document } from '../model/resource.js';
-import { decodeText } from './encoding.js';
 import { LIMITS, noUsage, pastLimit, type Usage } from './limits.js';
 import { lineFinder } from './lines.js';
-import { unpack } from './lists.js';
+import { type Item, unpack } from './lists.js';
 import type { Place } from './syntax/builder.js';
 import { type Reading, readStream } from './syntax/stream.js';
 
@@ -23,8 +23,24 @@ export function parseDocuments(bytes: Uint8Array | string, file: string): Parsed
   return parseWithin(noUsage(), bytes, file);
 }
 
+/** The mappings in a file that holds no manifests, such as Helm's values: nothing in it is a list of objects. */
+export function parseValues(bytes: Uint8Array | string, file: string): Parsed {
+  const { documents, diagnostics } = parseWithin(noUsage(), bytes, file, (value) => [{ value, path: [] }]);
+  const reworded = diagnostics.map((found) =>
+    found.code === 'bare-list' || found.code === 'not-an-object'
+      ? problem('not-an-object', 'expected a mapping of values', { source: found.source })
+      : found,
+  );
+  return { documents, diagnostics: reworded };
+}
+
 /** `parseDocuments` for one file of several, which share the limits through `usage`. */
-export function parseWithin(usage: Usage, bytes: Uint8Array | string, file: string): Parsed {
+export function parseWithin(
+  usage: Usage,
+  bytes: Uint8Array | string,
+  file: string,
+  itemsOf: (value: Json) => Iterable<Item> = unpack,
+): Parsed {
   const documents: Document[] = [];
   const diagnostics: Diagnostic[] = [];
   if (bytes.length > Math.min(LIMITS.inputSize, constants.MAX_STRING_LENGTH - 1)) {
@@ -47,7 +63,7 @@ export function parseWithin(usage: Usage, bytes: Uint8Array | string, file: stri
         diagnostics.push({ ...diagnostic, source: sourceAt(reading.start + at) });
       }
       const locate = locator(reading, sourceAt);
-      for (const { value, path } of unpack(reading.value)) {
+      for (const { value, path } of itemsOf(reading.value)) {
         const source = sourceAt(reading.start + offsetOf(reading.outline, path));
         if (++usage.objects > LIMITS.objects) return { documents: [], diagnostics: [pastLimit('objects', source)] };
         if (!isObject(value)) refuse(notAnObject(value, source));

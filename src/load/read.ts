@@ -1,73 +1,71 @@
-import { createReadStream, readFileSync } from 'node:fs';
-import { type Diagnostic, problem } from '../model/diagnostic.js';
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { KplanError } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
+import { isLocalChart, type SourceSpec } from '../model/project.js';
+import { readManifests } from './files.js';
+import { inputsOf } from './folders.js';
+import { renderChart } from './helm/render.js';
+import { checkBases, renderOverlay } from './kustomize.js';
 import { LIMITS, noUsage, pastLimit } from './limits.js';
-import { type Parsed, parseWithin } from './parse.js';
-import { sift } from './strays.js';
-import { type Entry, unreadable, walk } from './walk.js';
+import type { Parsed } from './parse.js';
+import { type Capabilities, joined, type Reading, refused, type SourceContext } from './reading.js';
+import { type Entry, walk } from './walk.js';
 
-const STDIN = '<stdin>';
+/** Each takes the entries that are its own. An expected failure is a `KplanError`. */
+const READERS: readonly ((entry: Entry, reading: Reading) => Promise<Parsed> | false)[] = [
+  (entry, reading) => (entry.type === 'file' || entry.type === 'stdin') && readManifests(entry, reading),
+  (entry, reading) => entry.type === 'kustomize' && renderOverlay(entry, reading),
+  (entry, reading) => entry.type === 'helm' && renderChart(entry, reading),
+];
 
-const RENDERERS = {
-  kustomize: { what: 'a Kustomize folder', command: 'kustomize build' },
-  helm: { what: 'a Helm chart', command: 'helm template NAME' },
-} as const;
-
-/** The objects in files, folders and `-`, in a stable order. Bad input gives diagnostics and never throws. */
-export async function readDocuments(inputs: readonly string[], host: Host): Promise<Parsed> {
-  const { entries, diagnostics } = walk(inputs, host.cwd);
-  const tooLarge = { documents: [], diagnostics: [...diagnostics, pastLimit('inputSize')] };
-  let room = entries.reduce((left, entry) => left - (entry.type === 'file' ? (entry.size ?? 0) : 0), LIMITS.inputSize);
-  if (room < 0) return tooLarge;
+/** The objects of one stack, in a stable order. Bad input and failing programs give diagnostics and never throw. */
+export async function readSources(sources: readonly SourceSpec[], context: SourceContext): Promise<Parsed> {
+  const { entries, diagnostics } = walk(sources, context.host.cwd);
+  const bases = checkBases(entries);
+  if (bases.length > 0) return refused(...diagnostics, ...bases);
 
   const usage = noUsage();
+  usage.bytes = entries.reduce((sum, entry) => sum + (entry.type === 'file' ? (entry.size ?? 0) : 0), 0);
+  const { cluster } = context;
+  let capabilities: Promise<Capabilities> | undefined;
+  const reading = { ...context, usage, cluster: cluster && (() => (capabilities ??= cluster())) };
   const parts: Parsed[] = [{ documents: [], diagnostics }];
-  for (const entry of entries) {
-    if (entry.type !== 'file' && entry.type !== 'stdin') {
-      parts.push({ documents: [], diagnostics: [needsRendering(entry.type, entry.label)] });
-      continue;
-    }
-    const label = entry.type === 'file' ? entry.label : STDIN;
-    let bytes: Uint8Array | undefined;
-    try {
-      bytes = await contentOf(entry, host, room);
-    } catch (error) {
-      parts.push({ documents: [], diagnostics: [unreadable(label, error)] });
-      continue;
-    }
-    if (bytes === undefined) return tooLarge;
-    if (entry.type === 'stdin' || entry.size === undefined) room -= bytes.length;
-    const parse = (): Parsed => parseWithin(usage, bytes, label);
-    const isFound = entry.type === 'file' && !entry.isNamed;
-    const part = isFound ? sift(label, bytes, parse) : parse();
-    if (usage.objects > LIMITS.objects) return { documents: [], diagnostics: [...diagnostics, pastLimit('objects')] };
-    parts.push(part);
-  }
-  return { documents: parts.flatMap((part) => part.documents), diagnostics: parts.flatMap((part) => part.diagnostics) };
+  const isWithin = (): boolean => usage.bytes <= LIMITS.inputSize && usage.objects <= LIMITS.objects;
+  for (const entry of entries) if (isWithin()) parts.push(await readEntry(entry, reading));
+  if (isWithin()) return joined(parts);
+  return {
+    documents: [],
+    diagnostics: [...diagnostics, pastLimit(usage.objects > LIMITS.objects ? 'objects' : 'inputSize')],
+  };
 }
 
-/** Undefined as soon as a stream has given more than `room` bytes. */
-async function contentOf(
-  entry: Entry & { type: 'file' | 'stdin' },
-  host: Host,
-  room: number,
-): Promise<Uint8Array | undefined> {
-  if (entry.type === 'file' && entry.size !== undefined) return readFileSync(entry.path);
-  const stream: Host['stdin'] = entry.type === 'file' ? createReadStream(entry.path) : host.stdin;
-  if (!stream) throw new Error('there is no standard input');
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of stream) {
-    size += chunk.length;
-    if (size > room) return undefined;
-    chunks.push(chunk);
+async function readEntry(entry: Entry, reading: Reading): Promise<Parsed> {
+  try {
+    return joined(await Promise.all(READERS.flatMap((read) => read(entry, reading) || [])));
+  } catch (error) {
+    if (!(error instanceof KplanError)) throw error;
+    return refused(...error.diagnostics.map((found) => ({ ...found, source: found.source ?? entry.source })));
   }
-  return Buffer.concat(chunks);
 }
 
-function needsRendering(renderer: keyof typeof RENDERERS, label: string): Diagnostic {
-  const { what, command } = RENDERERS[renderer];
-  return problem('needs-rendering', `${label} is ${what}, not a folder of plain manifests`, {
-    hint: `pipe "${command} ${label}" into kplan, with "-" as the path`,
+/**
+ * The local files and folders whose change may change the objects, bases and local subcharts included. Those that
+ * `sources` name are given as named, and the rest absolute.
+ */
+export function sourcePaths(sources: readonly SourceSpec[], cwd = '.'): string[] {
+  const named = sources.flatMap((spec) => {
+    if (spec.type !== 'helm') return spec.path === '-' ? [] : spec.path;
+    return isLocalChart(spec, (path) => existsSync(resolve(cwd, path))) ? [spec.chart, ...spec.values] : spec.values;
   });
+  const drawnOn = walk(sources, cwd).entries.flatMap((entry) => {
+    if (entry.type === 'kustomize') return inputsOf(entry.path);
+    return entry.type === 'helm' && entry.repo === undefined ? inputsOf(resolve(cwd, entry.chart)) : [];
+  });
+  return [...new Set([...named, ...drawnOn])];
+}
+
+export function readDocuments(inputs: readonly string[], host: Host): Promise<Parsed> {
+  const sources = inputs.map((path) => ({ type: 'path', path }) as const);
+  return readSources(sources, { host, namespace: 'default', stack: '', variables: {} });
 }

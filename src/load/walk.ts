@@ -1,30 +1,26 @@
 import { readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { type Diagnostic, messageOf, problem, warning } from '../model/diagnostic.js';
+import { type Diagnostic, messageOf, problem, type Source, warning } from '../model/diagnostic.js';
 import { compareText } from '../model/id.js';
 import { nearest } from '../model/nearest.js';
+import type { ChartSpec, SourceSpec } from '../model/project.js';
+import { rendererOf } from './folders.js';
 
-/** Something that the inputs lead to. `label` is its path as the user would write it. */
-export type Entry =
+interface Found {
+  readonly path: string;
+  /** The path as the user would write it. */
+  readonly label: string;
+  /** Given as an input, rather than found in a folder. */
+  readonly isNamed: boolean;
+}
+
+/** Something that the sources lead to. A file that is a pipe has no `size`. */
+export type Entry = { readonly source?: Source } & (
   | { readonly type: 'stdin' }
-  | {
-      readonly type: 'file';
-      readonly path: string;
-      readonly label: string;
-      /** Absent for a pipe. */
-      readonly size?: number;
-      /** Given as an input, rather than found in a folder. */
-      readonly isNamed: boolean;
-    }
-  | { readonly type: 'kustomize' | 'helm'; readonly path: string; readonly label: string };
-
-/** Files that make their folder the input of another program. Nothing in such a folder is read as a manifest. */
-const MARKERS = [
-  ['kustomization.yaml', 'kustomize'],
-  ['kustomization.yml', 'kustomize'],
-  ['Kustomization', 'kustomize'],
-  ['Chart.yaml', 'helm'],
-] as const;
+  | (Found & { readonly type: 'file'; readonly size?: number })
+  | (Found & { readonly type: 'kustomize' })
+  | ChartSpec
+);
 
 const MANIFEST_NAME = /\.(?:yaml|yml|json)$/;
 /** Backups, templates, capitals and slips: `a.yaml~`, `a.yaml.orig`, `#a.yaml#`, `a.YAML`, `a.ymal`. */
@@ -38,11 +34,14 @@ const FILE_ERRORS: Readonly<Record<string, string>> = {
   ENAMETOOLONG: 'the name is too long',
 };
 
-/** Lists what to read: the inputs in their order, and each folder's content by name. Nothing is listed twice. */
-export function walk(inputs: readonly string[], cwd: string): { entries: Entry[]; diagnostics: Diagnostic[] } {
+/** Lists what to read: the sources in their order, and each folder's content by name. Nothing is listed twice. */
+export function walk(sources: readonly SourceSpec[], cwd: string): { entries: Entry[]; diagnostics: Diagnostic[] } {
   const entries = new Map<string, Entry>();
   const folders = new Set<string>();
   const diagnostics: Diagnostic[] = [];
+  // A chart that has a source of its own, with its values, is not rendered again for lying in a folder.
+  const charts = new Set(sources.flatMap((spec) => (spec.type === 'helm' ? resolve(cwd, spec.chart) : [])));
+  let source: Source | undefined;
   const skip = (label: string, reason: string, hint?: string): void => {
     diagnostics.push(skipped(label, reason, hint));
   };
@@ -52,7 +51,7 @@ export function walk(inputs: readonly string[], cwd: string): { entries: Entry[]
     const known = entries.get(key);
     const isBetter = known?.type === 'file' && !known.isNamed && (isNamed || basename(known.label).startsWith('.'));
     if (known && !isBetter) return;
-    entries.set(key, { type: 'file', path, label, size: stats.isFile() ? stats.size : undefined, isNamed });
+    entries.set(key, { type: 'file', path, label, size: stats.isFile() ? stats.size : undefined, isNamed, source });
   };
 
   const addFolder = (path: string, label: string, above: readonly string[]): void => {
@@ -64,9 +63,13 @@ export function walk(inputs: readonly string[], cwd: string): { entries: Entry[]
     if (folders.has(real)) return;
     folders.add(real);
     const names = readdirSync(real).sort(compareText);
-    const renderer = MARKERS.find(([name]) => names.includes(name))?.[1];
-    if (renderer) entries.set(real, { type: renderer, path, label });
-    else for (const name of names) addChild(join(real, name), join(label, name), [...above, real]);
+    const renderer = rendererOf(real, names);
+    if (renderer === 'kustomize') {
+      if (!entries.has(real))
+        entries.set(real, { type: renderer, path: real, label, isNamed: above.length === 0, source });
+    } else if (renderer === 'helm') {
+      if (!charts.has(resolve(cwd, label))) entries.set(real, { type: renderer, chart: label, values: [], source });
+    } else for (const name of names) addChild(join(real, name), join(label, name), [...above, real]);
   };
 
   const addChild = (path: string, label: string, above: readonly string[]): void => {
@@ -92,16 +95,31 @@ export function walk(inputs: readonly string[], cwd: string): { entries: Entry[]
     }
   };
 
-  for (const input of inputs) {
+  const addPath = (input: string): void => {
     const path = resolve(cwd, input);
-    try {
-      if (input === '-') entries.set(input, { type: 'stdin' });
-      else if (input === '') diagnostics.push(problem('path-not-found', 'an input path is empty'));
-      else if (statSync(path).isDirectory()) addFolder(path, input, []);
-      else addFile(path, input, statSync(path), true);
-    } catch (error) {
-      diagnostics.push(/ENOENT|ENOTDIR/.test(codeOf(error)) ? notFound(input, cwd) : unreadable(input, error));
+    if (input === '-') entries.set(input, { type: 'stdin' });
+    else if (statSync(path).isDirectory()) addFolder(path, input, []);
+    else addFile(path, input, statSync(path), true);
+  };
+
+  const addOverlay = (input: string): void => {
+    const path = realpathSync.native(resolve(cwd, input));
+    entries.set(path, { type: 'kustomize', path, label: input, isNamed: true, source });
+  };
+
+  for (const [index, spec] of sources.entries()) {
+    source = spec.source;
+    const before = diagnostics.length;
+    if (spec.type === 'helm') entries.set(String(index), spec);
+    else if (spec.path === '') diagnostics.push(problem('path-not-found', 'an input path is empty'));
+    else {
+      try {
+        (spec.type === 'kustomize' ? addOverlay : addPath)(spec.path);
+      } catch (error) {
+        diagnostics.push(inaccessible(spec.path, cwd, error));
+      }
     }
+    if (source) for (const found of diagnostics.splice(before)) diagnostics.push({ ...found, source });
   }
   return { entries: [...entries.values()], diagnostics };
 }
@@ -112,6 +130,11 @@ export function skipped(label: string, reason: string, hint?: string): Diagnosti
 
 export function unreadable(label: string, error: unknown): Diagnostic {
   return problem('path-unreadable', `cannot read ${label}: ${causeOf(error)}`);
+}
+
+/** Why a path that the user named cannot be opened. */
+export function inaccessible(input: string, cwd: string, error: unknown): Diagnostic {
+  return /ENOENT|ENOTDIR/.test(codeOf(error)) ? notFound(input, cwd) : unreadable(input, error);
 }
 
 function notFound(input: string, cwd: string): Diagnostic {

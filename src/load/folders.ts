@@ -1,0 +1,85 @@
+import { readFileSync, realpathSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { refOf } from '../model/id.js';
+import { isList, isObject, type Json, type JsonObject } from '../model/json.js';
+import { parseValues } from './parse.js';
+
+export const KUSTOMIZE_GROUP = 'kustomize.config.k8s.io';
+
+/** Files that make their folder the input of another program. Nothing in such a folder is read as a manifest. */
+const MARKERS = {
+  kustomize: ['kustomization.yaml', 'kustomization.yml', 'Kustomization'],
+  helm: ['Chart.yaml'],
+} as const;
+
+type Renderer = keyof typeof MARKERS;
+
+/** The fields of a kustomization that may name files and folders. */
+const PATH_FIELDS = `resources bases components crds configurations generators transformers validators patches
+  patchesStrategicMerge patchesJson6902 replacements configMapGenerator secretGenerator openapi helmGlobals helmCharts`;
+
+export function rendererOf(folder: string, names: readonly string[]): Renderer | undefined {
+  return (['kustomize', 'helm'] as const).find((renderer) =>
+    MARKERS[renderer].some((name) => names.includes(name) && !holdsManifests(join(folder, name))),
+  );
+}
+
+/** Flux's own `Kustomization` is often saved as kustomization.yaml. */
+function holdsManifests(file: string): boolean {
+  const documents = documentsIn(file);
+  const isManifest = (value: JsonObject): boolean =>
+    !!value.apiVersion &&
+    !!value.kind &&
+    !!value.metadata &&
+    refOf(value).group !== KUSTOMIZE_GROUP &&
+    !value.resources;
+  return documents.length > 0 && documents.every(isManifest);
+}
+
+/** The real paths of the local files and folders that a Kustomize folder or a chart draws on, at any depth. */
+export function inputsOf(folder: string): string[] {
+  const found = new Set(existing(folder));
+  for (const path of found) {
+    const kustomizations = MARKERS.kustomize.flatMap((name) => documentsIn(join(path, name)));
+    const named = [
+      ...kustomizations.flatMap((stated) => PATH_FIELDS.split(/\s+/).flatMap((field) => pathsIn(stated[field]))),
+      ...documentsIn(join(path, 'Chart.yaml')).flatMap(({ dependencies }) => localDependencies(dependencies)),
+    ];
+    for (const input of named.flatMap((name) => existing(resolve(path, name)))) found.add(input);
+  }
+  return [...found].slice(1);
+}
+
+function pathsIn(value: Json | undefined): string[] {
+  // A generator's file may be written `key=path`.
+  if (typeof value === 'string') return value === '' ? [] : [value.replace(/^[\w.-]+=/, '')];
+  if (isList(value)) return value.flatMap(pathsIn);
+  if (!isObject(value)) return [];
+  return ['path', 'files', 'envs', 'env', 'chartHome', 'valuesFile'].flatMap((field) => pathsIn(value[field]));
+}
+
+function localDependencies(dependencies: Json | undefined): string[] {
+  return (isList(dependencies) ? dependencies : []).flatMap((dependency) => {
+    const repository = isObject(dependency) ? String(dependency.repository) : '';
+    return repository.startsWith('file://') ? repository.slice('file://'.length) : [];
+  });
+}
+
+/** What is wrong with such a file is for its own program to say. */
+export function documentsIn(file: string): JsonObject[] {
+  try {
+    return statSync(file).isFile()
+      ? parseValues(readFileSync(file), file).documents.map(({ manifest }) => manifest)
+      : [];
+  } catch {
+    return [];
+  }
+}
+
+function existing(path: string): string[] {
+  try {
+    return [realpathSync.native(path)];
+  } catch {
+    return [];
+  }
+}

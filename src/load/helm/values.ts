@@ -1,0 +1,86 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { type Diagnostic, KplanError, throwIfErrors } from '../../model/diagnostic.js';
+import { isObject, type Json, type JsonObject, stringifyJson, valueAt } from '../../model/json.js';
+import type { ChartSpec } from '../../model/project.js';
+import { type Redact, redactor } from '../../model/secrets.js';
+import { contentOf } from '../files.js';
+import { LIMITS, pastLimit } from '../limits.js';
+import { parseValues } from '../parse.js';
+import { type Reading, withVariables } from '../reading.js';
+import { CIPHERTEXT, decrypt, isEncrypted } from '../sops.js';
+import { inaccessible } from '../walk.js';
+
+export interface Values {
+  /** For Helm's standard input. */
+  readonly text: string;
+  /** Hides the values that were encrypted. */
+  readonly mask: Redact;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+/**
+ * All of a chart's values as one document. Helm reads standard input only once, and nothing decrypted may be written
+ * to a file, so they are merged here.
+ */
+export async function gatherValues({ values, set = {} }: ChartSpec, reading: Reading): Promise<Values> {
+  const layers: JsonObject[] = [];
+  const secrets: string[] = [];
+  const diagnostics: Diagnostic[] = [];
+  for (const label of values) {
+    try {
+      const content = await contentOf(entryFor(label, reading), reading);
+      const written = parseValues(content.bytes, label);
+      const plain = isEncrypted(content) ? parseValues(await decrypt(content, reading), label) : written;
+      const parsed = withVariables(plain, reading);
+      for (const [index, { manifest }] of parsed.documents.entries()) {
+        layers.push(manifest);
+        if (plain !== written) secrets.push(...decrypted(manifest, written.documents[index]?.manifest));
+      }
+      diagnostics.push(...parsed.diagnostics);
+    } catch (error) {
+      if (!(error instanceof KplanError)) throw error;
+      diagnostics.push(...error.diagnostics);
+    }
+  }
+  throwIfErrors(diagnostics);
+  const data = Object.fromEntries(secrets.map((value, index) => [index, Buffer.from(value).toString('base64')]));
+  const text = asYaml([...layers, set].reduce(merge, {}));
+  return { text, mask: redactor([{ apiVersion: 'v1', kind: 'Secret', data }]), diagnostics };
+}
+
+function entryFor(label: string, { host, usage }: Reading): Parameters<typeof contentOf>[0] {
+  const path = resolve(host.cwd, label);
+  let size: number | undefined;
+  try {
+    const stats = statSync(path);
+    size = stats.isFile() ? stats.size : undefined;
+  } catch (error) {
+    throw new KplanError([inaccessible(label, host.cwd, error)]);
+  }
+  usage.bytes += size ?? 0;
+  if (usage.bytes > LIMITS.inputSize) throw new KplanError([pastLimit('inputSize')]);
+  return { type: 'file', path, label, size, isNamed: true };
+}
+
+/** As Helm merges files: mappings key by key, and anything else, `null` too, in place of what was there. */
+function merge(base: JsonObject, over: JsonObject): JsonObject {
+  const fields = Object.entries(over).map(([key, value]) => {
+    const under = valueAt(base, key);
+    return [key, isObject(under) && isObject(value) ? merge(under, value) : value];
+  });
+  return { ...base, ...Object.fromEntries(fields) };
+}
+
+function decrypted(plain: Json | undefined, written: Json | undefined): string[] {
+  if (typeof plain === 'object' && plain !== null) {
+    return Object.entries(plain).flatMap(([key, value]) => decrypted(value, valueAt(written, key)));
+  }
+  return written === undefined || String(written).startsWith(CIPHERTEXT) ? [String(plain)] : [];
+}
+
+/** JSON is YAML, but for a few characters that YAML forbids or takes for line ends. */
+function asYaml(values: JsonObject): string {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return `${stringifyJson(values).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escaped)}\n`;
+}

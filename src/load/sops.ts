@@ -1,0 +1,66 @@
+import { type Diagnostic, warning } from '../model/diagnostic.js';
+import { formatKind, refOf } from '../model/id.js';
+import { canonicalJson, type JsonObject, valueAt } from '../model/json.js';
+import type { Document } from '../model/resource.js';
+import { isSecret } from '../model/secrets.js';
+import { noUsage } from './limits.js';
+import { type Parsed, parseValues, parseWithin } from './parse.js';
+import { printedNothing, runProgram } from './program.js';
+import type { Reading } from './reading.js';
+
+export const CIPHERTEXT = 'ENC[AES256_GCM,';
+
+/** Kinds that an operator decrypts in the cluster, and that must reach it as they are. */
+const DECRYPTED_IN_CLUSTER = new Set(['SopsSecret.isindir.github.com']);
+
+/** The content of a file, and its absolute path unless it came from a stream. */
+export interface Content {
+  readonly bytes: Buffer;
+  readonly label: string;
+  readonly path?: string;
+}
+
+export function needsDecrypting(manifest: JsonObject): boolean {
+  return valueAt(manifest, 'sops', 'mac') !== undefined && !DECRYPTED_IN_CLUSTER.has(formatKind(refOf(manifest)));
+}
+
+/** Judged before `List` kinds are unpacked, since SOPS signs the list and not its items. */
+export function isEncrypted({ bytes, label }: Content): boolean {
+  return (
+    bytes.includes(CIPHERTEXT) && parseValues(bytes, label).documents.some(({ manifest }) => needsDecrypting(manifest))
+  );
+}
+
+/** The plain text, which goes from a pipe into memory and nowhere else. */
+export async function decrypt({ bytes, label, path }: Content, reading: Reading): Promise<Buffer> {
+  const format = /^\s*\{/.test(bytes.toString('utf8', 0, 1024)) ? 'json' : 'yaml';
+  const types = ['--input-type', format, '--output-type', format];
+  // Every version of sops has `--decrypt FILE`; only newer ones read standard input.
+  const command = path === undefined ? ['decrypt', ...types] : ['--decrypt', ...types, path];
+  const input = path === undefined ? bytes : undefined;
+  const output = await runProgram({ commands: [['sops', ...command]], purpose: `decrypt ${label}`, input }, reading);
+  if (output.stdout.toString().trim() === '') throw printedNothing(output, label);
+  return output.stdout;
+}
+
+/** The objects of an encrypted file. `sealed` is how it parsed while encrypted, which has the lines that people see. */
+export async function decryptDocuments(content: Content, sealed: Parsed, reading: Reading): Promise<Parsed> {
+  const plain = parseWithin(noUsage(), await decrypt(content, reading), content.label);
+  const isAligned = plain.documents.length === sealed.documents.length;
+  const documents = plain.documents.map((document, index) => ({
+    ...((isAligned && sealed.documents[index]) || document),
+    manifest: document.manifest,
+  }));
+  const exposed = documents.filter(({ manifest }, index) => {
+    const { sops: _, ...before } = (isAligned && sealed.documents[index]?.manifest) || {};
+    return !isSecret(manifest) && canonicalJson(before) !== canonicalJson(manifest);
+  });
+  return { documents, diagnostics: [...plain.diagnostics, ...exposed.map(notSecret)] };
+}
+
+function notSecret({ source }: Document): Diagnostic {
+  return warning('sops-not-secret', 'this decrypted object is not a Secret, so plans and saved plans show its values', {
+    source,
+    hint: 'move what is confidential into a Secret',
+  });
+}

@@ -1,0 +1,2 @@
+export { readVariables } from './overrides.js';
+export { readProject } from './read.js';

@@ -1,0 +1,45 @@
+import { findCycles } from '../../graph/cycles.js';
+import type { Edge } from '../../graph/edge.js';
+import { type Diagnostic, problem, type Source } from '../model/diagnostic.js';
+import { type JsonObject, objectAt, valueAt } from '../model/json.js';
+import { nearest } from '../model/nearest.js';
+import type { Settings } from './settings-file.js';
+
+export interface Declared extends Edge {
+  readonly source: Source;
+}
+
+/** Every `dependsOn` of the file. What is malformed is left to the schema. */
+export function declaredEdges(root: JsonObject, locate: Settings['locate']): Declared[] {
+  return Object.entries(objectAt(root, 'stacks')).flatMap(([dependent, stack]) =>
+    [valueAt(stack, 'dependsOn')].flat().flatMap((prerequisite, index) => {
+      if (typeof prerequisite !== 'string' || prerequisite === '') return [];
+      return { dependent, prerequisite, source: locate(['stacks', dependent, 'dependsOn', index]) };
+    }),
+  );
+}
+
+export function checkOrder(edges: readonly Declared[], stacks: readonly string[]): Diagnostic[] {
+  const known = new Set(stacks);
+  const unknown = edges
+    .filter(({ prerequisite }) => !known.has(prerequisite))
+    .map(({ dependent, prerequisite, source }) => {
+      const meant = nearest(prerequisite, known);
+      const advice = /[\s,]/.test(prerequisite) ? 'write several as [one, other]' : 'add that stack, or remove it here';
+      return problem('unknown-stack', `${dependent} depends on ${prerequisite}, which is not a stack of this project`, {
+        source,
+        hint: meant === undefined ? advice : `did you mean ${meant}?`,
+      });
+    });
+  const loops = findCycles(edges).map((hops) =>
+    problem('dependency-cycle', 'dependency cycle between stacks', {
+      source: hops[0]?.source,
+      details: hops.map(({ dependent, prerequisite, source }) => ({
+        source,
+        text: `${dependent} dependsOn ${prerequisite}`,
+      })),
+      hint: 'remove one of these; the order of their objects is inferred without it',
+    }),
+  );
+  return [...unknown, ...loops];
+}

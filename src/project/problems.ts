@@ -1,0 +1,119 @@
+import { z } from 'zod';
+import { type Diagnostic, problem } from '../model/diagnostic.js';
+import { appendKey } from '../model/field-path.js';
+import { type FieldPath, isList, isObject, type Json, objectAt, objectsAt, valueAt } from '../model/json.js';
+import { nearest } from '../model/nearest.js';
+import { PROJECT } from './schema.js';
+import type { Settings } from './settings-file.js';
+
+type Issue = z.core.$ZodIssue;
+
+const TYPE_NAMES: Readonly<Record<string, string>> = {
+  string: 'text',
+  boolean: 'true or false',
+  array: 'a list',
+  object: 'a mapping',
+  record: 'a mapping',
+};
+
+/** Other tools' words for our keys. */
+const SYNONYMS: Readonly<Record<string, string>> = {
+  needs: 'dependsOn',
+  requires: 'dependsOn',
+  after: 'dependsOn',
+  vars: 'variables',
+  path: 'sources',
+  paths: 'sources',
+  kubeContext: 'context',
+  healthRules: 'health',
+  name: 'release',
+  releaseName: 'release',
+  repository: 'repo',
+  repoURL: 'repo',
+  valuesFiles: 'values',
+  valueFiles: 'values',
+  chart: 'helm',
+};
+
+const TYPE_HINTS: Readonly<Record<string, string>> = {
+  stacks: 'write each stack as "NAME:", with its settings indented below',
+  values: 'values names files; write the values themselves under "set"',
+};
+
+/** The schema's complaints, in words that point at the file. */
+export function explainIssues(issues: readonly Issue[], { value, locate }: Settings): Diagnostic[] {
+  const outline = z.toJSONSchema(PROJECT) as Json;
+  const explain = (issue: Issue, above: FieldPath): Diagnostic[] => {
+    const path = [...above, ...(issue.path as FieldPath)];
+    const refuse = (cause: string, hint?: string): Diagnostic[] => [
+      problem('invalid-project', `${describe(path)} ${cause}`, { source: locate(path), hint }),
+    ];
+    const branches = issue.code === 'invalid_union' ? issue.errors : [[issue]];
+    const wanted = branches.map((branch) => wantedType(branch, issue.code === 'invalid_union'));
+    if (wanted.every((type) => type !== undefined)) {
+      const found = valueAt(value, ...path);
+      if (found === undefined) return isMisspelt(path, value) ? [] : refuse('is missing');
+      const types = [...new Set(wanted.flatMap((type) => TYPE_NAMES[type] ?? []))].join(' or ');
+      const hint = TYPE_HINTS[String(path.findLast((key) => typeof key === 'string'))];
+      return refuse(
+        found === null ? `has no value, and must be ${types}` : `must be ${types}, not ${typeOf(found)}`,
+        hint,
+      );
+    }
+    if (issue.code === 'invalid_union') {
+      return (branches[wanted.indexOf(undefined)] ?? []).flatMap((inner) => explain(inner, path));
+    }
+    if (issue.code === 'invalid_key') {
+      const message = `the name ${JSON.stringify(path.at(-1))} in ${describe(path.slice(0, -1))} ${issue.issues[0]?.message}`;
+      return [problem('invalid-project', message, { source: locate(path) })];
+    }
+    if (issue.code !== 'unrecognized_keys') return refuse(issue.message);
+    const known = keysAt(outline, path);
+    return issue.keys.map((key) => {
+      const meant = meantKey(key, known);
+      return problem('unknown-key', `unknown key ${JSON.stringify(key)} in ${describe(path)}`, {
+        source: locate([...path, key]),
+        hint: meant === undefined ? `the keys here are ${known.join(', ')}` : `did you mean "${meant}"?`,
+      });
+    });
+  };
+  return issues.flatMap((issue) => explain(issue, []));
+}
+
+/** The type that was expected, if the value's type is all that is wrong. */
+function wantedType([issue]: readonly Issue[], isBranch: boolean): string | undefined {
+  return issue?.code === 'invalid_type' && !(isBranch && issue.path.length > 0) ? issue.expected : undefined;
+}
+
+function meantKey(typed: string, known: readonly string[]): string | undefined {
+  return known.find((key) => key === SYNONYMS[typed]) ?? nearest(typed, known);
+}
+
+/** The unknown key gets the error, and one is enough. */
+function isMisspelt(path: FieldPath, root: Json): boolean {
+  const others = Object.keys(objectAt(root, ...path.slice(0, -1)));
+  return others.some((other) => meantKey(other, [String(path.at(-1))]) !== undefined);
+}
+
+function keysAt(outline: Json, path: FieldPath): string[] {
+  const choices = (node: Json | undefined): Json[] => [node ?? {}, ...objectsAt(node, 'anyOf').flatMap(choices)];
+  const step = (node: Json, key: string | number): Json | undefined =>
+    typeof key === 'number'
+      ? valueAt(node, 'items')
+      : (valueAt(node, 'properties', key) ?? valueAt(node, 'additionalProperties'));
+  const nodes = path.reduce((found, key) => found.flatMap((node) => choices(step(node, key))), choices(outline));
+  return nodes.flatMap((node) => Object.keys(objectAt(node, 'properties')));
+}
+
+function describe(path: FieldPath): string {
+  const text = path.reduce<string>(
+    (done, key) => (typeof key === 'number' ? `${done}[${key}]` : appendKey(done, key)),
+    '',
+  );
+  return text || 'the project';
+}
+
+function typeOf(value: Json): string {
+  if (isList(value)) return 'a list';
+  return isObject(value) ? 'a mapping' : 'a single value';
+}

@@ -1,0 +1,95 @@
+import { type Diagnostic, failure, KplanError } from '../model/diagnostic.js';
+import { groupBy } from '../model/group-by.js';
+import type { Host } from '../model/host.js';
+import { type FieldPath, isObject, type JsonObject, objectAt } from '../model/json.js';
+import type { Project, StackConfig } from '../model/project.js';
+import { undeclaredVariable, type Variables } from '../model/variables.js';
+import { checkOrder, declaredEdges } from './order.js';
+import { explainIssues } from './problems.js';
+import { FORMAT_VERSION, PROJECT, type ProjectFile } from './schema.js';
+import { resolveVariables } from './scopes.js';
+import { parseSettings, readText, type Settings } from './settings-file.js';
+import { sourceSpec } from './sources.js';
+
+/** Reads kplan.yaml. `overrides` win over its variables. Throws a `KplanError` with every problem, by line. */
+export async function readProject(file: string, overrides: Variables, host: Host): Promise<Project> {
+  const settings = await parseSettings(await readText(file, host), file, isTyped);
+  const { locate } = settings;
+  const { value, variables, declared, diagnostics } = resolveVariables(withKnownVersion(settings), locate, overrides);
+  const checked = PROJECT.safeParse(value);
+  const edges = declaredEdges(value, locate);
+  // A placeholder that was not replaced would be refused a second time, as a malformed name.
+  const unresolved = new Set(diagnostics.map(lineOf));
+  const others = [
+    ...(checked.error ? explainIssues(checked.error.issues, { value, locate }) : []),
+    ...checkOrder(edges, Object.keys(objectAt(value, 'stacks'))),
+  ].filter((other) => other.code === 'unknown-key' || !unresolved.has(lineOf(other)));
+  const strays = Object.keys(overrides)
+    .filter((name) => !declared.has(name))
+    .map((name) => undeclaredVariable(name, declared, locate(['variables'])))
+    .map((stray) => ({ ...stray, message: `${stray.message}, yet --var or --var-file gives it a value` }));
+  const problems = [...diagnostics, ...others, ...strays].sort((a, b) => lineOf(a) - lineOf(b));
+  if (!checked.data || problems.length > 0) throw new KplanError(problems);
+
+  const project = checked.data;
+  const edgesOf = groupBy(edges, ({ dependent }) => dependent);
+  const stacks = Object.entries(project.stacks).map(([name, stack]): StackConfig => {
+    const path = ['stacks', name];
+    const needs = new Map(edgesOf.get(name)?.map(({ prerequisite, source }) => [prerequisite, source]));
+    const createNamespace = stack.createNamespace ?? project.createNamespace;
+    return {
+      name,
+      source: locate(path),
+      sources: [stack.sources]
+        .flat()
+        .map((stated, index) => sourceSpec(stated, locate([...path, 'sources', index]), host)),
+      namespace: stack.namespace ?? project.namespace,
+      stateNamespace: stack.stateNamespace ?? project.stateNamespace,
+      context: stack.context ?? project.context,
+      createNamespace: createNamespace === undefined ? undefined : createNamespace === true,
+      dependsOn: [...needs.keys()],
+      dependsOnSources: Object.fromEntries(needs),
+      variables: variables.get(name) ?? {},
+      healthRules: { ...healthRules(project.health, [], locate), ...healthRules(stack.health, path, locate) },
+    };
+  });
+  return { file, name: project.name, stacks: stacks.sort((a, b) => a.source.line - b.source.line) };
+}
+
+/** Where a scalar is more than text: the format's version, the switches, and Helm's values. */
+function isTyped(path: FieldPath): boolean {
+  if (path.length === 1 && path[0] === 'version') return true;
+  if (path[2] === 'sources' && path[5] === 'set') return true;
+  const isVariable = path[0] === 'variables' || path[2] === 'variables';
+  return !isVariable && (path.at(-1) === 'createNamespace' || path.at(-1) === 'plainHttp');
+}
+
+/** Nothing else can be judged in a file of another version. */
+function withKnownVersion({ value, locate }: Settings): JsonObject {
+  const source = locate(['version']);
+  if (!isObject(value) || (value.version === undefined && value.stacks === undefined)) {
+    const hint = `it needs "version: ${FORMAT_VERSION}" and "stacks:"`;
+    throw failure('invalid-project', 'this is not a kplan project', { source, hint });
+  }
+  const version = typeof value.version === 'string' || typeof value.version === 'number' ? Number(value.version) : 0;
+  if (version > FORMAT_VERSION) {
+    const message = `the project is version ${version}, and this kplan reads only version ${FORMAT_VERSION}`;
+    throw failure('project-version', message, { source, hint: 'upgrade kplan' });
+  }
+  return version === FORMAT_VERSION ? { ...value, version } : value;
+}
+
+function healthRules(
+  stated: ProjectFile['health'],
+  path: FieldPath,
+  locate: Settings['locate'],
+): StackConfig['healthRules'] {
+  const rules = Object.entries(stated ?? {});
+  return Object.fromEntries(
+    rules.map(([kind, rule]) => [kind, { ...rule, source: locate([...path, 'health', kind]) }]),
+  );
+}
+
+function lineOf({ source }: Diagnostic): number {
+  return source?.line ?? 0;
+}

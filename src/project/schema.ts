@@ -1,0 +1,96 @@
+// The one description of kplan.yaml: it checks the file, and docs/kplan.schema.json is made from it.
+import { z } from 'zod';
+import { VARIABLE_NAME } from '../model/variables.js';
+
+export const FORMAT_VERSION = 1;
+
+const LABEL = /^[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?$/;
+const LABEL_RULE = 'must be at most 63 lower-case letters, digits and "-", with no "-" at either end';
+/** Editors see the file before its variables are replaced. */
+const OR_PLACEHOLDER = { pattern: `${LABEL.source}|\\$\\{` };
+
+const text = z.string().min(1, 'is empty');
+const label = z.string().regex(LABEL, LABEL_RULE);
+const texts = z.union([text, z.array(text)]);
+const flag = z.union([z.boolean(), z.string().regex(/^\$\{.*:bool\}$/, 'must be true or false')]);
+
+const variables = z
+  .record(
+    z.string().regex(VARIABLE_NAME, 'must be letters, digits, "_" and "-", starting with a letter or "_"'),
+    z.union([z.string(), z.number(), z.boolean(), z.null()]),
+  )
+  .describe('Text for each placeholder, exactly as written. One with no value must come from --var or --var-file.');
+
+const rule = z
+  .strictObject({
+    readyWhen: text.optional().describe('CEL over the live object: true when it is ready.'),
+    failedWhen: text.optional().describe('CEL over the live object: true when it has failed.'),
+  })
+  .refine((stated) => Object.keys(stated).length > 0, { error: 'needs readyWhen or failedWhen', when: isSound })
+  .meta({ minProperties: 1 });
+
+const settings = {
+  namespace: label.meta(OR_PLACEHOLDER).optional().describe('For objects that name no namespace.'),
+  stateNamespace: label.meta(OR_PLACEHOLDER).optional().describe("Where the stack's record and lock are kept."),
+  context: text.optional().describe('The kubeconfig context.'),
+  createNamespace: flag.optional().describe('Add missing Namespaces to the plan.'),
+  variables: variables.nullish(),
+  health: z
+    .record(z.string().regex(/^[A-Z]\w*(?:\.[a-z0-9][a-z0-9.-]*)?$/, 'must be like Kind or Kind.group'), rule)
+    .nullish()
+    .describe('Health rules, by Kind or Kind.group.'),
+};
+
+const chart = z.strictObject({
+  chart: text.describe('A folder or archive, an oci:// or https:// address, alias/name, or with repo a name.'),
+  repo: z
+    .string()
+    .regex(/^(?:[a-z][a-z0-9+]*:\/\/|\$\{)/, 'must be an address, such as https://... or oci://...')
+    .optional()
+    .describe("The chart repository's address."),
+  version: z.union([text, z.number()]).optional().describe('A version or a range, for a chart that is not local.'),
+  release: text.optional().describe("The release name. The chart's name by default."),
+  values: texts.nullish().describe('Values files, each overriding those before it.'),
+  set: z.record(z.string(), z.unknown()).nullish().describe('Values, nested as in a values file. They come last.'),
+  plainHttp: flag.optional().describe('Reach an OCI registry without TLS.'),
+});
+
+const source = z.union([
+  text.describe('A file or folder. Kustomize folders and Helm charts are recognised.'),
+  z
+    .strictObject({
+      path: text.optional().describe('A file or folder.'),
+      kustomize: text.optional().describe('A folder for kustomize build.'),
+      helm: z.union([text, chart]).optional().describe('A chart for helm template.'),
+    })
+    .refine((stated) => Object.keys(stated).length === 1, {
+      error: 'needs exactly one of path, kustomize and helm',
+      when: isSound,
+    })
+    .meta({ minProperties: 1, maxProperties: 1 }),
+]);
+
+const stack = z.strictObject({
+  sources: z.union([text, z.array(source).min(1, 'is empty')]).describe('Paths count from the folder of this file.'),
+  dependsOn: texts.nullish().describe('Stacks that must be healthy first, and are destroyed later.'),
+  ...settings,
+});
+
+export const PROJECT = z
+  .strictObject({
+    version: z.literal(FORMAT_VERSION, `must be ${FORMAT_VERSION}`).describe('The version of this format.'),
+    name: label.meta(OR_PLACEHOLDER).optional().describe("The project's name, by which a dropped stack is noticed."),
+    ...settings,
+    stacks: z
+      .record(label, stack)
+      .refine((stacks) => Object.keys(stacks).length > 0, { error: 'is empty', when: isSound })
+      .meta({ minProperties: 1 })
+      .describe('The stacks, by name, in any order.'),
+  })
+  .meta({ title: 'kplan.yaml', description: 'A kplan project. Settings at the top are defaults for every stack.' });
+
+export type ProjectFile = z.infer<typeof PROJECT>;
+
+function isSound({ issues }: { issues: readonly unknown[] }): boolean {
+  return issues.length === 0;
+}

@@ -1,0 +1,100 @@
+import { type Diagnostic, problem } from '../model/diagnostic.js';
+import { type FieldPath, isList, isObject, type Json, type JsonObject, objectAt } from '../model/json.js';
+import { placeholdersIn, substitute, undeclaredVariable, type Variables } from '../model/variables.js';
+import type { Settings } from './settings-file.js';
+
+/** Characters that variables may add to the whole file. */
+const ROOM = 64 * 1024 * 1024;
+/** Text for other programs, in which `${...}` may be theirs. */
+const FOREIGN_KEYS = new Set<string | number>(['set', 'health']);
+
+/**
+ * The file with its placeholders replaced, and the variables of each stack. It has not met the schema yet, so what is
+ * malformed is passed over.
+ */
+export function resolveVariables(
+  root: JsonObject,
+  locate: Settings['locate'],
+  overrides: Variables,
+): { value: JsonObject; variables: Map<string, Variables>; declared: Set<string>; diagnostics: Diagnostic[] } {
+  const diagnostics: Diagnostic[] = [];
+  const declared = new Set<string>();
+  let room = ROOM;
+
+  const replace = (value: Json, path: FieldPath, scope: Variables): Json => {
+    if (room < 0) return value;
+    const result = substitute(value, scope, (below) => locate([...path, ...below]), room);
+    diagnostics.push(...result.diagnostics);
+    room -= result.added;
+    if (room < 0)
+      diagnostics.push(problem('limit-input-size', 'variables expand past 64 MiB', { source: locate(path) }));
+    return result.value;
+  };
+
+  const declare = (owner: Json, path: FieldPath, outer: Variables): Variables => {
+    const own = objectAt(owner, 'variables');
+    const scope: Record<string, string> = Object.assign(Object.create(null), outer);
+    for (const [name, stated] of Object.entries(own)) {
+      const here = [...path, 'variables', name];
+      declared.add(name);
+      if (Object.hasOwn(overrides, name)) scope[name] = overrides[name] ?? '';
+      else if (typeof stated === 'string') {
+        const early = placeholdersIn(stated).find((used) => Object.hasOwn(own, used) && !(used in scope));
+        if (early !== undefined) {
+          const message = `the variable ${name} uses ${early}, which is not declared above it`;
+          diagnostics.push(
+            problem('unknown-variable', message, { source: locate(here), hint: `declare ${early} first` }),
+          );
+        }
+        scope[name] = String(replace(stated, here, scope));
+      } else {
+        if (stated === null) diagnostics.push(needsValue(name, locate(here)));
+        scope[name] = '';
+      }
+    }
+    return { ...scope };
+  };
+
+  const fill = (owner: JsonObject, path: FieldPath, scope: Variables): JsonObject => {
+    const fields = Object.entries(owner).map(([key, value = null]) => {
+      if (key === 'variables' || key === 'stacks') return [key, value];
+      for (const [below, text] of ownTexts(value, [key])) {
+        const unknown = placeholdersIn(text).filter((name) => !Object.hasOwn(scope, name));
+        const source = locate([...path, ...below]);
+        diagnostics.push(...unknown.map((name) => undeclaredVariable(name, Object.keys(scope), source)));
+      }
+      return [key, replace(value, [...path, key], scope)];
+    });
+    return Object.fromEntries(fields);
+  };
+
+  const shared = declare(root, [], {});
+  const top = fill(root, [], shared);
+  const variables = new Map<string, Variables>();
+  const stacks = Object.entries(objectAt(root, 'stacks')).map(([name, stack]) => {
+    if (!isObject(stack)) return [name, stack];
+    const scope = declare(stack, ['stacks', name], shared);
+    variables.set(name, scope);
+    return [name, fill(stack, ['stacks', name], scope)];
+  });
+  return {
+    value: isObject(root.stacks) ? { ...top, stacks: Object.fromEntries(stacks) } : top,
+    variables,
+    declared,
+    diagnostics,
+  };
+}
+
+function* ownTexts(value: Json | undefined, path: FieldPath): Generator<[FieldPath, string]> {
+  if (FOREIGN_KEYS.has(path.at(-1) ?? '')) return;
+  if (typeof value === 'string') yield [path, value];
+  const fields = isList(value) ? value.entries() : Object.entries(isObject(value) ? value : {});
+  for (const [key, field] of fields) yield* ownTexts(field, [...path, key]);
+}
+
+function needsValue(name: string, source: Diagnostic['source']): Diagnostic {
+  return problem('missing-variable', `the variable ${name} has no value`, {
+    source,
+    hint: `pass --var ${name}=VALUE, or write a default here ("" for an empty one)`,
+  });
+}

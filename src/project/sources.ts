@@ -1,0 +1,38 @@
+import { existsSync } from 'node:fs';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
+import type { Source } from '../model/diagnostic.js';
+import type { Host } from '../model/host.js';
+import type { JsonObject } from '../model/json.js';
+import { isLocalChart, type SourceSpec } from '../model/project.js';
+import type { ProjectFile } from './schema.js';
+
+type Stated = Exclude<ProjectFile['stacks'][string]['sources'], string>[number];
+
+/** One entry of `sources`, with its paths counted from `host.cwd` rather than from the project's file. */
+export function sourceSpec(stated: Stated, source: Source, host: Host): SourceSpec {
+  const folder = dirname(source.file);
+  const rebase = (path: string): string => {
+    const joined = isAbsolute(path) || path.includes('://') ? path : join(folder, path);
+    // A bare `-` would mean standard input.
+    return joined === '-' ? './-' : joined;
+  };
+  if (typeof stated === 'string') return { type: 'path', path: rebase(stated), source };
+  if (stated.kustomize !== undefined) return { type: 'kustomize', path: rebase(stated.kustomize), source };
+  if (stated.helm === undefined) return { type: 'path', path: rebase(stated.path ?? ''), source };
+
+  const helm = typeof stated.helm === 'string' ? { chart: stated.helm } : stated.helm;
+  const exists = (path: string): boolean => existsSync(resolve(host.cwd, folder, path));
+  const local = isLocalChart(helm, exists) ? rebase(helm.chart) : undefined;
+  return {
+    type: 'helm',
+    // A folder that is missing must not turn into `alias/name`.
+    chart: local === undefined ? helm.chart : exists(helm.chart) || /^[./]/.test(local) ? local : `./${local}`,
+    repo: helm.repo,
+    version: helm.version?.toString(),
+    release: helm.release,
+    values: [helm.values ?? []].flat().map(rebase),
+    set: (helm.set ?? undefined) as JsonObject | undefined,
+    plainHttp: helm.plainHttp === true || undefined,
+    source,
+  };
+}
