@@ -16,6 +16,7 @@ import {
 } from '../model/cluster.js';
 import { type Json, type JsonObject, objectsAt, textAt, valueAt } from '../model/json.js';
 import { retry } from '../model/retry.js';
+import { CONNECT_MS } from './credentials.js';
 import { discover, groupPath } from './discovery.js';
 import type { Target } from './kubeconfig.js';
 import { jsonOf, type Request, type Transport } from './transport.js';
@@ -65,7 +66,7 @@ export class Client implements Cluster {
 
   async discover(options?: { readonly refresh: boolean }): Promise<Discovery> {
     if (this.#discovery && !options?.refresh) return this.#discovery;
-    this.#discovering ??= discover((request) => this.#read(request)).finally(() => {
+    this.#discovering ??= discover((...args) => this.#read(...args)).finally(() => {
       this.#discovering = undefined;
       this.#discoveredAt = Date.now();
     });
@@ -75,7 +76,7 @@ export class Client implements Cluster {
 
   async get(address: Address): Promise<JsonObject | undefined> {
     const path = await this.#path(address, address.name);
-    return (await this.#read({ path }).catch(absent)) as JsonObject | undefined;
+    return (await this.#read({ path, urgent: isLease(address) }).catch(absent)) as JsonObject | undefined;
   }
 
   async list(query: Query): Promise<JsonObject[]> {
@@ -141,6 +142,7 @@ export class Client implements Cluster {
       path: await this.#path(address, write.verb === 'create' ? undefined : address.name),
       query: { fieldManager: MANAGER, fieldValidation: 'Strict', force: write.verb === 'apply' ? 'true' : '', dryRun },
       body,
+      urgent: isLease(address),
     });
     return { object: jsonOf(text) as JsonObject, warnings };
   }
@@ -155,7 +157,11 @@ export class Client implements Cluster {
         path,
         query: { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: next },
         accept: metadataOnly ? METADATA_ONLY : undefined,
+      }).catch((error: unknown) => {
+        if (!(next && error instanceof ApiError && error.status === 410)) throw error;
       });
+      // The version that the earlier pages came from has been compacted away.
+      if (page === undefined) return this.#list(query);
       // The items of a built-in kind's list do not say what they are.
       for (const item of objectsAt(page, 'items')) items.push({ ...item, apiVersion, kind });
       next = textAt(page, 'metadata', 'continue');
@@ -179,18 +185,25 @@ export class Client implements Cluster {
     return `${groupPath(kind.apiVersion)}/${segments.map(encodeURIComponent).join('/')}`;
   }
 
-  #read(request: Request): Promise<Json> {
-    return this.#patiently(() => this.#transport.json(request));
+  #read(request: Request, serverErrorMs?: number): Promise<Json> {
+    return this.#patiently(() => this.#transport.json(request), serverErrorMs);
   }
 
-  #patiently<T>(request: () => Promise<T>): Promise<T> {
+  #patiently<T>(request: () => Promise<T>, serverErrorMs: number = SERVER_ERROR_MS): Promise<T> {
+    const began = Date.now();
     const allowanceMs = (fault: Fault): number => {
       if (!isPassing(fault)) return 0;
-      if (fault === 'server error') return SERVER_ERROR_MS;
-      return this.#transport.reached ? READ_ALLOWANCE_MS : FIRST_CONTACT_MS;
+      if (fault === 'server error') return serverErrorMs;
+      if (this.#transport.reached) return READ_ALLOWANCE_MS;
+      return Date.now() - began < CONNECT_MS ? FIRST_CONTACT_MS : 0;
     };
     return retry(request, { allowanceMs });
   }
+}
+
+/** A lock that is renewed late is lost. */
+function isLease({ kind }: Address): boolean {
+  return kind === 'Lease';
 }
 
 function absent(error: unknown): undefined {

@@ -1,14 +1,14 @@
 import { readFile } from 'node:fs/promises';
-import type { Agent, OutgoingHttpHeaders } from 'node:http';
+import { type Agent, type OutgoingHttpHeaders, validateHeaderValue } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { failure, KplanError, messageOf } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
-import { objectAt, textAt, textsAt } from '../model/json.js';
+import { type JsonObject, objectAt, textAt, textsAt } from '../model/json.js';
 import { runPlugin } from './exec-plugin.js';
 import type { Target } from './kubeconfig.js';
-import { proxyFromEnvironment } from './proxy.js';
+import { isLoopback, proxyOf } from './proxy.js';
 
 export interface Impersonation {
   readonly as?: string;
@@ -28,20 +28,26 @@ export interface Credential {
 /** Token files and OIDC tokens are rotated behind our back. */
 const REREAD_MS = 60_000;
 const EXPIRY_MARGIN_MS = 10_000;
+/** How long a server, or a proxy on the way to it, may take to accept a connection. */
+export const CONNECT_MS = 10_000;
+/** kubectl runs no credential plugin for a user who has one of these. */
+const OWN_CREDENTIALS = ['token', 'tokenFile', 'username', 'client-certificate', 'client-certificate-data'];
 
 export async function obtainCredential(target: Target, who: Impersonation, host: Host): Promise<Credential> {
   try {
-    const plugin = target.user.exec ? await runPlugin(target, host) : undefined;
-    const tokenFile = textAt(target.user, 'tokenFile');
-    const token =
-      plugin?.token ?? (tokenFile ? (await readFile(tokenFile, 'utf8')).trim() : textAt(target.user, 'token'));
-    const options: RequestOptions = {};
-    await clientConfig(target, token, host).applyToHTTPSOptions(options);
+    // Like kubectl, send no credential over a network in the clear.
+    const user = target.server.startsWith('http:') && !isLoopback(target.server) ? {} : target.user;
+    const plugin = user.exec && !OWN_CREDENTIALS.some((key) => user[key]) ? await runPlugin(target, host) : undefined;
+    const token = (plugin?.token ?? (await tokenOf(user)))?.trim();
+    const options: RequestOptions = { timeout: CONNECT_MS };
+    await clientConfig({ ...target, user }, token, host).applyToHTTPSOptions(options);
     const [cert, key] = [plugin?.cert ?? options.cert, plugin?.key ?? options.key];
     const basic = options.auth ? { Authorization: `Basic ${Buffer.from(options.auth).toString('base64')}` } : {};
     // client-node's agents close each connection after one request.
     const agent = Object.assign(options.agent as Agent, { keepAlive: true });
     const lifeMs = plugin ? plugin.expiresAt - Date.now() : REREAD_MS;
+    const headers = { ...basic, ...(options.headers as OutgoingHttpHeaders), ...impersonationHeaders(target, who) };
+    for (const [name, value] of Object.entries(headers)) validateHeaderValue(name, String(value));
     return {
       agent,
       tls: {
@@ -49,7 +55,7 @@ export async function obtainCredential(target: Target, who: Impersonation, host:
         ...(options.servername ? { servername: options.servername } : {}),
         rejectUnauthorized: options.rejectUnauthorized ?? true,
       },
-      headers: { ...basic, ...(options.headers as OutgoingHttpHeaders), ...impersonationHeaders(target, who) },
+      headers,
       expiresAt: Date.now() + Math.max(lifeMs - EXPIRY_MARGIN_MS, lifeMs / 2, 1000),
       identity: String(cert ?? ''),
     };
@@ -59,7 +65,13 @@ export async function obtainCredential(target: Target, who: Impersonation, host:
   }
 }
 
-function clientConfig({ server, cluster, user }: Target, token: string | undefined, { env }: Host): KubeConfig {
+async function tokenOf(user: JsonObject): Promise<string | undefined> {
+  const file = textAt(user, 'tokenFile');
+  return file ? readFile(file, 'utf8') : textAt(user, 'token');
+}
+
+function clientConfig(target: Target, token: string | undefined, { env }: Host): KubeConfig {
+  const { server, cluster, user } = target;
   const config = new KubeConfig();
   config.loadFromClusterAndUser(
     {
@@ -70,7 +82,8 @@ function clientConfig({ server, cluster, user }: Target, token: string | undefin
       tlsServerName: textAt(cluster, 'tls-server-name'),
       // client-node refuses plain HTTP, as `kubectl proxy` serves it, unless this is set.
       skipTLSVerify: cluster['insecure-skip-tls-verify'] === true || server.startsWith('http:'),
-      proxyUrl: textAt(cluster, 'proxy-url') || proxyFromEnvironment(server, env),
+      // To Go, `socks5` already means that the proxy resolves the server's name.
+      proxyUrl: proxyOf(target, env)?.replace(/^socks5:/, 'socks5h:'),
     },
     {
       name: 'user',
@@ -88,15 +101,17 @@ function clientConfig({ server, cluster, user }: Target, token: string | undefin
 }
 
 function impersonationHeaders({ user }: Target, { as, asGroups }: Impersonation): OutgoingHttpHeaders {
-  const extras = Object.keys(objectAt(user, 'as-user-extra')).map((name) => [
+  const extras = Object.keys(objectAt(user, 'as-user-extra')).map((name): [string, string[]] => [
     `Impersonate-Extra-${encodeURIComponent(name)}`,
     textsAt(user, 'as-user-extra', name),
   ]);
-  const headers = [
-    ['Impersonate-User', as ?? textAt(user, 'as')],
-    ['Impersonate-Uid', textAt(user, 'as-uid')],
-    ['Impersonate-Group', asGroups?.length ? [...asGroups] : textsAt(user, 'as-groups')],
+  const headers: [string, readonly (string | undefined)[]][] = [
+    ['Impersonate-User', [as ?? textAt(user, 'as')]],
+    ['Impersonate-Uid', [textAt(user, 'as-uid')]],
+    ['Impersonate-Group', asGroups?.length ? asGroups : textsAt(user, 'as-groups')],
     ...extras,
   ];
-  return Object.fromEntries(headers.filter(([, value]) => value?.length));
+  // Node writes headers in Latin-1, and the server reads them as UTF-8.
+  const encoded = (value: string | undefined): string | [] => (value ? Buffer.from(value).toString('latin1') : []);
+  return Object.fromEntries(headers.map(([name, values]) => [name, values.flatMap(encoded)]));
 }

@@ -5,7 +5,8 @@ import { formatKind, splitApiVersion } from '../model/id.js';
 import { type Json, type JsonObject, objectsAt, textAt, textsAt } from '../model/json.js';
 import type { Request } from './transport.js';
 
-type Read = (request: Request) => Promise<Json>;
+/** `serverErrorMs` is how long a 5xx is retried. */
+type Read = (request: Request, serverErrorMs?: number) => Promise<Json>;
 
 interface GroupVersion {
   readonly apiVersion: string;
@@ -17,6 +18,9 @@ const AGGREGATED = ['v2', 'v2beta1']
   .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`)
   .concat('application/json')
   .join(',');
+
+/** A group without a backend would otherwise hold up every command. */
+const BROKEN_GROUP_MS = 1000;
 
 /** Two requests where the server has aggregated discovery, else one more for each group version. */
 export async function discover(read: Read): Promise<Discovery> {
@@ -61,7 +65,7 @@ function oneByOne(root: Json, read: Read): Promise<GroupVersion[]> {
   );
   const readVersion = async (apiVersion: string): Promise<GroupVersion> => {
     try {
-      const resources = objectsAt(await read({ path: groupPath(apiVersion) }), 'resources');
+      const resources = objectsAt(await read({ path: groupPath(apiVersion) }, BROKEN_GROUP_MS), 'resources');
       const whole = resources.filter(({ name }) => !String(name).includes('/'));
       return { apiVersion, kinds: whole.map((resource) => servedKind(apiVersion, resource)) };
     } catch (error) {

@@ -5,6 +5,7 @@ import type { Host } from '../model/host.js';
 import { Client } from './client.js';
 import { type Impersonation, obtainCredential } from './credentials.js';
 import { findTarget, type Target, type TargetChoice } from './kubeconfig.js';
+import { proxyOf } from './proxy.js';
 import { Transport } from './transport.js';
 
 export type Connection = TargetChoice & Impersonation;
@@ -19,11 +20,12 @@ export async function connect(connection: Connection, host: Host): Promise<Clust
     return client;
   } catch (error) {
     client.close();
-    throw explain(error, target);
+    throw explain(error, target, host);
   }
 }
 
-function explain(error: unknown, { server, context }: Target): unknown {
+function explain(error: unknown, target: Target, { env }: Host): unknown {
+  const { server, context } = target;
   const fault = faultOf(error);
   if (!fault) return error;
   if (fault === 'unauthorized' || fault === 'forbidden') {
@@ -31,7 +33,14 @@ function explain(error: unknown, { server, context }: Target): unknown {
       hint: 'log in again, or choose another context with --context',
     });
   }
-  return failure('unreachable', `cannot reach the cluster at ${server} (context ${context}): ${messageOf(error)}`, {
-    hint: 'check that the cluster is running and that this is the context you mean',
-  });
+  const proxy = proxyOf(target, env);
+  // Only its host is shown, since its URL may hold a password.
+  const way = proxy && URL.canParse(proxy) ? `, through the proxy ${new URL(proxy).host}` : '';
+  return failure(
+    'unreachable',
+    `cannot reach the cluster at ${server} (context ${context}${way}): ${messageOf(error)}`,
+    {
+      hint: 'check that the cluster is running and that this is the context you mean',
+    },
+  );
 }

@@ -69,7 +69,10 @@ function candidates({ kubeconfig }: TargetChoice, { env }: Host): string[] {
 
 function readConfig(path: string): ConfigFile {
   try {
-    return { path, content: parse(readFileSync(path, 'utf8'), { uniqueKeys: false, merge: true, logLevel: 'error' }) };
+    const bytes = readFileSync(path);
+    // A PowerShell redirect writes UTF-16.
+    const text = bytes.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf16le' : 'utf8');
+    return { path, content: parse(text, { uniqueKeys: false, merge: true, logLevel: 'error' }) };
   } catch (error) {
     // The parser's own message quotes the line, which may hold a token.
     if (!(error instanceof YAMLParseError)) throw failure('bad-kubeconfig', `cannot read ${path}: ${messageOf(error)}`);
@@ -115,10 +118,11 @@ function inClusterTarget({ env }: Host, folder: string): Target | undefined {
   const tokenFile = join(folder, 'token');
   if (!address || !port || !existsSync(tokenFile)) return undefined;
   const namespaceFile = join(folder, 'namespace');
+  const mounted = existsSync(namespaceFile) ? readFileSync(namespaceFile, 'utf8').trim() : '';
   return {
     context: 'in-cluster',
     server: `https://${address.includes(':') ? `[${address}]` : address}:${port}`,
-    namespace: existsSync(namespaceFile) ? readFileSync(namespaceFile, 'utf8').trim() : 'default',
+    namespace: env.POD_NAMESPACE || mounted || 'default',
     cluster: { 'certificate-authority': join(folder, 'ca.crt') },
     user: { tokenFile },
   };

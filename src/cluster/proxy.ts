@@ -1,8 +1,14 @@
 import { BlockList, isIP } from 'node:net';
 import type { Host } from '../model/host.js';
+import { textAt } from '../model/json.js';
+import type { Target } from './kubeconfig.js';
+
+export function proxyOf({ server, cluster }: Target, env: Host['env']): string | undefined {
+  return textAt(cluster, 'proxy-url') || proxyFromEnvironment(server, env);
+}
 
 /** The proxy that the environment asks for, by Go's rules, which kubectl follows: NO_PROXY may hold CIDR ranges. */
-export function proxyFromEnvironment(server: string, env: Host['env']): string | undefined {
+function proxyFromEnvironment(server: string, env: Host['env']): string | undefined {
   const url = new URL(server);
   const secure = url.protocol === 'https:';
   const proxy = secure ? env.HTTPS_PROXY || env.https_proxy : env.HTTP_PROXY || env.http_proxy;

@@ -5,7 +5,7 @@ import { gunzip } from 'node:zlib';
 import { ApiError } from '../model/api-error.js';
 import { failure, messageOf } from '../model/diagnostic.js';
 import { type Json, objectsAt, parseJson, stringifyJson, textAt } from '../model/json.js';
-import type { Credential } from './credentials.js';
+import { CONNECT_MS, type Credential } from './credentials.js';
 import { isLoopback } from './proxy.js';
 import { Throttle } from './throttle.js';
 
@@ -19,6 +19,8 @@ export interface Request {
   /** How long the server may stay silent. */
   readonly idleMs?: number;
   readonly signal?: AbortSignal;
+  /** It does not queue behind other requests. */
+  readonly urgent?: boolean;
 }
 
 export interface Reply {
@@ -26,9 +28,10 @@ export interface Reply {
   readonly warnings: readonly string[];
 }
 
-const CONNECT_MS = 10_000;
 /** The server itself gives up on a request after a minute. */
 const IDLE_MS = 70_000;
+/** The server reads the body of an apply as YAML, which refuses these characters or takes them for line ends. */
+const NOT_YAML = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
 const TLS_REFUSAL = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_SSL_WRONG_VERSION|EPROTO/;
 
 /** HTTP to one API server, over kept-alive connections. It sends raw JSON and retries nothing but a stale login. */
@@ -53,10 +56,11 @@ export class Transport {
   }
 
   send(request: Request): Promise<Reply> {
-    return this.#throttle.run(async () => {
+    const exchange = async (): Promise<Reply> => {
       const response = await this.#accepted(request, this.#compress);
       return { text: await bodyOf(response), warnings: warningsOf(response) };
-    });
+    };
+    return request.urgent ? exchange() : this.#throttle.run(exchange);
   }
 
   async json(request: Request): Promise<Json> {
@@ -100,7 +104,7 @@ export class Transport {
     if (this.#closed) return Promise.reject(failure('closed', 'the connection to the cluster is closed'));
     const agent = this.#agents.get(credential.identity) ?? credential.agent;
     this.#agents.set(credential.identity, agent);
-    const body = request.body === undefined ? undefined : Buffer.from(stringifyJson(request.body));
+    const body = request.body === undefined ? undefined : bytesOf(request.body);
     const query = Object.entries(request.query ?? {}).filter((entry): entry is [string, string] => !!entry[1]);
     const options = {
       ...credential.tls,
@@ -148,6 +152,11 @@ export class Transport {
   }
 }
 
+function bytesOf(body: unknown): Buffer {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return Buffer.from(stringifyJson(body).replace(NOT_YAML, escaped));
+}
+
 async function bodyOf(response: IncomingMessage): Promise<string> {
   try {
     const bytes = await new Promise<Buffer>((resolve, reject) => {
@@ -172,7 +181,7 @@ export function jsonOf(text: string): Json {
 
 function warningsOf(response: IncomingMessage): string[] {
   const quoted = response.headers.warning?.matchAll(/299 - "((?:[^"\\]|\\.)*)"/g) ?? [];
-  return Array.from(quoted, ([, text = '']) => text.replace(/\\(.)/g, '$1'));
+  return Array.from(quoted, ([, text = '']) => Buffer.from(text.replace(/\\(.)/g, '$1'), 'latin1').toString());
 }
 
 function refusal(status: number, text: string, retryAfter: string | undefined): ApiError {

@@ -42,7 +42,8 @@ export async function keepWatching(source: Watchable, listener: WatchListener, s
       // 410 is an expired version; 504 is one from the future, after the storage was restored.
       if (onlyListable || status === 410 || status === 504) version = undefined;
       else listener.onError(error);
-      pauseMs = onlyListable ? POLL_MS : backOff(++failures);
+      const askedMs = (error instanceof ApiError && error.retryAfterMs) || 0;
+      pauseMs = onlyListable ? POLL_MS : Math.max(askedMs, backOff(++failures));
     }
     await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
   }

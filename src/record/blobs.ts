@@ -47,22 +47,37 @@ export async function readBlob(cluster: ClusterReader, stack: StackKey, ref: Blo
   return blobRef(bytes).digest === ref.digest ? bytes : undefined;
 }
 
-/** Deletes the stack's parts that belong to none of `kept`. Only the holder of the lock may call it. */
+export interface Sweeping {
+  /** The blobs that this run has seen or written. A user who may not list Secrets can find no others. */
+  readonly known: readonly BlobRef[];
+  /** Whether the lock is still ours. If it is not, parts that look unused may be those of the next holder. */
+  readonly isHeld: () => Promise<boolean>;
+  readonly policy: RetryPolicy;
+}
+
+/** Deletes the stack's parts that belong to none of `kept`. */
 export async function sweepBlobs(
   cluster: Cluster,
   stack: StackKey,
   kept: readonly BlobRef[],
-  policy: RetryPolicy,
+  { known, isHeld, policy }: Sweeping,
 ): Promise<void> {
   const names = new Set(kept.flatMap((ref) => partAddresses(stack, ref)).map(({ name }) => name));
+  const isUnused = ({ name }: Address): boolean => !names.has(name);
   const query = {
     labelSelector: `${PART_LABEL}=${stack.name}`,
     fieldSelector: `type=${PART_TYPE}`,
     metadataOnly: true,
   };
-  const parts = await unlessForbidden(cluster.list({ ...secretAddress(stack), ...query }), []);
+  const byName = async (): Promise<JsonObject[]> => {
+    const addresses = known.flatMap((ref) => partAddresses(stack, ref)).filter(isUnused);
+    const found = await pMap(addresses, (address) => cluster.get(address), { concurrency: 4 });
+    return found.filter((part) => part !== undefined);
+  };
+  const listed = await unlessForbidden(cluster.list({ ...secretAddress(stack), ...query }), undefined);
+  const unused = listed?.filter((part) => isUnused(addressOf(part))) ?? (await byName());
+  if (unused.length === 0 || !(await isHeld())) return;
   const remove = (part: JsonObject): Promise<unknown> =>
     retry(() => cluster.delete(addressOf(part), { uid: uidOf(part) ?? '' }), policy);
-  const unused = parts.filter((part) => !names.has(addressOf(part).name));
   await pMap(unused, remove, { concurrency: 4 });
 }

@@ -1,14 +1,14 @@
 import type { Cluster } from '../model/cluster.js';
 import type { Outcome } from '../model/event.js';
 import { hasChanges, summarize } from '../model/plan.js';
-import type { Entry, HookMemory, Journal, Revision, StackRecord } from '../model/record.js';
+import type { BlobRef, Entry, HookMemory, Journal, Revision, StackRecord } from '../model/record.js';
 import type { RetryPolicy } from '../model/retry.js';
 import type { Work } from '../model/work.js';
-import { blobRef, writeBlob } from './blobs.js';
+import { blobRef, type Sweeping, sweepBlobs, writeBlob } from './blobs.js';
 import { pack } from './format.js';
 import { withRevision } from './history.js';
 import type { Lock } from './lock.js';
-import { deleteRecord, type OpenRecord, sweep, writeRecord } from './store.js';
+import { blobsOf, deleteRecord, isSplit, type OpenRecord, writeRecord } from './store.js';
 
 export type Authorship = Pick<Revision, 'by' | 'commit' | 'description'>;
 
@@ -19,6 +19,8 @@ export class RecordJournal implements Journal {
   readonly #lock: Lock;
   readonly #policy: RetryPolicy;
   readonly #entries: Map<string, Entry>;
+  /** By digest: every blob that the record has named in this run and that has not been swept. */
+  readonly #blobs = new Map<string, BlobRef>();
   #stored: OpenRecord | undefined;
   #installed: boolean;
   #hooks: HookMemory | undefined;
@@ -31,7 +33,7 @@ export class RecordJournal implements Journal {
   constructor(cluster: Cluster, work: Work, stored: OpenRecord | undefined, lock: Lock, policy: RetryPolicy) {
     this.#cluster = cluster;
     this.#work = work;
-    this.#stored = stored;
+    if (stored) this.#remember(stored);
     this.#lock = lock;
     this.#policy = policy;
     this.#entries = new Map(work.intent.entries.map((entry) => [entry.id, entry]));
@@ -47,10 +49,10 @@ export class RecordJournal implements Journal {
     if (plan.operation === 'apply' && (hasChanges(plan) || !(settled || partial))) {
       const bytes = partial ? undefined : await pack({ manifests });
       const input = bytes && blobRef(bytes);
-      const known = this.#revisions.some((revision) => revision.input?.digest === input?.digest);
       // Parts with no head would be invisible to a destroy.
       if (!this.#stored) await this.flush();
-      if (bytes && !known) await writeBlob(this.#cluster, stack, bytes, this.#policy);
+      // Also if a revision has these manifests already: that puts back a part that someone has deleted.
+      if (bytes) await writeBlob(this.#cluster, stack, bytes, this.#policy);
       const at = new Date(this.#cluster.now()).toISOString();
       const summary = summarize(plan.steps);
       this.#revisions = withRevision(this.#revisions, { ...authorship, at, outcome: 'running', summary, input });
@@ -77,8 +79,13 @@ export class RecordJournal implements Journal {
   flush(): Promise<void> {
     this.#queued ??= this.#writing.then(async () => {
       this.#queued = undefined;
-      if (this.#vacated || this.#lock.lost.aborted) return;
-      this.#stored = await writeRecord(this.#cluster, this.#work.stack, this.#record(), this.#stored, this.#policy);
+      if (this.#vacated) return;
+      this.#lock.lost.throwIfAborted();
+      const before = this.#stored;
+      const stored = await writeRecord(this.#cluster, this.#work.stack, this.#record(), before, this.#policy);
+      this.#remember(stored);
+      // Each write of a split record leaves a whole copy behind, and a run writes once for every Job.
+      if (before && before !== stored && isSplit(before.head)) await this.#sweep(stored);
     });
     this.#writing = this.#queued.catch(() => undefined);
     return this.#queued;
@@ -104,17 +111,25 @@ export class RecordJournal implements Journal {
     );
     if (whole && plan.operation === 'destroy' && this.#stored) {
       await this.#writing;
-      return deleteRecord(
-        this.#cluster,
-        stack,
-        { ...this.#stored, record: { ...this.#record(), entries: [] } },
-        this.#policy,
-      );
+      return deleteRecord(this.#cluster, stack, this.#stored, this.#sweeping());
     }
     await this.flush();
-    if (this.#stored && this.#stored.version !== this.#work.recordVersion) {
-      await sweep(this.#cluster, stack, this.#stored, this.#policy);
-    }
+    if (this.#stored && this.#stored.version !== this.#work.recordVersion) await this.#sweep(this.#stored);
+  }
+
+  #remember(stored: OpenRecord): void {
+    this.#stored = stored;
+    for (const blob of blobsOf(stored)) this.#blobs.set(blob.digest, blob);
+  }
+
+  async #sweep(stored: OpenRecord): Promise<void> {
+    await sweepBlobs(this.#cluster, this.#work.stack, blobsOf(stored), this.#sweeping());
+    this.#blobs.clear();
+    this.#remember(stored);
+  }
+
+  #sweeping(): Sweeping {
+    return { known: [...this.#blobs.values()], isHeld: () => this.#lock.isHeld(), policy: this.#policy };
   }
 
   #record(): StackRecord {

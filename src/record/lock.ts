@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { faultOf } from '../model/api-error.js';
+import { type Fault, faultOf, isPassing } from '../model/api-error.js';
 import { type Address, addressOf, type Cluster, type ClusterReader } from '../model/cluster.js';
 import { failure } from '../model/diagnostic.js';
 import { type JsonObject, numberAt, objectAt, textAt } from '../model/json.js';
@@ -13,12 +13,16 @@ const RENEW_MS = 2000;
 /** A holder that cannot renew stops this long before anyone else may start. */
 const MARGIN_MS = 3000;
 const POLL_MS = 250;
+/** A renewal on a connection that has gone dead is not waited for any longer than this. */
+const ATTEMPT_MS = 5000;
 /** Tells apart two runs with one name, and lets a run know its own write after the reply was lost. */
 const TOKEN = 'kplan.dev/holder-token';
 
 export interface Lock {
   /** Aborts, with a `KplanError` as its reason, when the Lease is taken, deleted or cannot be renewed in time. */
   readonly lost: AbortSignal;
+  /** Asks the server now, where `lost` may be seconds behind. */
+  isHeld(): Promise<boolean>;
   release(): Promise<void>;
 }
 
@@ -108,7 +112,12 @@ export async function breakLock(
   const lease = await cluster.get(address);
   if (!lease || (when === 'if expired' && leftMs(cluster, lease) > 0)) return undefined;
   const resourceVersion = when === 'always' ? undefined : textAt(lease, 'metadata', 'resourceVersion');
-  await retry(() => cluster.delete(address, { uid: uidOf(lease) ?? '', resourceVersion }), passingFaults(10_000));
+  try {
+    await retry(() => cluster.delete(address, { uid: uidOf(lease) ?? '', resourceVersion }), passingFaults(10_000));
+  } catch (error) {
+    // Another run has taken the lock since, and it is not the one that was to be stopped.
+    if (faultOf(error) !== 'conflict') throw error;
+  }
   return holderOf(lease);
 }
 
@@ -118,29 +127,38 @@ function hold(cluster: Cluster, acquired: JsonObject, token: string): Lock {
   const released = new AbortController();
   const lose = (cause: string): void =>
     lost.abort(failure('lock-lost', `this run lost the lock ${address.name}: ${cause}`, { hint: 'run again' }));
-  const expiry = setTimeout(() => lose('it could not be renewed in time'), DURATION_S * 1000 - MARGIN_MS).unref();
-  let lease: JsonObject | undefined = acquired;
+  let lease: JsonObject | undefined;
+  let expiry: NodeJS.Timeout | undefined;
+  // Others count from the time in the Lease, however late its reply came.
+  const extend = (renewed: JsonObject): void => {
+    lease = renewed;
+    clearTimeout(expiry);
+    if (released.signal.aborted) return;
+    expiry = setTimeout(() => lose('it could not be renewed in time'), leftMs(cluster, renewed) - MARGIN_MS).unref();
+  };
+  extend(acquired);
 
   const renew = async (): Promise<void> => {
     const known = lease ?? (await cluster.get(address));
+    if (released.signal.aborted || lost.signal.aborted) return;
     if (!known) return lose('it was removed');
     if (tokenOf(known) !== token) return lose(`${holderOf(known).name} has taken it`);
     lease = undefined;
     // The UID keeps this update from creating the Lease again after `kplan unlock`.
     const manifest = { ...known, spec: { ...objectAt(known, 'spec'), renewTime: microTime(cluster.now()) } };
-    lease = (await cluster.write({ verb: 'update', manifest })).object;
-    expiry.refresh();
+    extend((await cluster.write({ verb: 'update', manifest })).object);
   };
   const renewing = (async (): Promise<void> => {
     while (!lost.signal.aborted) {
       await sleep(lease ? RENEW_MS : POLL_MS, undefined, { signal: released.signal }).catch(() => undefined);
       if (released.signal.aborted) return;
-      await renew().catch(() => undefined);
+      await Promise.race([renew().catch(() => undefined), sleep(ATTEMPT_MS, undefined, { ref: false })]);
     }
   })();
 
   return {
     lost: lost.signal,
+    isHeld: async () => tokenOf(await cluster.get(address)) === token,
     async release(): Promise<void> {
       if (released.signal.aborted) return;
       released.abort();
@@ -150,11 +168,13 @@ function hold(cluster: Cluster, acquired: JsonObject, token: string): Lock {
       const remove = async (): Promise<void> => {
         const known = lease ?? (await cluster.get(address));
         if (!known || tokenOf(known) !== token) return;
+        lease = undefined;
         const resourceVersion = textAt(known, 'metadata', 'resourceVersion');
         await cluster.delete(address, { uid: uidOf(known) ?? '', resourceVersion });
       };
       // A Lease that cannot be deleted expires by itself.
-      await retry(remove, passingFaults(10_000)).catch(() => undefined);
+      const allowanceMs = (fault: Fault): number => (isPassing(fault) || fault === 'conflict' ? 10_000 : 0);
+      await retry(remove, { allowanceMs }).catch(() => undefined);
     },
   };
 }
@@ -171,7 +191,7 @@ function holderOf(lease: JsonObject): Holder {
   return { name: textAt(lease, 'spec', 'holderIdentity') ?? 'nobody', since };
 }
 
-function tokenOf(lease: JsonObject): string | undefined {
+function tokenOf(lease: JsonObject | undefined): string | undefined {
   return textAt(lease, 'metadata', 'annotations', TOKEN);
 }
 

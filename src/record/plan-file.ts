@@ -35,7 +35,7 @@ export interface SavedPlan {
 /** The values of Secrets, by their salted hashes. */
 export type SecretValues = ReadonlyMap<string, string>;
 
-/** A file that holds no Secret value in the clear. With a passphrase it holds them encrypted. */
+/** A file that holds no Secret value in the clear. With a passphrase it holds them, and is encrypted whole. */
 export function encodePlan(plan: SavedPlan, passphrase: string | undefined): string {
   const values = new Map<string, string>();
   const stacks = plan.stacks.map(({ work, ...rest }) => ({
@@ -46,10 +46,10 @@ export function encodePlan(plan: SavedPlan, passphrase: string | undefined): str
       return hash;
     }),
   }));
-  const body = { ...plan, stacks };
-  const checksum = checksumOf(body);
-  const sealed = passphrase ? seal(JSON.stringify([...values]), passphrase, checksum) : undefined;
-  return `${stringifyJson({ kind: KIND, formatVersion: PLAN_VERSION, checksum, body, sealed })}\n`;
+  const hashed = { ...plan, stacks };
+  // All of it is sealed, since a weak password can be guessed from its salted hash.
+  const body = passphrase ? seal(stringifyJson({ plan: hashed, values: [...values] }), passphrase) : hashed;
+  return `${stringifyJson({ kind: KIND, formatVersion: PLAN_VERSION, checksum: checksumOf(body), body })}\n`;
 }
 
 /** `values` is undefined if the plan was saved without a passphrase. */
@@ -72,19 +72,18 @@ export function decodePlan(
   if (version > PLAN_VERSION) {
     throw refuse('plan-too-new', `has format ${version}, and this kplan reads up to ${PLAN_VERSION}`, 'upgrade kplan');
   }
-  const checksum = checksumOf(valueAt(content, 'body'));
-  if (version < 1 || checksum !== textAt(content, 'checksum'))
+  const body = valueAt(content, 'body');
+  if (version < 1 || checksumOf(body) !== textAt(content, 'checksum'))
     throw refuse('plan-damaged', 'is damaged: its checksum is wrong', remake);
-  const plan = valueAt(content, 'body') as unknown as SavedPlan;
-  const sealed = textAt(content, 'sealed');
-  if (sealed === undefined) return { plan };
+  if (typeof body !== 'string') return { plan: body as unknown as SavedPlan };
   if (!passphrase) throw refuse('plan-key', 'was saved with KPLAN_PLAN_KEY', 'set it to the same value');
   try {
-    return { plan, values: new Map(JSON.parse(unseal(sealed, passphrase, checksum))) };
+    const opened = parseJson(unseal(body, passphrase)) as unknown as { plan: SavedPlan; values: [string, string][] };
+    return { plan: opened.plan, values: new Map(opened.values) };
   } catch {
     throw refuse(
       'plan-key',
-      'cannot be opened with this KPLAN_PLAN_KEY, or is damaged',
+      'cannot be opened with this KPLAN_PLAN_KEY',
       'set it to the value that the plan was saved with',
     );
   }
@@ -108,18 +107,18 @@ function checksumOf(body: unknown): string {
     .digest('hex');
 }
 
-/** AES-256-GCM under a key from scrypt. The checksum is authenticated too, so the plan cannot be edited without the key. */
-function seal(text: string, passphrase: string, checksum: string): string {
+/** AES-256-GCM under a key from scrypt. */
+function seal(text: string, passphrase: string): string {
   const [salt, iv] = [randomBytes(16), randomBytes(12)];
-  const cipher = createCipheriv('aes-256-gcm', scryptSync(passphrase, salt, 32), iv).setAAD(Buffer.from(checksum));
+  const cipher = createCipheriv('aes-256-gcm', scryptSync(passphrase, salt, 32), iv);
   const encrypted = Buffer.concat([cipher.update(text), cipher.final()]);
   return Buffer.concat([salt, iv, cipher.getAuthTag(), encrypted]).toString('base64');
 }
 
-function unseal(sealed: string, passphrase: string, checksum: string): string {
+function unseal(sealed: string, passphrase: string): string {
   const bytes = Buffer.from(sealed, 'base64');
   const key = scryptSync(passphrase, bytes.subarray(0, 16), 32);
   const decipher = createDecipheriv('aes-256-gcm', key, bytes.subarray(16, 28), { authTagLength: 16 });
-  decipher.setAAD(Buffer.from(checksum)).setAuthTag(bytes.subarray(28, 44));
+  decipher.setAuthTag(bytes.subarray(28, 44));
   return Buffer.concat([decipher.update(bytes.subarray(44)), decipher.final()]).toString();
 }

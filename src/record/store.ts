@@ -6,8 +6,8 @@ import { type JsonObject, objectAt, textAt } from '../model/json.js';
 import { marksOf, recordName, uidOf } from '../model/ownership.js';
 import type { BlobRef, StackKey, StackRecord, StoredRecord } from '../model/record.js';
 import { type RetryPolicy, retry } from '../model/retry.js';
-import { blobRef, PART_BYTES, readBlob, secretAddress, sweepBlobs, writeBlob } from './blobs.js';
-import { checkVersion, damaged, pack, RECORD_VERSION, unpack, unpackRecord } from './format.js';
+import { blobRef, PART_BYTES, readBlob, type Sweeping, secretAddress, sweepBlobs, writeBlob } from './blobs.js';
+import { checkVersion, damaged, newRecord, pack, RECORD_VERSION, unpack, unpackRecord } from './format.js';
 
 const HEAD_TYPE = 'kplan.dev/record';
 const FORMAT = 'kplan.dev/format-version';
@@ -65,39 +65,49 @@ export async function writeRecord(
       // Either our own write landed and its reply was lost, or someone changed only the head's metadata.
       if (current && contentRef(current).digest === content.digest) return current;
       if (current && contentRef(current).digest === previous?.version) return commit(current);
-      throw failure('record-changed', `the record of stack ${stack.name} was changed by someone else during this run`, {
-        hint: 'run again',
-      });
+      throw changed(stack);
     }
   };
   return { head: await commit(previous?.head), record, version: content.digest };
 }
 
-/** Deletes the parts that the record no longer names. */
-export function sweep(
-  cluster: Cluster,
-  stack: StackKey,
-  { head, record }: OpenRecord,
-  policy: RetryPolicy,
-): Promise<void> {
-  return sweepBlobs(
-    cluster,
-    stack,
-    [contentRef(head), ...record.revisions.flatMap(({ input }) => input ?? [])],
-    policy,
-  );
+/** The blobs that a record needs: its own, if it is split, and the manifests of its revisions. */
+export function blobsOf({ head, record }: OpenRecord): BlobRef[] {
+  return [...(isSplit(head) ? [contentRef(head)] : []), ...record.revisions.flatMap(({ input }) => input ?? [])];
 }
 
-/** The head goes last, and by then names no part, so that a kill leaves a record that the next destroy finds. */
+export function isSplit(head: JsonObject): boolean {
+  return textAt(head, 'data', 'record') === undefined;
+}
+
+/**
+ * The head goes last, so that a kill leaves a record that the next destroy finds. By then it is that of a stack
+ * that was never installed, so that an apply in its place runs every hook.
+ */
 export async function deleteRecord(
   cluster: Cluster,
   stack: StackKey,
   open: OpenRecord,
-  policy: RetryPolicy,
+  sweeping: Sweeping,
 ): Promise<void> {
-  const empty = await writeRecord(cluster, stack, { ...open.record, edges: [], revisions: [] }, open, policy);
-  await sweep(cluster, stack, empty, policy);
-  await retry(() => cluster.delete(secretAddress(stack), { uid: uidOf(empty.head) ?? '' }), policy);
+  const { policy } = sweeping;
+  const empty = await writeRecord(cluster, stack, { ...newRecord(), salt: open.record.salt }, open, policy);
+  await sweepBlobs(cluster, stack, [], sweeping);
+  const removal = { uid: uidOf(empty.head) ?? '', resourceVersion: textAt(empty.head, 'metadata', 'resourceVersion') };
+  try {
+    await retry(() => cluster.delete(secretAddress(stack), removal), policy);
+  } catch (error) {
+    if (faultOf(error) !== 'conflict') throw error;
+    const head = await cluster.get(secretAddress(stack));
+    if (head && contentRef(head).digest !== empty.version) throw changed(stack);
+    if (head) await deleteRecord(cluster, stack, { ...empty, head }, sweeping);
+  }
+}
+
+function changed({ name }: StackKey): Error {
+  return failure('record-changed', `the record of stack ${name} was changed by someone else during this run`, {
+    hint: 'run again',
+  });
 }
 
 /** The manifests of a revision, by resource id. */
@@ -141,12 +151,11 @@ function headFor(stack: StackKey, record: StackRecord, bytes: Buffer, over: Json
     [`${APPLY_SET}/additional-namespaces`]: others.length < 128 * 1024 ? others : undefined,
   };
   const labels = { ...objectAt(over, 'metadata', 'labels'), [`${APPLY_SET}/id`]: marksOf(stack).label };
-  const resourceVersion = textAt(over, 'metadata', 'resourceVersion');
   const data = bytes.length > PART_BYTES ? {} : { record: bytes.toString('base64') };
   return {
     apiVersion,
     kind,
-    metadata: { name, namespace, labels, annotations, resourceVersion },
+    metadata: { ...objectAt(over, 'metadata'), name, namespace, labels, annotations, managedFields: undefined },
     type: HEAD_TYPE,
     data,
   };
