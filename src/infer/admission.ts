@@ -1,8 +1,9 @@
+import { groupBy } from '../model/group-by.js';
 import { type JsonObject, objectAt, objectsAt, textAt, textsAt } from '../model/json.js';
 import { isKind } from '../model/kinds.js';
 import type { Resource } from '../model/resource.js';
 import { matchesSelector } from '../model/selector.js';
-import { groupBy, memoize } from './collections.js';
+import { memoize } from './collections.js';
 import type { Context } from './context.js';
 import { covers } from './rights.js';
 

@@ -4,6 +4,7 @@ import { memoize } from './collections.js';
 import { type ConfigRead, contentOf, environmentRead, keysOf, volumeReads } from './config-uses.js';
 import type { Context } from './context.js';
 import { type HostMention, hostsInSetting, hostsInText, servicesNamed } from './hosts.js';
+import { type Locate, placeOf } from './places.js';
 import { commandLine, type Workload } from './workloads.js';
 
 /** A workload's use of a Service's host name. */
@@ -11,6 +12,7 @@ export interface Call {
   /** The id of a Service that is in the input, or that a resource of the input makes. */
   readonly service: string;
   readonly reason: string;
+  readonly locate: Locate;
 }
 
 /** A config that would give more edges than this, readers times Services, is a directory and not a list of needs. */
@@ -25,7 +27,12 @@ export function callFinder({ catalog, products, references }: Context): (workloa
   const readers = new Map<string, number>();
   for (const { target } of references) readers.set(target, (readers.get(target) ?? 0) + 1);
 
-  const resolve = (mentions: readonly HostMention[], home: string | undefined, reason: string): Call[] => {
+  const resolve = (
+    mentions: readonly HostMention[],
+    home: string | undefined,
+    reason: string,
+    locate: Locate,
+  ): Call[] => {
     const services = mentions.flatMap(({ host, port }) => {
       const named = servicesNamed(host, home).find(({ id, pod }) => {
         const service = catalog.byId.get(id);
@@ -33,7 +40,7 @@ export function callFinder({ catalog, products, references }: Context): (workloa
       });
       return named?.id ?? [];
     });
-    return [...new Set(services)].map((service) => ({ service, reason }));
+    return [...new Set(services)].map((service) => ({ service, reason, locate }));
   };
 
   const callsIn = memoize(
@@ -43,6 +50,7 @@ export function callFinder({ catalog, products, references }: Context): (workloa
           hostsInSetting(key, contentOf(config, key)),
           config.ref.namespace,
           `${key} in ${config.ref.kind}/${config.ref.name}`,
+          placeOf(config, config.manifest, 'data', key),
         ),
       );
       return calls.length * (readers.get(config.id) ?? 1) > MAX_SHARED_CALLS ? [] : calls;
@@ -73,7 +81,7 @@ export function callFinder({ catalog, products, references }: Context): (workloa
       const isHome = textAt(variable, 'valueFrom', 'fieldRef', 'fieldPath') === 'metadata.namespace';
       const value = read ? contentOf(read.config, read.keys?.[0] ?? '') : expand(textAt(variable, 'value') ?? '');
       variables.set(name, isHome ? (home ?? '') : value);
-      return resolve(hostsInSetting(name, value), home, `env ${name}`);
+      return resolve(hostsInSetting(name, value), home, `env ${name}`, placeOf(workload.resource, variable, 'value'));
     });
     return [
       ...own,
@@ -81,6 +89,7 @@ export function callFinder({ catalog, products, references }: Context): (workloa
         hostsInText(expand(commandLine(container))),
         home,
         `command of ${textAt(container, 'name') ?? 'a container'}`,
+        placeOf(workload.resource, container, container.args ? 'args' : 'command'),
       ),
       ...shared.flatMap(({ read }) => callsIn(read)),
     ];

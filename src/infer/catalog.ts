@@ -1,8 +1,9 @@
 import { type DefinedKind, definedKinds } from '../model/defined-kinds.js';
+import { groupBy } from '../model/group-by.js';
 import { compareText, formatId, formatKind, type GroupKind, parseKind, type Ref } from '../model/id.js';
 import { builtinKind, pluralOf } from '../model/kinds.js';
 import type { Resource } from '../model/resource.js';
-import { append, groupBy } from './collections.js';
+import { append } from './collections.js';
 
 export interface Definition extends DefinedKind {
   /** The CRD, or what makes it. */

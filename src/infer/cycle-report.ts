@@ -1,39 +1,29 @@
 import { findCycles } from '../../graph/cycles.js';
-import { type Detail, type Diagnostic, problem, type Source } from '../model/diagnostic.js';
+import { type Detail, type Diagnostic, problem } from '../model/diagnostic.js';
 import { parseId } from '../model/id.js';
-import { objectAt } from '../model/json.js';
-import { type Catalog, shortId } from './catalog.js';
+import { shortId } from './catalog.js';
 import { isBarrier, type Link } from './link.js';
 
-const ORDERING_KEY = /\/(sync-wave|hook-weight|weight|hook)$/;
-
 /** One error for each tangle of required edges, with the hops of its shortest loop. */
-export function cycleErrors(catalog: Catalog, required: readonly Link[]): Diagnostic[] {
+export function cycleErrors(required: readonly Link[]): Diagnostic[] {
   return findCycles(required).map((loop) => {
     const details = loop.flatMap((hop, index): Detail[] => {
       if (isBarrier(hop.dependent)) return [];
       const last = isBarrier(hop.prerequisite) ? (loop[(index + 1) % loop.length] ?? hop) : hop;
       const target = shortId(parseId(last.prerequisite), parseId(hop.dependent).namespace);
+      const source = hop.locate?.() ?? hop.source;
       if (hop.rule === 'wave') {
         const text =
           last === hop ? `after ${target} (${hop.reason})` : `in ${hop.reason}, after ${target} in ${last.reason}`;
-        return [{ resource: hop.dependent, source: orderingLine(catalog, hop), text }];
+        return [{ resource: hop.dependent, source, text }];
       }
       const declared = hop.reason === 'depends-on' || hop.reason.endsWith('/depends-on');
       const text = declared ? `depends-on ${target}` : `after ${target} (${hop.reason})`;
-      return [{ resource: hop.dependent, source: hop.source, text }];
+      return [{ resource: hop.dependent, source, text }];
     });
     const hint = loop.some(({ rule }) => rule === 'wave')
       ? 'remove one of these annotations, or move an object to another wave'
       : 'remove one of these annotations';
     return problem('dependency-cycle', 'dependency cycle', { details, hint });
   });
-}
-
-function orderingLine(catalog: Catalog, { dependent, source }: Link): Source {
-  const resource = catalog.byId.get(dependent);
-  const key = Object.keys(objectAt(resource?.manifest, 'metadata', 'annotations')).find((one) =>
-    ORDERING_KEY.test(one),
-  );
-  return resource && key ? resource.locate(['metadata', 'annotations', key]) : source;
 }

@@ -2,8 +2,20 @@ import { isList, type Json, valueAt } from '../model/json.js';
 
 /** The values at a dotted path, such as `spec.rules.host`. Every item of a list on the way is followed. */
 export function valuesAt(root: Json | undefined, path: string): Json[] {
+  return follow(root, path.split('.'));
+}
+
+/** Like `valuesAt`, with the map that holds each value. */
+export function fieldsAt(root: Json, steps: readonly string[]): { parent: Json; key: string; value: Json }[] {
+  const key = steps.at(-1) ?? '';
+  return follow(root, steps.slice(0, -1)).flatMap((parent) =>
+    follow(parent, [key]).map((value) => ({ parent, key, value })),
+  );
+}
+
+function follow(root: Json | undefined, steps: readonly string[]): Json[] {
   let values: (Json | undefined)[] = [root];
-  for (const key of path.split('.')) {
+  for (const key of steps) {
     values = values.flatMap((value) => {
       const child = valueAt(value, key) ?? [];
       return isList(child) ? child : [child];

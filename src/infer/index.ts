@@ -84,8 +84,8 @@ export function inferGraph(resources: readonly Resource[]): Graph {
     diagnostics: [
       ...diagnostics,
       ...findings.flatMap((found) => found.diagnostics ?? []),
-      ...cycleErrors(catalog, cyclic ? links.filter(isRequired) : []),
-      ...cycleErrors(catalog, deleteLinks.filter(isRequired)),
+      ...cycleErrors(cyclic ? links.filter(isRequired) : []),
+      ...cycleErrors(deleteLinks.filter(isRequired)),
     ],
   };
 }

@@ -1,5 +1,6 @@
 import type { Dependency, Gate, Rule } from '../model/dependency.js';
 import type { Resource } from '../model/resource.js';
+import type { Locate } from './places.js';
 
 /** An edge as a rule proposes it. */
 export interface Link extends Dependency {
@@ -18,6 +19,7 @@ export function link(
   prerequisite: Pick<Resource, 'id'>,
   reason: string,
   gate: Gate = 'ready',
+  locate?: Locate,
 ): Link {
   const strength = REQUIRED.includes(rule) ? 'required' : 'preferred';
   return {
@@ -28,6 +30,7 @@ export function link(
     strength,
     gate,
     source: dependent.source,
+    locate,
   };
 }
 

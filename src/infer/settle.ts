@@ -88,8 +88,8 @@ function onePerPair(links: readonly Link[], rank: (edge: Link) => number): Depen
   for (const next of links.toSorted((a, b) => compareEdges(a, b) || rank(a) - rank(b))) {
     const last = edges.at(-1);
     if (!last || compareEdges(last, next) !== 0) {
-      const { dependent, prerequisite, rule, reason, strength, gate, source } = next;
-      edges.push({ dependent, prerequisite, rule, reason, strength, gate, source });
+      const { dependent, prerequisite, rule, reason, strength, gate, source, locate } = next;
+      edges.push({ dependent, prerequisite, rule, reason, strength, gate, source, locate });
     } else if (next.gate === 'ready' && next.strength === last.strength) {
       edges[edges.length - 1] = { ...last, gate: 'ready' };
     }

@@ -1,7 +1,7 @@
 import { edgesBy } from '../../graph/edge.js';
+import { groupBy } from '../model/group-by.js';
 import type { Resource } from '../model/resource.js';
 import type { Catalog } from './catalog.js';
-import { groupBy } from './collections.js';
 import type { Link } from './link.js';
 
 const PHASES = ['pre-apply', 'sync', 'post-apply'] as const;

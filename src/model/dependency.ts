@@ -30,8 +30,16 @@ export interface Dependency {
   readonly reason: string;
   readonly strength: Strength;
   readonly gate: Gate;
-  /** Where the input gives the reason. */
+  /** Where the input gives the reason: an annotation, or else the first line of the dependent. */
   readonly source: Source;
+  /** The very field, where `source` is only the object. May parse again: not for hot paths. */
+  readonly locate?: () => Source;
+}
+
+/** An edge between the objects of two stacks. */
+export interface CrossEdge extends Dependency {
+  readonly dependentStack: string;
+  readonly prerequisiteStack: string;
 }
 
 export interface GraphNode {
@@ -44,6 +52,8 @@ export interface GraphNode {
   readonly type: 'resource' | 'barrier' | 'outside';
   /** From 1. A barrier takes up no level: it has that of its last prerequisite. */
   readonly level: number;
+  /** Set in the graph of a project. */
+  readonly stack?: string;
   /** For an outside object, the annotation that names it; for a barrier, one that causes it. */
   readonly source: Source;
 }

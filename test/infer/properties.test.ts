@@ -65,6 +65,8 @@ test('guesses never cause a cycle, and every level is above those of its prerequ
   );
 });
 
+const withPlaces = (graph) => JSON.parse(JSON.stringify(graph, (key, value) => (key === 'locate' ? value?.() : value)));
+
 test('the order of the input makes no difference', () => {
   const shuffled = inputs.chain((text) => {
     const resources = load(text);
@@ -72,7 +74,7 @@ test('the order of the input makes no difference', () => {
   });
   check(
     fc.property(shuffled, ([resources, others]) => {
-      expect(inferGraph(others)).toEqual(inferGraph(resources));
+      expect(withPlaces(inferGraph(others))).toEqual(withPlaces(inferGraph(resources)));
     }),
     30,
   );

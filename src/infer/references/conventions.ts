@@ -1,8 +1,10 @@
+import { groupBy } from '../../model/group-by.js';
 import { formatKind, parseKind } from '../../model/id.js';
 import { isList, isObject, type Json, textAt } from '../../model/json.js';
 import type { Resource } from '../../model/resource.js';
 import type { Catalog } from '../catalog.js';
-import { groupBy, memoize } from '../collections.js';
+import { memoize } from '../collections.js';
+import { placeOf } from '../places.js';
 import type { Reference } from './reference.js';
 import type { TargetReader } from './typed.js';
 
@@ -61,17 +63,21 @@ export function conventionReader(
 
   return (holder, skip) => {
     const references: Reference[] = [];
-    const visit = (key: string, value: Json | undefined, reason: string): void => {
+    const visit = (parent: Json, key: string, value: Json | undefined, reason: string): void => {
       if (value === undefined || OPAQUE.has(key) || skip.has(value)) return;
       if (isList(value)) {
-        for (const item of value) visit(key, item, reason);
+        for (const item of value) visit(parent, key, item, reason);
         return;
       }
       const target = targetOf(holder, key, value);
-      if (target) references.push({ holder, target, reason, optional: true });
-      if (isObject(value)) for (const child of Object.keys(value)) visit(child, value[child], `${reason}.${child}`);
+      if (target) {
+        const locate = isObject(value) ? placeOf(holder, value) : placeOf(holder, parent, key);
+        references.push({ holder, target, reason, optional: true, locate });
+      }
+      if (isObject(value))
+        for (const child of Object.keys(value)) visit(value, child, value[child], `${reason}.${child}`);
     };
-    for (const [key, value] of Object.entries(holder.manifest)) visit(key, value, key);
+    for (const [key, value] of Object.entries(holder.manifest)) visit(holder.manifest, key, value, key);
     return references;
   };
 }

@@ -1,6 +1,7 @@
-import { isObject, type Json, textAt } from '../../model/json.js';
+import { isObject, type Json } from '../../model/json.js';
 import type { Catalog } from '../catalog.js';
-import { valuesAt } from '../fields.js';
+import { fieldsAt } from '../fields.js';
+import { placeOf } from '../places.js';
 import type { Workload } from '../workloads.js';
 import { conventionReader } from './conventions.js';
 import { aggregationReferences, grantReferences, parameterReferences, volumeReferences } from './indirect.js';
@@ -17,13 +18,11 @@ export function referencesOf(catalog: Catalog, workloads: readonly Workload[]): 
     for (const [holderKind, fields] of Object.entries(table)) {
       for (const holder of catalog.ofKind(holderKind)) {
         for (const { path, kind, reason, optional = false } of fields) {
-          const values =
-            table === REFERENCE_FIELDS
-              ? valuesAt(holder.manifest, path)
-              : [textAt(holder.manifest, 'metadata', 'annotations', path)];
-          for (const value of values) {
+          const steps = table === REFERENCE_FIELDS ? path.split('.') : ['metadata', 'annotations', path];
+          for (const { parent, key, value } of fieldsAt(holder.manifest, steps)) {
             const target = readTarget(holder, value, kind);
-            if (target) listed.push({ holder, target, reason, optional });
+            const locate = isObject(value) ? placeOf(holder, value) : placeOf(holder, parent, key);
+            if (target) listed.push({ holder, target, reason, optional, locate });
             if (isObject(value)) understood.add(value);
           }
         }

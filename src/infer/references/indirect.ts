@@ -1,10 +1,11 @@
+import { groupBy } from '../../model/group-by.js';
 import { parseId } from '../../model/id.js';
 import { isObject, type JsonObject, objectAt, objectsAt, textAt } from '../../model/json.js';
 import { isKind } from '../../model/kinds.js';
 import type { Resource } from '../../model/resource.js';
 import type { Catalog } from '../catalog.js';
-import { groupBy } from '../collections.js';
 import { valuesAt } from '../fields.js';
+import { type Locate, placeOf } from '../places.js';
 import { aggregatedInto } from '../rights.js';
 import type { Workload } from '../workloads.js';
 import type { Reference } from './reference.js';
@@ -28,8 +29,8 @@ export function claimsOf(catalog: Catalog, workloads: readonly Workload[]): { ho
   ];
 }
 
-function optional(holder: Resource, target: string, reason: string): Reference {
-  return { holder, target, reason, optional: true };
+function optional(holder: Resource, target: string, reason: string, locate: Locate | undefined): Reference {
+  return { holder, target, reason, locate, optional: true };
 }
 
 /** A claim follows the volumes that it could bind to: the one reserved for it, or the free ones of its class. */
@@ -43,14 +44,20 @@ export function volumeReferences(catalog: Catalog, workloads: readonly Workload[
     const className = textAt(spec, 'storageClassName');
     const pool = pools.get(holder.id) ?? (className === undefined ? [] : (pools.get(className) ?? []));
     if (spec.volumeName || pool.length > MAX_POOL) return [];
-    return pool.map((volume) => optional(holder, volume.id, 'volume to bind'));
+    return pool.map((volume) =>
+      optional(holder, volume.id, 'volume to bind', placeOf(holder, spec, 'storageClassName')),
+    );
   });
 }
 
 export function aggregationReferences(catalog: Catalog): Reference[] {
   return catalog
     .ofKind('ClusterRole.rbac.authorization.k8s.io')
-    .flatMap((role) => aggregatedInto(catalog, role).map((part) => optional(role, part.id, 'aggregated rules')));
+    .flatMap((role) =>
+      aggregatedInto(catalog, role).map((part) =>
+        optional(role, part.id, 'aggregated rules', placeOf(role, role.manifest, 'aggregationRule')),
+      ),
+    );
 }
 
 /** The binding names the parameter, and its policy the kind. */
@@ -64,7 +71,7 @@ export function parameterReferences(catalog: Catalog, readTarget: TargetReader):
         ...objectAt(policy?.manifest, 'spec', 'paramKind'),
         ...objectAt(spec, 'paramRef'),
       });
-      return target ? optional(binding, target, 'parameters') : [];
+      return target ? optional(binding, target, 'parameters', placeOf(binding, spec, 'paramRef')) : [];
     }),
   );
 }
@@ -73,7 +80,7 @@ export function parameterReferences(catalog: Catalog, readTarget: TargetReader):
 export function grantReferences(catalog: Catalog, references: readonly Reference[]): Reference[] {
   const grants = groupBy(catalog.ofKind('ReferenceGrant.gateway.networking.k8s.io'), ({ ref }) => ref.namespace);
   if (grants.size === 0) return [];
-  return references.flatMap(({ holder, target }) => {
+  return references.flatMap(({ holder, target, locate }) => {
     const { kind, namespace, name } = parseId(target);
     if (namespace === holder.ref.namespace || isKind(holder.ref, 'ReferenceGrant.gateway.networking.k8s.io')) return [];
     return (grants.get(namespace) ?? [])
@@ -83,6 +90,6 @@ export function grantReferences(catalog: Catalog, references: readonly Reference
             (one) => one.kind === holder.ref.kind && one.namespace === holder.ref.namespace,
           ) && objectsAt(manifest, 'spec', 'to').some((one) => one.kind === kind && (one.name ?? name) === name),
       )
-      .map((grant) => optional(holder, grant.id, `lets it use ${kind}/${name}`));
+      .map((grant) => optional(holder, grant.id, `lets it use ${kind}/${name}`, locate));
   });
 }

@@ -2,6 +2,7 @@ import { parseKind } from '../../model/id.js';
 import { type Json, objectsAt, textAt, valueAt } from '../../model/json.js';
 import type { Catalog } from '../catalog.js';
 import { valuesAt } from '../fields.js';
+import { type Locate, placeOf } from '../places.js';
 import type { Workload } from '../workloads.js';
 import { type Reference, targetId } from './reference.js';
 
@@ -53,21 +54,28 @@ export function podReferences(
   { resource: holder, spec, containers, account }: Workload,
 ): Reference[] {
   const references: Reference[] = [];
-  const add = (kind: string, name: string, reason: string, optional: boolean): void => {
+  const add = (kind: string, name: string, reason: string, optional: boolean, locate: Locate): void => {
     const target = targetId(catalog, holder, { ...parseKind(kind), name });
     // A cluster-scoped holder does not say in which namespace its pods will run.
-    references.push({ holder, target, reason, optional: optional || !holder.ref.namespace, byPod: true });
+    references.push({ holder, target, reason, locate, optional: optional || !holder.ref.namespace, byPod: true });
   };
   const read = (root: Json, fields: readonly Field[], reason: string): void => {
     for (const [path, key, kind, optional] of fields) {
       for (const parent of path ? valuesAt(root, path) : [root]) {
         const name = textAt(parent, key);
-        if (name) add(kind, name, reason, optional !== undefined || valueAt(parent, 'optional') === true);
+        if (name)
+          add(
+            kind,
+            name,
+            reason,
+            optional !== undefined || valueAt(parent, 'optional') === true,
+            placeOf(holder, parent, key),
+          );
       }
     }
   };
 
-  add('ServiceAccount', account, 'service account', false);
+  add('ServiceAccount', account, 'service account', false, placeOf(holder, spec, 'serviceAccountName'));
   for (const container of containers) {
     for (const variable of objectsAt(container, 'env')) read(variable, ENV, `env ${textAt(variable, 'name') ?? ''}`);
     for (const source of objectsAt(container, 'envFrom')) read(source, ENV_FROM, 'envFrom');

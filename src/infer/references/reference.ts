@@ -1,6 +1,7 @@
 import { formatId, type Ref } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
 import type { Catalog } from '../catalog.js';
+import type { Locate } from '../places.js';
 
 /** A field of a resource that names another object, which may or may not be in the input. */
 export interface Reference {
@@ -8,6 +9,7 @@ export interface Reference {
   /** An id. */
   readonly target: string;
   readonly reason: string;
+  readonly locate?: Locate;
   /** The holder can do without the target, or the field only looks like a reference. */
   readonly optional: boolean;
   /** The target is needed to start a pod. */

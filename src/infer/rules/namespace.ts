@@ -1,10 +1,19 @@
 import type { Context, Findings } from '../context.js';
 import { link } from '../link.js';
+import { placeOf } from '../places.js';
 
 export function namespaceRule({ catalog }: Context): Findings {
   const links = catalog.resources.flatMap((resource) => {
     const namespace = resource.ref.namespace && catalog.byId.get(`Namespace/${resource.ref.namespace}`);
-    return namespace ? link('namespace', resource, namespace, 'its namespace') : [];
+    if (!namespace) return [];
+    return link(
+      'namespace',
+      resource,
+      namespace,
+      'its namespace',
+      'ready',
+      placeOf(resource, resource.manifest.metadata, 'namespace'),
+    );
   });
   return { links };
 }

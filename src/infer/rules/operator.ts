@@ -1,8 +1,10 @@
+import { groupBy } from '../../model/group-by.js';
 import { formatKind } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
-import { append, groupBy, memoize } from '../collections.js';
+import { append, memoize } from '../collections.js';
 import type { Context, Findings } from '../context.js';
 import { link } from '../link.js';
+import { placeOf } from '../places.js';
 import { covers, type Grant, UPDATE } from '../rights.js';
 import { settingsOf, type Workload } from '../workloads.js';
 
@@ -57,7 +59,14 @@ export function operatorRule({ catalog, workloads, rightsOf }: Context): Finding
     return [...new Set(found.flatMap(({ servers }) => servers))].map((server) => {
       // A controller that is told the name of an object may need it in order to turn ready.
       const gate = valuesOf(server).has(ref.name) ? 'exists' : 'ready';
-      const edge = link('operator', resource, server.resource, `may write ${plural}`, gate);
+      const edge = link(
+        'operator',
+        resource,
+        server.resource,
+        `may write ${plural}`,
+        gate,
+        placeOf(server.resource, server.spec, 'serviceAccountName'),
+      );
       return reconcilers.has(server) ? edge : { ...edge, teardownOnly: true, tentative: true };
     });
   });

@@ -1,9 +1,11 @@
+import { groupBy } from '../../model/group-by.js';
 import { textAt } from '../../model/json.js';
 import { isKind } from '../../model/kinds.js';
 import type { Resource } from '../../model/resource.js';
-import { groupBy, memoize } from '../collections.js';
+import { memoize } from '../collections.js';
 import type { Context, Findings } from '../context.js';
 import { link } from '../link.js';
+import { placeOf } from '../places.js';
 import { covers, type Rights } from '../rights.js';
 
 export function permissionsRule({ catalog, workloads, rightsOf }: Context): Findings {
@@ -24,14 +26,17 @@ export function permissionsRule({ catalog, workloads, rightsOf }: Context): Find
 
   const delegates = catalog.custom.flatMap((resource) => {
     const account = textAt(resource.manifest, 'spec', 'serviceAccountName');
-    return account ? { resource, account } : [];
+    return account ? { resource, account, spec: resource.manifest.spec } : [];
   });
   const links = [...workloads, ...delegates].flatMap((user) => {
     const rights = rightsOf(user);
+    const locate = placeOf(user.resource, user.spec, 'serviceAccountName');
     return [
-      ...rights.bindings.map((binding) => link('permissions', user.resource, binding, `rights of ${user.account}`)),
+      ...rights.bindings.map((binding) =>
+        link('permissions', user.resource, binding, `rights of ${user.account}`, 'ready', locate),
+      ),
       ...crdsNamedBy(rights).map((crd) =>
-        link('permissions', user.resource, crd, `named in the roles of ${user.account}`),
+        link('permissions', user.resource, crd, `named in the roles of ${user.account}`, 'ready', locate),
       ),
     ];
   });

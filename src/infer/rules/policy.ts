@@ -1,9 +1,10 @@
+import { groupBy } from '../../model/group-by.js';
 import { textAt } from '../../model/json.js';
 import type { Resource } from '../../model/resource.js';
 import type { Catalog } from '../catalog.js';
-import { groupBy } from '../collections.js';
 import type { Context, Findings } from '../context.js';
 import { type Link, link } from '../link.js';
+import { placeOf } from '../places.js';
 import { claimsOf } from '../references/indirect.js';
 
 function marked(catalog: Catalog, kind: string, ...keys: string[]): Resource[] {
@@ -26,7 +27,9 @@ export function policyRule({ catalog, workloads }: Context): Findings {
   const storage = defaultStorageClasses(catalog);
   const ingress = marked(catalog, 'IngressClass.networking.k8s.io', 'ingressclass.kubernetes.io/is-default-class');
   const after = (resource: Resource, policies: readonly Resource[] | undefined, reason: string): Link[] =>
-    (policies ?? []).map((policy) => link('policy', resource, policy, reason));
+    (policies ?? []).map((policy) =>
+      link('policy', resource, policy, reason, 'ready', placeOf(policy, policy.manifest, 'kind')),
+    );
 
   const links = [
     ...workloads.flatMap(({ resource, spec }) => [

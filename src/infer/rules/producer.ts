@@ -1,10 +1,13 @@
 import type { LooseReference } from '../../model/dependency.js';
+import type { Source } from '../../model/diagnostic.js';
+import { groupBy } from '../../model/group-by.js';
 import { parseId } from '../../model/id.js';
 import { textAt } from '../../model/json.js';
 import type { Resource } from '../../model/resource.js';
-import { append, groupBy } from '../collections.js';
+import { append } from '../collections.js';
 import type { Context, Findings } from '../context.js';
 import { type Link, link } from '../link.js';
+import { placeOf } from '../places.js';
 import type { Reference } from '../references/reference.js';
 import { type Access, allows } from '../rights.js';
 import { type Task, tasksOf, writtenBy } from '../tasks.js';
@@ -45,9 +48,9 @@ export function producerRule(context: Context): Findings {
     const product = products.get(target);
     if (product) {
       // Only a pod is stuck without the Secret. An Ingress may have to serve the challenge for its own certificate.
-      for (const { holder, byPod, optional } of uses) {
+      for (const { holder, byPod, optional, locate } of uses) {
         links.push({
-          ...link('producer', holder, product.maker, reason, byPod ? product.gate : 'exists'),
+          ...link('producer', holder, product.maker, reason, byPod ? product.gate : 'exists', locate),
           tentative: optional,
         });
       }
@@ -57,18 +60,28 @@ export function producerRule(context: Context): Findings {
     const { makers, readers } = tasksFor(target, uses, tasksByWord.get(name) ?? []);
     for (const maker of makers) {
       append(made, maker, name);
-      for (const { holder, optional } of uses)
-        links.push({ ...link('producer', holder, maker, reason), tentative: optional });
+      for (const { holder, optional, locate } of uses)
+        links.push({ ...link('producer', holder, maker, reason, 'ready', locate), tentative: optional });
       for (const reader of readers) links.push(link('producer', reader, maker, reason));
     }
     if (makers.length > 0) continue;
 
     const keeper = keepers.get(target);
-    for (const { holder, reason: field, optional, byPod } of uses) {
+    for (const { holder, reason: field, optional, byPod, locate } of uses) {
       if (optional) continue;
       if (keeper && byPod)
-        links.push({ ...link('producer', holder, keeper, `may make ${kind}/${name}`), tentative: true });
-      looseReferences.push({ dependent: holder.id, target, reason: field, source: holder.source });
+        links.push({
+          ...link('producer', holder, keeper, `may make ${kind}/${name}`, 'ready', locate),
+          tentative: true,
+        });
+      looseReferences.push({
+        dependent: holder.id,
+        target,
+        reason: field,
+        get source(): Source {
+          return locate?.() ?? holder.source;
+        },
+      });
     }
   }
 
@@ -78,7 +91,14 @@ export function producerRule(context: Context): Findings {
   );
   for (const { job, object } of writes) {
     links.push({
-      ...link('producer', job, object, 'named in its args, and it may update it', 'exists'),
+      ...link(
+        'producer',
+        job,
+        object,
+        'named in its args, and it may update it',
+        'exists',
+        placeOf(job, job.manifest.spec, 'template', 'spec', 'containers', 0, 'args'),
+      ),
       tentative: podMakers.has(object),
     });
   }

@@ -7,6 +7,7 @@ import type { Context, Findings } from '../context.js';
 import { namesAt } from '../fields.js';
 import { type Link, link } from '../link.js';
 import { needsOf } from '../needs.js';
+import { placeOf } from '../places.js';
 import { claimsOf } from '../references/indirect.js';
 import { allows } from '../rights.js';
 import { settingsOf } from '../workloads.js';
@@ -28,7 +29,18 @@ export function providerRule(context: Context, earlier: readonly Link[]): Findin
     );
     return users
       .filter(({ id }) => !own.has(id))
-      .flatMap((user) => providers.map((provider) => link('provider', user, provider, `provides the ${facility}`)));
+      .flatMap((user) =>
+        providers.map((provider) =>
+          link(
+            'provider',
+            user,
+            provider,
+            `provides the ${facility}`,
+            'ready',
+            placeOf(provider, provider.manifest.metadata, 'annotations', 'kplan.dev/provides'),
+          ),
+        ),
+      );
   };
   // Pods on the host's network need no pod network, and often are what sets it up.
   const networked = workloads.filter(({ spec }) => spec.hostNetwork !== true).map(({ resource }) => resource);
@@ -61,7 +73,16 @@ function storageLinks(context: Context, earlier: readonly Link[]): Link[] {
       const { providers, own } = providersOf(provisioner);
       return own.has(holder.id)
         ? []
-        : providers.map((provider) => link('provider', holder, provider, `runs ${provisioner}`));
+        : providers.map((provider) =>
+            link(
+              'provider',
+              holder,
+              provider,
+              `runs ${provisioner}`,
+              'ready',
+              placeOf(holder, spec, 'storageClassName'),
+            ),
+          );
     });
   });
 }

@@ -20,10 +20,10 @@ export function referenceRule({ catalog, references, workloads }: Context): Find
   const gateOf = (target: Resource): Gate =>
     podMakers.has(target) || !builtinKind(target.ref) || LIVELY.includes(formatKind(target.ref)) ? 'exists' : 'ready';
 
-  const links = references.flatMap(({ holder, target: id, reason, optional }) => {
+  const links = references.flatMap(({ holder, target: id, reason, optional, locate }) => {
     const target = catalog.byId.get(id);
     if (!target) return [];
-    const edge = link('reference', holder, target, reason, gateOf(target));
+    const edge = link('reference', holder, target, reason, gateOf(target), locate);
     // What names a workload may well be something that the workload needs, such as a Secret's restart list.
     return optional && podMakers.has(target) ? { ...edge, tentative: true } : edge;
   });

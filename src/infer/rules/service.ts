@@ -22,21 +22,23 @@ export function serviceRule(context: Context): Findings {
   const links = workloads.flatMap((workload) => {
     const caller = workload.resource;
     const seen = new Set<string>();
-    return callsOf(workload).flatMap(({ service: id, reason }): Link[] => {
+    return callsOf(workload).flatMap(({ service: id, reason, locate }): Link[] => {
       if (seen.has(id) || isCut(caller.id, id)) return [];
       seen.add(id);
       const named = catalog.byId.get(id);
       if (!named) {
         const product = products.get(id);
-        return product ? [link('service', caller, product.maker, reason, product.gate)] : [];
+        return product ? [link('service', caller, product.maker, reason, product.gate, locate)] : [];
       }
       const service = aliased(named) ?? named;
       const backends = backendsOf(service);
       const gate = formsCluster(workload, service) ? 'exists' : 'ready';
       return [
         // A LoadBalancer's address is of no use to a caller inside the cluster.
-        ...[...new Set([named, service])].map((one) => link('service', caller, one, reason, 'exists')),
-        ...(backends.includes(caller) ? [] : backends).map((backend) => link('service', caller, backend, reason, gate)),
+        ...[...new Set([named, service])].map((one) => link('service', caller, one, reason, 'exists', locate)),
+        ...(backends.includes(caller) ? [] : backends).map((backend) =>
+          link('service', caller, backend, reason, gate, locate),
+        ),
       ];
     });
   });

@@ -1,9 +1,11 @@
 import type { Gate } from '../../model/dependency.js';
 import { compareText } from '../../model/id.js';
+import { objectAt } from '../../model/json.js';
 import { isKind } from '../../model/kinds.js';
 import type { Resource } from '../../model/resource.js';
 import type { Context, Findings } from '../context.js';
 import { type Link, link } from '../link.js';
+import type { Locate } from '../places.js';
 import { isStructural, type Stage, stagesOf } from '../stages.js';
 
 /** Among hooks of one weight and name, Helm takes these kinds in this order, and then the others. */
@@ -30,6 +32,8 @@ const KIND_ORDER = [
   'Job',
 ];
 
+const ORDERING_KEY = /\/(sync-wave|hook-weight|weight|hook)$/;
+
 export function waveRule({ catalog }: Context, earlier: readonly Link[]): Findings {
   const stages = stagesOf(catalog, earlier);
   const containers = new Set(earlier.filter(isStructural).map(({ prerequisite }) => prerequisite));
@@ -40,13 +44,20 @@ export function waveRule({ catalog }: Context, earlier: readonly Link[]): Findin
     const barrier = { id: nameOf(previous) };
     return [
       ...previous.members.map((member) =>
-        link('wave', { ...barrier, source: member.source }, member, barrier.id, gateOf(member)),
+        link('wave', { ...barrier, source: member.source }, member, barrier.id, gateOf(member), orderingLine(member)),
       ),
-      ...stage.members.map((member) => link('wave', member, barrier, nameOf(stage))),
+      ...stage.members.map((member) => link('wave', member, barrier, nameOf(stage), 'ready', orderingLine(member))),
       ...chain,
     ];
   });
   return { links, stages };
+}
+
+function orderingLine({ manifest, source, locate }: Resource): Locate {
+  return () => {
+    const key = Object.keys(objectAt(manifest, 'metadata', 'annotations')).find((one) => ORDERING_KEY.test(one));
+    return key ? locate(['metadata', 'annotations', key]) : source;
+  };
 }
 
 function nameOf({ phase, wave }: Stage): string {
@@ -65,6 +76,8 @@ function serialLinks(hooks: Resource[]): Link[] {
   hooks.sort((a, b) => compareText(a.ref.name, b.ref.name) || place(a) - place(b));
   return hooks.flatMap((hook, index) => {
     const previous = hooks[index - 1];
-    return previous ? link('wave', hook, previous, 'Helm hooks run one at a time', gateOf(previous)) : [];
+    return previous
+      ? link('wave', hook, previous, 'Helm hooks run one at a time', gateOf(previous), orderingLine(hook))
+      : [];
   });
 }

@@ -1,12 +1,14 @@
+import { groupBy } from '../../model/group-by.js';
 import { formatKind } from '../../model/id.js';
 import { type Json, type JsonObject, objectAt, objectsAt, textAt } from '../../model/json.js';
 import { builtinKind } from '../../model/kinds.js';
 import type { Resource } from '../../model/resource.js';
 import { admissionMatcher, WEBHOOK_CONFIGURATIONS } from '../admission.js';
-import { groupBy, memoize } from '../collections.js';
+import { memoize } from '../collections.js';
 import type { Context, Findings } from '../context.js';
 import { type Link, link } from '../link.js';
 import { type Needs, needsOf } from '../needs.js';
+import { type Locate, placeOf } from '../places.js';
 import { type Access, accessTo, allows, UPDATE } from '../rights.js';
 import { comesLater } from '../stages.js';
 
@@ -14,6 +16,8 @@ import { comesLater } from '../stages.js';
 interface Backend {
   readonly services: readonly Resource[];
   readonly servers: readonly Resource[];
+  /** The webhook, or the field that names the Service. */
+  readonly locate: Locate;
 }
 
 interface Webhook extends Backend {
@@ -57,9 +61,13 @@ export function webhookRule(context: Context, earlier: readonly Link[]): Finding
   return { links: links.flat() };
 }
 
-function backendOf({ catalog, backendsOf }: Context, reference: Json): Backend {
+function backendOf({ catalog, backendsOf }: Context, holder: Resource, reference: Json): Backend {
   const service = catalog.find('Service', textAt(reference, 'namespace'), textAt(reference, 'name') ?? '');
-  return { services: service ? [service] : [], servers: service ? backendsOf(service) : [] };
+  return {
+    services: service ? [service] : [],
+    servers: service ? backendsOf(service) : [],
+    locate: placeOf(holder, reference),
+  };
 }
 
 /**
@@ -97,7 +105,7 @@ function webhooksOf(scope: Scope, configurations: readonly Resource[], earlier: 
 
   return configurations.flatMap((configuration) =>
     objectsAt(configuration.manifest, 'webhooks').map((webhook: JsonObject) => {
-      const { services, servers } = backendOf(scope, objectAt(webhook, 'clientConfig', 'service'));
+      const { services, servers } = backendOf(scope, configuration, objectAt(webhook, 'clientConfig', 'service'));
       const injectors = [
         ...(patchers.get(configuration.id) ?? []).flatMap(({ dependent }) => catalog.byId.get(dependent) ?? []),
         ...(neighbours.get(servers[0]?.ref.namespace) ?? [])
@@ -113,16 +121,17 @@ function webhooksOf(scope: Scope, configurations: readonly Resource[], earlier: 
         services,
         servers,
         injectors,
+        locate: placeOf(configuration, webhook),
         parts: [configuration, ...services, ...servers, ...injectors, ...equipment].map(({ id }) => id),
       };
     }),
   );
 }
 
-function backendLinks(dependent: Resource, { services, servers }: Backend, reason: string): Link[] {
+function backendLinks(dependent: Resource, { services, servers, locate }: Backend, reason: string): Link[] {
   return [
-    ...services.map((service) => link('webhook', dependent, service, reason, 'exists')),
-    ...servers.map((server) => link('webhook', dependent, server, reason)),
+    ...services.map((service) => link('webhook', dependent, service, reason, 'exists', locate)),
+    ...servers.map((server) => link('webhook', dependent, server, reason, 'ready', locate)),
   ];
 }
 
@@ -137,7 +146,7 @@ function injectsInto(server: Resource, registration: Resource): Link {
 }
 
 function apiLinks(scope: Scope, api: Resource): Link[] {
-  const backend = backendOf(scope, objectAt(api.manifest, 'spec', 'service'));
+  const backend = backendOf(scope, api, objectAt(api.manifest, 'spec', 'service'));
   const injects = backend.servers.some((server) => scope.may(server, accessTo(scope.catalog, api, UPDATE)));
   return [
     ...backendLinks(api, injects ? { ...backend, servers: [] } : backend, 'its backend'),
@@ -150,7 +159,7 @@ function conversionLinks(scope: Scope): Link[] {
   const { catalog, needs } = scope;
   return [...catalog.definitions.values()].flat().flatMap((definition) => {
     const service = objectAt(definition.definer.manifest, 'spec', 'conversion', 'webhook', 'clientConfig', 'service');
-    const backend = backendOf(scope, service);
+    const backend = backendOf(scope, definition.definer, service);
     const resources = catalog.ofKind(formatKind(definition));
     if (resources.length === 0 || backend.services.length === 0) return [];
     const own = needs.of(backend.servers.map(({ id }) => id));
@@ -161,16 +170,18 @@ function conversionLinks(scope: Scope): Link[] {
 }
 
 function admissionLinks({ needs, isCut }: Scope, webhook: Webhook): Link[] {
-  const { configuration, name, matched, services, servers, injectors, parts } = webhook;
+  const { configuration, name, matched, injectors, parts, locate } = webhook;
   if (matched.size === 0) return [];
   const own = needs.of(parts);
   const reason = `webhook ${name}`;
   return [...matched]
     .filter(({ id }) => !own.has(id) && !isCut(id, configuration.id))
     .flatMap((resource) => [
-      link('webhook', resource, configuration, reason),
-      ...backendLinks(resource, { services, servers }, reason),
-      ...injectors.map((injector) => link('webhook', resource, injector, `may inject the CA of ${name}`)),
+      link('webhook', resource, configuration, reason, 'ready', locate),
+      ...backendLinks(resource, webhook, reason),
+      ...injectors.map((injector) =>
+        link('webhook', resource, injector, `may inject the CA of ${name}`, 'ready', locate),
+      ),
     ]);
 }
 
@@ -187,7 +198,7 @@ function configurationLinks({ catalog, needs, may }: Scope, webhook: Webhook): L
   }
   return [
     ...links,
-    ...blocked.map((object) => link('webhook', configuration, object, `${reason} it`, 'exists')),
+    ...blocked.map((object) => link('webhook', configuration, object, `${reason} it`, 'exists', webhook.locate)),
     ...servers.filter((server) => !blocked.includes(server)).map((server) => injectsInto(server, configuration)),
   ];
 }

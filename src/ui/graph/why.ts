@@ -93,7 +93,8 @@ export function whyText(graph: Graph, id: string, style: Style): string {
 /** `whyText` as data. Each entry is an edge with the `id` that it reaches and a `depth`, 1 being direct. */
 export function whyJson(graph: Graph, id: string): string {
   const { node, prerequisite, dependent, dropped } = explain(graph, id);
-  const entry = ({ id, depth, edge }: Reached): object => ({ id, depth, ...edgeJson(edge) });
+  const located = (edge: Dependency): object => edgeJson({ ...edge, source: edge.locate?.() ?? edge.source });
+  const entry = ({ id, depth, edge }: Reached): object => ({ id, depth, ...located(edge) });
   return jsonDocument({
     id,
     type: node.type,
@@ -101,6 +102,6 @@ export function whyJson(graph: Graph, id: string): string {
     source: sourceJson(node.source),
     prerequisites: prerequisite.map(entry),
     dependents: dependent.map(entry),
-    dropped: dropped.map(edgeJson),
+    dropped: dropped.map(located),
   });
 }

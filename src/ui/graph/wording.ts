@@ -8,8 +8,8 @@ export function edgeLabel({ rule, reason }: Dependency): string {
 }
 
 /** `preferred, until ready, web.yaml:12`, as safe text. */
-export function edgeTerms({ strength, gate, source }: Dependency): string {
-  return `${strength}, until ${gate === 'ready' ? 'ready' : 'it exists'}, ${safeText(formatSource(source))}`;
+export function edgeTerms({ strength, gate, source, locate }: Dependency): string {
+  return `${strength}, until ${gate === 'ready' ? 'ready' : 'it exists'}, ${safeText(formatSource(locate?.() ?? source))}`;
 }
 
 export function nodePlace({ type, source }: GraphNode): string {

@@ -1,0 +1,24 @@
+import type { Source } from '../model/diagnostic.js';
+import { type FieldPath, isList, isObject, type Json } from '../model/json.js';
+import type { Resource } from '../model/resource.js';
+
+/** Finds a field's line only when someone asks, since that costs far more than inferring the edge. */
+export type Locate = () => Source;
+
+/** The place of `part`, which is a map within the manifest, or of the field at `rest` below it. */
+export function placeOf(resource: Resource, part: Json | undefined, ...rest: FieldPath): Locate {
+  return () => {
+    const path = pathTo(part, resource.manifest);
+    return path ? resource.locate([...path, ...rest]) : resource.source;
+  };
+}
+
+function pathTo(part: Json | undefined, node: Json | undefined): FieldPath | undefined {
+  if (!isList(node) && !isObject(node)) return undefined;
+  if (node === part) return [];
+  for (const [key, child] of isList(node) ? node.entries() : Object.entries(node)) {
+    const rest = pathTo(part, child);
+    if (rest) return [key, ...rest];
+  }
+  return undefined;
+}

@@ -1,0 +1,156 @@
+import { breakCycles, findCycles } from '../../graph/cycles.js';
+import { levelsOf } from '../../graph/levels.js';
+import { type CrossEdge, type Dependency, type Graph, type GraphNode, RULES } from '../model/dependency.js';
+import { type Diagnostic, problem, type Source } from '../model/diagnostic.js';
+import { groupBy } from '../model/group-by.js';
+import { compareText } from '../model/id.js';
+import type { Resource } from '../model/resource.js';
+import { inferGraph } from './index.js';
+
+export interface StackInput {
+  readonly name: string;
+  /** The same for stacks that share a cluster. Only between those are edges inferred. */
+  readonly place: string;
+  readonly source: Source;
+  readonly dependsOn: readonly string[];
+  readonly resources: readonly Resource[];
+}
+
+export interface ProjectGraph {
+  /** By stack. What another stack supplies is no longer outside, or loose. */
+  readonly graphs: ReadonlyMap<string, Graph>;
+  /** Acyclic, together with the stacks' own edges and their `dependsOn`. */
+  readonly edges: readonly CrossEdge[];
+  readonly dropped: readonly CrossEdge[];
+  readonly teardown: readonly CrossEdge[];
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+interface Hop {
+  readonly dependent: string;
+  readonly prerequisite: string;
+  readonly edge: CrossEdge;
+}
+
+/** Infers each stack by itself, and then the edges between stacks from all the objects of each cluster together. */
+export function inferProject(stacks: readonly StackInput[]): ProjectGraph {
+  const graphs = new Map(stacks.map(({ name, resources }) => [name, inferGraph(resources)]));
+  const found = { edges: [] as CrossEdge[], teardown: [] as CrossEdge[] };
+  for (const group of groupBy(stacks, ({ place }) => place).values()) {
+    if (group.length === 1) continue;
+    const owners = new Map(group.flatMap(({ name, resources }) => resources.map(({ id }) => [id, name])));
+    const union = inferGraph(group.flatMap(({ resources }) => resources.flatMap(withoutStages)));
+    for (const kind of ['edges', 'teardown'] as const) {
+      for (const edge of union[kind]) {
+        const [dependentStack, prerequisiteStack] = [owners.get(edge.dependent), owners.get(edge.prerequisite)];
+        if (!dependentStack || !prerequisiteStack || dependentStack === prerequisiteStack) continue;
+        found[kind].push(between(dependentStack, prerequisiteStack, edge));
+      }
+    }
+    for (const { name } of group) graphs.set(name, within(graphs.get(name) as Graph, union));
+  }
+  if (found.edges.length === 0) return { graphs, ...found, dropped: [], diagnostics: [] };
+
+  const hops = [...ownEdges(stacks, graphs), ...found.edges].map(hopOf);
+  const crossing = new Set(found.edges);
+  const rank = ({ edge }: Hop): number => (crossing.has(edge) ? 1 + RULES.indexOf(edge.rule) : 0);
+  const lost = new Set(breakCycles(hops, rank).dropped.map(({ edge }) => edge));
+  const demanded = hops.filter(({ edge }) => edge.strength === 'required');
+  return {
+    graphs,
+    edges: found.edges.filter((edge) => !lost.has(edge)),
+    dropped: [...lost],
+    teardown: found.teardown,
+    diagnostics: lost.size > 0 ? findCycles(demanded).map(cycleError) : [],
+  };
+}
+
+/** Waves, hook phases and change groups order the objects of one stack only. */
+function withoutStages(resource: Resource): Resource[] {
+  const { hook } = resource.intent;
+  if (hook && !hook.triggers.some(({ phase }) => phase.endsWith('apply') || phase === 'sync')) return [];
+  return [{ ...resource, intent: { ...resource.intent, hook: undefined, wave: 0, groups: [], groupRules: [] } }];
+}
+
+function within(graph: Graph, union: Graph): Graph {
+  const outside = new Set(union.nodes.flatMap(({ id, type }) => (type === 'outside' ? id : [])));
+  const supplied = new Set(graph.nodes.flatMap(({ id, type }) => (type === 'outside' && !outside.has(id) ? id : [])));
+  const loose = new Set(union.looseReferences.map(({ target }) => target));
+  return {
+    ...graph,
+    nodes: graph.nodes.filter(({ id }) => !supplied.has(id)),
+    edges: graph.edges.filter(({ prerequisite }) => !supplied.has(prerequisite)),
+    looseReferences: graph.looseReferences.filter(({ target }) => loose.has(target)),
+    diagnostics: graph.diagnostics.filter(({ code }) => code !== 'outside-dependency' || supplied.size === 0),
+  };
+}
+
+function between(dependentStack: string, prerequisiteStack: string, edge: Dependency): CrossEdge {
+  // Not a copy: an edge may find its line only when asked.
+  return Object.assign(Object.create(edge) as Dependency, { dependentStack, prerequisiteStack });
+}
+
+/** Each stack's own edges, and its `dependsOn` through a barrier after the other stack. */
+function ownEdges(stacks: readonly StackInput[], graphs: ReadonlyMap<string, Graph>): CrossEdge[] {
+  const names = new Set(stacks.map(({ name }) => name));
+  const needed = new Set(stacks.flatMap(({ dependsOn }) => dependsOn));
+  return stacks.flatMap(({ name, dependsOn, resources, source }) => {
+    const declared = { rule: 'depends-on', reason: 'dependsOn', strength: 'required', gate: 'ready', source } as const;
+    const before = dependsOn.filter((other) => names.has(other));
+    return [
+      ...(graphs.get(name)?.edges.map((edge) => between(name, name, edge)) ?? []),
+      ...resources.flatMap(({ id }) => [
+        ...before.map((other) => between(name, other, { ...declared, dependent: id, prerequisite: `stack ${other}` })),
+        ...(needed.has(name) ? [between(name, name, { ...declared, dependent: `stack ${name}`, prerequisite: id })] : []),
+      ]),
+    ];
+  });
+}
+
+function hopOf(edge: CrossEdge): Hop {
+  const { dependentStack, dependent, prerequisiteStack, prerequisite } = edge;
+  return { dependent: `${dependentStack} ${dependent}`, prerequisite: `${prerequisiteStack} ${prerequisite}`, edge };
+}
+
+function cycleError(loop: readonly Hop[]): Diagnostic {
+  const details = loop
+    .filter(({ edge }) => edge.dependent.includes('/'))
+    .map(({ edge }) => ({
+      resource: edge.dependent,
+      source: edge.source,
+      text: `in stack ${edge.dependentStack}, after ${edge.prerequisite} (${edge.reason})`,
+    }));
+  const hint = 'remove a dependsOn or an annotation, or move one of these objects to the other stack';
+  return problem('dependency-cycle', 'dependency cycle between stacks', { details, hint });
+}
+
+/** A project as one graph, to look at. An id that several stacks use gets its stack's name after it. */
+export function mergedGraph(stacks: readonly StackInput[], project: ProjectGraph): Graph {
+  const graphs = [...project.graphs];
+  const uses = groupBy(graphs.flatMap(([, { nodes }]) => nodes), ({ id }) => id);
+  const idIn = (stack: string, id: string): string => ((uses.get(id)?.length ?? 0) > 1 ? `${id} (${stack})` : id);
+  const rename = (edge: CrossEdge): Dependency =>
+    Object.assign(Object.create(edge) as Dependency, {
+      dependent: idIn(edge.dependentStack, edge.dependent),
+      prerequisite: idIn(edge.prerequisiteStack, edge.prerequisite),
+    });
+  const edges = [...ownEdges(stacks, project.graphs), ...project.edges].map(rename);
+  const needed = new Set(edges.map(({ prerequisite }) => prerequisite));
+  const nodes = stacks.flatMap(({ name, source }): GraphNode[] => [
+    ...(project.graphs.get(name)?.nodes.map((node) => ({ ...node, id: idIn(name, node.id), stack: name })) ?? []),
+    ...(needed.has(`stack ${name}`) ? [{ id: `stack ${name}`, type: 'barrier', level: 0, stack: name, source } as const] : []),
+  ]);
+  const barriers = new Set(nodes.flatMap(({ id, type }) => (type === 'barrier' ? id : [])));
+  const levels = levelsOf(nodes.map(({ id }) => id), edges, (id) => !barriers.has(id));
+  const dropped = graphs.flatMap(([name, graph]) => graph.dropped.map((edge) => between(name, name, edge)));
+  return {
+    nodes: nodes.map((node) => ({ ...node, level: levels.get(node.id) ?? 0 })).sort((a, b) => a.level - b.level || compareText(a.id, b.id)),
+    edges,
+    dropped: [...dropped, ...project.dropped].map(rename),
+    teardown: edges,
+    looseReferences: graphs.flatMap(([, graph]) => graph.looseReferences),
+    configUses: graphs.flatMap(([, graph]) => graph.configUses),
+    reruns: graphs.flatMap(([, graph]) => graph.reruns),
+    diagnostics: [...graphs.flatMap(([, graph]) => graph.diagnostics), ...project.diagnostics],
+  };
+}
