@@ -33,6 +33,8 @@ export interface Visit {
   anyReleasable(): boolean;
   /** When a node last succeeded. */
   lastSuccessAt(): number;
+  /** The nodes that wait, however indirectly, for this one: those that its failure would skip. */
+  heldUp(): string[];
 }
 
 export interface WalkOptions {
@@ -161,6 +163,7 @@ class Walker {
       anyBusy: () => this.#next < this.#queue.length || this.#running.size > this.#stuck.size,
       anyReleasable: () => [...this.#entries.values()].some(isReleasable),
       lastSuccessAt: () => this.#lastSuccessAt,
+      heldUp: () => heldBehind(entry).flatMap(({ node }) => (node.barrier ? [] : node.id)),
     };
   }
 
@@ -179,16 +182,13 @@ class Walker {
   #fail(root: Entry): void {
     root.state = 'failed';
     if (this.#stopped) return;
-    const fallen = [root];
+    const fallen = heldBehind(root);
     for (const entry of fallen) {
-      for (const { entry: dependent, link } of entry.dependents) {
-        if (link.tolerant) this.#open(dependent, link);
-        else if (dependent.state === 'waiting' && dependent.closed.has(link)) {
-          dependent.state = 'skipped';
-          fallen.push(dependent);
-          if (!dependent.node.barrier) this.#options.onSkip?.(dependent.node.id, root.node.id);
-        }
-      }
+      entry.state = 'skipped';
+      if (!entry.node.barrier) this.#options.onSkip?.(entry.node.id, root.node.id);
+    }
+    for (const { entry, link } of [root, ...fallen].flatMap(({ dependents }) => dependents)) {
+      if (link.tolerant) this.#open(entry, link);
     }
   }
 
@@ -214,6 +214,16 @@ class Walker {
     this.#options.onRelease?.(entry.node.id, [...new Set(links.map(({ prerequisite }) => prerequisite))]);
     for (const link of links) this.#open(entry, link);
   }
+}
+
+function heldBehind(root: Entry): Entry[] {
+  const held = new Set([root]);
+  for (const holder of held) {
+    for (const { entry, link } of holder.dependents) {
+      if (!link.tolerant && entry.state === 'waiting' && entry.closed.has(link)) held.add(entry);
+    }
+  }
+  return [...held].slice(1);
 }
 
 function isReleasable({ node, state, closed }: Entry): boolean {

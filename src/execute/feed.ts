@@ -63,6 +63,11 @@ export class Feed {
     return (object ? undefined : this.#queue.shift()) ?? { object };
   }
 
+  /** Ends a wait for the next state early. */
+  nudge(): void {
+    this.#wake?.();
+  }
+
   async #pause(ms: number): Promise<void> {
     this.#running.signal.throwIfAborted();
     let timer: NodeJS.Timeout | undefined;

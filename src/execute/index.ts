@@ -1,7 +1,6 @@
-import { edgesBy } from '../../graph/edge.js';
 import { type WalkNode, type WalkResult, walk } from '../../graph/walk.js';
 import type { CriticalStep, EventBody } from '../model/event.js';
-import { type Plan, type Step, type Summary, summarize } from '../model/plan.js';
+import { type Step, type Summary, summarize } from '../model/plan.js';
 import { keyOf, type Schedule, walkNodes } from './order.js';
 import { Runner } from './runner.js';
 import type { StackRun } from './step.js';
@@ -37,9 +36,12 @@ export async function execute(runs: readonly StackRun[], options: ExecuteOptions
   const plans = runs.map(({ work }) => work.plan);
   const placed = new Map<string, Placed>();
   const results = new Map<string, WalkResult>();
-  const behind = followers(plans, placed, results);
+  const changesAmong = (keys: readonly string[]): string[] =>
+    keys
+      .flatMap((key) => placed.get(key)?.step ?? [])
+      .flatMap(({ action, resource }) => (action === 'keep' ? [] : resource));
   const runners = runs.map((run) => {
-    const runner = new Runner(run, { ...options, holdsUp: (stack, step) => behind(keyOf(stack, step)) });
+    const runner = new Runner(run, { ...options, changesAmong });
     const { stack, steps } = run.work.plan;
     for (const step of steps) placed.set(keyOf(stack, step.id), { stack, step, runner });
     return runner;
@@ -58,7 +60,6 @@ export async function execute(runs: readonly StackRun[], options: ExecuteOptions
       ...options,
       visit: async (key, visit) => {
         const { step, runner } = placed.get(key) as Placed;
-        results.set(key, { state: 'running' });
         const succeeded = await runner.runStep(step, visit);
         last = key;
         return succeeded;
@@ -66,11 +67,15 @@ export async function execute(runs: readonly StackRun[], options: ExecuteOptions
       onSkip: (key, cause) => announce(key, { type: 'step.skipped', because: describe(cause) }),
       onRelease: (key, heldBy) => announce(key, { type: 'step.released', heldBy: heldBy.map(describe) }),
     });
-    for (const [key, result] of walked) if (result.state !== 'waiting' || !results.has(key)) results.set(key, result);
+    for (const [key, result] of walked) if (!results.has(key)) results.set(key, result);
   };
   const stepsIn = (state: WalkResult['state']): Placed[] =>
     [...placed].flatMap(([key, one]) => (results.get(key)?.state === state ? one : []));
 
+  const interrupt = (): void => {
+    for (const runner of runners) runner.interrupt();
+  };
+  signal.addEventListener('abort', interrupt);
   try {
     await walkThrough(walkNodes(plans, (_, step) => step.phase !== 'on-failure', schedule));
     const criticalPath = chainTo(last, results, placed);
@@ -88,30 +93,9 @@ export async function execute(runs: readonly StackRun[], options: ExecuteOptions
       criticalPath,
     };
   } finally {
+    signal.removeEventListener('abort', interrupt);
     for (const runner of runners) runner.close();
   }
-}
-
-/** Finds the changes that have not started and wait, however indirectly, behind a step. */
-function followers(
-  plans: readonly Plan[],
-  placed: ReadonlyMap<string, Placed>,
-  started: ReadonlyMap<string, unknown>,
-): (key: string) => string[] {
-  let index: Map<string, { dependent: string }[]> | undefined;
-  return (key) => {
-    index ??= edgesBy(
-      walkNodes(plans, () => true, 'graph').flatMap(({ id, after }) =>
-        after.map(({ prerequisite }) => ({ dependent: id, prerequisite })),
-      ),
-      'prerequisite',
-    );
-    const found = new Set([key]);
-    for (const one of found)
-      for (const { dependent } of index.get(one) ?? []) if (!started.has(dependent)) found.add(dependent);
-    const steps = [...found].slice(1).flatMap((one) => placed.get(one)?.step ?? []);
-    return steps.filter(({ action }) => action !== 'keep').map(({ resource }) => resource);
-  };
 }
 
 function chainTo(

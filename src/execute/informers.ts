@@ -8,6 +8,9 @@ export interface Sight {
   readonly deleted?: boolean;
 }
 
+/** Stands for a name, to hear of every object. No object can be called this. */
+export const EVERY = '/';
+
 /** A watch outlives its last user by this long, since the next step often wants the same one. */
 const LINGER_MS = 2000;
 
@@ -36,7 +39,7 @@ export class Informer {
         if (deleted) this.objects.delete(nameOf(object));
         else this.objects.set(nameOf(object), object);
         this.version++;
-        this.#tell(nameOf(object), { object, deleted });
+        for (const name of [nameOf(object), EVERY]) this.#tell(name, { object, deleted });
       };
       const onError = (error: unknown): void => {
         this.forbidden = faultOf(error) === 'forbidden';

@@ -2,10 +2,11 @@ import { diagnose, type Evidence, type Finding } from '../health/index.js';
 import { addressOf } from '../model/cluster.js';
 import { groupBy } from '../model/group-by.js';
 import type { Diagnosis } from '../model/health.js';
-import { type JsonObject, numberAt, objectsAt } from '../model/json.js';
+import { type JsonObject, numberAt, objectsAt, textAt } from '../model/json.js';
+import { uidOf } from '../model/ownership.js';
 import { evidenceOf, gatherEvidence, keysOf, type Lookup, lastLines, SOURCES } from './evidence.js';
-import type { Informer } from './informers.js';
-import type { Running } from './step.js';
+import { EVERY, type Informer } from './informers.js';
+import { isRemedied, type Running } from './step.js';
 
 const KINDS = [
   'Deployment',
@@ -19,6 +20,7 @@ const KINDS = [
 ];
 /** Most waits are over by now, and then no watch on pods is opened for them. */
 const BEGIN_AFTER_MS = 1000;
+const INTERVAL_MS = 250;
 /** How long something hopeless gets to prove us wrong. */
 const LAST_CHANCE_MS = 5000;
 /** A pod that crashes this often after everything else is up does not crash for want of it. */
@@ -32,21 +34,28 @@ export class Investigation {
   readonly #running: Running;
   readonly #began = Date.now();
   readonly #informers = new Map<keyof typeof SOURCES, Informer>();
+  readonly #onUrgent: () => void;
+  #nextAt = 0;
   #said = '';
   #since = 0;
   #hopeless = false;
   #restarts = 0;
   #restartsAtLastSuccess = { at: 0, count: 0 };
 
-  constructor(running: Running) {
+  /** `onUrgent` asks for an `update` at once. */
+  constructor(running: Running, onUrgent: () => void) {
     this.#running = running;
+    this.#onUrgent = onUrgent;
   }
 
   async update(owner: JsonObject): Promise<void> {
     // A failed Job's pod may not outlive its TTL, so Jobs are watched from the start.
     const due = owner.kind === 'Job' || Date.now() - this.#began >= BEGIN_AFTER_MS;
-    if (!due || !KINDS.includes(String(owner.kind))) return;
+    if (!due || Date.now() < this.#nextAt || !KINDS.includes(String(owner.kind))) return;
+    this.#nextAt = Date.now() + INTERVAL_MS;
+    const isFirst = this.#informers.size === 0;
     const evidence = evidenceOf(owner, this.#lookup(addressOf(owner).namespace));
+    if (isFirst && owner.kind === 'Job') this.#hurryOnFailure(owner);
     this.#countRestarts(evidence);
     const finding = diagnose(evidence);
     // Between two crashes a pod looks as if it were merely starting.
@@ -76,12 +85,23 @@ export class Investigation {
     const cause = this.diagnosis?.cause;
     if (!(this.#hopeless || cause === 'missing-config') || visit.anyBusy()) return false;
     const quietMs = Date.now() - Math.max(this.#since, visit.lastSuccessAt());
-    if (cause !== 'crash-loop' && cause !== 'missing-config') return quietMs >= LAST_CHANCE_MS;
+    if (cause !== 'crash-loop' && cause !== 'missing-config')
+      return quietMs >= (isRemedied(this.#running) ? patienceMs : LAST_CHANCE_MS);
     // Either may be for want of something that the graph holds back, or that is made at run time.
     if (visit.anyReleasable()) return false;
     return cause === 'crash-loop'
       ? this.#restarts >= this.#restartsAtLastSuccess.count + FURTHER_RESTARTS
       : quietMs >= patienceMs;
+  }
+
+  /** The log of a failed pod has to be read before the Job's TTL takes it away. */
+  #hurryOnFailure(job: JsonObject): void {
+    const unsubscribe = this.#informers.get('pods')?.subscribe(EVERY, ({ object: pod }) => {
+      if (!pod || textAt(pod, 'status', 'phase') !== 'Failed' || !keysOf(pod).includes(uidOf(job))) return;
+      this.#nextAt = 0;
+      this.#onUrgent();
+    });
+    this.#running.signal.addEventListener('abort', () => unsubscribe?.());
   }
 
   #countRestarts({ owner, pods }: Evidence): void {

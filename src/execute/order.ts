@@ -1,3 +1,4 @@
+import { levelsOf } from '../../graph/levels.js';
 import type { WalkLink, WalkNode } from '../../graph/walk.js';
 import { groupBy } from '../model/group-by.js';
 import type { Link, Plan, Step } from '../model/plan.js';
@@ -24,24 +25,34 @@ export function walkNodes(
   const barriers = plans.flatMap(({ stack, barriers: all }) =>
     all.map(({ id, after }) => ({ id: keyOf(stack, id), after: linksOf(stack, after), barrier: true })),
   );
-  const steps = plans.flatMap((plan) =>
-    plan.steps
-      .filter((step) => include(plan, step))
-      .map(({ id, after, action, level }) => ({
-        id: keyOf(plan.stack, id),
-        after: linksOf(plan.stack, after),
-        releasable: action === 'create',
-        level,
-      })),
+  const included = plans.flatMap((plan) =>
+    plan.steps.filter((step) => include(plan, step)).map((step) => ({ stack: plan.stack, step })),
   );
+  const steps = included.map(({ stack, step }) => ({
+    id: keyOf(stack, step.id),
+    after: linksOf(stack, step.after),
+    releasable: step.action === 'create',
+  }));
   if (schedule === 'graph') return [...steps, ...barriers];
+  const unchanged = included.flatMap(({ stack, step }) => (step.action === 'keep' ? keyOf(stack, step.id) : []));
+  return [...inLevels(steps, barriers, unchanged), ...barriers];
+}
 
-  // What may need its dependents in order to turn healthy, such as a claim, cannot hold its level until then.
-  const lazy = new Set(
-    steps.flatMap(({ after }) => after.filter(({ gate }) => gate === 'exists').map((link) => link.prerequisite)),
+/** Levels are counted anew, since each plan counts from 1 although one stack may wait for another. */
+function inLevels(steps: readonly WalkNode[], barriers: readonly WalkNode[], unchanged: readonly string[]): WalkNode[] {
+  const nodes = new Map([...steps, ...barriers].map((node) => [node.id, node]));
+  const edges = [...nodes.values()].flatMap(({ id, after }) =>
+    after.filter(({ prerequisite }) => nodes.has(prerequisite)).map((link) => ({ ...link, dependent: id })),
   );
-  const levels = [...groupBy(steps, ({ level }) => level)].sort(([a], [b]) => a - b);
-  const leveled = levels.flatMap(([level, members], index): WalkNode[] => {
+  const levelOf = levelsOf(nodes.keys(), edges, (id) => !nodes.get(id)?.barrier);
+  // A level waits neither for what may need its dependents in order to turn healthy, such as a claim, nor for what
+  // was broken before the run.
+  const lazy = new Set([
+    ...unchanged,
+    ...edges.flatMap(({ gate, prerequisite }) => (gate === 'exists' ? prerequisite : [])),
+  ]);
+  const levels = [...groupBy(steps, ({ id }) => levelOf.get(id) ?? 1)].sort(([a], [b]) => a - b);
+  return levels.flatMap(([level, members], index): WalkNode[] => {
     const previous: WalkLink[] =
       index === 0 ? [] : [{ prerequisite: `level ${levels[index - 1]?.[0]}`, gate: 'ready', soft: true }];
     const done = members.map(
@@ -52,5 +63,4 @@ export function walkNodes(
       { id: `level ${level}`, after: [...done, ...previous], barrier: true },
     ];
   });
-  return [...leveled, ...barriers];
 }

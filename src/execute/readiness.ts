@@ -26,8 +26,9 @@ export async function judge(running: Running, object: JsonObject, wait: Wait, wa
   if (state === 'ready') return { state: 'done' };
   if (state === 'failed') return { state: 'failed', message };
   if (state === 'suspended') return { state: 'done', message };
-  // An unchanged object has had its grace in an earlier run.
-  const graceOver = (graceMs: number): boolean => running.step.action === 'keep' || waitedMs >= graceMs;
+  // An unchanged object has had its grace in an earlier run. A short timeout must not turn a grace into a failure.
+  const graceOver = (graceMs: number): boolean =>
+    running.step.action === 'keep' || waitedMs >= Math.min(graceMs, running.timeoutMs / 2);
   if (state === 'unknown') return withoutSignal(running, object, wait, graceOver(STATUS_GRACE_MS));
   if (!wait.rule && wait.neededBy !== 'declared' && awaitsAddress(object) && graceOver(ADDRESS_GRACE_MS)) {
     if (running.step.action !== 'keep') {

@@ -1,6 +1,6 @@
 import { faultOf } from '../model/api-error.js';
 import { type Address, type Removal, refAt } from '../model/cluster.js';
-import { refOf } from '../model/id.js';
+import { formatKind, refOf } from '../model/id.js';
 import { type JsonObject, textAt } from '../model/json.js';
 import { keepGuard } from '../model/keep.js';
 import { builtinKind } from '../model/kinds.js';
@@ -61,13 +61,21 @@ export async function startDelete(
   try {
     return await retry(attempt, policy);
   } catch (error) {
+    if (faultOf(error) !== 'kind not served') throw error;
     const { kinds, brokenGroups } = await cluster.discover();
-    const { group, kind } = refAt(address);
+    const ref = refAt(address);
     // Its CRD has been deleted, and it with that. A group that merely does not answer proves nothing.
-    if (faultOf(error) === 'kind not served' && !brokenGroups.has(group) && !kinds.has(`${kind}.${group}`))
-      return undefined;
+    if (!brokenGroups.has(ref.group) && !kinds.has(formatKind(ref))) return undefined;
     throw error;
   }
+}
+
+/** The Namespace or CRD that this run deletes later, and that would take the object along. */
+export function doomedContainer({ work }: Running, address: Address): string | undefined {
+  const { group, namespace } = refAt(address);
+  const holds = (id: string): boolean =>
+    id === `Namespace/${namespace}` || (id.startsWith('CustomResourceDefinition.') && id.endsWith(`.${group}`));
+  return work.plan.steps.find(({ action, resource }) => action === 'delete' && holds(resource))?.resource;
 }
 
 /** A workload is not gone while its pods run. An operator, though, may make children again as fast as they go. */
@@ -83,13 +91,13 @@ export async function awaitGone(running: Running, address: Address, terminating:
   const uid = uidOf(terminating);
   let live = terminating;
   while (Date.now() < deadline) {
+    running.waiting(whyStuck(live, running).waitsFor);
     const sight = await feed.next(deadline - Date.now());
     if (sight && (sight.deleted ? uidOf(sight.object) === uid : uidOf(sight.object) !== uid)) {
-      // A watch that lags may show an older namesake.
-      if (sight.deleted || !sight.object || uidOf(await stillThere(running, address)) !== uid) return;
+      // A watch that lags may show an older namesake, and one that selects by label reports its loss as a delete.
+      if (!sight.object || uidOf(await stillThere(running, address)) !== uid) return;
     }
     if (sight?.object && isTerminating(sight.object) && uidOf(sight.object) === uid) live = sight.object;
-    running.waiting(whyStuck(live, running).waitsFor);
   }
   if (uidOf(await stillThere(running, address)) !== uid) return;
   const { waitsFor, hint } = whyStuck(live, running);

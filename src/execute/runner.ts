@@ -1,5 +1,6 @@
+import { setMaxListeners } from 'node:events';
 import type { Visit } from '../../graph/walk.js';
-import { ApiError } from '../model/api-error.js';
+import { ApiError, isPassing } from '../model/api-error.js';
 import { type Diagnostic, KplanError, problem, warning } from '../model/diagnostic.js';
 import type { EventBody } from '../model/event.js';
 import { marksOf } from '../model/ownership.js';
@@ -9,6 +10,7 @@ import type { RetryPolicy } from '../model/retry.js';
 import { type Redact, redactor } from '../model/secrets.js';
 import type { WriteTask } from '../model/work.js';
 import { type Allowances, allowances } from './allowance.js';
+import { announcer } from './announcer.js';
 import { Informers } from './informers.js';
 import { type Running, type StackRun, StepFailure } from './step.js';
 import { cleanUp, perform } from './tasks.js';
@@ -19,9 +21,12 @@ export interface RunnerOptions {
   readonly patienceMs: number;
   readonly signal: AbortSignal;
   readonly emit: (stack: string, body: EventBody) => void;
-  /** The resources of the steps that wait behind a step. */
-  readonly holdsUp: (stack: string, step: string) => string[];
+  /** The resources that these nodes of the walk would change. */
+  readonly changesAmong: (keys: readonly string[]) => string[];
 }
+
+/** Nothing in the run needs a finished hook to be gone, so one that lingers only gets a warning. */
+const CLEAN_UP_MS = 15_000;
 
 /** Clean-up has no place in the walk. */
 const NO_WALK: Visit = {
@@ -32,6 +37,7 @@ const NO_WALK: Visit = {
   anyBusy: () => false,
   anyReleasable: () => false,
   lastSuccessAt: () => 0,
+  heldUp: () => [],
 };
 
 /** Runs the steps of one stack, and turns what becomes of each into events. */
@@ -54,9 +60,6 @@ export class Runner {
     this.#allowances = allowances(run.work);
     this.#redact = redactor(Object.values(run.work.manifests));
     this.#marks = marksOf(run.work.stack);
-    options.signal.addEventListener('abort', () => {
-      for (const step of this.#active) step.abort();
-    });
   }
 
   async runStep(step: Step, visit: Visit): Promise<boolean> {
@@ -64,7 +67,7 @@ export class Runner {
     const task = work.tasks[step.id];
     const isHome = step.resource === `Namespace/${work.stack.namespace}`;
     const began = Date.now();
-    return this.#within(step, visit, true, async (running) => {
+    return this.#within(step, visit, async (running) => {
       const end = (): number => {
         this.durations.set(step.id, Date.now() - began);
         return Date.now() - began;
@@ -83,7 +86,7 @@ export class Runner {
         if (this.#options.signal.aborted) running.emit({ type: 'step.cancelled' });
         else {
           const diagnosis = error instanceof StepFailure ? error.diagnosis : undefined;
-          const holdsUp = this.#options.holdsUp(work.stack.name, step.id);
+          const holdsUp = this.#options.changesAmong(visit.heldUp());
           noteHook('failed');
           running.emit({
             type: 'step.failed',
@@ -103,7 +106,7 @@ export class Runner {
     const due = [...this.#ranHooks.values()].filter(({ task, outcome }) => task.cleanUp?.includes(outcome));
     this.#ranHooks.clear();
     const removals = due.map(({ step, task }) =>
-      this.#within(step, NO_WALK, false, (running) =>
+      this.#within(step, NO_WALK, (running) =>
         cleanUp(running, task).catch((error: unknown) => {
           if (!running.signal.aborted)
             running.warn('hook-left', `was not cleaned up: ${this.#explain(error, step).message}`);
@@ -113,26 +116,34 @@ export class Runner {
     await Promise.all(removals);
   }
 
+  interrupt(): void {
+    for (const step of this.#active) step.abort();
+  }
+
   close(): void {
     this.#informers.close();
   }
 
   /** Gives `body` its own signal, which also ends the watches that it has opened. */
-  async #within<T>(step: Step, visit: Visit, visible: boolean, body: (running: Running) => Promise<T>): Promise<T> {
-    const { timeoutMs, patienceMs, emit: publish, holdsUp } = this.#options;
+  async #within<T>(step: Step, visit: Visit, body: (running: Running) => Promise<T>): Promise<T> {
+    const { patienceMs, emit: publish, changesAmong } = this.#options;
+    const visible = visit !== NO_WALK;
+    const timeoutMs = Math.min(this.#options.timeoutMs, visible ? Infinity : CLEAN_UP_MS);
     const { name: stack } = this.#run.work.stack;
     const task = this.#run.work.tasks[step.id];
     const { resource, action, source } = step;
     const lifetime = new AbortController();
+    setMaxListeners(0, lifetime.signal);
     const emit: Running['emit'] = (event) =>
       void (visible && publish(stack, { ...event, step: step.id, resource, action }));
     const deadline = Date.now() + timeoutMs;
     const onRetry: RetryPolicy['onRetry'] = ({ attempt, fault, error, delayMs }) => {
-      if (fault !== 'throttled') visit.yieldSlot();
+      // Another step may bring the cure, but a server in trouble must not get every queued write at once.
+      if (!isPassing(fault)) visit.yieldSlot();
       emit({ type: 'step.retrying', attempt, reason: fault, message: this.#explain(error, step).message, delayMs });
     };
     const said = new Set<string>();
-    let last: string | undefined;
+    const announce = announcer((message) => emit({ type: 'step.waiting', message }), lifetime.signal);
     this.#active.add(lifetime);
     if (this.#options.signal.aborted) lifetime.abort();
     try {
@@ -151,11 +162,10 @@ export class Runner {
         },
         waiting: (message) => {
           if (!said.has(message)) visit.progressed();
-          if (message !== last) emit({ type: 'step.waiting', message: this.#redact(message) });
           said.add(message);
-          last = message;
+          announce(this.#redact(message));
         },
-        diagnosed: (diagnosis) => emit({ type: 'step.diagnosed', diagnosis, holdsUp: holdsUp(stack, step.id) }),
+        diagnosed: (diagnosis) => emit({ type: 'step.diagnosed', diagnosis, holdsUp: changesAmong(visit.heldUp()) }),
         warn: (code, message, hint) =>
           publish(stack, {
             type: 'diagnostic',

@@ -57,6 +57,11 @@ export class StepFailure extends Error {
   }
 }
 
+/** Whether the object is unchanged and the run has written something that it needs, which may cure it given time. */
+export function isRemedied({ step, work }: Running): boolean {
+  return step.action === 'keep' && step.after.some((link) => !link.stack && work.tasks[link.step]?.type === 'write');
+}
+
 export function formatDuration(ms: number): string {
   return ms >= 60_000 && ms % 60_000 === 0 ? `${ms / 60_000}m` : `${ms / 1000}s`;
 }

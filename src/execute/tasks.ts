@@ -7,7 +7,7 @@ import { retry } from '../model/retry.js';
 import { shape } from '../model/shape.js';
 import type { Task, WriteTask } from '../model/work.js';
 import { Feed } from './feed.js';
-import { awaitGone, release, startDelete, type Target, unlessStillOurs } from './remove.js';
+import { awaitGone, doomedContainer, release, startDelete, type Target, unlessStillOurs } from './remove.js';
 import { type Running, StepFailure } from './step.js';
 import { awaitReady } from './wait.js';
 import { write } from './write.js';
@@ -21,15 +21,7 @@ export async function perform(running: Running, task: Task | undefined): Promise
     journal.remove(step.resource);
     return undefined;
   }
-  if (task.type === 'delete') {
-    const target = { address: task.address, objection: unlessStillOurs(running, task.uid, task.adoptedFrom) };
-    const left = await startDelete(running, target, live.get(step.resource));
-    if (typeof left === 'string') running.warn('not-deleted', `was not deleted: ${left}`);
-    else running.emit({ type: 'step.written' });
-    if (typeof left === 'object') await awaitGone(running, task.address, left);
-    journal.remove(step.resource);
-    return typeof left === 'string' ? `left in place: ${left}` : undefined;
-  }
+  if (task.type === 'delete') return remove(running, task);
   const known = task.type === 'check' && task.uid ? live.get(step.resource) : undefined;
   const remark =
     task.type === 'write'
@@ -42,6 +34,24 @@ export async function perform(running: Running, task: Task | undefined): Promise
   // Stored before anything builds on it, so that a kill cannot make it run twice.
   if (completed || step.action === 'run') await journal.flush();
   return remark;
+}
+
+async function remove(running: Running, task: Task & { type: 'delete' }): Promise<string | undefined> {
+  const { step, journal, live } = running;
+  const { address } = task;
+  const objection = unlessStillOurs(running, task.uid, task.adoptedFrom);
+  const left = await startDelete(running, { address, objection }, live.get(step.resource));
+  if (typeof left === 'string') {
+    const container = doomedContainer(running, address);
+    if (container)
+      throw new StepFailure('stale-plan', `must stay (${left}), and would go with ${container}`, 'plan again');
+    running.warn('not-deleted', `was not deleted: ${left}`);
+  } else {
+    running.emit({ type: 'step.written' });
+    if (left) await awaitGone(running, address, left);
+  }
+  journal.remove(step.resource);
+  return typeof left === 'string' ? `left in place: ${left}` : undefined;
 }
 
 async function writeAndWait(running: Running, task: WriteTask): Promise<string | undefined> {

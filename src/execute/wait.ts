@@ -7,7 +7,7 @@ import { SOURCES } from './evidence.js';
 import { Feed } from './feed.js';
 import { Investigation } from './investigation.js';
 import { judge } from './readiness.js';
-import { formatDuration, type Running, StepFailure } from './step.js';
+import { formatDuration, isRemedied, type Running, StepFailure } from './step.js';
 
 const TICK_MS = 250;
 
@@ -24,22 +24,19 @@ export async function awaitReady(
 ): Promise<string | undefined> {
   const { deadline, marks, visit } = running;
   const began = Date.now();
-  const investigation = new Investigation(running);
-  let [feed, live, investigatedAt] = [opened, first, 0];
+  let [feed, live] = [opened, first];
+  const investigation = new Investigation(running, () => feed?.nudge());
   for (;;) {
     if (live) visit.exists();
     if (live && !wait) return undefined;
     const verdict = live && wait ? await judge(running, live, wait, Date.now() - began) : undefined;
     const { state = 'waiting', message = 'does not exist yet' } = verdict ?? {};
     if (state === 'done') return verdict?.message;
-    if (live && state === 'failed')
+    if (live && state === 'failed' && !mayRecover(running, live, Date.now() - began))
       throw new StepFailure('unhealthy', message, undefined, await investigation.conclude(live));
     visit.yieldSlot();
     running.waiting(message);
-    if (live && Date.now() - investigatedAt >= TICK_MS) {
-      investigatedAt = Date.now();
-      await investigation.update(live);
-    }
+    if (live) await investigation.update(live);
     if (live && investigation.isLost) {
       const hint = 'it cannot recover by itself: fix the cause and apply again';
       throw new StepFailure('unhealthy', message, hint, await investigation.conclude(live));
@@ -51,8 +48,16 @@ export async function awaitReady(
     if (!sight || (live && sight.object && isOlder(sight.object, live))) continue;
     if (!first) live = sight.deleted ? undefined : sight.object;
     else if (!sight.deleted && uidOf(sight.object) === uidOf(first)) live = sight.object;
-    else return vanished(running, uidOf(sight.object) === uidOf(first) ? (sight.object ?? first) : first, wait);
+    else {
+      const last = sight.object && uidOf(sight.object) === uidOf(first) ? sight.object : (live ?? first);
+      return vanished(running, last, wait, investigation.diagnosis);
+    }
   }
+}
+
+/** A failure from before the run is not final while the cure may still take effect. A Job or Pod fails for good. */
+function mayRecover(running: Running, { kind }: JsonObject, waitedMs: number): boolean {
+  return kind !== 'Job' && kind !== 'Pod' && waitedMs < running.patienceMs && isRemedied(running);
 }
 
 /** A watch can lag behind the reply to our own write. */
@@ -70,10 +75,16 @@ function timedOut({ timeoutMs }: Running, message: string, diagnosis: StepFailur
 }
 
 /** If a Job came and went while no watch was open, only its events still say how it ended. */
-async function vanished(running: Running, last: JsonObject, wait: Wait | undefined): Promise<string | undefined> {
+async function vanished(
+  running: Running,
+  last: JsonObject,
+  wait: Wait | undefined,
+  diagnosis: StepFailure['diagnosis'],
+): Promise<string | undefined> {
   const verdict = wait && (await judge(running, last, wait, 0));
   if (last.kind === 'Job' && verdict?.state === 'done') return verdict.message;
-  if (verdict?.state === 'failed') throw new StepFailure('unhealthy', verdict.message ?? 'failed');
+  if (verdict?.state === 'failed')
+    throw new StepFailure('unhealthy', verdict.message ?? 'failed', undefined, diagnosis);
   if (numberAt(last, 'spec', 'ttlSecondsAfterFinished') === undefined) {
     throw new StepFailure('vanished', 'was deleted by someone else before it was ready', 'apply again');
   }
@@ -86,5 +97,5 @@ async function vanished(running: Running, last: JsonObject, wait: Wait | undefin
   if (events.some(({ reason }) => reason === 'Completed')) return undefined;
   const failure = events.findLast(({ type }) => type === 'Warning');
   const message = failure ? `${failure.reason}: ${failure.message}` : 'was removed before its outcome could be seen';
-  throw new StepFailure('unhealthy', message, 'it runs again on the next apply');
+  throw new StepFailure('unhealthy', message, 'it runs again on the next apply', diagnosis);
 }
