@@ -24,6 +24,6 @@ export const applyCommand: CommandModule = defineCommand({
     }
     const [{ apply }, { attend }] = await Promise.all([import('../src/workflow/commands.js'), import('./attend.js')]);
     const yes = flags.yes === true || flags.plan !== undefined;
-    return attend({ output: flags.output, yes, stack: flags.stack }, (view) => apply({ ...options, ...view }));
+    return attend({ output: flags.output, yes, stack: flags.stack?.join() }, (view) => apply({ ...options, ...view }));
   },
 });

@@ -19,7 +19,7 @@ export const destroyCommand: CommandModule = defineCommand({
       ...runOptions({ ...flags, patience: undefined }),
     };
     const [{ destroy }, { attend }] = await Promise.all([import('../src/workflow/commands.js'), import('./attend.js')]);
-    return attend({ output: flags.output, yes: flags.yes, stack: flags.stack }, (view) =>
+    return attend({ output: flags.output, yes: flags.yes, stack: flags.stack?.join() }, (view) =>
       destroy({ ...options, ...view }),
     );
   },

@@ -54,12 +54,16 @@ export const PATHS = {
 
 export const INPUT_FLAGS = {
   filename: { ...list('A file or folder, like a path without the flag', 'Input:'), alias: 'f' },
+  kustomize: { ...list('A Kustomize folder', 'Input:'), alias: 'k' },
+  project: text('A project file; by default kplan.yaml, if no paths are given', 'Input:'),
+  stack: list("The stack's name, by default derived from the paths; in a project, a stack to cover", 'Input:'),
+  var: list('A variable, as NAME=VALUE', 'Input:'),
+  'var-file': list('A YAML file of variables', 'Input:'),
   namespace: { ...text('For objects that name none', 'Input:'), alias: 'n' },
 } as const;
 
 export const STACK_FLAGS = {
   ...INPUT_FLAGS,
-  stack: text("The stack's name; by default it is derived from the paths", 'Input:'),
   'state-namespace': text("Where the stack's record is; by default the namespace", 'Input:'),
   kubeconfig: text('In place of KUBECONFIG or ~/.kube/config', 'Cluster:'),
   context: text('In place of the current context', 'Cluster:'),
@@ -104,27 +108,33 @@ export const RUN_FLAGS = {
   output: format('auto', 'plain', 'json'),
 } as const;
 
-export function inputOptions({ paths = [], filename = [], namespace }: Flags<typeof INPUT_FLAGS>): InputOptions {
-  return { host: host(), paths: [...paths, ...filename], namespace };
-}
-
-export function stackOptions(flags: Flags<typeof STACK_FLAGS>): StackOptions {
-  const { stack, kubeconfig, context, as } = flags;
+export function inputOptions(flags: Flags<typeof INPUT_FLAGS>): InputOptions {
+  const { paths = [], filename = [], kustomize, project } = flags;
   return {
-    ...inputOptions(flags),
-    stack,
-    stateNamespace: flags['state-namespace'],
-    kubeconfig,
-    context,
-    as,
-    asGroups: flags['as-group'],
+    host: host(),
+    paths: [...paths, ...filename],
+    ...{ kustomize, project, vars: flags.var, varFiles: flags['var-file'] },
+    stacks: flags.stack?.flatMap((names) => String(names).split(',')),
+    // As in kubectl, an empty value is none.
+    namespace: flags.namespace || undefined,
   };
 }
 
+export function stackOptions(flags: Flags<typeof STACK_FLAGS>): StackOptions {
+  const [stateNamespace, kubeconfig, context, as] = [
+    flags['state-namespace'],
+    flags.kubeconfig,
+    flags.context,
+    flags.as,
+  ].map((value) => value || undefined);
+  return { ...inputOptions(flags), stateNamespace, kubeconfig, context, as, asGroups: flags['as-group'] };
+}
+
 export function deleteOptions(flags: Flags<typeof DELETE_FLAGS>): Pick<PlanningOptions, 'targets' | 'allowDataLoss'> {
-  const given = flags['allow-data-loss'] === undefined ? [] : [flags['allow-data-loss']].flat().map(String);
-  const everything = given.some((value) => value === '' || value === 'true');
-  return { targets: flags.target, allowDataLoss: everything || given.flatMap((ids) => ids.split(',')) };
+  const given = [flags['allow-data-loss'] ?? []].flat().map(String);
+  // An empty list, as an unset shell variable gives, agrees to nothing.
+  const ids = given.flatMap((value) => value.split(',')).filter((id) => id !== '' && id !== 'false');
+  return { targets: flags.target, allowDataLoss: given.includes('true') || ids };
 }
 
 export function planningOptions(flags: Flags<typeof PLANNING_FLAGS>): PlanningOptions {

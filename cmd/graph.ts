@@ -21,7 +21,7 @@ export const graphCommand: CommandModule = defineCommand({
     ['kplan graph k8s/ -o html > graph.html', 'Make a page to explore'],
   ],
   async run(flags) {
-    const graph = await (await import('../src/workflow/input.js')).graph(inputOptions(flags));
+    const graph = await (await import('../src/workflow/graph.js')).graph(inputOptions(flags));
     print((await VIEWS[flags.output]?.(graph)) ?? '');
     report(graph.diagnostics);
     return EXIT.success;

@@ -10,12 +10,11 @@ export const unlockCommand: CommandModule = defineCommand({
   flags: STACK_FLAGS,
   examples: [['kplan unlock --stack shop -n shop', 'Do not wait for the lock of a killed run to expire']],
   async run(flags) {
-    const { stack, holder } = await (await import('../src/workflow/unlock.js')).unlock(stackOptions(flags));
-    print(
-      holder
-        ? `Unlocked stack ${stack}, held by ${safeText(`${holder.name} since ${holder.since}`)}\n`
-        : `Stack ${stack} is not locked\n`,
-    );
+    const { unlock } = await import('../src/workflow/unlock.js');
+    for (const { stack, holder } of await unlock(stackOptions(flags))) {
+      const held = holder && safeText(`${holder.name} since ${holder.since}`);
+      print(held ? `Unlocked stack ${stack}, held by ${held}\n` : `Stack ${stack} is not locked\n`);
+    }
     return EXIT.success;
   },
 });

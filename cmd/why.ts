@@ -10,11 +10,9 @@ export const whyCommand: CommandModule = defineCommand({
   flags: { ...INPUT_FLAGS, output: format('text', 'json') },
   examples: [['kplan why deploy/web k8s/', 'Explain the place of one Deployment']],
   async run(flags) {
-    const { offlineGraph, resolveIds } = await import('../src/workflow/input.js');
+    const { graphAround } = await import('../src/workflow/graph.js');
     const { whyJson, whyText } = await import('../src/ui/graph/why.js');
-    const { graph, resources } = await offlineGraph(inputOptions(flags));
-    const ids = graph.nodes.filter(({ type }) => type !== 'barrier').map(({ id }) => id);
-    const [id = ''] = resolveIds([String(flags.id)], ids, resources, flags.namespace);
+    const { graph, id } = await graphAround(String(flags.id), inputOptions(flags));
     print(flags.output === 'json' ? whyJson(graph, id) : whyText(graph, id, style()));
     report(graph.diagnostics);
     return EXIT.success;

@@ -5,5 +5,5 @@ export type { RunEvent } from './model/event.js';
 export type { Health } from './model/health.js';
 export type { Change, Plan, Step } from './model/plan.js';
 export { apply, destroy, plan } from './workflow/commands.js';
-export { graph } from './workflow/input.js';
+export { graph } from './workflow/graph.js';
 export type { ApplyOptions, DestroyOptions, InputOptions, PlanOptions, RunResult } from './workflow/options.js';

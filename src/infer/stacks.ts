@@ -86,8 +86,7 @@ function within(graph: Graph, union: Graph): Graph {
 }
 
 function between(dependentStack: string, prerequisiteStack: string, edge: Dependency): CrossEdge {
-  // Not a copy: an edge may find its line only when asked.
-  return Object.assign(Object.create(edge) as Dependency, { dependentStack, prerequisiteStack });
+  return { ...edge, dependentStack, prerequisiteStack };
 }
 
 /** Each stack's own edges, and its `dependsOn` through a barrier after the other stack. */
@@ -101,7 +100,9 @@ function ownEdges(stacks: readonly StackInput[], graphs: ReadonlyMap<string, Gra
       ...(graphs.get(name)?.edges.map((edge) => between(name, name, edge)) ?? []),
       ...resources.flatMap(({ id }) => [
         ...before.map((other) => between(name, other, { ...declared, dependent: id, prerequisite: `stack ${other}` })),
-        ...(needed.has(name) ? [between(name, name, { ...declared, dependent: `stack ${name}`, prerequisite: id })] : []),
+        ...(needed.has(name)
+          ? [between(name, name, { ...declared, dependent: `stack ${name}`, prerequisite: id })]
+          : []),
       ]),
     ];
   });
@@ -127,24 +128,35 @@ function cycleError(loop: readonly Hop[]): Diagnostic {
 /** A project as one graph, to look at. An id that several stacks use gets its stack's name after it. */
 export function mergedGraph(stacks: readonly StackInput[], project: ProjectGraph): Graph {
   const graphs = [...project.graphs];
-  const uses = groupBy(graphs.flatMap(([, { nodes }]) => nodes), ({ id }) => id);
+  const uses = groupBy(
+    graphs.flatMap(([, { nodes }]) => nodes),
+    ({ id }) => id,
+  );
   const idIn = (stack: string, id: string): string => ((uses.get(id)?.length ?? 0) > 1 ? `${id} (${stack})` : id);
-  const rename = (edge: CrossEdge): Dependency =>
-    Object.assign(Object.create(edge) as Dependency, {
-      dependent: idIn(edge.dependentStack, edge.dependent),
-      prerequisite: idIn(edge.prerequisiteStack, edge.prerequisite),
-    });
+  const rename = ({ dependentStack, prerequisiteStack, ...edge }: CrossEdge): Dependency => ({
+    ...edge,
+    dependent: idIn(dependentStack, edge.dependent),
+    prerequisite: idIn(prerequisiteStack, edge.prerequisite),
+  });
   const edges = [...ownEdges(stacks, project.graphs), ...project.edges].map(rename);
   const needed = new Set(edges.map(({ prerequisite }) => prerequisite));
   const nodes = stacks.flatMap(({ name, source }): GraphNode[] => [
     ...(project.graphs.get(name)?.nodes.map((node) => ({ ...node, id: idIn(name, node.id), stack: name })) ?? []),
-    ...(needed.has(`stack ${name}`) ? [{ id: `stack ${name}`, type: 'barrier', level: 0, stack: name, source } as const] : []),
+    ...(needed.has(`stack ${name}`)
+      ? [{ id: `stack ${name}`, type: 'barrier', level: 0, stack: name, source } as const]
+      : []),
   ]);
   const barriers = new Set(nodes.flatMap(({ id, type }) => (type === 'barrier' ? id : [])));
-  const levels = levelsOf(nodes.map(({ id }) => id), edges, (id) => !barriers.has(id));
+  const levels = levelsOf(
+    nodes.map(({ id }) => id),
+    edges,
+    (id) => !barriers.has(id),
+  );
   const dropped = graphs.flatMap(([name, graph]) => graph.dropped.map((edge) => between(name, name, edge)));
   return {
-    nodes: nodes.map((node) => ({ ...node, level: levels.get(node.id) ?? 0 })).sort((a, b) => a.level - b.level || compareText(a.id, b.id)),
+    nodes: nodes
+      .map((node) => ({ ...node, level: levels.get(node.id) ?? 0 }))
+      .sort((a, b) => a.level - b.level || compareText(a.id, b.id)),
     edges,
     dropped: [...dropped, ...project.dropped].map(rename),
     teardown: edges,

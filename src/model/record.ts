@@ -71,6 +71,9 @@ export interface StackRecord {
   /** The stack has succeeded once, or was adopted from Helm: install hooks are over. */
   readonly installed: boolean;
   readonly hooks?: HookMemory;
+  /** The project that it is part of, and the stacks in this cluster that must outlive it. */
+  readonly project?: string;
+  readonly needs?: readonly (StackKey & { readonly reason: string })[];
   readonly entries: readonly Entry[];
   readonly edges: readonly RecordedEdge[];
   /** Oldest first. */

@@ -13,7 +13,8 @@ export interface Claim {
 }
 
 /** Reports an object that someone else owns, unless the user has agreed to take it. */
-export function claim(resource: Resource, live: JsonObject, { marks, entries, options, report }: Planning): Claim {
+export function claim(resource: Resource, live: JsonObject, planning: Planning): Claim {
+  const { marks, entries, options, standing, report } = planning;
   const entry = entries.get(resource.id);
   const adoptedFrom = foreignOwner(live);
   const label = partOf(live);
@@ -23,6 +24,8 @@ export function claim(resource: Resource, live: JsonObject, { marks, entries, op
   const tool = expected.includes(adoptedFrom) ? undefined : adoptedFrom;
   if (ours && !tool) return { adoptedFrom };
   const owner = label && label !== marks.label ? describeSet(live) : tool;
+  if (label && standing.givers.has(label))
+    return { adoption: `handed over by ${owner?.replace(/ \(.*/, '')}`, adoptedFrom };
   if (owner && !options.adopt) {
     const hint = tool === owner ? 'take it over with --adopt, and stop managing it with that tool' : stackHint(owner);
     report(

@@ -1,5 +1,5 @@
 import type { Address, ClusterReader } from '../model/cluster.js';
-import type { Graph } from '../model/dependency.js';
+import type { CrossEdge, Dependency, Graph } from '../model/dependency.js';
 import type { Diagnostic, Source } from '../model/diagnostic.js';
 import type { Health, HealthRule } from '../model/health.js';
 import type { Occasion } from '../model/intent.js';
@@ -38,11 +38,37 @@ export interface PlanInput {
   readonly recordVersion?: string;
   readonly assess: (live: JsonObject, rule?: HealthRule) => Health;
   readonly options: PlanOptions;
+  readonly standing: Standing;
+}
+
+/** A stack's place among the others of its project. */
+export interface Standing {
+  /** The stacks that come wholly before it in an apply, and after it in a destroy. */
+  readonly dependsOn: readonly string[];
+  /** The edges of which its objects are the dependents. For a destroy they are those of the teardown. */
+  readonly edges: readonly CrossEdge[];
+  /** The objects that the project's stacks outside this run want, with the name of each one's stack. */
+  readonly reserved: ReadonlyMap<string, string>;
+  /** The ApplySet labels of the stacks whose objects it may take over, since they no longer want them. */
+  readonly givers: ReadonlySet<string>;
+}
+
+/** The other stacks of this run on the same cluster. */
+export interface Neighbours {
+  /** What they desire, by id. */
+  readonly objects: ReadonlyMap<string, { readonly stack: string; readonly resource: Resource }>;
+  /** Whether their record says that one of those is about to be written. */
+  readonly changes: (id: string) => boolean;
 }
 
 /** The input, and what every part of the planner derives from it. */
 export interface Planning extends PlanInput {
   readonly marks: Marks;
+  readonly neighbours: Neighbours;
+  /** The graph's edges, and those to and from the objects of other stacks. */
+  readonly edges: readonly Dependency[];
+  /** The objects of any stack of this run on this cluster that bring a kind with them. */
+  readonly definers: readonly Resource[];
   readonly byId: ReadonlyMap<string, Resource>;
   readonly entries: ReadonlyMap<string, Entry>;
   readonly redact: Redact;

@@ -33,13 +33,15 @@ export async function decideDesired(
   const waitFor = waitsOf(planning);
   const configs = configStates(planning);
   const definers = edgesBy(
-    graph.edges.filter(({ rule }) => rule === 'crd'),
+    planning.edges.filter(({ rule }) => rule === 'crd'),
     'dependent',
   );
   const decided = new Map<string, Tentative[]>();
   const first = (id: string): Tentative | undefined => decided.get(id)?.[0];
   const schemaChanges = ({ resource }: Subject): boolean =>
-    definers.get(resource.id)?.some(({ prerequisite }) => writes(first(prerequisite))) ?? false;
+    definers
+      .get(resource.id)
+      ?.some(({ prerequisite }) => writes(first(prerequisite)) || planning.neighbours.changes(prerequisite)) ?? false;
 
   const decideOne = async (subject: Subject, trigger?: string): Promise<Tentative[]> => {
     const { resource, live, address } = subject;
@@ -110,11 +112,11 @@ async function checked(decision: Tentative, planning: Planning): Promise<Tentati
 /** The unchanged objects that are unhealthy already. Warns where a change will not wait for one. */
 export function alreadyUnhealthy(
   decisions: ReadonlyMap<string, Decision>,
-  { graph, assess, report }: Planning,
+  { edges, assess, report }: Planning,
 ): Set<string> {
   const unhealthy = new Set<string>();
   const dependents = edgesBy(
-    graph.edges.filter(({ strength, gate }) => strength === 'preferred' && gate === 'ready'),
+    edges.filter(({ strength, gate }) => strength === 'preferred' && gate === 'ready'),
     'prerequisite',
   );
   for (const { resource, source, action, live, task } of decisions.values()) {

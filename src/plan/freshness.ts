@@ -1,13 +1,15 @@
+import pMap from 'p-map';
 import { type ClusterReader, refAt, served, servedAs } from '../model/cluster.js';
 import type { Detail } from '../model/diagnostic.js';
 import { matchFields, parseFieldPath } from '../model/field-path.js';
 import { contentOf, hashOf } from '../model/hash.js';
 import { isObject, type JsonObject, withValue } from '../model/json.js';
 import { isTerminating, marksOf, uidOf } from '../model/ownership.js';
+import type { Step } from '../model/plan.js';
 import type { Sighting, Work } from '../model/work.js';
 import type { Decision } from './decision.js';
 import { doomedBy } from './guard-deletes.js';
-import { assessFallout } from './guards.js';
+import { assessFallout, type Fallouts } from './guards.js';
 import { injectable } from './leave.js';
 import { observe } from './observe.js';
 
@@ -44,9 +46,26 @@ export interface Freshness {
   readonly live: ReadonlyMap<string, JsonObject>;
 }
 
-/** Reads again every object that a plan covers, and what its deletes would take along. Writes nothing. */
-export async function checkFreshness(cluster: ClusterReader, work: Work): Promise<Freshness> {
-  const discovery = await cluster.discover({ refresh: true });
+/** Reads again every object that the plans for one cluster cover, and what their deletes would take along. */
+export async function checkFreshness(cluster: ClusterReader, works: readonly Work[]): Promise<Freshness[]> {
+  await cluster.discover({ refresh: true });
+  const seen = await pMap(works, async (work) => ({ work, ...(await reread(cluster, work)) }), { concurrency: 8 });
+  if (seen.some(({ differences }) => differences.length > 0)) return seen;
+  const doomed = seen.flatMap(({ work, live }) => doomedSteps(work).map(({ resource }) => live.get(resource)));
+  const stacks = works.map(({ stack }) => stack);
+  const operation = works[0]?.plan.operation ?? 'apply';
+  const fallouts = await assessFallout({
+    cluster,
+    stacks,
+    operation,
+    doomed: doomed.filter(isObject),
+    kept: new Set(),
+  });
+  return seen.map(({ work, live }) => ({ live, differences: newFallout(work, live, fallouts) }));
+}
+
+async function reread(cluster: ClusterReader, work: Work): Promise<Freshness> {
+  const discovery = await cluster.discover();
   const places = work.sightings.flatMap(({ address }) => {
     const kind = servedAs(discovery, address) ?? served(discovery, refAt(address));
     return kind ? { ...address, apiVersion: kind.apiVersion } : [];
@@ -60,7 +79,7 @@ export async function checkFreshness(cluster: ClusterReader, work: Work): Promis
       error && sighting.uid ? `cannot be read: ${error.message}` : differenceOf(sighting, now, work.intent.salt);
     return text ? { resource: sighting.resource, text } : [];
   });
-  return { live, differences: differences.length > 0 ? differences : await newFallout(cluster, work, live) };
+  return { live, differences };
 }
 
 function differenceOf(sighting: Sighting, now: JsonObject | undefined, salt: string): string | undefined {
@@ -71,16 +90,12 @@ function differenceOf(sighting: Sighting, now: JsonObject | undefined, salt: str
   return fingerprint(salt, now, sighting.leave) === sighting.fingerprint ? undefined : 'was changed';
 }
 
-async function newFallout(
-  cluster: ClusterReader,
-  work: Work,
-  live: ReadonlyMap<string, JsonObject>,
-): Promise<Detail[]> {
-  const { plan, tasks, stack } = work;
-  const steps = plan.steps.filter(({ id }) => doomedBy(tasks[id]));
-  const doomed = steps.map(({ resource }) => live.get(resource)).filter(isObject);
-  const fallouts = await assessFallout({ cluster, stack, operation: plan.operation, doomed, kept: new Set() });
-  return steps.flatMap(({ resource, action, takesAlong }): Detail[] => {
+function doomedSteps({ plan, tasks }: Work): Step[] {
+  return plan.steps.filter(({ id }) => doomedBy(tasks[id]));
+}
+
+function newFallout(work: Work, live: ReadonlyMap<string, JsonObject>, fallouts: Fallouts): Detail[] {
+  return doomedSteps(work).flatMap(({ resource, action, takesAlong }): Detail[] => {
     const fallout = action === 'create' ? undefined : fallouts.get(uidOf(live.get(resource)));
     const known = new Set(takesAlong);
     const news = [...(fallout?.shelters ? [fallout.shelters] : []), ...(fallout?.losses ?? [])].filter(

@@ -1,8 +1,9 @@
 import { problem } from '../model/diagnostic.js';
 import { uidOf } from '../model/ownership.js';
 import type { Consent, Task } from '../model/work.js';
-import type { Decision, Planning } from './decision.js';
-import { assessFallout } from './guards.js';
+import type { Decision } from './decision.js';
+import type { Draft } from './draft.js';
+import { assessFallout, type Fallouts } from './guards.js';
 import { forgotten } from './removals.js';
 
 /** The UID of the object that a task deletes together with its dependents. */
@@ -11,12 +12,18 @@ export function doomedBy(task: Task | undefined): string | undefined {
   return task?.type === 'write' && task.replaces?.propagation !== 'Orphan' ? task.replaces?.uid : undefined;
 }
 
-/** Adds to each delete what it takes along and the consent that this needs, and stops those that must not be. */
-export async function guardDeletes(decisions: readonly Decision[], planning: Planning): Promise<Decision[]> {
-  const { cluster, stack, operation } = planning;
+/** The fallout of all the deletes of these stacks, which share a cluster: what one of them deletes is no loss. */
+export function falloutOf(drafts: readonly [Draft, ...Draft[]]): Promise<Fallouts> {
+  const { cluster, operation } = drafts[0].planning;
+  const decisions = drafts.flatMap((draft) => draft.decisions);
   const doomed = decisions.flatMap(({ task, live }) => (live && doomedBy(task) ? [live] : []));
   const kept = decisions.flatMap(({ task }) => (task?.type === 'forget' && task.uid ? task.uid : []));
-  const fallouts = await assessFallout({ cluster, stack, operation, doomed, kept: new Set(kept) });
+  const stacks = drafts.map(({ planning }) => planning.stack);
+  return assessFallout({ cluster, stacks, operation, doomed, kept: new Set(kept) });
+}
+
+/** Adds to each delete what it takes along and the consent that this needs, and stops those that must not be. */
+export function guardDeletes(decisions: readonly Decision[], fallouts: Fallouts): Decision[] {
   return decisions.map((decision) => {
     const fallout = doomedBy(decision.task) ? fallouts.get(uidOf(decision.live)) : undefined;
     // A create follows a delete that someone else has begun.

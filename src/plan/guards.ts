@@ -20,7 +20,8 @@ export interface Fallout {
 
 export interface Demolition {
   readonly cluster: ClusterReader;
-  readonly stack: StackKey;
+  /** The stacks of the run, whose records may be in a Namespace that goes. */
+  readonly stacks: readonly StackKey[];
   readonly operation: 'apply' | 'destroy';
   /** Every live object that the run deletes or replaces. */
   readonly doomed: readonly JsonObject[];
@@ -48,8 +49,10 @@ const CASCADES: readonly (readonly [RegExp, string, ((live: JsonObject) => boole
 const CLAIMS = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
 const LONGEST_OWNER_CHAIN = 8;
 
-/** The fallout of each doomed object, by UID. */
-export async function assessFallout(demolition: Demolition): Promise<Map<string | undefined, Fallout>> {
+/** By the UID of each doomed object. */
+export type Fallouts = ReadonlyMap<string | undefined, Fallout>;
+
+export async function assessFallout(demolition: Demolition): Promise<Fallouts> {
   const { cluster, doomed, operation } = demolition;
   const volumes = await boundVolumes(cluster, doomed);
   const isForeign = foreignTo(demolition);
@@ -76,7 +79,7 @@ function isKept(object: JsonObject, operation: 'apply' | 'destroy'): boolean {
   );
 }
 
-function foreignTo({ doomed, stack }: Demolition): (object: JsonObject, container: JsonObject) => boolean {
+function foreignTo({ doomed, stacks }: Demolition): (object: JsonObject, container: JsonObject) => boolean {
   const own = new Set(doomed.map(uidOf));
   const isByproduct = byproductOf(doomed);
   return (object, container) => {
@@ -85,9 +88,9 @@ function foreignTo({ doomed, stack }: Demolition): (object: JsonObject, containe
     if (own.has(uidOf(object)) || owners.some(({ uid }) => own.has(String(uid)))) return false;
     // In a Namespace the owner is listed too, and is judged in its own right.
     if (container.kind === 'Namespace' && owners.length > 0) return false;
-    const isRecord =
-      name === recordName(stack) || textAt(object, 'metadata', 'labels', 'kplan.dev/part-of-record') === stack.name;
-    return !(kind === 'Secret' && namespace === stack.namespace && isRecord) && !isByproduct(object);
+    const isRecordOf = (stack: StackKey): boolean =>
+      namespace === stack.namespace && `${name}.`.startsWith(`${recordName(stack)}.`);
+    return !(kind === 'Secret' && stacks.some(isRecordOf)) && !isByproduct(object);
   };
 }
 

@@ -50,12 +50,13 @@ export function phasesOf({ intent }: Resource, operation: 'apply' | 'destroy', o
 
 /** The phases in which each hook runs in this plan. Repairing drift runs none, since a hook may drop a table. */
 export function duePhases(
-  hooks: readonly Resource[],
+  resources: readonly Resource[],
   memory: HookMemory,
   occasion: Occasion,
   planning: Planning,
 ): Map<string, Phase[]> {
   const { operation, entries } = planning;
+  const hooks = resources.filter(({ intent }) => intent.hook);
   const done = new Set(memory.done);
   const settled = operation === 'apply' && memory.settled;
   const isDue = ({ id, intent }: Resource, phase: Phase): boolean => {

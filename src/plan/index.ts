@@ -1,28 +1,17 @@
 import pMap from 'p-map';
-import { type Diagnostic, problem, throwIfErrors } from '../model/diagnostic.js';
-import { compareText, parseId } from '../model/id.js';
+import { type Diagnostic, throwIfErrors } from '../model/diagnostic.js';
+import { groupBy } from '../model/group-by.js';
+import { compareText } from '../model/id.js';
 import type { JsonObject } from '../model/json.js';
-import { marksOf } from '../model/ownership.js';
-import type { Resource } from '../model/resource.js';
-import { redactor } from '../model/secrets.js';
 import type { Work } from '../model/work.js';
-import { type Decision, type PlanInput, type Planning, stepId } from './decision.js';
-import { alreadyUnhealthy, decideDesired } from './desired.js';
+import { type Decision, type PlanInput, stepId } from './decision.js';
+import { type Draft, draft } from './draft.js';
 import { sightingOf } from './freshness.js';
-import { guardDeletes } from './guard-deletes.js';
-import { duePhases, hookMemory, occasionOf } from './hooks.js';
+import { falloutOf, guardDeletes } from './guard-deletes.js';
 import { intendedEdges, intendedEntries } from './intent.js';
-import { withKnownKinds } from './kinds.js';
-import { leftFields as findLeftFields } from './leave.js';
-import { withoutRepeats } from './list-keys.js';
-import { type NamespaceState, namespaceStates } from './namespaces.js';
-import { decideRemovals } from './removals.js';
-import { warnOfStaleValues } from './restart.js';
+import { prepare, type Report } from './planning.js';
 import { checkRights } from './rights.js';
 import { schedule } from './schedule.js';
-import { select } from './selection.js';
-import { survey } from './subject.js';
-import { awaitOutside, waitsOf, warnOfLooseReferences } from './waits.js';
 
 export interface Planned {
   readonly work: Work;
@@ -30,116 +19,64 @@ export interface Planned {
   readonly live: ReadonlyMap<string, JsonObject>;
 }
 
-/** Compares the input with the cluster and the record. Writes nothing. Throws all the problems that it finds. */
-export async function planStack(input: PlanInput): Promise<Planned> {
+/**
+ * Compares each stack's input with its cluster and its record, and gives a plan for each, in the same order.
+ * Writes nothing. Throws all the problems that it finds.
+ */
+export async function planStacks(inputs: readonly PlanInput[]): Promise<Planned[]> {
   const diagnostics: Diagnostic[] = [];
-  const planning = prepare(input, (diagnostic) => diagnostics.push(diagnostic));
-  const { cluster, stack, record, operation, options } = planning;
-  const discovery = await cluster.discover();
-  const selection = select(planning);
-  const resources = withKnownKinds(selection.resources, discovery, planning);
-  const used = [...resources.map(({ ref }) => ref), ...selection.leftovers.map(({ id }) => parseId(id))];
-  const namespaces = await namespaceStates(cluster, [
-    stack.namespace,
-    ...used.flatMap(({ namespace }) => namespace ?? []),
-  ]);
-  reportMissingNamespaces(resources, namespaces, planning);
+  const report: Report = (stack, diagnostic) => void diagnostics.push({ ...diagnostic, stack });
+  const clusters = [...groupBy(inputs, ({ cluster }) => cluster.server).values()];
+  const found = (await Promise.all(clusters.map((group) => draftAll(group, report)))).flat();
+  const drafts = inputs.flatMap(({ stack }) => found.filter(({ planning }) => planning.stack === stack));
+  const placed = diagnostics.sort(byPlace).map((one) => (inputs.length > 1 ? one : { ...one, stack: undefined }));
+  throwIfErrors(placed);
 
-  const { subjects, observed } = await survey(resources, selection.leftovers, namespaces, planning);
-  const memory = hookMemory(planning);
-  const occasion = occasionOf(subjects, planning);
-  const due = duePhases(
-    resources.filter(({ intent }) => intent.hook),
-    memory,
-    occasion,
-    planning,
-  );
-  const leftFields = findLeftFields(planning);
-  const desired = await decideDesired({ subjects, namespaces, due, leftFields }, planning);
-  const byResource = new Map(desired.toReversed().map((decision) => [decision.resource, decision]));
-  const waitFor = waitsOf(planning);
-  const awaited = await pMap(selection.outside, (node) => awaitOutside(node, waitFor(node.id), planning), {
+  const settled = drafts.map((one) => {
+    const entries = intendedEntries(one.decisions, one.examined, one.planning);
+    return { ...one, entries, teardown: intendedEdges(entries, one.planning) };
+  });
+  const orders = schedule(settled);
+  return settled.map(({ planning, decisions, entries, teardown, memory }, index) => {
+    const { cluster, stack, operation, record, recordVersion, resources, options } = planning;
+    const { steps = [], barriers = [] } = orders[index] ?? {};
+    const warnings = placed.filter((one) => (one.stack ?? stack.name) === stack.name);
+    const work: Work = {
+      plan: {
+        stack: stack.name,
+        operation,
+        context: cluster.context,
+        server: cluster.server,
+        steps,
+        barriers,
+        warnings,
+      },
+      stack,
+      tasks: Object.fromEntries(decisions.flatMap((one) => (one.task ? [[stepId(one), one.task]] : []))),
+      manifests: Object.fromEntries(resources.map(({ id, manifest }) => [id, manifest])),
+      partial: options.targets !== undefined,
+      consents: decisions.flatMap(({ consents = [] }) => consents),
+      sightings: decisions.filter(isCovered).map((decision) => sightingOf(decision, record.salt)),
+      recordVersion,
+      intent: { ...record, ...memory, entries, edges: teardown },
+    };
+    return { work, live: new Map(decisions.flatMap(({ resource, live }) => (live ? [[resource, live]] : []))) };
+  });
+}
+
+async function draftAll(inputs: readonly PlanInput[], report: Report): Promise<Draft[]> {
+  const drafts = await pMap(prepare(inputs, report), draft, { concurrency: 8 });
+  const fallouts = await falloutOf(drafts as [Draft, ...Draft[]]);
+  const guarded = drafts.map((one) => ({ ...one, decisions: guardDeletes(one.decisions, fallouts) }));
+  await pMap(guarded, ({ decisions, namespaces, planning }) => checkRights(decisions, namespaces, planning), {
     concurrency: 8,
   });
-  const unwanted = selection.leftovers.filter(({ id }) => !byResource.has(id));
-  const removals = await pMap(decideRemovals(unwanted, observed, discovery, planning), async (removal) => ({
-    ...removal,
-    leave: await leftFields(removal.live ?? {}),
-  }));
-  const decisions = await guardDeletes([...desired, ...awaited.flatMap((one) => one ?? []), ...removals], planning);
-
-  await Promise.all([
-    checkRights(decisions, namespaces, planning),
-    warnOfLooseReferences(byResource, namespaces, planning),
-  ]);
-  warnOfStaleValues(byResource, planning);
-  const unhealthy = alreadyUnhealthy(byResource, planning);
-  diagnostics.sort(byPlace);
-  throwIfErrors(diagnostics);
-
-  const examined = new Set([...resources, ...selection.leftovers].map(({ id }) => id));
-  const entries = intendedEntries(decisions, examined, planning);
-  const edges = intendedEdges(entries, planning);
-  const partial = options.targets !== undefined;
-  const installed = record.installed || occasion !== 'install';
-  const { context, server } = cluster;
-  const work: Work = {
-    plan: {
-      stack: stack.name,
-      operation,
-      context,
-      server,
-      ...schedule(decisions, edges, unhealthy, planning),
-      warnings: diagnostics,
-    },
-    stack,
-    tasks: Object.fromEntries(
-      decisions.flatMap((decision) => (decision.task ? [[stepId(decision), decision.task]] : [])),
-    ),
-    manifests: Object.fromEntries(planning.resources.map(({ id, manifest }) => [id, manifest])),
-    partial,
-    consents: decisions.flatMap(({ consents = [] }) => consents),
-    sightings: decisions.filter(isCovered).map((decision) => sightingOf(decision, record.salt)),
-    recordVersion: input.recordVersion,
-    intent: { ...record, installed, hooks: memory, entries, edges },
-  };
-  return { work, live: new Map(decisions.flatMap(({ resource, live }) => (live ? [[resource, live]] : []))) };
-}
-
-function prepare(input: PlanInput, report: Planning['report']): Planning {
-  const resources = input.resources.map((resource) => withoutRepeats(resource, report));
-  return {
-    ...input,
-    resources,
-    report,
-    marks: marksOf(input.stack),
-    byId: new Map(resources.map((resource) => [resource.id, resource])),
-    entries: new Map(input.record.entries.map((entry) => [entry.id, entry])),
-    redact: redactor(resources.map(({ manifest }) => manifest)),
-  };
-}
-
-function reportMissingNamespaces(
-  resources: readonly Resource[],
-  states: ReadonlyMap<string, NamespaceState>,
-  planning: Planning,
-): void {
-  const { stack, byId, operation, report } = planning;
-  for (const [name, state] of operation === 'apply' ? states : []) {
-    if (state === 'present' || byId.has(`Namespace/${name}`)) continue;
-    const user = resources.find(({ ref, intent }) => ref.namespace === name && intent.mode !== 'await');
-    if (!user && name !== stack.namespace) continue;
-    const subject = user ? `namespace ${name}` : `namespace ${name}, which is to hold the stack's record,`;
-    const hint =
-      state === 'absent' ? 'add it to the input, or pass --create-namespace' : 'wait until it is gone, and run again';
-    const message = `${subject} ${state === 'absent' ? 'does not exist' : 'is being deleted'}`;
-    report(problem('missing-namespace', message, { resource: user?.id, source: user?.source, hint }));
-  }
+  return guarded;
 }
 
 /** An awaited object may change as it likes, and so may a hook that is not due. */
-function isCovered({ action, task, notes }: Decision): boolean {
-  return action !== 'await' && (task !== undefined || notes.length > 0);
+function isCovered({ action, task, live, notes }: Decision): boolean {
+  return action !== 'await' && (task !== undefined || notes.length > 0 || live?.kind === 'Job');
 }
 
 function byPlace(a: Diagnostic, b: Diagnostic): number {

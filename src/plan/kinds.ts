@@ -14,17 +14,15 @@ import type { Planning } from './decision.js';
  */
 export function withKnownKinds(resources: readonly Resource[], discovery: Discovery, planning: Planning): Resource[] {
   const defined = new Map(
-    planning.resources
+    planning.definers
       .flatMap(({ manifest }) => definedKinds(manifest))
       .map((kind) => [formatKind(kind), kind.versions]),
   );
-  const aggregated = planning.resources
+  const aggregated = planning.definers
     .filter(({ ref }) => isKind(ref, 'APIService.apiregistration.k8s.io'))
     .map(({ manifest }) => textAt(manifest, 'spec', 'group'));
   const expectant = new Set(
-    planning.graph.edges.flatMap(({ rule, dependent }) =>
-      rule === 'operator' || rule === 'depends-on' ? dependent : [],
-    ),
+    planning.edges.flatMap(({ rule, dependent }) => (rule === 'operator' || rule === 'depends-on' ? dependent : [])),
   );
   const waved = new Set(planning.graph.edges.flatMap(({ rule, dependent }) => (rule === 'wave' ? dependent : [])));
 
@@ -40,7 +38,8 @@ export function withKnownKinds(resources: readonly Resource[], discovery: Discov
       return true;
     }
     const newGroup = ref.group.includes('.') && !served(discovery, ref) && !builtinKind(ref) && !versions;
-    if (newGroup && (expectant.has(id) || waved.has(id) || aggregated.includes(ref.group))) return true;
+    const follows = expectant.has(id) || waved.has(id) || planning.standing.dependsOn.length > 0;
+    if (newGroup && (follows || aggregated.includes(ref.group))) return true;
     if (intent.kindComesLater || intent.mode === 'await') return true;
     planning.report(unknownKind(resource, apiVersion, discovery, defined));
     return false;

@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import { edgesBy } from '../../graph/edge.js';
 import { type ApiError, faultOf, lacksRight } from '../model/api-error.js';
+import type { Dependency } from '../model/dependency.js';
 import { warning } from '../model/diagnostic.js';
 import { groupBy } from '../model/group-by.js';
 import { isList, isObject, type Json } from '../model/json.js';
@@ -17,20 +18,12 @@ import type { Subject } from './subject.js';
  */
 export function reportRefusals(decisions: readonly Tentative[], planning: Planning): void {
   const written = new Set(decisions.filter(writes).map(({ resource }) => resource));
-  const edges = edgesBy(planning.graph.edges, 'dependent');
+  const edges = edgesBy(planning.edges, 'dependent');
+  const isComing = ({ prerequisite, rule }: Dependency): boolean =>
+    written.has(prerequisite) || planning.neighbours.changes(prerequisite) || (rule === 'wave' && written.size > 1);
   for (const { resource: id, refusal } of decisions) {
     const resource = planning.byId.get(id);
-    if (!refusal || !resource) continue;
-    const coming = (edges.get(id) ?? []).filter(
-      ({ prerequisite, rule }) => written.has(prerequisite) || (rule === 'wave' && written.size > 1),
-    );
-    if (
-      isExcused(
-        refusal,
-        coming.map(({ rule }) => rule),
-      )
-    )
-      continue;
+    if (!refusal || !resource || isExcused(refusal, edges.get(id)?.filter(isComing) ?? [])) continue;
     const diagnostics = explainRefusal(refusal, id, resource, planning.redact);
     for (const diagnostic of diagnostics) {
       const { code, message, ...place } = diagnostic;
@@ -40,13 +33,13 @@ export function reportRefusals(decisions: readonly Tentative[], planning: Planni
   }
 }
 
-function isExcused(refusal: ApiError, rulesOfComingPrerequisites: readonly string[]): boolean {
+function isExcused(refusal: ApiError, coming: readonly Dependency[]): boolean {
   const fault = faultOf(refusal);
   // Missing rights are listed together by their own check.
   if (lacksRight(refusal) && !refusal.message.includes('attempting to grant')) return true;
   if (fault === 'storage conflict' || fault === 'terminating') return true;
-  if (fault === 'invalid') return rulesOfComingPrerequisites.includes('crd');
-  return rulesOfComingPrerequisites.length > 0;
+  if (fault === 'invalid') return coming.some(({ rule }) => rule === 'crd');
+  return coming.length > 0;
 }
 
 /**

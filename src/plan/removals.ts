@@ -23,7 +23,8 @@ export function decideRemovals(
   discovery: Discovery,
   planning: Planning,
 ): Decision[] {
-  const { marks, operation, report, redact } = planning;
+  const { marks, operation, neighbours, standing, report, redact } = planning;
+  if (entries.length === 0) return [];
   const stillHolds = holdings(planning);
   return entries.flatMap((entry): Decision | [] => {
     const addresses = addressesOf(entry, discovery);
@@ -48,6 +49,18 @@ export function decideRemovals(
     };
     const lost = disowned(live, entry, marks);
     if (lost) return { ...forgotten(removal, lost), task: { type: 'forget', address } };
+    // The stack that now wants it puts its own marks on it.
+    const heir = neighbours.objects.get(entry.id)?.stack;
+    if (heir) return { ...forgotten(removal, `moves to stack ${heir}`), task: { type: 'forget', address } };
+    const claimant = standing.reserved.get(entry.id);
+    if (claimant)
+      return {
+        ...removal,
+        action: 'keep',
+        phase: 'apply',
+        notes: [`waits for stack ${claimant} to take it over`],
+        task: undefined,
+      };
     const guard = keepGuard(live, entry, operation);
     const reason = guard ? `kept by ${guard}` : stillHolds(entry.id, live);
     return reason ? forgotten(removal, reason) : removal;
@@ -60,23 +73,15 @@ export function forgotten(removal: Decision, reason: string): Decision {
 }
 
 /** Why a Namespace or CRD that has left the input must stay all the same. */
-function holdings({
-  resources,
-  operation,
-  stack,
-  options,
-}: Planning): (id: string, live: JsonObject) => string | undefined {
-  const wanted = operation === 'apply' ? resources : [];
-  const tenants = new Map(
-    wanted.flatMap(
-      ({ id, ref }) =>
-        [
-          [`Namespace/${ref.namespace}`, id],
-          [formatKind(ref), id],
-        ] as const,
-    ),
-  );
-  const redefined = new Set(wanted.flatMap(({ manifest }) => definedKinds(manifest)).map(formatKind));
+function holdings(planning: Planning): (id: string, live: JsonObject) => string | undefined {
+  const { resources, neighbours, standing, definers, operation, stack, options } = planning;
+  const own = operation === 'apply' ? resources.map(({ id }) => id) : [];
+  const tenants = new Map<string, string>();
+  for (const id of [...standing.reserved.keys(), ...neighbours.objects.keys(), ...own]) {
+    const ref = parseId(id);
+    tenants.set(`Namespace/${ref.namespace}`, id).set(formatKind(ref), id);
+  }
+  const redefined = new Set(definers.flatMap(({ manifest }) => definedKinds(manifest)).map(formatKind));
   const recordStays = operation === 'apply' || options.targets !== undefined;
   return (id, live) => {
     if (SYSTEM_NAMESPACES.includes(id)) return 'Kubernetes needs it';

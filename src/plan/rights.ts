@@ -19,7 +19,7 @@ export async function checkRights(
   namespaces: ReadonlyMap<string, NamespaceState>,
   planning: Planning,
 ): Promise<void> {
-  const { cluster, stack, resources, report } = planning;
+  const { cluster, stack, definers, report } = planning;
   const needs = decisions.flatMap(({ task }) => needsOf(task));
   if (needs.length === 0 || (await cluster.may({ verb: '*', group: '*', resource: '*' }))) return;
   const home = { namespace: stack.namespace, name: recordName(stack) };
@@ -31,7 +31,7 @@ export async function checkRights(
   }
   const discovery = await cluster.discover();
   const defined = new Map(
-    resources.flatMap(({ manifest }) => definedKinds(manifest)).map((kind) => [formatKind(kind), kind.plural]),
+    definers.flatMap(({ manifest }) => definedKinds(manifest)).map((kind) => [formatKind(kind), kind.plural]),
   );
   const accesses = needs.map(([verb, address]): Access => {
     const ref = refAt(address);

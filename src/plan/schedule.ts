@@ -1,175 +1,135 @@
 import { breakCycles } from '../../graph/cycles.js';
-import { edgesBy } from '../../graph/edge.js';
 import { levelsOf } from '../../graph/levels.js';
-import { definedKinds } from '../model/defined-kinds.js';
-import { RULES, type Rule } from '../model/dependency.js';
 import { groupBy } from '../model/group-by.js';
-import { compareText, formatKind, parseId } from '../model/id.js';
-import type { Barrier, Link, Phase, Step } from '../model/plan.js';
+import { compareText } from '../model/id.js';
+import type { Barrier, Link, Step } from '../model/plan.js';
 import type { RecordedEdge } from '../model/record.js';
 import { type Decision, type Planning, stepId } from './decision.js';
+import { add, type Links, linkFor, linkSteps, required } from './links.js';
 
-/** The links of each step and barrier. An id that no decision has is a barrier. */
-type Links = Map<string, Link[]>;
+export interface Unscheduled {
+  readonly planning: Planning;
+  readonly decisions: readonly Decision[];
+  readonly teardown: readonly RecordedEdge[];
+  readonly unhealthy: ReadonlySet<string>;
+}
 
-/** Phases that follow each other. The graph orders `pre-apply` hooks, since they may need a Namespace or CRD. */
-const SEQUENCE: readonly Phase[] = ['apply', 'pre-destroy', 'delete', 'post-apply', 'post-destroy'];
+interface Linked extends Unscheduled {
+  readonly links: Links;
+  /** By resource: its steps, in the order of their phases. */
+  readonly byResource: ReadonlyMap<string, readonly Decision[]>;
+}
 
-/** Puts decisions in order: the graph forwards for writes, the recorded edges backwards for deletes. */
-export function schedule(
-  decisions: readonly Decision[],
-  teardown: readonly RecordedEdge[],
-  unhealthy: ReadonlySet<string>,
-  planning: Planning,
-): { steps: Step[]; barriers: Barrier[] } {
-  const links: Links = new Map(decisions.map((decision) => [stepId(decision), []]));
-  const phases = groupBy(decisions, ({ phase }) => (phase === 'pre-apply' ? 'apply' : phase));
-  linkWrites(phases.get('apply') ?? [], unhealthy, planning, links);
-  linkDeletes(phases.get('delete') ?? [], teardown, links);
-  for (const [phase, hooks] of phases) if (phase !== 'apply' && phase !== 'delete') linkHooks(hooks, planning, links);
-  linkPhases(decisions, planning, links);
+const DONE = 'stack done';
+const WRITTEN = 'stack written';
+/** How readily a link between stacks gives way. Those between objects come in between. */
+const YIELDS: Partial<Record<Link['rule'], number>> = { stack: 1, phase: 3 };
 
-  const byStep = new Map(decisions.map((decision) => [stepId(decision), decision]));
-  const edges = [...links].flatMap(([dependent, after]) =>
-    after.map(({ step }) => ({ dependent, prerequisite: step })),
+/** Puts the decisions of all the stacks of a run in one order, with levels that hold across them. */
+export function schedule(stacks: readonly Unscheduled[]): { steps: Step[]; barriers: Barrier[] }[] {
+  const all = new Map(
+    stacks.map((one): [string, Linked] => {
+      const links = linkSteps(one.decisions, one.teardown, one.unhealthy, one.planning);
+      return [
+        one.planning.stack.name,
+        { ...one, links, byResource: groupBy(one.decisions, ({ resource }) => resource) },
+      ];
+    }),
   );
-  const levels = levelsOf(links.keys(), edges, (id) => byStep.has(id));
-  const last = decisions.reduce(
-    (most, one) => Math.max(most, one.phase === 'on-failure' ? 0 : (levels.get(stepId(one)) ?? 0)),
-    0,
-  );
-  const steps = [...byStep].map(([id, { resource, action, phase, source, changes, notes, takesAlong }]) => {
-    const level = (levels.get(id) ?? 1) + (phase === 'on-failure' ? last : 0);
-    return { id, resource, action, phase, level, source, changes, notes, takesAlong, after: links.get(id) ?? [] };
-  });
-  return {
-    steps: steps.sort((a, b) => a.level - b.level || compareText(a.id, b.id)),
-    barriers: [...links].flatMap(([id, after]) => (byStep.has(id) ? [] : { id, after })),
-  };
-}
+  if (all.size > 1) for (const stack of all.values()) linkToOthers(stack, all);
 
-function add(links: Links, dependent: string, link: Link): void {
-  if (!links.has(link.step)) links.set(link.step, []);
-  const known = links.get(dependent);
-  if (known) known.push(link);
-  else links.set(dependent, [link]);
-}
-
-function required(step: string, rule: Link['rule'], reason: string): Link {
-  return { step, rule, reason, strength: 'required', gate: 'ready' };
-}
-
-/** A node of the graph that has no step here, such as a hook that is not due, stays as a barrier. */
-function linkWrites(
-  decisions: readonly Decision[],
-  unhealthy: ReadonlySet<string>,
-  { graph }: Planning,
-  links: Links,
-): void {
-  if (decisions.length === 0) return;
-  const stepOf = new Map<string, string>();
-  for (const decision of decisions) {
-    const earlier = stepOf.get(decision.resource);
-    if (earlier) add(links, stepId(decision), required(earlier, 'phase', 'its earlier run'));
-    else stepOf.set(decision.resource, stepId(decision));
-  }
-  for (const { dependent, prerequisite, rule, reason, strength, gate } of graph.edges) {
-    // What was broken before this run must not hold back a fix.
-    const waived = strength === 'preferred' && unhealthy.has(prerequisite);
-    const link = {
-      step: stepOf.get(prerequisite) ?? prerequisite,
-      rule,
-      reason,
-      strength,
-      gate: waived ? 'exists' : gate,
-    } as const;
-    add(links, stepOf.get(dependent) ?? dependent, link);
-  }
-}
-
-function linkDeletes(decisions: readonly Decision[], teardown: readonly RecordedEdge[], links: Links): void {
-  if (decisions.length === 0) return;
-  // A container goes after what is in it, even where the two were never in one input.
-  const containers = new Map(
-    decisions.flatMap(({ resource, live = {} }) =>
-      [resource, ...definedKinds(live).map(formatKind)].map((key) => [key, resource]),
+  const edges = [...all].flatMap(([name, { links }]) =>
+    [...links].flatMap(([id, after]) =>
+      after.map((link) => ({ dependent: `${name} ${id}`, prerequisite: `${link.stack ?? name} ${link.step}`, link })),
     ),
   );
-  const contained = decisions.flatMap(({ resource }): RecordedEdge[] => {
-    const ref = parseId(resource);
-    const [namespace, crd] = [containers.get(`Namespace/${ref.namespace}`), containers.get(formatKind(ref))];
-    return [
-      ...(namespace ? [[resource, namespace, 'namespace'] as const] : []),
-      ...(crd ? [[resource, crd, 'crd'] as const] : []),
-    ];
+  // The graph has no cycle, but the phases of two stacks can still wait for each other.
+  const rank = ({ link }: { link: Link }): number => (link.stack ? (YIELDS[link.rule] ?? 2) : 0);
+  const { kept, dropped } = all.size > 1 ? breakCycles(edges, rank) : { kept: edges, dropped: [] };
+  const lost = new Set(dropped.map(({ link }) => link));
+  const steps = new Set([...all].flatMap(([name, { decisions }]) => decisions.map((one) => `${name} ${stepId(one)}`)));
+  const nodes = [...all].flatMap(([name, { links }]) => [...links.keys()].map((id) => `${name} ${id}`));
+  const levels = levelsOf(nodes, kept, (key) => steps.has(key));
+
+  return [...all].map(([name, { decisions, links }]) => {
+    const after = (id: string): Link[] => (links.get(id) ?? []).filter((link) => !lost.has(link));
+    const levelOf = (decision: Decision): number => levels.get(`${name} ${stepId(decision)}`) ?? 1;
+    const last = decisions.reduce((most, one) => (one.phase === 'on-failure' ? most : Math.max(most, levelOf(one))), 0);
+    const placed = decisions.map((decision): Step => {
+      const { resource, action, phase, source, changes, notes, takesAlong } = decision;
+      const [id, level] = [stepId(decision), levelOf(decision) + (phase === 'on-failure' ? last : 0)];
+      return { id, resource, action, phase, level, source, changes, notes, takesAlong, after: after(id) };
+    });
+    return {
+      steps: placed.sort((a, b) => a.level - b.level || compareText(a.id, b.id)),
+      barriers: [...links.keys()].flatMap((id) => (steps.has(`${name} ${id}`) ? [] : { id, after: after(id) })),
+    };
   });
-  const unique = new Map([...teardown, ...contained].map((edge) => [`${edge[0]} ${edge[1]}`, edge]));
-  const edges = [...unique.values()].map(([dependent, prerequisite, rule]) => ({ dependent, prerequisite, rule }));
-  // Edges recorded by different applies can contradict each other.
-  const rank = ({ rule }: { rule: Rule }): number => RULES.indexOf(rule) + 1;
-  for (const { dependent, prerequisite, rule } of breakCycles(edges, rank).kept) {
-    add(links, `delete:${prerequisite}`, required(`delete:${dependent}`, rule, 'which needs it'));
-  }
 }
 
-/** The hooks of one later phase go by wave. Helm's go one at a time, by name within a weight. */
-function linkHooks(decisions: readonly Decision[], { byId, graph }: Planning, links: Links): void {
-  const levels = new Map(graph.nodes.map(({ id, level }) => [id, level]));
-  const edges = edgesBy(graph.edges, 'dependent');
-  const hooks = decisions.map((decision) => {
-    const { intent, ref } = byId.get(decision.resource) ?? {};
-    const serial = intent?.hook?.serial === true;
-    // Among Helm's hooks of one weight and name, what a Job needs must still come before it.
-    const order = [serial ? ref?.name : '', String(levels.get(decision.resource)).padStart(8), decision.resource].join(
-      '\0',
-    );
-    return { id: stepId(decision), resource: decision.resource, wave: intent?.wave ?? 0, serial, order };
-  });
-  hooks.sort((a, b) => a.wave - b.wave || compareText(a.order, b.order));
-  const placed = new Map<string, string>();
-  let [gate, previous]: (string | undefined)[] = [];
-  for (const [wave, members] of groupBy(hooks, (hook) => hook.wave)) {
-    const barrier = `${decisions[0]?.phase} wave ${wave} done`;
-    for (const { id, resource, serial } of members) {
-      if (gate) add(links, id, required(gate, 'wave', `wave ${wave}`));
-      if (serial && previous) add(links, id, required(previous, 'wave', 'Helm hooks run one at a time'));
-      for (const { prerequisite, rule, reason, strength, gate: opens } of edges.get(resource) ?? []) {
-        const step = placed.get(prerequisite);
-        if (step) add(links, id, { step, rule, reason, strength, gate: opens });
-      }
-      add(links, barrier, required(id, 'wave', `wave ${wave}`));
-      placed.set(resource, id);
-      if (serial) previous = id;
-    }
-    gate = barrier;
-  }
-}
-
-/** Last of all go the Namespaces and CRDs that post-destroy hooks need, and then the Namespace of the record. */
-function linkPhases(decisions: readonly Decision[], { stack }: Planning, links: Links): void {
-  const late = decisions.filter(({ phase }) => phase === 'post-destroy').map(({ resource }) => parseId(resource));
-  const needed = new Set(late.flatMap((ref) => [`Namespace/${ref.namespace}`, formatKind(ref)]));
-  const stageOf = ({ resource, phase, action, live = {} }: Decision): number => {
-    if (phase === 'on-failure') return -1;
-    if (action === 'delete' && resource === `Namespace/${stack.namespace}`) return SEQUENCE.length + 1;
-    const hosts =
-      action === 'delete' && [resource, ...definedKinds(live).map(formatKind)].some((key) => needed.has(key));
-    return hosts ? SEQUENCE.length : Math.max(0, SEQUENCE.indexOf(phase));
+function linkToOthers(own: Linked, all: ReadonlyMap<string, Linked>): void {
+  const { stack, standing, operation, record } = own.planning;
+  const destroying = operation === 'destroy';
+  const follow = (
+    dependent: Linked,
+    steps: readonly Decision[],
+    prerequisite: Linked,
+    barrier: string,
+    link: Link,
+  ): void => {
+    gather(prerequisite, barrier);
+    for (const step of steps) add(dependent.links, stepId(step), { ...link, stack: prerequisite.planning.stack.name });
   };
-  const stages = [...groupBy(decisions, stageOf)].filter(([stage]) => stage >= 0).sort(([a], [b]) => a - b);
-  const postponed = new Set(
-    stages.flatMap(([stage, members]) => (stage >= SEQUENCE.length ? members.map(stepId) : [])),
+  for (const edge of standing.edges) {
+    const other = all.get(edge.prerequisiteStack);
+    const [dependents, [prerequisite]] = [
+      own.byResource.get(edge.dependent) ?? [],
+      other?.byResource.get(edge.prerequisite) ?? [],
+    ];
+    if (!other || !prerequisite) continue;
+    for (const dependent of dependents.filter(({ phase }) => phase !== 'on-failure')) {
+      if (!destroying)
+        add(own.links, stepId(dependent), {
+          ...linkFor(edge, stepId(prerequisite), other.unhealthy),
+          stack: edge.prerequisiteStack,
+        });
+      else
+        add(other.links, stepId(prerequisite), {
+          ...required(stepId(dependent), edge.rule, 'which needs it'),
+          stack: stack.name,
+        });
+    }
+  }
+  for (const other of standing.dependsOn.flatMap((name) => all.get(name) ?? [])) {
+    const [first, second] = destroying ? [own, other] : [other, own];
+    follow(second, ordinary(second), first, DONE, required(DONE, 'stack', 'dependsOn'));
+  }
+  // What a stack prunes may be in use until the stacks that need it have been updated.
+  for (const other of destroying ? [] : (record.needs ?? []).flatMap(({ name }) => all.get(name) ?? [])) {
+    const deletes = other.decisions.filter(({ phase }) => phase === 'delete');
+    if (deletes.length > 0) follow(other, deletes, own, WRITTEN, required(WRITTEN, 'phase', 'its users'));
+  }
+  // A Namespace that holds the records of other stacks goes after them.
+  for (const other of destroying ? all.values() : []) {
+    const home = own.decisions.filter(({ resource }) => resource === `Namespace/${other.planning.stack.namespace}`);
+    if (other !== own && home.length > 0)
+      follow(own, home, other, DONE, required(DONE, 'stack', 'it holds its record'));
+  }
+}
+
+function ordinary({ decisions }: Linked): Decision[] {
+  return decisions.filter(({ phase }) => phase !== 'on-failure');
+}
+
+/** Adds a barrier after a stack's steps, for other stacks to wait for. */
+function gather(stack: Linked, barrier: string): void {
+  if (stack.links.has(barrier)) return;
+  const { operation, stack: key } = stack.planning;
+  const isHome = ({ resource }: Decision): boolean =>
+    operation === 'destroy' && resource === `Namespace/${key.namespace}`;
+  const steps = ordinary(stack).filter((step) => !isHome(step) && (barrier === DONE || step.phase !== 'post-apply'));
+  stack.links.set(
+    barrier,
+    steps.map((step) => required(stepId(step), 'phase', barrier)),
   );
-  for (const [id, after] of postponed.size > 0 ? links : []) {
-    links.set(
-      id,
-      after.filter(({ step }) => !postponed.has(step)),
-    );
-  }
-  for (const [index, [stage, members]] of stages.slice(0, -1).entries()) {
-    const barrier = `${SEQUENCE[stage] ?? 'clean-up'} done`;
-    const reason = `the ${SEQUENCE[stage] ?? 'clean-up'} phase`;
-    for (const member of members) add(links, barrier, required(stepId(member), 'phase', reason));
-    for (const next of stages[index + 1]?.[1] ?? []) add(links, stepId(next), required(barrier, 'phase', reason));
-  }
 }

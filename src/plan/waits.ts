@@ -14,9 +14,9 @@ import type { Decision, Planning } from './decision.js';
 import type { NamespaceState } from './namespaces.js';
 
 /** How each node of the graph is waited for; undefined if it is not. */
-export function waitsOf({ graph, byId, options }: Planning): (id: string) => Wait | undefined {
+export function waitsOf({ edges: all, byId, options }: Planning): (id: string) => Wait | undefined {
   const dependents = edgesBy(
-    graph.edges.filter(({ gate }) => gate === 'ready'),
+    all.filter(({ gate }) => gate === 'ready'),
     'prerequisite',
   );
   return (id) => {
@@ -93,10 +93,10 @@ function kindsCalled({ kind, group }: GroupKind, discovery: Discovery): ServedKi
 export async function warnOfLooseReferences(
   decisions: ReadonlyMap<string, Decision>,
   namespaces: ReadonlyMap<string, NamespaceState>,
-  { cluster, graph, resources, report }: Planning,
+  { cluster, graph, definers, report }: Planning,
 ): Promise<void> {
   const discovery = await cluster.discover();
-  const coming = new Set(resources.flatMap(({ manifest }) => definedKinds(manifest)).map(formatKind));
+  const coming = new Set(definers.flatMap(({ manifest }) => definedKinds(manifest)).map(formatKind));
   const relevant = graph.looseReferences.filter(({ dependent }) => decisions.has(dependent));
   const isMissing = async (target: string): Promise<boolean> => {
     const ref = parseId(target);

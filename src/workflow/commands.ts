@@ -1,19 +1,20 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { inspect } from '../execute/evidence.js';
-import { isError, KplanError, throwIfErrors } from '../model/diagnostic.js';
+import { failure, isError, KplanError, throwIfErrors } from '../model/diagnostic.js';
 import type { Plan } from '../model/plan.js';
 import { redactor } from '../model/secrets.js';
 import { breakLock, lockAddress } from '../record/lock.js';
 import { type Connect, explained, withConnections } from './connections.js';
 import { missingConsents, withConsents } from './consents.js';
+import { declare, projectFile } from './declared.js';
 import { git } from './git.js';
-import { readInput } from './input.js';
+import { readInputs } from './input.js';
 import type { ApplyOptions, Consents, DestroyOptions, Inspect, PlanOptions, RunOptions, RunResult } from './options.js';
 import { type Proposal, proposeApply, proposeDestroy } from './propose.js';
 import { awaitTurn, type Occasion, run } from './run.js';
 import { openSavedPlan, savePlan } from './saved-plan.js';
-import { stackKey, stackName } from './stack.js';
+import { openScope } from './scope.js';
 
 /** What `apply` or `destroy` would do, one plan for each stack. Writes nothing to the cluster. */
 export function plan(options: PlanOptions): Promise<readonly Plan[]> {
@@ -58,27 +59,27 @@ export function destroy(options: DestroyOptions): Promise<RunResult> {
   });
 }
 
-async function propose(options: PlanOptions & RunOptions, connect: Connect): Promise<Proposal[]> {
-  const [named, connected, read] = await Promise.allSettled([
-    stackName(options),
-    connect(),
-    options.destroy ? undefined : readInput(options),
-  ]);
-  if (read.status === 'rejected') throw read.reason;
-  const input = read.value;
-  if (input?.documents.length === 0) throwIfErrors(input.diagnostics);
-  if (named.status === 'rejected' || connected.status === 'rejected') {
-    const errors = [named, connected].flatMap((result) =>
-      result.status === 'rejected' ? [explained(result.reason)] : [],
-    );
-    const diagnostics = errors.flatMap((error) => (error instanceof KplanError ? error.diagnostics : raise(error)));
-    throw new KplanError([...(input?.diagnostics.filter(isError) ?? []), ...diagnostics]);
+export async function propose(options: PlanOptions & RunOptions, connect: Connect): Promise<Proposal[]> {
+  const declared = await declare(options, options.destroy ? 'record' : 'apply');
+  const scope = await openScope(declared, options, connect).catch(async (error: unknown) => {
+    const known = explained(error);
+    if (options.destroy || !(known instanceof KplanError)) throw known;
+    // What is wrong with the input is worth knowing even without a cluster.
+    const origins = declared.chosen.map((config) => ({
+      config,
+      namespace: config.namespace ?? options.namespace ?? 'default',
+    }));
+    const ofInput = (await readInputs(origins, options.host)).flatMap(({ diagnostics }) => diagnostics.filter(isError));
+    throw new KplanError([...ofInput, ...known.diagnostics]);
+  });
+  if (!options.destroy) return proposeApply(scope, options);
+  const lost = options.paths?.find((path) => path !== '-' && !existsSync(resolve(options.host.cwd, path)));
+  if (lost !== undefined && !scope.stacks.some(({ stored }) => stored)) {
+    throw failure('path-not-found', `no such file or folder: ${lost}`, {
+      hint: `to name a stack, pass --stack ${lost}`,
+    });
   }
-  const cluster = connected.value;
-  const stack = stackKey(named.value, options, cluster);
-  // A plan made while another run is changing the stack would be stale by its turn.
-  if (options.lockTimeoutMs) await awaitTurn(cluster, stack, options);
-  return [input ? await proposeApply(cluster, stack, input, options) : await proposeDestroy(cluster, stack, options)];
+  return proposeDestroy(scope, options);
 }
 
 /** Shows the plans, checks the consents, asks, and runs. */
@@ -114,13 +115,11 @@ function inspector(proposals: readonly Proposal[]): Inspect {
 }
 
 /** The commit that the input is from, with `+` after it if the working tree differs. */
-async function commitOf({ paths = [], host }: PlanOptions): Promise<string | undefined> {
-  const place = resolve(host.cwd, paths[0] ?? '.');
-  if (paths[0] === '-' || !existsSync(place)) return undefined;
+export async function commitOf(options: PlanOptions): Promise<string | undefined> {
+  const { paths = [], kustomize = [], host } = options;
+  const [first = projectFile(options) ?? '-'] = [...paths, ...kustomize];
+  const place = resolve(host.cwd, first);
+  if (first === '-' || !existsSync(place)) return undefined;
   const folder = statSync(place).isDirectory() ? place : dirname(place);
   return git(folder, ['describe', '--always', '--abbrev=40', '--exclude=*', '--dirty=+'], host);
-}
-
-function raise(error: unknown): never {
-  throw error;
 }

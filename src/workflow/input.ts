@@ -1,74 +1,130 @@
-import { inferGraph } from '../infer/index.js';
-import { identify, readDocuments } from '../load/index.js';
-import { definedKinds } from '../model/defined-kinds.js';
-import type { Graph } from '../model/dependency.js';
-import { type Diagnostic, failure, isError, problem, throwIfErrors } from '../model/diagnostic.js';
-import { formatKind } from '../model/id.js';
-import { idMatcher } from '../model/match-id.js';
+import { identify, readSources } from '../load/index.js';
+import { type ClusterReader, served } from '../model/cluster.js';
+import { type DefinedKind, definedKinds } from '../model/defined-kinds.js';
+import { type Diagnostic, isError, problem } from '../model/diagnostic.js';
+import { groupBy } from '../model/group-by.js';
+import type { Host } from '../model/host.js';
+import { formatKind, type GroupKind } from '../model/id.js';
+import { canonicalJson } from '../model/json.js';
+import type { StackConfig } from '../model/project.js';
 import type { Document, Resource } from '../model/resource.js';
-import type { InputOptions } from './options.js';
 
 export interface Documents {
   readonly documents: readonly Document[];
   readonly diagnostics: readonly Diagnostic[];
 }
 
-/** Reads the manifests. Empty input is an error, since it would prune everything. */
-export async function readInput({ paths = [], host }: InputOptions): Promise<Documents> {
-  if (paths.length === 0) {
-    throw failure('no-input', 'no manifests given', { hint: 'name files or folders, or - for standard input' });
-  }
-  const read = await readDocuments(paths, host);
-  if (read.documents.length > 0 || read.diagnostics.some(isError)) return read;
-  return { ...read, diagnostics: [...read.diagnostics, emptyInput(paths)] };
+/** Where one stack's manifests come from, and for where. */
+export interface Origin {
+  readonly config: StackConfig;
+  /** For objects that name none. */
+  readonly namespace: string;
+  readonly cluster?: ClusterReader;
+  /** In place of the sources: the manifests of a revision. */
+  readonly documents?: readonly Document[];
+  /** The ids that the stack's record has. */
+  readonly owns?: ReadonlySet<string>;
 }
 
-export function emptyInput(paths: readonly string[]): Diagnostic {
-  const where = paths.map((path) => (path === '-' ? 'standard input' : path)).join(', ');
-  return problem('empty-input', `no objects to apply in ${where}, so nothing is pruned`, {
+export interface Input {
+  readonly resources: readonly Resource[];
+  /** If any is an error, `resources` is incomplete. */
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+/** Reads and identifies the manifests of stacks. Each may use the kinds that any of them defines. */
+export async function readInputs(origins: readonly Origin[], host: Host): Promise<Input[]> {
+  const first = await Promise.all(origins.map((origin) => readOnce(origin, host, [])));
+  const kinds = first.flatMap(({ documents }) => documents.flatMap(({ manifest }) => definedKinds(manifest)));
+  const scopes = new Map(kinds.map((kind) => [formatKind(kind), kind.namespaced]));
+  const inputs = await Promise.all(
+    origins.map(async (origin, index): Promise<Input> => {
+      const discovery = await origin.cluster?.discover();
+      // A chart must render now as it will once those kinds are served, or the next plan would not be empty.
+      const coming = kinds.filter((kind) => discovery && !served(discovery, kind));
+      const again = first[index]?.askedCluster && coming.length > 0;
+      const read = (again ? await readOnce(origin, host, coming) : first[index]) as Documents;
+      const isNamespaced = (kind: GroupKind): boolean | undefined =>
+        scopes.get(formatKind(kind)) ?? (discovery && served(discovery, kind)?.namespaced);
+      const { resources, diagnostics: found } = identify(read.documents, { namespace: origin.namespace, isNamespaced });
+      const diagnostics = [...read.diagnostics, ...found];
+      const empty = resources.length === 0 && !diagnostics.some(isError) && !origin.documents;
+      return { resources, diagnostics: empty ? [emptyInput(origin.config)] : diagnostics };
+    }),
+  );
+  return origins.length > 1 ? withOneOwnerEach(inputs, origins) : inputs;
+}
+
+async function readOnce(
+  origin: Origin,
+  host: Host,
+  coming: readonly DefinedKind[],
+): Promise<Documents & { askedCluster: boolean }> {
+  const { config, namespace, cluster, documents } = origin;
+  if (documents) return { documents, diagnostics: [], askedCluster: false };
+  let askedCluster = false;
+  const describe = async (reader: ClusterReader): Promise<{ version: string; apiVersions: string[] }> => {
+    askedCluster = true;
+    const present = [...(await reader.discover()).kinds.values()].flat();
+    const future = coming.flatMap(({ group, kind, versions }) =>
+      versions.map((one) => ({ apiVersion: `${group}/${one}`, kind })),
+    );
+    const apiVersions = [...present, ...future].flatMap(({ apiVersion, kind }) => [
+      apiVersion,
+      `${apiVersion}/${kind}`,
+    ]);
+    return { version: await reader.version(), apiVersions: [...new Set(apiVersions)].sort() };
+  };
+  const { name: stack, sources, variables } = config;
+  const read = await readSources(sources, {
+    host,
+    namespace,
+    stack,
+    variables,
+    cluster: cluster && (() => describe(cluster)),
+  });
+  return { ...read, askedCluster };
+}
+
+/** Empty input would prune everything, and is far more often a broken pipeline than a wish. */
+function emptyInput({ sources }: StackConfig): Diagnostic {
+  const names = sources.map((source) => (source.type === 'helm' ? source.chart : source.path));
+  const where = names.map((name) => (name === '-' ? 'standard input' : name)).join(', ');
+  return problem('empty-input', `no objects in ${where}, so nothing is applied or pruned`, {
     hint: 'to remove a whole stack, use `kplan destroy`',
   });
 }
 
-/** The dependencies among the manifests. Needs no cluster. Its `diagnostics` are warnings; errors are thrown. */
-export async function graph(options: InputOptions): Promise<Graph> {
-  return (await offlineGraph(options)).graph;
-}
-
-export async function offlineGraph(options: InputOptions): Promise<{ graph: Graph; resources: readonly Resource[] }> {
-  const read = await readInput(options);
-  const { resources, diagnostics: ofIdentity } = identify(read.documents, {
-    namespace: options.namespace ?? 'default',
-  });
-  const inferred = inferGraph(resources);
-  const diagnostics = [...read.diagnostics, ...ofIdentity, ...inferred.diagnostics];
-  throwIfErrors(diagnostics);
-  return { graph: { ...inferred, diagnostics }, resources };
-}
-
-/** The full ids of what a person typed. `resources` supplies the plurals and short names of custom kinds. */
-export function resolveIds(
-  typed: readonly string[],
-  ids: Iterable<string>,
-  resources: readonly Resource[],
-  namespace?: string,
-): string[] {
-  const kinds = new Map(
-    resources.flatMap(({ manifest }) => definedKinds(manifest)).map((kind) => [formatKind(kind), kind]),
+/** An object that several stacks define alike, such as a shared Namespace, goes to the one that has it, or the first. */
+function withOneOwnerEach(inputs: readonly Input[], origins: readonly Origin[]): Input[] {
+  const all = inputs.flatMap(({ resources }, index) =>
+    resources
+      .filter(({ intent }) => intent.mode !== 'await')
+      .map((resource) => ({ resource, origin: origins[index] as Origin })),
   );
-  const match = idMatcher(ids, (groupKind) => {
-    const kind = kinds.get(formatKind(groupKind));
-    return kind ? [kind.plural, ...kind.shortNames] : [];
-  });
-  return typed.map((text) => {
-    const found = match(text, namespace);
-    if (found.type === 'found') return found.id;
-    if (found.type === 'ambiguous') {
-      throw failure('ambiguous-id', `${text} could be several objects`, {
-        details: found.candidates.map((id) => ({ text: id })),
-      });
+  const ceded = new Set<Resource>();
+  const clashes = new Map<Origin, Diagnostic[]>();
+  const place = ({ cluster, config }: Origin): string => cluster?.server ?? config.context ?? '';
+  for (const rivals of groupBy(all, ({ resource, origin }) => `${place(origin)} ${resource.id}`).values()) {
+    const owner = rivals.find(({ resource, origin }) => origin.owns?.has(resource.id)) ?? rivals[0];
+    for (const { resource, origin } of rivals.filter((rival) => rival !== owner)) {
+      ceded.add(resource);
+      if (canonicalJson(resource.manifest) === canonicalJson(owner.resource.manifest)) continue;
+      const clash = problem(
+        'duplicate-object',
+        `is defined differently by stacks ${owner.origin.config.name} and ${origin.config.name}`,
+        {
+          resource: resource.id,
+          source: resource.source,
+          details: [{ source: owner.resource.source, text: 'the other definition' }],
+          hint: 'an object belongs to one stack: remove one of the two',
+        },
+      );
+      clashes.set(origin, [...(clashes.get(origin) ?? []), clash]);
     }
-    const hint = found.nearest ? `did you mean ${found.nearest}?` : 'write it as Kind/name or Kind/namespace/name';
-    throw failure('unknown-object', `there is no ${text} in this stack`, { hint });
-  });
+  }
+  return inputs.map(({ resources, diagnostics }, index) => ({
+    resources: resources.filter((resource) => !ceded.has(resource)),
+    diagnostics: [...diagnostics, ...(clashes.get(origins[index] as Origin) ?? [])],
+  }));
 }

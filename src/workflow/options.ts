@@ -8,13 +8,20 @@ export interface InputOptions {
   readonly host: Host;
   /** Files, folders, or `-` for `host.stdin`. */
   readonly paths?: readonly string[];
+  /** Kustomize folders. */
+  readonly kustomize?: readonly string[];
+  /** A project file. With no other input, `kplan.yaml` in `host.cwd` is used if it is there. */
+  readonly project?: string;
+  /** The stack's name, by default derived from the paths; or, in a project, the stacks to cover. */
+  readonly stacks?: readonly string[];
+  /** As `NAME=VALUE`. */
+  readonly vars?: readonly string[];
+  readonly varFiles?: readonly string[];
   /** For objects that name none. The default is the context's. */
   readonly namespace?: string;
 }
 
 export interface StackOptions extends InputOptions {
-  /** The default is derived from `paths`. */
-  readonly stack?: string;
   /** Where the stack's record is. The default is `namespace`. */
   readonly stateNamespace?: string;
   readonly kubeconfig?: string;

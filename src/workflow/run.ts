@@ -1,4 +1,5 @@
 import { hostname, userInfo } from 'node:os';
+import pMap from 'p-map';
 import { allowances } from '../execute/allowance.js';
 import { createHome, homeStep } from '../execute/home.js';
 import { execute, type Report } from '../execute/index.js';
@@ -6,10 +7,12 @@ import type { StackRun } from '../execute/step.js';
 import { unlessForbidden } from '../model/api-error.js';
 import { type Detail, failure, KplanError, warning } from '../model/diagnostic.js';
 import type { EventBody, Outcome } from '../model/event.js';
+import { groupBy } from '../model/group-by.js';
 import type { Host } from '../model/host.js';
+import { compareText } from '../model/id.js';
 import { summarize } from '../model/plan.js';
 import { passingFaults, type RetryPolicy, retry } from '../model/retry.js';
-import { checkFreshness } from '../plan/freshness.js';
+import { checkFreshness, type Freshness } from '../plan/freshness.js';
 import { type Authorship, RecordJournal } from '../record/journal.js';
 import { acquireLock, awaitUnlocked, type Lock, type LockWait, lockAddress } from '../record/lock.js';
 import { readRecord } from '../record/store.js';
@@ -39,7 +42,7 @@ export async function run(proposals: readonly Proposal[], options: RunOptions, o
   const emit = emitter(options);
   const names = proposals.map(({ work }) => work.stack.name).join(',');
   await Promise.all(proposals.map((proposal) => awaitTurn(proposal.cluster, proposal.work.stack, options)));
-  const fresh = occasion.aged ? await Promise.all(proposals.map(refreshed)) : proposals;
+  const fresh = occasion.aged ? await refreshed(proposals) : proposals;
 
   const steps = fresh.reduce((count, { work }) => count + work.plan.steps.length, 0);
   emit(names, { type: 'run.started', operation: fresh[0]?.work.plan.operation ?? 'apply', steps });
@@ -52,8 +55,10 @@ export async function run(proposals: readonly Proposal[], options: RunOptions, o
   options.signal?.addEventListener('abort', abort);
   try {
     if (options.signal?.aborted) abort();
-    // One at a time and in one order, so that two runs cannot each hold what the other waits for.
-    for (const proposal of fresh.toSorted((a, b) => (a.work.stack.name < b.work.stack.name ? -1 : 1))) {
+    // One at a time and in one order, so that two runs cannot each hold what the other waits for. A stack that
+    // creates the Namespace of the records comes first.
+    const rank = ({ work }: Proposal): string => `${homeStep(work) ? 0 : 1} ${work.stack.name}`;
+    for (const proposal of fresh.toSorted((a, b) => compareText(rank(a), rank(b)))) {
       stop.signal.throwIfAborted();
       runs.push(await open(proposal, { ...options, signal: stop.signal }, occasion.host, locks));
       locks.at(-1)?.lost.addEventListener('abort', abort);
@@ -62,7 +67,10 @@ export async function run(proposals: readonly Proposal[], options: RunOptions, o
     await settle(runs.map(({ journal }) => journal.begin({ by: whoAmI(host), commit, description })));
     const { timeoutMs = DEFAULTS.timeoutMs, patienceMs = DEFAULTS.patienceMs } = options;
     const { concurrency = DEFAULTS.concurrency, schedule = DEFAULTS.schedule } = options;
-    report = await execute(runs, { timeoutMs, patienceMs, concurrency, schedule, signal: stop.signal, emit });
+    report = await execute(
+      runs.map((one) => withHousemates(one, runs)),
+      { timeoutMs, patienceMs, concurrency, schedule, signal: stop.signal, emit },
+    );
   } catch (error) {
     if (!stop.signal.aborted) errors.push(error);
   }
@@ -90,6 +98,24 @@ export async function run(proposals: readonly Proposal[], options: RunOptions, o
     criticalPath,
   });
   return outcome;
+}
+
+/** When a stack deletes the Namespace of its record, the other records in it go too. */
+function withHousemates(own: Begun, all: readonly Begun[]): StackRun {
+  const { journal } = own;
+  const mates = all.filter(
+    ({ cluster, work }) => cluster.server === own.cluster.server && work.stack.namespace === own.work.stack.namespace,
+  );
+  return {
+    ...own,
+    journal: {
+      update: (id, changes) => journal.update(id, changes),
+      remove: (id) => journal.remove(id),
+      hookSucceeded: (step) => journal.hookSucceeded(step),
+      flush: () => journal.flush(),
+      vacate: () => settle(mates.map((mate) => mate.journal.vacate())),
+    },
+  };
 }
 
 /** Waits for any other run of the stack to end, or refuses. Writes nothing. */
@@ -127,15 +153,22 @@ async function open({ cluster, work, live }: Proposal, options: RunOptions, host
   return { cluster, work, live, home, journal: new RecordJournal(cluster, work, stored, lock, storing) };
 }
 
-async function refreshed(proposal: Proposal): Promise<Proposal> {
-  const { cluster, work } = proposal;
-  const [{ differences, live }, stored] = await Promise.all([
-    checkFreshness(cluster, work),
-    unlessForbidden(readRecord(cluster, work.stack), undefined),
-  ]);
-  const rerun = stored?.version === work.recordVersion ? [] : [anotherRun(stored?.record.revisions.at(-1)?.by)];
-  if (differences.length + rerun.length > 0) throw stale(work.stack.name, [...rerun, ...differences]);
-  return { ...proposal, live };
+async function refreshed(proposals: readonly Proposal[]): Promise<Proposal[]> {
+  const inCluster = async (group: readonly [Proposal, ...Proposal[]]): Promise<Proposal[]> => {
+    const checks = await checkFreshness(
+      group[0].cluster,
+      group.map(({ work }) => work),
+    );
+    return pMap(group, async (proposal, index) => {
+      const { cluster, work } = proposal;
+      const { differences, live } = checks[index] as Freshness;
+      const stored = await unlessForbidden(readRecord(cluster, work.stack), undefined);
+      const rerun = stored?.version === work.recordVersion ? [] : [anotherRun(stored?.record.revisions.at(-1)?.by)];
+      if (differences.length + rerun.length > 0) throw stale(work.stack.name, [...rerun, ...differences]);
+      return { ...proposal, live };
+    });
+  };
+  return (await pMap(groupBy(proposals, ({ cluster }) => cluster.server).values(), inCluster)).flat();
 }
 
 function anotherRun(by: string | undefined): Detail {

@@ -2,10 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import pMap from 'p-map';
-import { identify, readDocuments } from '../load/index.js';
 import { unlessForbidden } from '../model/api-error.js';
 import { addressOf, type Cluster, namespaceAddress } from '../model/cluster.js';
-import { type Detail, failure, messageOf } from '../model/diagnostic.js';
+import { type Detail, failure, KplanError, messageOf } from '../model/diagnostic.js';
 import { hashOf } from '../model/hash.js';
 import { type JsonObject, objectAt } from '../model/json.js';
 import { uidOf } from '../model/ownership.js';
@@ -13,8 +12,11 @@ import { isSecret } from '../model/secrets.js';
 import type { Work } from '../model/work.js';
 import { decodePlan, encodePlan, mapSecretValues, type SavedStack, type SecretValues } from '../record/plan-file.js';
 import type { Connect } from './connections.js';
+import { declare, projectFile } from './declared.js';
+import { readInputs } from './input.js';
 import type { StackOptions } from './options.js';
 import type { Proposal } from './propose.js';
+import { locate } from './stack.js';
 
 export async function savePlan(
   file: string,
@@ -22,9 +24,16 @@ export async function savePlan(
   options: StackOptions,
   commit: string | undefined,
 ): Promise<void> {
-  const { host, paths = [] } = options;
-  const stacks = await pMap(proposals, async ({ cluster, work }) => ({ clusterUid: await clusterUid(cluster), work }));
-  const text = encodePlan({ stacks, paths, commit }, host.env.KPLAN_PLAN_KEY);
+  const { host, paths, kustomize } = options;
+  const stacks = await pMap(proposals, async ({ cluster, context, work }) => ({
+    context,
+    clusterUid: await clusterUid(cluster),
+    work,
+  }));
+  const text = encodePlan(
+    { stacks, input: { paths, kustomize, project: projectFile(options) }, commit },
+    host.env.KPLAN_PLAN_KEY,
+  );
   // Written beside its place and moved there, since a file that exists would keep its wider mode.
   const path = resolve(host.cwd, file);
   const draft = `${path}.${randomBytes(4).toString('hex')}.tmp`;
@@ -49,14 +58,18 @@ export async function openSavedPlan(
   });
   const { plan, values } = decodePlan(text, file, host.env.KPLAN_PLAN_KEY);
   const names = plan.stacks.map(({ work }) => work.stack.name);
-  if (options.stack !== undefined && !names.includes(options.stack)) {
-    throw failure('wrong-stack', `${file} is a plan for stack ${names.join(', ')}, not for ${options.stack}`);
+  const asked = [...new Set(options.stacks)].sort();
+  if (asked.length > 0 && String(asked) !== String(names.toSorted())) {
+    throw failure('wrong-stack', `${file} is a plan for stack ${names.join(', ')}, not for ${asked.join(', ')}`);
   }
+  const given = options.paths?.length || options.kustomize?.length || options.project;
+  const input = given
+    ? options
+    : { ...options, ...plan.input, paths: plan.input.paths?.filter((path) => path !== '-') };
   let sources: Promise<JsonObject[]> | undefined;
-  const readSources = (): Promise<JsonObject[]> =>
-    (sources ??= secretsIn(options.paths?.length ? options.paths : plan.paths.filter((path) => path !== '-'), options));
+  const readSources = (): Promise<JsonObject[]> => (sources ??= secretsIn({ ...input, stacks: names }, connect));
   const proposals = await pMap(plan.stacks, async (saved) => {
-    const cluster = await connect();
+    const cluster = await connect(saved.context);
     await checkCluster(file, saved, cluster);
     const work = withValues(saved.work, values ?? (await findValues(saved.work, cluster, readSources)));
     return {
@@ -90,12 +103,15 @@ async function checkCluster(
 }
 
 /** Whatever else has happened to the sources does not matter: a value counts only if its hash is the one planned. */
-async function secretsIn(paths: readonly string[], { host }: StackOptions): Promise<JsonObject[]> {
-  const { documents } = await readDocuments(paths, host);
-  const secrets = documents.filter(({ manifest }) => isSecret(manifest));
-  return secrets.flatMap((secret) =>
-    identify([secret], { namespace: 'default' }).resources.map(({ manifest }) => manifest),
-  );
+async function secretsIn(options: StackOptions, connect: Connect): Promise<JsonObject[]> {
+  try {
+    const stacks = await pMap((await declare(options, 'apply')).chosen, (config) => locate(config, options, connect));
+    const inputs = await readInputs(stacks, options.host);
+    return inputs.flatMap(({ resources }) => resources.map(({ manifest }) => manifest).filter(isSecret));
+  } catch (error) {
+    if (error instanceof KplanError) return [];
+    throw error;
+  }
 }
 
 /** From the sources or, for values that the plan does not change, from the live Secrets. */
@@ -129,7 +145,7 @@ function withValues(work: Work, values: SecretValues): Work {
   if (missing.length === 0) return filled;
   throw failure('secret-changed', 'the sources no longer hold the Secret values that this plan was made with', {
     details: missing.slice(0, 20),
-    hint: 'name the same sources after --plan FILE, or plan again; with KPLAN_PLAN_KEY set, a plan carries the values, encrypted',
+    hint: 'give the same sources and variables with --plan, or plan again; with KPLAN_PLAN_KEY set, a plan carries the values, encrypted',
   });
 }
 

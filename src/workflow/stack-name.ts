@@ -21,11 +21,6 @@ export function checkStackName(name: string): string {
  */
 export async function deriveStackName(paths: readonly string[], host: Host): Promise<string> {
   const places = paths.map((path) => resolve(host.cwd, path));
-  if (paths.length === 0) {
-    throw failure('no-stack', 'no stack given', {
-      hint: 'name the files or folders of its manifests, or pass --stack NAME',
-    });
-  }
   if (paths.includes('-') || places.some((place) => existsSync(place) && statSync(place).isFIFO())) {
     throw failure('no-stack', 'standard input needs a stack name', { hint: 'pass --stack NAME' });
   }

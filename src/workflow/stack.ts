@@ -1,27 +1,51 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { identify } from '../load/index.js';
 import { faultOf, unlessForbidden } from '../model/api-error.js';
-import { type ClusterReader, type Discovery, served } from '../model/cluster.js';
-import { failure, messageOf } from '../model/diagnostic.js';
+import type { Cluster, ClusterReader } from '../model/cluster.js';
+import { type Diagnostic, failure, messageOf, warning } from '../model/diagnostic.js';
+import { nearest } from '../model/nearest.js';
+import type { StackConfig } from '../model/project.js';
 import type { Revision, StackKey } from '../model/record.js';
-import type { Document } from '../model/resource.js';
 import { namespaceState } from '../plan/namespaces.js';
+import { currentRevision } from '../record/history.js';
 import { listStacks, type OpenRecord, readInput, readRecord } from '../record/store.js';
+import type { Connect } from './connections.js';
+import type { Origin } from './input.js';
 import type { StackOptions } from './options.js';
-import { checkStackName, deriveStackName } from './stack-name.js';
 
 const NAMESPACE_DELETION_MS = 60_000;
 
-export async function stackName({ stack, paths = [], host }: StackOptions): Promise<string> {
-  return stack === undefined ? deriveStackName(paths, host) : checkStackName(stack);
+/** A stack on its cluster. */
+export interface Stack extends Origin {
+  readonly key: StackKey;
+  readonly cluster: Cluster;
+  /** Absent if the stack has never been applied. */
+  readonly stored?: OpenRecord;
 }
 
-export function stackKey(name: string, { stateNamespace, namespace }: StackOptions, cluster: ClusterReader): StackKey {
-  return { name, namespace: stateNamespace ?? namespace ?? cluster.namespace };
+/** Connects to a stack's cluster, and says where its record would be. */
+export async function locate(config: StackConfig, options: StackOptions, connect: Connect): Promise<Stack> {
+  const cluster = await connect(config.context);
+  const fallback = options.namespace ?? cluster.namespace;
+  // Not a project stack's own namespace, which another stack may have yet to create.
+  const key = { name: config.name, namespace: options.stateNamespace ?? config.stateNamespace ?? fallback };
+  return { config, cluster, key, namespace: config.namespace ?? fallback };
+}
+
+export async function withRecord(stack: Stack): Promise<Stack> {
+  const stored = await openRecord(stack.cluster, stack.key);
+  return { ...stack, stored, owns: new Set(stored?.record.entries.map(({ id }) => id)) };
+}
+
+/** The stack with the manifests that it last applied, or those of `revision`, in place of its sources. */
+export async function asRecorded(stack: Stack, revision?: Revision): Promise<Stack> {
+  const { number, input } = revision ?? currentRevision(stack.stored?.record.revisions ?? []) ?? {};
+  const source = { file: `<revision ${number}>`, line: 1 };
+  const manifests = input ? Object.values(await readInput(stack.cluster, stack.key, input)) : [];
+  return { ...stack, documents: manifests.map((manifest) => ({ manifest, source, locate: () => source })) };
 }
 
 /** The stack's record, if it has one. A record in a Namespace that is being deleted is waited out. */
-export async function openRecord(cluster: ClusterReader, stack: StackKey): Promise<OpenRecord | undefined> {
+async function openRecord(cluster: ClusterReader, stack: StackKey): Promise<OpenRecord | undefined> {
   const began = Date.now();
   let state = await namespaceState(cluster, stack.namespace);
   for (; state === 'terminating'; state = await namespaceState(cluster, stack.namespace)) {
@@ -46,38 +70,32 @@ export async function openRecord(cluster: ClusterReader, stack: StackKey): Promi
   }
 }
 
-/** Stops if a stack that has no record here has one in another namespace. Gives the names of those that are here. */
-export async function lookElsewhere(cluster: ClusterReader, stack: StackKey): Promise<string[]> {
-  const all =
+/** The stacks that have a record anywhere in the cluster or, for a user who may not look there, in one namespace. */
+export async function visibleStacks(cluster: ClusterReader, namespace: string): Promise<StackKey[]> {
+  return (
     (await unlessForbidden(listStacks(cluster, undefined), undefined)) ??
-    (await unlessForbidden(listStacks(cluster, stack.namespace), []));
-  const namespaces = all.filter(({ name }) => name === stack.name).map(({ namespace }) => namespace);
-  if (namespaces.length === 0)
-    return all.filter(({ namespace }) => namespace === stack.namespace).map(({ name }) => name);
-  throw failure(
-    'record-elsewhere',
-    `stack ${stack.name} is recorded in namespace ${namespaces.join(' and ')}, not in ${stack.namespace}`,
-    {
-      hint: `pass --state-namespace ${namespaces[0]}`,
-    },
+    (await unlessForbidden(listStacks(cluster, namespace), []))
   );
 }
 
-/** The manifests that a revision applied, as if they had been read from files. */
-export async function documentsOf(
-  cluster: ClusterReader,
-  stack: StackKey,
-  { number, input }: Revision,
-): Promise<Document[]> {
-  const source = { file: `<revision ${number}>`, line: 1 };
-  const manifests = input ? Object.values(await readInput(cluster, stack, input)) : [];
-  return manifests.map((manifest) => ({ manifest, source, locate: () => source }));
-}
-
-export function identifyIn(
-  discovery: Discovery,
-  documents: readonly Document[],
-  namespace: string,
-): ReturnType<typeof identify> {
-  return identify(documents, { namespace, isNamespaced: (kind) => served(discovery, kind)?.namespaced });
+/** What to say of a stack that has no record. Throws if it has one in another namespace. */
+export async function noSuchStack({ cluster, key }: Stack): Promise<Diagnostic> {
+  const all = await visibleStacks(cluster, key.namespace);
+  const elsewhere = all.filter(({ name }) => name === key.name).map(({ namespace }) => namespace);
+  if (elsewhere.length > 0) {
+    throw failure(
+      'record-elsewhere',
+      `stack ${key.name} is recorded in namespace ${elsewhere.join(' and ')}, not in ${key.namespace}`,
+      {
+        hint: `pass --state-namespace ${elsewhere[0]}`,
+      },
+    );
+  }
+  const guess = nearest(
+    key.name,
+    all.map(({ name }) => name),
+  );
+  return warning('no-such-stack', `there is no stack ${key.name} in namespace ${key.namespace}`, {
+    hint: guess ? `did you mean --stack ${guess}?` : '`kplan status` lists the stacks',
+  });
 }

@@ -1,12 +1,16 @@
+import pMap from 'p-map';
 import { breakLock, type Holder, lockAddress } from '../record/lock.js';
 import { withConnections } from './connections.js';
+import { declare } from './declared.js';
 import type { StackOptions } from './options.js';
-import { stackKey, stackName } from './stack.js';
+import { locate } from './stack.js';
 
-/** Removes a stack's lock, and says who held it, if anyone did. */
-export function unlock(options: StackOptions): Promise<{ stack: string; holder: Holder | undefined }> {
-  return withConnections(options, async (connect) => {
-    const [stack, cluster] = [await stackName(options), await connect()];
-    return { stack, holder: await breakLock(cluster, lockAddress(stackKey(stack, options, cluster)), 'always') };
-  });
+/** Removes the locks of stacks, and says who held each, if anyone did. */
+export function unlock(options: StackOptions): Promise<{ stack: string; holder: Holder | undefined }[]> {
+  return withConnections(options, async (connect) =>
+    pMap((await declare(options, 'record')).chosen, async (config) => {
+      const { cluster, key } = await locate(config, options, connect);
+      return { stack: key.name, holder: await breakLock(cluster, lockAddress(key), 'always') };
+    }),
+  );
 }
