@@ -133,8 +133,13 @@ export class RecordJournal implements Journal {
   }
 
   #record(): StackRecord {
-    const { salt, edges } = this.#work.intent;
     const entries = [...this.#entries.values()];
-    return { salt, installed: this.#installed, hooks: this.#hooks, entries, edges, revisions: this.#revisions };
+    return {
+      ...this.#work.intent,
+      installed: this.#installed,
+      hooks: this.#hooks,
+      entries,
+      revisions: this.#revisions,
+    };
   }
 }

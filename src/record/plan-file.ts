@@ -21,6 +21,8 @@ const KIND = 'kplan saved plan';
 export interface SavedStack {
   /** The UID of its `kube-system` Namespace, if the user may read that. */
   readonly clusterUid?: string;
+  /** The context that a project gives this stack. */
+  readonly context?: string;
   /** In `manifests`, each value of a Secret is replaced by its salted hash. */
   readonly work: Work;
 }
@@ -28,7 +30,11 @@ export interface SavedStack {
 export interface SavedPlan {
   readonly stacks: readonly SavedStack[];
   /** Where the input was, as the user named it, so that the values of its Secrets can be read again. */
-  readonly paths: readonly string[];
+  readonly input: {
+    readonly paths?: readonly string[];
+    readonly kustomize?: readonly string[];
+    readonly project?: string;
+  };
   readonly commit?: string;
 }
 
