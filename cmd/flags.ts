@@ -6,25 +6,21 @@ import { host } from './terminal.js';
 
 type Flags<Group extends Record<string, Options>> = InferredOptionTypes<Group> & { readonly paths?: readonly string[] };
 
+type Valued<Value> = Options & { readonly requiresArg: true; readonly coerce: (value: unknown) => Value };
+
 /** A flag with one value. Given twice, the last wins, as in kubectl. */
-export function text(
-  describe: string,
-  group: string,
-): {
-  type: 'string';
-  requiresArg: true;
-  describe: string;
-  group: string;
-  coerce: (value: string | string[]) => string;
-} {
-  return { type: 'string', requiresArg: true, describe, group, coerce: (value) => [value].flat().at(-1) ?? '' };
+export function text(describe: string, group: string): Valued<string> {
+  return { type: 'string', requiresArg: true, describe, group, coerce: (value) => valuesOf(value).at(-1) ?? '' };
 }
 
-export function list(
-  describe: string,
-  group: string,
-): { type: 'string'; array: true; nargs: 1; describe: string; group: string } {
-  return { type: 'string', array: true, nargs: 1, describe, group };
+export function list(describe: string, group: string): Valued<string[]> {
+  return { type: 'string', array: true, nargs: 1, requiresArg: true, describe, group, coerce: valuesOf };
+}
+
+function valuesOf(value: unknown): string[] {
+  const values = [value].flat();
+  if (values.every((one) => typeof one === 'string')) return values;
+  throw new Error('only a switch can be turned off with --no-');
 }
 
 export function toggle(describe: string, group: string): { type: 'boolean'; describe: string; group: string } {
@@ -33,16 +29,8 @@ export function toggle(describe: string, group: string): { type: 'boolean'; desc
 
 export function format<const Choices extends readonly [string, ...string[]]>(
   ...choices: Choices
-): {
-  alias: 'o';
-  choices: Choices;
-  default: Choices[0];
-  requiresArg: true;
-  describe: string;
-  coerce: (value: Choices[number] | Choices[number][]) => Choices[number];
-} {
-  const coerce = (value: Choices[number] | Choices[number][]): Choices[number] =>
-    Array.isArray(value) ? (value.at(-1) ?? choices[0]) : value;
+): Valued<Choices[number]> & { readonly default: Choices[0] } {
+  const coerce = (value: unknown): Choices[number] => valuesOf(value).at(-1) ?? choices[0];
   return { alias: 'o', choices, default: choices[0], requiresArg: true, describe: 'Format', coerce };
 }
 

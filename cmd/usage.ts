@@ -2,17 +2,39 @@ import { existsSync } from 'node:fs';
 import { failure } from '../src/model/diagnostic.js';
 import { nearest } from '../src/model/nearest.js';
 
-/** yargs drops a lone `-` among positionals, and would take the path after `--allow-data-loss` for its value. */
+/** What people type from habit, and what they mean here. */
+const HABITS: Readonly<Record<string, string>> = {
+  diff: '`kplan plan` shows what would change',
+  delete: '`kplan destroy` removes a stack',
+  uninstall: '`kplan destroy` removes a stack',
+  install: '`kplan apply` installs and upgrades',
+  'dry-run': '`kplan plan` shows what would change, and writes nothing',
+  recursive: 'folders are always read recursively',
+  R: 'folders are always read recursively',
+  'server-side': 'every apply is server-side',
+  yes: 'this command asks no question',
+  y: 'this command asks no question',
+};
+
+/** Rewrites the spellings that yargs would misread. */
 export function prepareArguments(args: readonly string[]): string[] {
-  return args.map((arg, index) => {
-    if (arg === '-') return /^(-f|--filename)$/.test(args[index - 1] ?? '') ? arg : '--filename=-';
-    return arg === '--allow-data-loss' && !looksLikeId(args[index + 1]) ? `${arg}=true` : arg;
+  const end = args.includes('--') ? args.indexOf('--') : args.length;
+  const flags = args.slice(0, end).map((arg, index) => {
+    // yargs drops a lone `-` among positionals.
+    if (arg === '-')
+      return /^(-f|--filename|--out|--plan|--var-file)$/.test(args[index - 1] ?? '') ? arg : '--filename=-';
+    // Its ids are optional, so a path after it must not be taken for one.
+    if (arg === '--allow-data-loss') return isPathOrFlag(args[index + 1]) ? `${arg}=true` : arg;
+    // Terraform's single dash, and kubectl's `-ojson`.
+    if (/^-(auto-approve|out|target|destroy|detailed-exitcode|var|var-file|lock-timeout)(=|$)/.test(arg))
+      return `-${arg}`;
+    return arg.replace(/^-([nofk])([^=].*)$/, '-$1=$2');
   });
+  return [...flags, ...args.slice(end + 1).map((path) => `--filename=${path}`)];
 }
 
-/** `Namespace/shop` and `pvc/data` are ids, unless there is such a path. */
-function looksLikeId(word: string | undefined): boolean {
-  return word !== undefined && /^[A-Za-z][\w.-]*\/[^/]/.test(word) && !existsSync(word);
+function isPathOrFlag(word: string | undefined): boolean {
+  return word === undefined || word.startsWith('-') || existsSync(word);
 }
 
 /** yargs's complaint in our words, with the nearest real flag or command. */
@@ -24,21 +46,34 @@ export function usageError(
   const command = known.commands.find((name) => name === args[0]);
   const help = `see \`kplan ${command ? `${command} ` : ''}--help\``;
   const unknown = /^Unknown (?:argument|command)s?: ([^,]+)/.exec(message)?.[1];
-  if (!unknown) return failure('usage', message.replace(/\s*\n\s*/g, ' '), { hint: help });
-  const typed = args
-    .find((arg) => new RegExp(`^--?(no-)?${unknown.replace(/\W/g, '.')}(=|$)`).test(arg))
-    ?.split('=')[0];
+  if (!unknown) return failure('usage', reworded(message), { hint: help });
+  const habit = Object.hasOwn(HABITS, unknown) ? HABITS[unknown] : undefined;
+  const spelling = new RegExp(`^--?(no-)?${unknown.replace(/\W/g, '.')}(=|$)`);
+  const typed = args.find((arg) => spelling.test(arg))?.split('=')[0];
   if (!typed) {
     const guess = command ? undefined : nearest(unknown, known.commands);
     return failure('usage', `unknown ${command ? 'argument' : 'command'} ${unknown}`, {
-      hint: guess ? `did you mean \`kplan ${guess}\`?` : help,
+      hint: habit ?? (guess ? `did you mean \`kplan ${guess}\`?` : help),
     });
   }
-  const guess = nearest(
-    unknown,
-    known.flags.filter(({ length }) => length > 1),
-  );
-  return failure('usage', `unknown flag ${typed}`, {
-    hint: guess && unknown.length > 1 ? `did you mean --${guess}?` : help,
-  });
+  const guess =
+    unknown.length > 2 &&
+    nearest(
+      unknown,
+      known.flags.filter(({ length }) => length > 2),
+    );
+  return failure('usage', `unknown flag ${typed}`, { hint: habit ?? (guess ? `did you mean --${guess}?` : help) });
+}
+
+function reworded(message: string): string {
+  const flag = (name: string): string => `${name.length > 1 ? '--' : '-'}${name}`;
+  return message
+    .replace(/\s*\n\s*/g, ' ')
+    .replace(/^Not enough arguments following: (\S+)/, (_, name: string) => `${flag(name)} needs a value`)
+    .replace(/^Not enough non-option arguments.*/, 'an argument is missing')
+    .replace(
+      /^Invalid values: Argument: (\S+), Given: "?(.*?)"?, Choices: (.*)/,
+      (_, name: string, given: string, choices: string) =>
+        `${flag(name)} ${given} is not one of ${choices.replaceAll('"', '')}`,
+    );
 }

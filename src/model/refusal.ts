@@ -1,4 +1,4 @@
-import { type ApiError, type Fault, faultOf } from './api-error.js';
+import { type ApiError, type Fault, faultOf, lacksRight } from './api-error.js';
 import { type Diagnostic, problem } from './diagnostic.js';
 import { matchFields, parseFieldPath } from './field-path.js';
 import type { FieldPath, JsonObject } from './json.js';
@@ -49,8 +49,10 @@ export function explainRefusal(
     const lines = new Map(causes.map(({ field, message }) => [`${field}: ${brief(message)}`, field]));
     return [...lines].map(([line, field]) => problem('invalid-object', clean(line), at(field)));
   }
+  // Admission plugins answer 403 too, and no right would help there.
+  const hint = fault === 'forbidden' && !lacksRight(error) ? undefined : HINTS[fault];
   const code = fault === 'invalid' ? 'invalid-object' : fault.replaceAll(' ', '-');
-  return [problem(code, clean(error.message), { resource, source, hint: HINTS[fault] })];
+  return [problem(code, clean(error.message), { resource, source, hint })];
 }
 
 /** The server prints a whole structure where a large field is refused. */

@@ -1,5 +1,6 @@
 import { foreignOwner } from '../model/annotations.js';
-import { problem } from '../model/diagnostic.js';
+import { type Diagnostic, problem } from '../model/diagnostic.js';
+import { groupBy } from '../model/group-by.js';
 import type { JsonObject } from '../model/json.js';
 import { describeSet, partOf, stampedByUs, uidOf } from '../model/ownership.js';
 import type { Resource } from '../model/resource.js';
@@ -29,7 +30,7 @@ export function claim(resource: Resource, live: JsonObject, planning: Planning):
   if (owner && !options.adopt) {
     const hint = tool === owner ? 'take it over with --adopt, and stop managing it with that tool' : stackHint(owner);
     report(
-      problem('owned-elsewhere', `already belongs to ${owner}`, {
+      problem('owned-elsewhere', `this object already belongs to ${owner}`, {
         resource: resource.id,
         source: resource.source,
         hint,
@@ -43,4 +44,16 @@ function stackHint(owner: string): string {
   const [, name, namespace] = /^stack (\S+) .* (\S+)\)$/.exec(owner) ?? [];
   const same = name ? `if this is that stack, pass --stack ${name} --state-namespace ${namespace}; otherwise ` : '';
   return `${same}take it over with --adopt`;
+}
+
+/** One error for each other owner, where a renamed folder would give one for each object. */
+export function byOwner(diagnostics: readonly Diagnostic[]): Diagnostic[] {
+  const groups = groupBy(diagnostics, (one) => (one.code === 'owned-elsewhere' ? `${one.stack} ${one.message}` : one));
+  return [...groups.values()].map(([first, ...rest]) => {
+    if (rest.length === 0) return first;
+    const shown = [first, ...rest].slice(0, 10).map(({ resource, source }) => ({ resource, source, text: '' }));
+    const details = rest.length < 10 ? shown : [...shown, { text: `and ${rest.length - 9} more` }];
+    const message = first.message.replace(/^this object already belongs/, `${rest.length + 1} objects already belong`);
+    return { ...first, message, details, resource: undefined, source: undefined };
+  });
 }

@@ -11,6 +11,7 @@ import { estimatedChanges, updateChanges } from './changes.js';
 import { type Claim, claim } from './claim.js';
 import type { Decision, Planning } from './decision.js';
 import { isOneShot, jobHash, judgeJob } from './jobs.js';
+import { warnOfIdleEdits } from './leave.js';
 import { afterMigration, type Preview, preview, previewFresh } from './preview.js';
 import { isReplaceable, replacement } from './replace.js';
 import { type ConfigState, startsNewPods } from './restart.js';
@@ -60,6 +61,7 @@ export async function decide(subject: Subject, circumstances: Circumstances, pla
     if (verdict) return { ...decision(one, 'keep', [], [verdict.why]), entry };
   }
   if (!live) return create(one, entry.uid && !one.succeeded ? ['deleted outside kplan'] : []);
+  if (entry.applied !== one.applied) warnOfIdleEdits(resource, live, one.leave, planning);
   if (resource.intent.mode === 'create-only') return keep(one, false);
   const verified =
     entry.applied === one.applied && entry.verified === verifiedHash(planning.record.salt, live, one.leave);

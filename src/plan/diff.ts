@@ -1,3 +1,4 @@
+import { MANAGER } from '../model/cluster.js';
 import { appendKey, itemKey } from '../model/field-path.js';
 import {
   canonicalJson,
@@ -9,6 +10,7 @@ import {
   objectAt,
   valueAt,
 } from '../model/json.js';
+import { managersOf } from '../model/managed-fields.js';
 import { PART_OF, STACK_ANNOTATION } from '../model/ownership.js';
 import { type Change, MASK } from '../model/plan.js';
 import { isSecret, redactor } from '../model/secrets.js';
@@ -33,7 +35,9 @@ const HIDDEN = new Set([
 /** The fields in which two states of one object differ. The values of a Secret are masked here, and only here. */
 export function diff(before: JsonObject, after: JsonObject): Difference[] {
   const found: Difference[] = [];
-  compare(comparable(before), comparable(after), '', [], found);
+  // Without a status subresource, status is a field like any other, and then kplan may hold it.
+  const withStatus = [before, after].some((object) => managersOf(object, ['status']).includes(MANAGER));
+  compare(comparable(before, withStatus), comparable(after, withStatus), '', [], found);
   if (!isSecret(before)) return found;
   const redact = redactor([before, after]);
   return found.map((difference) => {
@@ -45,12 +49,12 @@ export function diff(before: JsonObject, after: JsonObject): Difference[] {
   });
 }
 
-function comparable(object: JsonObject): JsonObject {
+function comparable(object: JsonObject, withStatus: boolean): JsonObject {
   const { finalizers, ownerReferences } = objectAt(object, 'metadata');
   const visible = (field: string): JsonObject =>
     Object.fromEntries(Object.entries(objectAt(object, 'metadata', field)).filter(([key]) => !HIDDEN.has(key)));
   const metadata = { labels: visible('labels'), annotations: visible('annotations'), finalizers, ownerReferences };
-  return { ...object, apiVersion: undefined, status: undefined, metadata };
+  return { ...object, apiVersion: undefined, status: withStatus ? object.status : undefined, metadata };
 }
 
 function compare(

@@ -10,6 +10,7 @@ import { withKnownKinds } from './kinds.js';
 import { leftFields as findLeftFields } from './leave.js';
 import { type NamespaceState, namespaceStates } from './namespaces.js';
 import { decideRemovals } from './removals.js';
+import { reportMountedClaims } from './replace.js';
 import { warnOfStaleValues } from './restart.js';
 import { select } from './selection.js';
 import { survey } from './subject.js';
@@ -51,7 +52,9 @@ export async function draft(planning: Planning): Promise<Draft> {
     leave: await leftFields(removal.live ?? {}),
   }));
 
-  await warnOfLooseReferences(byResource, namespaces, planning);
+  const pruned = new Set(removals.flatMap(({ action, resource }) => (action === 'delete' ? resource : [])));
+  await warnOfLooseReferences(byResource, pruned, namespaces, planning);
+  reportMountedClaims(byResource, planning);
   warnOfStaleValues(byResource, planning);
   return {
     planning,

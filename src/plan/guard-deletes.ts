@@ -28,26 +28,22 @@ export function guardDeletes(decisions: readonly Decision[], fallouts: Fallouts)
     const fallout = doomedBy(decision.task) ? fallouts.get(uidOf(decision.live)) : undefined;
     // A create follows a delete that someone else has begun.
     if (!fallout || decision.action === 'create') return decision;
-    const { shelters, losses, volumes } = fallout;
+    const { shelters, losses, accepted } = fallout;
     if (shelters && decision.action === 'delete')
       return forgotten(decision, `not deleted: it holds ${shelters}, which is kept`);
-    if (losses.length + volumes.length === 0) return decision;
+    if (losses.length + accepted.length === 0) return decision;
     const consents = [...(decision.consents ?? []), ...(losses.length > 0 ? [lossConsent(decision, losses)] : [])];
-    return { ...decision, takesAlong: [...losses, ...volumes], consents };
+    return { ...decision, takesAlong: [...losses, ...accepted], consents };
   });
 }
 
 function lossConsent({ resource, source }: Decision, losses: readonly string[]): Consent {
   const shown = losses.length > 10 ? [...losses.slice(0, 9), `and ${losses.length - 9} more`] : losses;
-  const diagnostic = problem(
-    'data-loss',
-    'deleting it would also delete what the stack does not manage or cannot bring back',
-    {
-      resource,
-      source,
-      details: shown.map((text) => ({ text })),
-      hint: `agree with --allow-data-loss ${resource}, or keep it with the annotation kplan.dev/keep: "true"`,
-    },
-  );
+  const diagnostic = problem('data-loss', 'deleting it would lose data, or objects that the stack does not manage', {
+    resource,
+    source,
+    details: shown.map((text) => ({ text })),
+    hint: `agree with --allow-data-loss ${resource}, or keep it with the annotation kplan.dev/keep: "true"`,
+  });
   return { flag: 'allow-data-loss', resource, diagnostic };
 }

@@ -1,10 +1,12 @@
 import pMap from 'p-map';
+import { foreignOwner } from '../model/annotations.js';
 import { unlessForbidden } from '../model/api-error.js';
-import { type ClusterReader, served } from '../model/cluster.js';
+import { type ClusterReader, type Discovery, served } from '../model/cluster.js';
+import { groupBy } from '../model/group-by.js';
 import { formatId, refOf, splitApiVersion } from '../model/id.js';
 import { type JsonObject, objectsAt, textAt, textsAt, valueAt } from '../model/json.js';
 import { keepGuard } from '../model/keep.js';
-import { recordName, uidOf } from '../model/ownership.js';
+import { partOf, recordName, uidOf } from '../model/ownership.js';
 import type { StackKey } from '../model/record.js';
 import { byproductOf, contentsOf } from './contents.js';
 
@@ -14,8 +16,8 @@ export interface Fallout {
   readonly shelters?: string;
   /** What would be lost that needs the user's consent. */
   readonly losses: readonly string[];
-  /** Bound claims that go with a destroy, which is asked for and so needs no further consent. */
-  readonly volumes: readonly string[];
+  /** What goes without further consent: Secrets that only the stack's pods use and, in a destroy, its bound claims. */
+  readonly accepted: readonly string[];
 }
 
 export interface Demolition {
@@ -55,42 +57,49 @@ export type Fallouts = ReadonlyMap<string | undefined, Fallout>;
 export async function assessFallout(demolition: Demolition): Promise<Fallouts> {
   const { cluster, doomed, operation } = demolition;
   const volumes = await boundVolumes(cluster, doomed);
-  const isForeign = foreignTo(demolition);
+  const standingOf = standings(demolition, await cluster.discover());
   const assess = async (live: JsonObject): Promise<[string | undefined, Fallout]> => {
     const { objects = [], unreadable = [] } = (await contentsOf(cluster, live)) ?? {};
-    const sheltered = objects.find((object) => demolition.kept.has(uidOf(object)) || isKept(object, operation));
-    const foreign = objects.filter((object) => isForeign(object, live)).map((object) => formatId(refOf(object)));
+    const by = groupBy(objects, (object) => standingOf(object, live));
+    const idsOf = (found: readonly JsonObject[] = []): string[] =>
+      found.map((object) => formatId(refOf(object))).sort();
     const unknown = unreadable.length > 0 ? [`any ${unreadable.join(', ')} in it, which could not be listed`] : [];
     const data = [...(volumes.get(uidOf(live)) ?? []), ...cascades(live)];
-    const losses = [...foreign.sort(), ...unknown, ...(operation === 'apply' ? data : [])];
-    return [
-      uidOf(live),
-      { shelters: sheltered && formatId(refOf(sheltered)), losses, volumes: operation === 'apply' ? [] : data },
-    ];
+    const losses = [...idsOf(by.get('foreign')), ...unknown, ...(operation === 'apply' ? data : [])];
+    const secrets = idsOf(by.get('byproduct')?.filter(({ kind }) => kind === 'Secret'));
+    const accepted = [...secrets, ...(operation === 'apply' ? [] : data)];
+    return [uidOf(live), { shelters: idsOf(by.get('kept'))[0], losses, accepted }];
   };
   return new Map(await pMap(doomed, assess, { concurrency: 4 }));
 }
 
-/** Controllers copy annotations onto their children, and a child's guard is its parent's to give. */
-function isKept(object: JsonObject, operation: 'apply' | 'destroy'): boolean {
-  return (
-    objectsAt(object, 'metadata', 'ownerReferences').length === 0 &&
-    keepGuard(object, undefined, operation) !== undefined
-  );
-}
+type Standing = 'ours' | 'byproduct' | 'foreign' | 'kept';
 
-function foreignTo({ doomed, stacks }: Demolition): (object: JsonObject, container: JsonObject) => boolean {
+/** What an object in a doomed Namespace, or of a doomed kind, is to the stacks of the run. */
+function standings(
+  demolition: Demolition,
+  discovery: Discovery,
+): (object: JsonObject, container: JsonObject) => Standing {
+  const { doomed, stacks, kept, operation } = demolition;
   const own = new Set(doomed.map(uidOf));
   const isByproduct = byproductOf(doomed);
+  const isNamespaced = ({ apiVersion, kind }: JsonObject): boolean =>
+    served(discovery, { group: splitApiVersion(String(apiVersion)).group, kind: String(kind) })?.namespaced === true;
   return (object, container) => {
     const { kind, namespace, name } = refOf(object);
     const owners = objectsAt(object, 'metadata', 'ownerReferences');
-    if (own.has(uidOf(object)) || owners.some(({ uid }) => own.has(String(uid)))) return false;
-    // In a Namespace the owner is listed too, and is judged in its own right.
-    if (container.kind === 'Namespace' && owners.length > 0) return false;
+    if (kept.has(uidOf(object))) return 'kept';
+    // An owner in the same Namespace is listed too, and is judged for its children, which copy its annotations.
+    if (owners.some((owner) => own.has(String(owner.uid)) || (container.kind === 'Namespace' && isNamespaced(owner))))
+      return 'ours';
+    if (keepGuard(object, undefined, operation)) return 'kept';
     const isRecordOf = (stack: StackKey): boolean =>
-      namespace === stack.namespace && `${name}.`.startsWith(`${recordName(stack)}.`);
-    return !(kind === 'Secret' && stacks.some(isRecordOf)) && !isByproduct(object);
+      kind === 'Secret' && namespace === stack.namespace && `${name}.`.startsWith(`${recordName(stack)}.`);
+    if (own.has(uidOf(object)) || stacks.some(isRecordOf)) return 'ours';
+    // Endpoints and claims get their labels from what made them.
+    const claimed =
+      kind !== 'Endpoints' && kind !== 'PersistentVolumeClaim' && (partOf(object) ?? foreignOwner(object));
+    return !claimed && isByproduct(object) ? 'byproduct' : 'foreign';
   };
 }
 

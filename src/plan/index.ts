@@ -4,6 +4,7 @@ import { groupBy } from '../model/group-by.js';
 import { compareText } from '../model/id.js';
 import type { JsonObject } from '../model/json.js';
 import type { Work } from '../model/work.js';
+import { byOwner } from './claim.js';
 import { type Decision, type PlanInput, stepId } from './decision.js';
 import { type Draft, draft } from './draft.js';
 import { sightingOf } from './freshness.js';
@@ -29,7 +30,9 @@ export async function planStacks(inputs: readonly PlanInput[]): Promise<Planned[
   const clusters = [...groupBy(inputs, ({ cluster }) => cluster.server).values()];
   const found = (await Promise.all(clusters.map((group) => draftAll(group, report)))).flat();
   const drafts = inputs.flatMap(({ stack }) => found.filter(({ planning }) => planning.stack === stack));
-  const placed = diagnostics.sort(byPlace).map((one) => (inputs.length > 1 ? one : { ...one, stack: undefined }));
+  const placed = byOwner(diagnostics.sort(byPlace)).map((one) =>
+    inputs.length > 1 ? one : { ...one, stack: undefined },
+  );
   throwIfErrors(placed);
 
   const settled = drafts.map((one) => {

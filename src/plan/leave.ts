@@ -1,6 +1,7 @@
 import { isDeployer } from '../model/adoption.js';
 import { unlessForbidden } from '../model/api-error.js';
 import { served } from '../model/cluster.js';
+import { warning } from '../model/diagnostic.js';
 import { appendKey, matchFields, parseFieldPath } from '../model/field-path.js';
 import { formatId, formatKind, refOf } from '../model/id.js';
 import { type FieldPath, type JsonObject, numberAt, objectsAt, textAt, valueAt } from '../model/json.js';
@@ -116,4 +117,35 @@ function autoscalers({
     if (found) return found.get(key);
     return managersOf(live, ['spec', 'replicas']).includes('kube-controller-manager') ? 'plain' : undefined;
   };
+}
+
+/** Says so when an edit to the manifest falls on a field that is left to others, or `ignore-fields` names nothing. */
+export function warnOfIdleEdits(
+  resource: Resource,
+  live: JsonObject,
+  leave: readonly string[],
+  { report }: Planning,
+): void {
+  const { id, manifest, intent, locate } = resource;
+  for (const path of leave) {
+    const matches = matchFields(parseFieldPath(path), manifest, live);
+    if (matches.length === 0 && intent.ignoreFields.includes(path)) {
+      const source = locate(['metadata', 'annotations', 'kplan.dev/ignore-fields']);
+      report(
+        warning('unmatched-field', `kplan.dev/ignore-fields names ${path}, which this object does not have`, {
+          resource: id,
+          source,
+        }),
+      );
+    }
+    const wanted = numberAt(manifest, 'spec', 'replicas');
+    if (path !== 'spec.replicas' || intent.ignoreFields.includes(path) || wanted === undefined) continue;
+    if (wanted === numberAt(live, 'spec', 'replicas')) continue;
+    const place = {
+      resource: id,
+      source: locate(['spec', 'replicas']),
+      hint: "remove it from the manifest, and set the autoscaler's bounds",
+    };
+    report(warning('autoscaled', `replicas: ${wanted} is not applied, since an autoscaler drives it`, place));
+  }
 }

@@ -1,6 +1,6 @@
 import { problem } from '../model/diagnostic.js';
 import { formatKind } from '../model/id.js';
-import { type JsonObject, objectAt } from '../model/json.js';
+import { type JsonObject, numberAt, objectAt } from '../model/json.js';
 import { keepGuard } from '../model/keep.js';
 import { isKind } from '../model/kinds.js';
 import type { Resource } from '../model/resource.js';
@@ -42,4 +42,24 @@ export function replacement<D extends Decision>(decision: D, one: { resource: Re
 function keepsItsPods({ ref, manifest }: Resource, live: JsonObject): boolean {
   const labels = objectAt(live, 'spec', 'template', 'metadata', 'labels');
   return isKind(ref, 'StatefulSet.apps') && matchesSelector(objectAt(manifest, 'spec', 'selector'), labels);
+}
+
+/** A claim cannot go while a pod mounts it. Deleted all the same, it would take its data when that pod next restarts. */
+export function reportMountedClaims(decisions: ReadonlyMap<string, Decision>, { graph, report }: Planning): void {
+  for (const { dependent, prerequisite, rule } of graph.edges) {
+    const [user, claim] = [decisions.get(dependent), decisions.get(prerequisite)];
+    if (rule !== 'reference' || claim?.action !== 'replace' || claim.address.kind !== 'PersistentVolumeClaim') continue;
+    const running =
+      user?.live?.kind === 'Pod' ||
+      ['replicas', 'currentNumberScheduled', 'active'].some((count) => numberAt(user?.live, 'status', count));
+    if (!running) continue;
+    const hint = 'stop its pods in an apply of their own first';
+    report(
+      problem('claim-in-use', `must be replaced, but the pods of ${dependent} mount it`, {
+        resource: prerequisite,
+        source: claim.source,
+        hint,
+      }),
+    );
+  }
 }

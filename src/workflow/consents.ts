@@ -1,6 +1,6 @@
 import type { Diagnostic } from '../model/diagnostic.js';
 import { idMatcher } from '../model/match-id.js';
-import type { Work } from '../model/work.js';
+import type { Consent, Work } from '../model/work.js';
 import type { Consents } from './options.js';
 
 /** The work without the consents that the user has given. */
@@ -11,7 +11,17 @@ export function withConsents(work: Work, { allowReplace, allowDataLoss }: Consen
   const consents = work.consents.filter(({ flag, resource }) =>
     flag === 'allow-replace' ? !allowReplace : allowDataLoss !== true && !losable.has(resource),
   );
-  return { ...work, consents };
+  const idle =
+    typeof allowDataLoss === 'object' ? allowDataLoss.filter((_, index) => named[index]?.type !== 'found') : [];
+  const details = idle.map((typed) => ({ text: `--allow-data-loss ${typed} names no single delete of this plan` }));
+  const explain = (consent: Consent): Consent =>
+    consent.flag === 'allow-data-loss' && details.length > 0
+      ? {
+          ...consent,
+          diagnostic: { ...consent.diagnostic, details: [...(consent.diagnostic.details ?? []), ...details] },
+        }
+      : consent;
+  return { ...work, consents: consents.map(explain) };
 }
 
 export function missingConsents(work: Work, severity: Diagnostic['severity']): Diagnostic[] {

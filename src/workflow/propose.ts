@@ -96,7 +96,10 @@ export async function proposeApply(
     if (!broken) return refuseBlindPrunes(proposals, diagnostics);
   } catch (error) {
     if (!(error instanceof KplanError)) throw error;
-    diagnostics.push(...error.diagnostics.filter(({ code }) => !broken || ABOUT_ONE_OBJECT.includes(code)));
+    const blamed = new Set(diagnostics.filter(isError).map(({ resource }) => resource));
+    const isNews = ({ code, resource }: Diagnostic): boolean =>
+      ABOUT_ONE_OBJECT.includes(code) && !blamed.has(resource);
+    diagnostics.push(...error.diagnostics.filter((one) => !broken || isNews(one)));
   }
   throw new KplanError(diagnostics);
 }

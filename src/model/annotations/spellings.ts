@@ -116,6 +116,8 @@ export function spellings(): Readonly<Record<string, Reader>> {
     'kplan.dev/provides': (reading) => {
       reading.draft.provides = chooseEach(reading, { network: 'network', 'load-balancer': 'load-balancer' } as const);
     },
+    // The loader obeys this one, before there is an intent.
+    'kplan.dev/variables': oneOf({ true: {}, false: {} }),
     'kplan.dev/stack': writtenByKplan,
     'kplan.dev/config-hash': writtenByKplan,
   };

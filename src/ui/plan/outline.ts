@@ -49,7 +49,10 @@ export function planSections(plan: Plan, showUnchanged: boolean): Section[] {
   const groups = groupBy(listed, (step) => sectionTitle(step, plan.operation));
   const noted = showUnchanged ? [] : plan.steps.filter((step) => step.action === 'keep' && step.notes.length > 0);
   if (noted.length > 0) groups.set('Unchanged', noted);
-  return [...groups].map(([title, steps]) => ({ title, steps }));
+  return [...groups].map(([title, steps], index) => ({
+    title: index === 0 && title === 'Then delete' ? 'Delete' : title,
+    steps,
+  }));
 }
 
 /** Steps by id, for naming prerequisites. */

@@ -12,6 +12,8 @@ const OUTCOMES: Readonly<Record<Outcome, { readonly words: string; readonly colo
   cancelled: { words: 'interrupted after', colour: 'yellow' },
 };
 const CHAIN_SHOWN = 8;
+/** Nobody wonders why a shorter run took so long. */
+const CHAIN_FROM_MS = 1000;
 
 /** A step's error, or for one that has not failed its diagnosis as a warning, with the evidence if asked. */
 export function trouble(state: RunState, entry: Entry, withEvidence: boolean): Diagnostic | undefined {
@@ -25,7 +27,8 @@ export function trouble(state: RunState, entry: Entry, withEvidence: boolean): D
 }
 
 /** The slowest steps of a long chain, still in the order in which they ran. */
-function chainLines(state: RunState, { criticalPath }: RunFinished, style: Style): string[] {
+function chainLines(state: RunState, { criticalPath, durationMs: totalMs }: RunFinished, style: Style): string[] {
+  if (totalMs < CHAIN_FROM_MS) return [];
   const slowest = new Set(criticalPath.toSorted((a, b) => b.durationMs - a.durationMs).slice(0, CHAIN_SHOWN));
   const shown = criticalPath.filter((step) => slowest.has(step));
   if (shown.length === 0) return [];
