@@ -1,6 +1,6 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { KplanError } from '../model/diagnostic.js';
+import { type Diagnostic, isError, KplanError, warning } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
 import { isLocalChart, type SourceSpec } from '../model/project.js';
 import { readManifests } from './files.js';
@@ -32,8 +32,19 @@ export async function readSources(sources: readonly SourceSpec[], context: Sourc
   const reading = { ...context, usage, cluster: cluster && (() => (capabilities ??= cluster())) };
   const parts: Parsed[] = [{ documents: [], diagnostics }];
   const isWithin = (): boolean => usage.bytes <= LIMITS.inputSize && usage.objects <= LIMITS.objects;
-  for (const entry of entries) if (isWithin()) parts.push(await readEntry(entry, reading));
-  if (isWithin()) return joined(parts);
+  const fruitful: Entry[] = [];
+  for (const entry of entries) {
+    if (!isWithin()) break;
+    const part = await readEntry(entry, reading);
+    parts.push(part);
+    if (part.documents.length > 0) fruitful.push(entry);
+  }
+  const read = joined(parts);
+  if (isWithin()) {
+    return read.diagnostics.some(isError)
+      ? read
+      : joined([read, refused(...checkEmpty(sources, fruitful, context.host.cwd))]);
+  }
   return {
     documents: [],
     diagnostics: [...diagnostics, pastLimit(usage.objects > LIMITS.objects ? 'objects' : 'inputSize')],
@@ -47,6 +58,24 @@ async function readEntry(entry: Entry, reading: Reading): Promise<Parsed> {
     if (!(error instanceof KplanError)) throw error;
     return refused(...error.diagnostics.map((found) => ({ ...found, source: found.source ?? entry.source })));
   }
+}
+
+/** One empty path among several is often a broken pipeline, and what it used to give would be pruned. */
+function checkEmpty(sources: readonly SourceSpec[], fruitful: readonly Entry[], cwd: string): Diagnostic[] {
+  if (sources.length === 1 && fruitful.length > 0) return [];
+  // An entry that two paths lead to is read once, and counts for both.
+  const keyOf = (entry: Entry): string => {
+    if (entry.type === 'stdin') return '-';
+    if (entry.type === 'helm') return resolve(cwd, entry.chart);
+    return entry.type === 'file' && entry.size !== undefined ? realpathSync.native(entry.path) : entry.path;
+  };
+  const keys = new Set(fruitful.map(keyOf));
+  return sources.flatMap((spec) => {
+    if (spec.type !== 'path' || walk([spec], cwd).entries.some((entry) => keys.has(keyOf(entry)))) return [];
+    return warning('empty-source', `no objects in ${spec.path === '-' ? 'standard input' : spec.path}`, {
+      source: spec.source,
+    });
+  });
 }
 
 /**

@@ -1,6 +1,6 @@
 import type { Diagnostic } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
-import { isObject } from '../model/json.js';
+import { isObject, type JsonObject, textAt } from '../model/json.js';
 import { substitute, type Variables } from '../model/variables.js';
 import { LIMITS, pastLimit, type Usage } from './limits.js';
 import type { Parsed } from './parse.js';
@@ -39,10 +39,16 @@ export function withVariables(parsed: Parsed, { variables, usage }: Reading): Pa
   if (Object.keys(variables).length === 0) return parsed;
   const parts = parsed.documents.map((document): Parsed => {
     if (usage.bytes > LIMITS.inputSize) return refused();
+    if (optsOut(document.manifest)) return { documents: [document], diagnostics: [] };
     const { value, diagnostics, added } = substitute(document.manifest, variables, document.locate, LIMITS.objectSize);
     if (added > LIMITS.objectSize) return refused(pastLimit('objectSize', document.source));
     usage.bytes += added;
     return { documents: isObject(value) ? [{ ...document, manifest: value }] : [], diagnostics };
   });
   return joined([refused(...parsed.diagnostics), ...parts]);
+}
+
+/** A dashboard, for one, may have a `${cluster}` of its own. */
+function optsOut(manifest: JsonObject): boolean {
+  return textAt(manifest, 'metadata', 'annotations', 'kplan.dev/variables')?.trim().toLowerCase() === 'false';
 }

@@ -89,6 +89,9 @@ export async function parseSettings(
           if (isObject(base)) merged.push(...Object.entries(base));
           else diagnostics.push(invalid('"<<" needs a mapping or a list of mappings', at(start)));
         }
+      } else if (key.source === '__proto__') {
+        // The schema would drop it without a word.
+        diagnostics.push(problem('invalid-name', 'the name "__proto__" cannot be used', { source: at(start) }));
       } else if (own.has(key.source)) {
         diagnostics.push(invalid(`the key ${JSON.stringify(key.source)} is repeated`, at(start), 'remove one of them'));
       } else own.set(key.source, field(key.source, value, start));

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
-import { identify, parseDocuments, readDocuments } from '../../src/load/index.js';
+import { identify, parseDocuments } from '../../src/load/index.js';
 import { corpus } from '../support/corpus.js';
+import { readPaths } from '../support/read-paths.js';
 
 const object = (type, metadata, rest = '') => {
   const [apiVersion, kind] = type.split(' ');
@@ -150,7 +151,7 @@ test.for([
   ['argo-cd', 59],
   ['gatekeeper', 33],
 ] as const)('%s has %i objects', async ([stack, count], context) => {
-  const read = await readDocuments([stack], { cwd: corpus(context, 'stacks'), env: {} });
+  const read = await readPaths([stack], { cwd: corpus(context, 'stacks'), env: {} });
   const { resources, diagnostics } = identify(read.documents, { namespace: 'home' });
   expect([resources.length, read.diagnostics, diagnostics]).toEqual([count, [], []]);
 });

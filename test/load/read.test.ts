@@ -1,27 +1,15 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { truncateSync } from 'node:fs';
+import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { expect, onTestFinished, test } from 'vitest';
-import { readDocuments } from '../../src/load/index.js';
+import { expect, test } from 'vitest';
+import { readPaths } from '../support/read-paths.js';
+import { tree } from '../support/tree.js';
 
 const MAP = 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n';
 
-/** A content that starts with `->` makes a link. */
-function tree(files: Record<string, string>) {
-  const cwd = mkdtempSync(join(tmpdir(), 'kplan-load-'));
-  onTestFinished(() => rmSync(cwd, { recursive: true }));
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(cwd, name)), { recursive: true });
-    if (content.startsWith('->')) symlinkSync(content.slice(2), join(cwd, name));
-    else writeFileSync(join(cwd, name), content);
-  }
-  return cwd;
-}
-
 async function read(cwd, inputs = ['.'], stdin = undefined) {
-  const { documents, diagnostics } = await readDocuments(inputs, { cwd, env: {}, stdin });
+  const { documents, diagnostics } = await readPaths(inputs, { cwd, env: { PATH: cwd }, stdin });
   return { files: documents.map(({ source }) => source.file), codes: diagnostics.map(({ code }) => code) };
 }
 
@@ -58,10 +46,10 @@ test.each([
   ['values.yaml', `${MAP}a: [`, ['yaml-syntax']],
   ['array.json', '[{"apiVersion": "v1"}]', ['bare-list']],
   ['pointer.yaml', 'version 1\noid sha256:00', ['not-an-object']],
-  ['base/kustomization.yaml', 'resources: []', ['needs-rendering']],
-  ['chart/Chart.yaml', 'apiVersion: v2', ['needs-rendering']],
+  ['base/kustomization.yaml', 'resources: []', ['renderer-missing']],
+  ['chart/Chart.yaml', 'apiVersion: v2', ['renderer-missing']],
 ])('%s in a folder gives no object, and says so: %j %j', async (name, content, codes) => {
-  expect(await read(tree({ [name]: content }))).toEqual({ files: [], codes });
+  expect(await read(tree({ [name]: content, 'z.yaml': MAP }))).toEqual({ files: ['z.yaml'], codes });
 });
 
 test.each([
@@ -75,6 +63,18 @@ test.each([
 
 test('a file that is named is never a stray', async () => {
   expect((await read(tree({ 'values.yaml': 'a: 1' }), ['.', 'values.yaml'])).files).toEqual(['values.yaml']);
+});
+
+test('a path that gives no objects is pointed out, unless another path has read them', async () => {
+  const cwd = tree({ 'k/a.yaml': MAP, 'link.yaml': '->k/a.yaml', 'bare/README.md': '', 'blank.yaml': '# none' });
+  const host = { cwd, env: {}, stdin: Readable.from([]) };
+  const { diagnostics } = await readPaths(['k', 'k/a.yaml', 'link.yaml', 'bare', 'blank.yaml', '-'], host);
+  expect(diagnostics).toMatchObject(
+    ['bare', 'blank.yaml', 'standard input'].map((name) => ({
+      code: 'empty-source',
+      message: `no objects in ${name}`,
+    })),
+  );
 });
 
 test('a mounted ConfigMap is read once', async () => {
@@ -94,7 +94,7 @@ test('a pipe in a folder is not opened', async () => {
 });
 
 test('a missing path names the nearest one', async () => {
-  const { diagnostics } = await readDocuments(['aps/wbe.yaml'], { cwd: tree({ 'apps/web.yaml': MAP }), env: {} });
+  const { diagnostics } = await readPaths(['aps/wbe.yaml'], { cwd: tree({ 'apps/web.yaml': MAP }), env: {} });
   expect(diagnostics).toMatchObject([
     { code: 'path-not-found', hint: expect.stringMatching(/apps\/web.yaml.*destroy/) },
   ]);
