@@ -1,0 +1,24 @@
+// Installs the dependencies if they are missing. npm runs it before the scripts that must work on a fresh clone,
+// and as `prepare`, which a global install from git runs without them.
+import { execFileSync } from 'node:child_process';
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const changedAt = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+const outdated =
+  process.env.npm_lifecycle_event !== 'prepare' &&
+  changedAt('package-lock.json') > changedAt('node_modules/.package-lock.json') + 5000;
+
+if (!existsSync(join(root, 'node_modules/esbuild')) || outdated) {
+  // The outer npm passes its own settings down, such as that this install is global or a dry run.
+  const inherited = /^npm_config_(global|location|prefix|local_prefix|omit|dry_run|package_lock_only)$/i;
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !inherited.test(name)));
+  execFileSync('npm', ['ci', '--include=dev', '--ignore-scripts'], {
+    cwd: root,
+    env,
+    stdio: ['ignore', 2, 2],
+    shell: process.platform === 'win32',
+  });
+}
