@@ -1,0 +1,155 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { folder, ownCluster, until } from './support/harness.js';
+import { inOrder, newStack, parseRun, restartsOf, stackIn } from './support/stacks.js';
+import { serveWebhook } from './support/webhook.js';
+
+// The examples have fixed names, so they get a cluster to themselves.
+let cluster;
+beforeAll(async () => {
+  cluster = await ownCluster();
+});
+afterAll(() => cluster?.stop());
+
+const example = (...path) => resolve(import.meta.dirname, '../../examples', ...path);
+
+function edited(name, ...replacements) {
+  const edit = (text) => replacements.reduce((result, [before, after]) => result.replaceAll(before, after), text);
+  const files = readdirSync(example(name)).map((file) => [file, edit(readFileSync(join(example(name), file), 'utf8'))]);
+  return folder(Object.fromEntries(files));
+}
+
+test.concurrent('rights that come 20 s after the Namespace are waited for, visibly', async () => {
+  await cluster.kubectl(['apply', '-f', example('late-rights/admin-before.yaml')]);
+  const team = stackIn(cluster, 'team');
+  const run = team.start('apply', example('late-rights/app.yaml'), '--as', 'deployer');
+  await run.waitFor(/retry \d+: forbidden/);
+  await sleep(20_000);
+  await cluster.kubectl(['apply', '-f', example('late-rights/admin-later.yaml')]);
+  expect(await run.done).toMatchObject({ code: 0 });
+  expect((await team.get('configmap', 'settings')).data).toEqual({ LOG_LEVEL: 'info' });
+});
+
+test.concurrent('three tiers go in after their database with no restart, and out before it', async () => {
+  const shop = stackIn(cluster, 'shop');
+  const run = await shop.apply(example('three-tiers'));
+  expect(run.stderr.match(/^warning: .*/gm)).toEqual([expect.stringContaining('Secret/shop/registry')]);
+  inOrder(run.story, 'succeeded StatefulSet/postgres', 'started Job/seed');
+  inOrder(run.story, 'succeeded StatefulSet/postgres', 'started Deployment/website', 'succeeded Job/seed');
+  const pods = await shop.list('pods');
+  expect([pods.length, restartsOf(pods)]).toEqual([4, 0]);
+
+  const next = await shop.apply(edited('three-tiers', ['  # ', '  '], [':1.4', ':1.5']));
+  inOrder(next.story, 'succeeded Job/seed', 'started Deployment/website');
+
+  const before = shop.writes().length;
+  await shop.destroy();
+  const deletes = ['deployments/website', 'jobs/seed', 'statefulsets/postgres', 'secrets/postgres', 'namespaces/shop'];
+  inOrder(shop.writes().slice(before), ...deletes.map((one) => `delete ${one}`));
+  expect(await cluster.get('namespace', 'shop')).toBeUndefined();
+});
+
+test.concurrent('a Job with a TTL runs once for each manifest, and its failure is seen', async () => {
+  const stack = await newStack(cluster, 'ttl');
+  await stack.apply(example('job-with-ttl'));
+  await until(async () => !(await stack.get('job', 'migrate')));
+  const plan = await stack.text('plan', example('job-with-ttl'), '--detailed-exitcode');
+  expect(plan).toMatchObject({ code: 0, stdout: expect.stringMatching(/migrate.*already ran/) });
+  await stack.apply(example('job-with-ttl'));
+  expect(stack.writes()).toEqual(['patch jobs/migrate']);
+  expect((await stack.apply(edited('job-with-ttl', [':1.4', ':1.5']))).ran).toEqual(['Job/migrate']);
+
+  const failing = edited('job-with-ttl', ['exit: "0"', 'exit: "1"']);
+  const failed = await stack.text('apply', failing);
+  expect(failed).toMatchObject({ code: 1, stderr: expect.stringContaining('applying migration 0042') });
+  await until(async () => !(await stack.get('job', 'migrate')));
+  expect((await stack.plan(failing)).changes).toEqual(['create Job/migrate']);
+});
+
+test.concurrent('an operator goes in with its webhook and resources, and outlives their finalizers', async (context) => {
+  const kitchen = stackIn(cluster, 'kitchen');
+  const asOperator = ['--as', 'system:serviceaccount:kitchen:operator'];
+  const finalize = (finalizers) =>
+    kitchen.kubectl(
+      'patch',
+      'kettle/blue',
+      '--type=merge',
+      '-p',
+      JSON.stringify({ metadata: { finalizers } }),
+      ...asOperator,
+    );
+  const run = kitchen.start('apply', example('operator'), '-o', 'json');
+
+  await run.waitFor(/webhook unreachable/);
+  await run.waitFor(/kind not served/);
+  const reviewed = [];
+  const webhook = await serveWebhook(await kitchen.get('service', 'operator'), ({ operation, object }) => {
+    reviewed.push(`${operation} ${object.metadata.name}`);
+    return object.spec.litres > 5 ? 'no kettle is that large' : undefined;
+  });
+  context.onTestFinished(webhook.close);
+  const inject = [{ op: 'add', path: '/webhooks/0/clientConfig/caBundle', value: webhook.caBundle }];
+  await cluster.kubectl([
+    'patch',
+    'validatingwebhookconfiguration/kitchen',
+    '--type=json',
+    '-p',
+    JSON.stringify(inject),
+    ...asOperator,
+  ]);
+  const teapots = readFileSync(example('operator/schema.yaml'), 'utf8')
+    .replaceAll('kettle', 'teapot')
+    .replace('Kettle', 'Teapot');
+  await cluster.kubectl(['create', '-f', '-', '--validate=false', ...asOperator], { input: teapots });
+
+  const applied = parseRun(await run.done);
+  expect(applied).toMatchObject({ code: 0 });
+  inOrder(
+    applied.story,
+    'succeeded ValidatingWebhookConfiguration/kitchen',
+    'succeeded Deployment/operator',
+    'started Kettle/blue',
+  );
+  inOrder(applied.story, 'succeeded Deployment/operator', 'started Teapot/brown');
+  expect(reviewed).toContain('CREATE blue');
+  expect(await kitchen.get('teapot', 'brown')).toBeDefined();
+  await finalize(['kitchen.example.com/descale']);
+  expect((await kitchen.plan(example('operator'))).changes).toEqual([]);
+
+  const denied = await kitchen.attempt('apply', edited('operator', ['litres: 2', 'litres: 9']));
+  expect(denied).toMatchObject({ code: 1, all: expect.stringContaining('no kettle is that large') });
+  expect(denied.of('retrying')).toEqual([]);
+
+  const destroy = kitchen.start('destroy', undefined);
+  await destroy.waitFor(/descale, to be cleared by Deployment.apps\/kitchen\/operator/);
+  expect((await kitchen.get('deployment', 'operator')).metadata.deletionTimestamp).toBeUndefined();
+  await finalize(null);
+  expect(await destroy.done).toMatchObject({ code: 0 });
+  expect(await cluster.get('crd', 'kettles.kitchen.example.com')).toBeUndefined();
+});
+
+test.concurrent("Argo CD's waves, hooks and delete policies keep their meaning", async () => {
+  const blog = await newStack(cluster, 'blog');
+  const order = [
+    'Job/migrate-',
+    'ConfigMap/theme',
+    'ConfigMap/features',
+    'Deployment/blog',
+    'Job/warm-cache',
+    'Job/smoke-test',
+  ];
+  const run = await blog.apply(example('argo-cd'));
+  inOrder(run.story, ...order.flatMap((one) => [`started ${one}`, `succeeded ${one}`]));
+  expect(blog.writes()[0]).toMatch(/^patch jobs\/migrate-\w+$/);
+  expect(await blog.names('jobs')).toEqual(['smoke-test', 'warm-cache']);
+  expect((await blog.apply(example('argo-cd'))).ran).toEqual([]);
+
+  const first = await blog.get('job', 'smoke-test');
+  const again = await blog.apply(edited('argo-cd', ['green', 'blue']));
+  expect(again.ran).toEqual(['Job/migrate-', 'ConfigMap/theme', 'Job/warm-cache', 'Job/smoke-test']);
+  expect((await blog.get('job', 'smoke-test')).metadata.uid).not.toBe(first.metadata.uid);
+  await blog.destroy();
+  expect(await blog.names('jobs,deployments')).toEqual([]);
+});
