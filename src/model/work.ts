@@ -64,7 +64,14 @@ export type Task =
       readonly wait?: Wait;
       readonly onSucceeded?: Partial<Entry>;
     }
-  | { readonly type: 'delete'; readonly address: Address; readonly uid: string; readonly adoptedFrom?: string }
+  /** With `onSucceeded` the entry stays: a Job's memory can outlive its object. */
+  | {
+      readonly type: 'delete';
+      readonly address: Address;
+      readonly uid: string;
+      readonly adoptedFrom?: string;
+      readonly onSucceeded?: Partial<Entry>;
+    }
   /** Drops the entry and, given a `uid`, takes the stack's marks off that object. */
   | { readonly type: 'forget'; readonly address: Address; readonly uid?: string };
 
