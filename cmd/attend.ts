@@ -6,6 +6,7 @@ import { planText } from '../src/ui/plan/text.js';
 import { eventJson } from '../src/ui/progress/json.js';
 import { plainProgress } from '../src/ui/progress/plain.js';
 import { safeText } from '../src/ui/safe-text.js';
+import type { Tui } from '../src/ui/tui/index.js';
 import type { Inspect, RunOptions, RunResult } from '../src/workflow/options.js';
 import { handleInterrupts } from './signals.js';
 import { complain, EXIT, hasColour, print, report, style } from './terminal.js';
@@ -22,7 +23,7 @@ interface Progress {
   readonly close: () => Promise<void> | void;
 }
 
-type View = Required<Pick<RunOptions, 'onPlan' | 'confirm' | 'onEvent' | 'signal'>>;
+type View = Required<Pick<RunOptions, 'onPlan' | 'onEvent' | 'signal'>> & Pick<RunOptions, 'confirm'>;
 
 const CODES = {
   succeeded: EXIT.success,
@@ -39,13 +40,17 @@ export async function attend({ output, yes, stack }: Mode, start: (view: View) =
     output === 'auto' && process.stdout.isTTY && TERM !== 'dumb' && !(CI && CI !== 'false' && CI !== '0');
   const tui = fullScreen ? await import('../src/ui/tui/index.js') : undefined;
   let plans: readonly Plan[] = [];
+  let inspect: Inspect = async () => ({ events: [], logs: [] });
   let progress: Progress | undefined;
   let finished = false;
 
   const emit = (body: EventBody): void =>
     onEvent({ ...body, at: new Date().toISOString(), stack: plans.map((one) => one.stack).join() || (stack ?? '') });
   const onEvent = (event: RunEvent): void => {
-    if (event.type === 'run.started') interrupts.beGentle();
+    if (event.type === 'run.started') {
+      interrupts.beGentle();
+      openProgress();
+    }
     finished = event.type === 'run.finished';
     if (json) print(eventJson(event));
     else if (progress) progress.onEvent(event);
@@ -74,43 +79,46 @@ export async function attend({ output, yes, stack }: Mode, start: (view: View) =
     () => !tui,
   );
 
-  const onPlan = (planned: readonly Plan[]): void => {
-    plans = planned;
+  const openScreen = (): Tui | undefined => {
+    const { stdin, stdout } = process;
+    const screen = tui?.openTui({
+      plans,
+      stdin,
+      stdout,
+      colour: hasColour(stdout),
+      inspect,
+      onInterrupt: interrupts.interrupt,
+    });
+    progress = screen;
+    return screen;
+  };
+  const openProgress = (): void => {
+    if (json || progress || openScreen()) return;
+    print('\n');
+    progress = plainProgress(plans, { out: print, err: complain, style: style() });
+  };
+  const onPlan: View['onPlan'] = (planned, inspector) => {
+    // A rollback after a failure is a second plan, and a second run.
+    void progress?.close();
+    [plans, inspect, progress] = [planned, inspector, undefined];
     if (!json) print(planText(plans, style()));
     else if (!yes && process.stdin.isTTY) complain(planText(plans, style()));
     tell(plans.flatMap(({ warnings }) => warnings));
   };
-  const confirm = async (planned: readonly Plan[], inspect: Inspect): Promise<boolean> => {
-    if (!yes && !process.stdin.isTTY) {
+  const confirm = async (): Promise<boolean> => {
+    if (!process.stdin.isTTY) {
       throw failure('not-confirmed', 'there is no terminal to ask on, so nothing was changed', {
         hint: 'pass --yes to go ahead',
       });
     }
-    await progress?.close();
-    const ask = !yes && planned.some(hasChanges);
-    if (tui) {
-      const { stdin, stdout } = process;
-      const screen = tui.openTui({
-        plans: planned,
-        stdin,
-        stdout,
-        colour: hasColour(stdout),
-        inspect,
-        onInterrupt: interrupts.interrupt,
-      });
-      progress = screen;
-      const verdict = ask ? await screen.review() : 'approved';
-      if (verdict === 'interrupted') throw new DOMException('interrupted', 'AbortError');
-      return verdict === 'approved';
-    }
-    if (ask && !(await askInPlain(planned, interrupts.interrupt))) return false;
-    if (!json) print('\n');
-    progress = json ? undefined : plainProgress(planned, { out: print, err: complain, style: style() });
-    return true;
+    if (!plans.some(hasChanges)) return true;
+    const verdict = await openScreen()?.review();
+    if (verdict === 'interrupted') throw new DOMException('interrupted', 'AbortError');
+    return verdict ? verdict === 'approved' : askInPlain(plans, interrupts.interrupt);
   };
 
   try {
-    const { outcome } = await start({ onPlan, confirm, onEvent, signal: interrupts.signal });
+    const { outcome } = await start({ onPlan, confirm: yes ? undefined : confirm, onEvent, signal: interrupts.signal });
     await end(outcome === 'declined' ? 'cancelled' : outcome);
     if (outcome === 'declined') complain('Declined; nothing was changed.\n');
     return CODES[outcome];

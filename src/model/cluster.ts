@@ -97,6 +97,8 @@ export interface Cluster extends ClusterReader {
   write(write: Write): Promise<Written>;
   /** Resolves to the object while it is still terminating, and to undefined once it is gone. */
   delete(address: Address, removal: Removal): Promise<JsonObject | undefined>;
+  /** Until the result is called, every write but a Lease's fails unsent, as a passing fault with this message. */
+  pauseWrites(message: string): () => void;
   close(): void;
 }
 

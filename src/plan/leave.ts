@@ -26,6 +26,8 @@ const INJECTED: Readonly<Record<string, readonly string[]>> = {
 const AUTOSCALER = { group: 'autoscaling', kind: 'HorizontalPodAutoscaler' };
 const SCALED_OBJECT = 'ScaledObject.keda.sh';
 
+type Surroundings = Pick<Planning, 'cluster' | 'resources' | 'byId' | 'entries' | 'operation'>;
+
 export type LeftFields = (live: JsonObject, resource?: Resource) => Promise<string[]>;
 
 /** The fields that a controller may take over at any moment, whether or not one has yet. */
@@ -34,7 +36,7 @@ export function injectable(live: JsonObject): readonly string[] {
 }
 
 /** Finds the paths of the fields of a live object that kplan leaves as they are. */
-export function leftFields(planning: Planning): LeftFields {
+export function leftFields(planning: Surroundings): LeftFields {
   const scalerOf = autoscalers(planning);
   return async (live, resource) => {
     const manifest = resource?.manifest ?? live;
@@ -86,7 +88,7 @@ function autoscalers({
   byId,
   entries,
   operation,
-}: Planning): (live: JsonObject) => Promise<Scaler | undefined> {
+}: Surroundings): (live: JsonObject) => Promise<Scaler | undefined> {
   const index = (scalers: readonly JsonObject[]): Map<string, Scaler> =>
     new Map(
       scalers.map((scaler) => {

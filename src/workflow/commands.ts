@@ -10,11 +10,21 @@ import { missingConsents, withConsents } from './consents.js';
 import { declare, projectFile } from './declared.js';
 import { git } from './git.js';
 import { readInputs } from './input.js';
-import type { ApplyOptions, Consents, DestroyOptions, Inspect, PlanOptions, RunOptions, RunResult } from './options.js';
+import type {
+  ApplyOptions,
+  Consents,
+  DestroyOptions,
+  Inspect,
+  PlanOptions,
+  RunOptions,
+  RunResult,
+  StackOptions,
+} from './options.js';
 import { type Proposal, proposeApply, proposeDestroy } from './propose.js';
-import { awaitTurn, type Occasion, run } from './run.js';
+import { type Occasion, run } from './run.js';
 import { openSavedPlan, savePlan } from './saved-plan.js';
-import { openScope } from './scope.js';
+import { openScope, type ScopeOptions } from './scope.js';
+import { type TakeTurn, withTurns } from './watch/turn.js';
 
 /** What `apply` or `destroy` would do, one plan for each stack. Writes nothing to the cluster. */
 export function plan(options: PlanOptions): Promise<readonly Plan[]> {
@@ -32,34 +42,39 @@ export function plan(options: PlanOptions): Promise<readonly Plan[]> {
 /** Plans, or opens a saved plan, and carries that out. Throws a `KplanError` if it is refused before it begins. */
 export function apply(options: ApplyOptions): Promise<RunResult> {
   const { host } = options;
-  return withConnections(options, async (connect) => {
+  return inTurn(options, async (connect, takeTurn) => {
     if (options.plan !== undefined) {
       const { proposals, commit } = await openSavedPlan(options.plan, options, connect);
+      await takeTurn(proposals.map(({ cluster, work }) => ({ cluster, key: work.stack })));
       return carryOut(proposals, options, { host, commit, aged: true });
     }
-    const [proposals, commit] = await Promise.all([propose(options, connect), commitOf(options)]);
+    const [proposals, commit] = await Promise.all([propose({ ...options, takeTurn }, connect), commitOf(options)]);
     return carryOut(proposals, options, { host, commit, aged: false });
   });
 }
 
 /** Deletes all that a stack owns, in reverse order, from its record alone. */
 export function destroy(options: DestroyOptions): Promise<RunResult> {
-  return withConnections(options, async (connect) => {
-    const proposals = await propose({ ...options, destroy: true }, connect);
+  return inTurn(options, async (connect, takeTurn) => {
+    const proposals = await propose({ ...options, takeTurn, destroy: true }, connect);
     const isAbsent = ({ work }: Proposal): boolean => !work.recordVersion && work.plan.steps.length === 0;
     if (!proposals.every(isAbsent)) return carryOut(proposals, options, { host: options.host, aged: false });
     // A destroy that was killed at its very end leaves only its lock.
-    for (const { cluster, work } of proposals) {
-      await awaitTurn(cluster, work.stack, options);
-      await breakLock(cluster, lockAddress(work.stack), 'if expired');
-    }
+    for (const { cluster, work } of proposals) await breakLock(cluster, lockAddress(work.stack), 'if expired');
     const plans = proposals.map(({ work }) => work.plan);
-    options.onPlan?.(plans);
+    options.onPlan?.(plans, inspector(proposals));
     return { outcome: 'succeeded', plans };
   });
 }
 
-export async function propose(options: PlanOptions & RunOptions, connect: Connect): Promise<Proposal[]> {
+function inTurn<T>(
+  options: StackOptions & RunOptions,
+  body: (connect: Connect, takeTurn: TakeTurn) => Promise<T>,
+): Promise<T> {
+  return withConnections(options, (connect) => withTurns(options, (takeTurn) => body(connect, takeTurn)));
+}
+
+export async function propose(options: PlanOptions & ScopeOptions, connect: Connect): Promise<Proposal[]> {
   const declared = await declare(options, options.destroy ? 'record' : 'apply');
   const scope = await openScope(declared, options, connect).catch(async (error: unknown) => {
     const known = explained(error);
@@ -90,16 +105,12 @@ export async function carryOut(
 ): Promise<RunResult> {
   const proposals = proposed.map((proposal) => ({ ...proposal, work: withConsents(proposal.work, options) }));
   const plans = proposals.map(({ work }) => work.plan);
-  options.onPlan?.(plans);
+  options.onPlan?.(plans, inspector(proposals));
   throwIfErrors(proposals.flatMap(({ work }) => missingConsents(work, 'error')));
-  const askedAt = Date.now();
-  if (options.confirm && !(await options.confirm(plans, inspector(proposals)))) return { outcome: 'declined', plans };
-  const aged = occasion.aged || Date.now() - askedAt > MOMENT_MS;
+  if (options.confirm && !(await options.confirm(plans))) return { outcome: 'declined', plans };
+  const aged = occasion.aged || options.confirm !== undefined;
   return { outcome: await run(proposals, options, { ...occasion, aged }), plans };
 }
-
-/** No person answers this fast, and a plan this young is as fresh as its check would be. */
-const MOMENT_MS = 20;
 
 function inspector(proposals: readonly Proposal[]): Inspect {
   return async (stack, resource) => {

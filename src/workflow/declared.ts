@@ -86,6 +86,6 @@ async function loneStacks(
   return settled.map((name) => bareStack(name, sources, variables));
 }
 
-function bareStack(name: string, sources: SourceSpec[], variables: StackConfig['variables']): StackConfig {
+export function bareStack(name: string, sources: SourceSpec[], variables: StackConfig['variables']): StackConfig {
   return { name, source: { file: '<command line>', line: 1 }, sources, dependsOn: [], variables, healthRules: {} };
 }

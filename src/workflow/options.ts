@@ -58,9 +58,9 @@ export type Inspect = (stack: string, resource: string) => Promise<Inspection>;
 /** How a plan is carried out. */
 export interface RunOptions {
   /** Gets the plan before anything is written, even one that is then refused for want of a consent. */
-  readonly onPlan?: (plans: readonly Plan[]) => void;
-  /** Nothing is written unless it resolves to true. Without it the plan is carried out at once. */
-  readonly confirm?: (plans: readonly Plan[], inspect: Inspect) => Promise<boolean>;
+  readonly onPlan?: (plans: readonly Plan[], inspect: Inspect) => void;
+  /** Nothing is written unless it resolves to true and the plan then still holds. Without it the plan is carried out at once. */
+  readonly confirm?: (plans: readonly Plan[]) => Promise<boolean>;
   readonly onEvent?: (event: RunEvent) => void;
   /** Stops the run: no further step starts, the record is stored and the lock released. */
   readonly signal?: AbortSignal;

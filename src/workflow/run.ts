@@ -1,24 +1,22 @@
 import { hostname, userInfo } from 'node:os';
-import pMap from 'p-map';
 import { allowances } from '../execute/allowance.js';
 import { createHome, homeStep } from '../execute/home.js';
 import { execute, type Report } from '../execute/index.js';
 import type { StackRun } from '../execute/step.js';
 import { unlessForbidden } from '../model/api-error.js';
-import { type Detail, failure, KplanError, warning } from '../model/diagnostic.js';
+import { KplanError, warning } from '../model/diagnostic.js';
 import type { EventBody, Outcome } from '../model/event.js';
-import { groupBy } from '../model/group-by.js';
 import type { Host } from '../model/host.js';
 import { compareText } from '../model/id.js';
 import { summarize } from '../model/plan.js';
 import { passingFaults, type RetryPolicy, retry } from '../model/retry.js';
-import { checkFreshness, type Freshness } from '../plan/freshness.js';
 import { type Authorship, RecordJournal } from '../record/journal.js';
 import { acquireLock, awaitUnlocked, type Lock, type LockWait, lockAddress } from '../record/lock.js';
 import { readRecord } from '../record/store.js';
 import { explained } from './connections.js';
 import type { RunOptions } from './options.js';
 import type { Proposal } from './propose.js';
+import { anotherRun, refreshed, stale } from './staleness.js';
 
 export const DEFAULTS = { timeoutMs: 300_000, patienceMs: 60_000, concurrency: 32, schedule: 'graph' } as const;
 /** Storing the record is worth this much patience, even in a run that has been told to stop. */
@@ -28,6 +26,10 @@ export interface Occasion extends Omit<Authorship, 'by'> {
   readonly host: Host;
   /** Time has passed since the plan was made, so its objects must be checked against the cluster again. */
   readonly aged: boolean;
+  /** The stacks in which this run only puts back what was applied before, which makes no revision. */
+  readonly repairs?: ReadonlySet<string>;
+  /** Called once the locks are held. More may be done under them until the function that it returns has resolved. */
+  readonly alongside?: (runs: readonly StackRun[]) => () => Promise<void>;
 }
 
 type Emit = (stack: string, body: EventBody) => void;
@@ -63,14 +65,18 @@ export async function run(proposals: readonly Proposal[], options: RunOptions, o
       runs.push(await open(proposal, { ...options, signal: stop.signal }, occasion.host, locks));
       locks.at(-1)?.lost.addEventListener('abort', abort);
     }
-    const { commit, description, host } = occasion;
-    await settle(runs.map(({ journal }) => journal.begin({ by: whoAmI(host), commit, description })));
+    const { commit, description, host, repairs, alongside } = occasion;
+    const author = { by: whoAmI(host), commit, description };
+    await settle(
+      runs.map(({ journal, work }) => (repairs?.has(work.stack.name) ? journal.flush() : journal.begin(author))),
+    );
+    const leave = alongside?.(runs);
     const { timeoutMs = DEFAULTS.timeoutMs, patienceMs = DEFAULTS.patienceMs } = options;
     const { concurrency = DEFAULTS.concurrency, schedule = DEFAULTS.schedule } = options;
     report = await execute(
       runs.map((one) => withHousemates(one, runs)),
       { timeoutMs, patienceMs, concurrency, schedule, signal: stop.signal, emit },
-    );
+    ).finally(leave);
   } catch (error) {
     if (!stop.signal.aborted) errors.push(error);
   }
@@ -143,44 +149,13 @@ async function open({ cluster, work, live }: Proposal, options: RunOptions, host
   };
   if (about) emit(stack.name, { ...about, type: 'step.started' });
   const home = step && (await createHome(cluster, work, step, policy));
-  const holder = `${whoAmI(host)}${host.pid ? ` (pid ${host.pid})` : ''}`;
-  const lock = await acquireLock(cluster, lockAddress(stack), holder, lockWait(stack.name, options), policy);
+  const lock = await acquireLock(cluster, lockAddress(stack), holderName(host), lockWait(stack.name, options), policy);
   locks.push(lock);
   const stored = await retry(() => readRecord(cluster, stack), policy);
   if (stored?.version !== work.recordVersion)
     throw stale(stack.name, [anotherRun(stored?.record.revisions.at(-1)?.by)]);
   const storing = { ...passingFaults(RECORD_ALLOWANCE_MS), signal: lock.lost };
   return { cluster, work, live, home, journal: new RecordJournal(cluster, work, stored, lock, storing) };
-}
-
-async function refreshed(proposals: readonly Proposal[]): Promise<Proposal[]> {
-  const inCluster = async (group: readonly [Proposal, ...Proposal[]]): Promise<Proposal[]> => {
-    const checks = await checkFreshness(
-      group[0].cluster,
-      group.map(({ work }) => work),
-    );
-    return pMap(group, async (proposal, index) => {
-      const { cluster, work } = proposal;
-      const { differences, live } = checks[index] as Freshness;
-      const stored = await unlessForbidden(readRecord(cluster, work.stack), undefined);
-      const rerun = stored?.version === work.recordVersion ? [] : [anotherRun(stored?.record.revisions.at(-1)?.by)];
-      if (differences.length + rerun.length > 0) throw stale(work.stack.name, [...rerun, ...differences]);
-      return { ...proposal, live };
-    });
-  };
-  return (await pMap(groupBy(proposals, ({ cluster }) => cluster.server).values(), inCluster)).flat();
-}
-
-function anotherRun(by: string | undefined): Detail {
-  return { text: `another run${by ? `, by ${by},` : ''} has changed the stack's record` };
-}
-
-function stale(stack: string, details: readonly Detail[]): Error {
-  const shown = details.length > 20 ? [...details.slice(0, 19), { text: `and ${details.length - 19} more` }] : details;
-  return failure('stale-plan', `stack ${stack} has changed since this plan was made, so none of it was applied`, {
-    details: shown,
-    hint: 'plan again',
-  });
 }
 
 function lockWait(stack: string, options: RunOptions): LockWait {
@@ -206,7 +181,11 @@ async function settle(promises: readonly Promise<unknown>[]): Promise<void> {
   for (const result of await Promise.allSettled(promises)) if (result.status === 'rejected') throw result.reason;
 }
 
-export function whoAmI({ env }: Host): string {
+export function holderName(host: Host): string {
+  return `${whoAmI(host)}${host.pid ? ` (pid ${host.pid})` : ''}`;
+}
+
+function whoAmI({ env }: Host): string {
   try {
     return `${env.GITHUB_ACTOR ?? env.GITLAB_USER_LOGIN ?? userInfo().username}@${hostname()}`;
   } catch {

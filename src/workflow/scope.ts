@@ -6,16 +6,20 @@ import type { RunOptions, StackOptions } from './options.js';
 import type { Scope } from './propose.js';
 import { awaitTurn } from './run.js';
 import { locate, type Stack, withRecord } from './stack.js';
+import type { TakeTurn } from './watch/turn.js';
+
+export interface ScopeOptions extends StackOptions, RunOptions {
+  /** Given by a command that is going to write. */
+  readonly takeTurn?: TakeTurn;
+}
 
 /** Connects to the clusters of the declared stacks and reads their records. */
-export async function openScope(
-  declared: Declared,
-  options: StackOptions & RunOptions,
-  connect: Connect,
-): Promise<Scope> {
+export async function openScope(declared: Declared, options: ScopeOptions, connect: Connect): Promise<Scope> {
   const located = await pMap(declared.chosen, (config) => locate(config, options, connect));
   // A plan made while another run is changing the stack would be stale by its turn.
-  if (options.lockTimeoutMs) await pMap(located, ({ cluster, key }) => awaitTurn(cluster, key, options));
+  await options.takeTurn?.(located);
+  if (options.takeTurn || options.lockTimeoutMs)
+    await pMap(located, ({ cluster, key }) => awaitTurn(cluster, key, options));
   const stacks = await pMap(located, withRecord, { concurrency: 16 });
   const contexts = new Set(declared.chosen.map(({ context }) => context));
   const isRelated = ({ name, context, dependsOn }: Stack['config']): boolean =>

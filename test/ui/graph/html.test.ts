@@ -1,8 +1,9 @@
 import { afterAll, expect, test } from 'vitest';
 import { inferGraph } from '../../../src/infer/index.js';
-import { identify, readDocuments } from '../../../src/load/index.js';
+import { identify } from '../../../src/load/index.js';
 import { graphHtml } from '../../../src/ui/graph/html.js';
 import { corpus } from '../../support/corpus.js';
+import { readPaths } from '../../support/read-paths.js';
 import { edge, graph, graphFullOf, node, shopGraph } from '../samples.js';
 import { closeBrowser, openPage } from './browser.js';
 
@@ -79,7 +80,7 @@ test('markup in names and reasons stays text', async (context) => {
 });
 
 test('kube-prometheus fits one screen with every name legible, and asks nothing of the network', async (context) => {
-  const { documents } = await readDocuments(['.'], { cwd: corpus(context, 'stacks/kube-prometheus'), env: {} });
+  const { documents } = await readPaths(['.'], { cwd: corpus(context, 'stacks/kube-prometheus'), env: {} });
   const inferred = inferGraph(identify(documents, { namespace: 'default' }).resources);
   const { page, problems } = await openPage(context, graphHtml(inferred));
   const canvas = await page.locator('#canvas').boundingBox();
