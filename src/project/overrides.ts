@@ -48,7 +48,7 @@ async function readVariableFile(file: string, host: Host): Promise<Assignment[]>
   const text = await readText(file, host);
   const lines = text.split('\n');
   if (ASSIGNMENT.test(lines.find((line) => !IGNORED_LINE.test(line)) ?? '')) return readLines(lines, file);
-  const { value, locate } = await parseSettings(text, file, () => false);
+  const { value, locate } = parseSettings(text, file, () => false);
   if (value !== null && !isObject(value)) throw new KplanError([notAssignment(locate([]))]);
   return Object.entries(value ?? {}).map(([name, stated]) => ({ name, value: stated, source: locate([name]) }));
 }

@@ -13,7 +13,7 @@ import { sourceSpec } from './sources.js';
 
 /** Reads kplan.yaml. `overrides` win over its variables. Throws a `KplanError` with every problem, by line. */
 export async function readProject(file: string, overrides: Variables, host: Host): Promise<Project> {
-  const settings = await parseSettings(await readText(file, host), file, isTyped);
+  const settings = parseSettings(await readText(file, host), file, isTyped);
   const { locate } = settings;
   const { value, variables, declared, diagnostics } = resolveVariables(withKnownVersion(settings), locate, overrides);
   const checked = PROJECT.safeParse(value);

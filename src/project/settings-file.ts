@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import type * as Yaml from 'yaml';
+import * as yaml from 'yaml';
 import { type Diagnostic, failure, KplanError, messageOf, problem, type Source } from '../model/diagnostic.js';
 import { decodeText } from '../model/encoding.js';
 import type { Host } from '../model/host.js';
@@ -43,22 +43,17 @@ export async function readText(file: string, host: Host): Promise<string> {
  * Scalars stay the text that was written, so that `1.10` and `no` survive, except where `isTyped`: there they mean
  * what they would in a manifest. Throws a `KplanError`, which never quotes a value.
  */
-export async function parseSettings(
-  text: string,
-  file: string,
-  isTyped: (path: FieldPath) => boolean,
-): Promise<Settings> {
-  const yaml = await import('yaml');
+export function parseSettings(text: string, file: string, isTyped: (path: FieldPath) => boolean): Settings {
   const lines = new yaml.LineCounter();
   const at = (offset: number): Source => ({ file, line: Math.max(1, lines.linePos(offset).line) });
-  const document = compose(yaml, text, lines, at);
+  const document = compose(text, lines, at);
   const places = new Map<string, number>();
-  const anchors = new Map<string, Yaml.ParsedNode>();
-  const targets = new Map<Yaml.Alias, Yaml.ParsedNode | undefined>();
+  const anchors = new Map<string, yaml.ParsedNode>();
+  const targets = new Map<yaml.Alias, yaml.ParsedNode | undefined>();
   const diagnostics: Diagnostic[] = [];
   let count = 0;
 
-  const read = (node: Yaml.ParsedNode | null, path: FieldPath, depth: number): Json => {
+  const read = (node: yaml.ParsedNode | null, path: FieldPath, depth: number): Json => {
     if (node === null) return null;
     const [offset] = node.range;
     if (++count > MOST_VALUES || depth > MOST_NESTING) {
@@ -72,7 +67,7 @@ export async function parseSettings(
     }
     if (node.anchor && offset >= (anchors.get(node.anchor)?.range[0] ?? 0)) anchors.set(node.anchor, node);
     if (yaml.isScalar(node)) return scalarOf(node, isTyped(path));
-    const field = (key: string | number, value: Yaml.ParsedNode | null, start: number): Json => {
+    const field = (key: string | number, value: yaml.ParsedNode | null, start: number): Json => {
       places.set(JSON.stringify([...path, key]), start);
       return read(value, [...path, key], depth + 1);
     };
@@ -110,14 +105,17 @@ export async function parseSettings(
 
 const QUOTE_PLACEHOLDER = 'between brackets, put a value that holds "{" in quotes';
 
-function compose(
-  yaml: typeof Yaml,
-  text: string,
-  lines: Yaml.LineCounter,
-  at: (offset: number) => Source,
-): Yaml.ParsedNode | null {
+/** Mistakes that are plain to see on a line, and that the parser describes poorly. */
+const HINTS: readonly (readonly [line: RegExp, hint: string])[] = [
+  [/[[{].*\$\{/, QUOTE_PLACEHOLDER],
+  [/^```/, 'remove the Markdown code fence'],
+  [/\u00a0/, 'replace the no-break space on this line with a plain one'],
+  [/^(?:<{7}|={7}|>{7})/, 'resolve the merge conflict'],
+];
+
+function compose(text: string, lines: yaml.LineCounter, at: (offset: number) => Source): yaml.ParsedNode | null {
   const parser = new yaml.Parser(lines.addNewLine);
-  const tokens: Yaml.CST.Token[] = [];
+  const tokens: yaml.CST.Token[] = [];
   lines.addNewLine(0);
   for (const lexeme of new yaml.Lexer().lex(text)) {
     tokens.push(...parser.next(lexeme));
@@ -131,7 +129,8 @@ function compose(
   if (error) {
     const offset = Math.min(error.pos[0], text.trimEnd().length);
     const line = text.split('\n')[at(offset).line - 1] ?? '';
-    const hint = /[[{].*\$\{/.test(line) ? QUOTE_PLACEHOLDER : 'check the indentation and quotes here and just above';
+    const hint =
+      HINTS.find(([sight]) => sight.test(line))?.[1] ?? 'check the indentation and quotes here and just above';
     throw new KplanError([invalid(error.message.replace(/: .*|\n.*| \\.*/s, ''), at(offset), hint)]);
   }
   const [first = null, second] = documents
@@ -141,7 +140,7 @@ function compose(
   return first;
 }
 
-function scalarOf({ source, type, tag }: Yaml.Scalar.Parsed, isTyped: boolean): Json {
+function scalarOf({ source, type, tag }: yaml.Scalar.Parsed, isTyped: boolean): Json {
   if (type !== 'PLAIN' || tag?.endsWith(':str')) return source;
   if (NULL.test(source)) return null;
   const value = isTyped ? plainValue(source) : source;

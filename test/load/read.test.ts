@@ -90,7 +90,7 @@ test('a link to a parent does not bring in its other folders', async () => {
 test('a pipe in a folder is not opened', async () => {
   const cwd = tree({});
   execFileSync('mkfifo', [join(cwd, 'a.yaml')]);
-  expect(await read(cwd)).toEqual({ files: [], codes: ['file-skipped'] });
+  expect(await read(cwd)).toEqual({ files: [], codes: ['file-skipped', 'empty-source'] });
 });
 
 test('a missing path names the nearest one', async () => {

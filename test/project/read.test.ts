@@ -163,6 +163,8 @@ test.each([
   [stack('namespace: ${evn}\nvariables: {env: x}'), /^5: no variable named evn is declared \(did you mean env\?\)/],
   [stack('sources: [b]'), /^5: invalid YAML: the key "sources" is repeated/],
   [stack('dependsOn: [${x}]'), /^5: invalid YAML: .*in quotes/],
+  [`\`\`\`yaml\n${stack('')}\`\`\``, /^1: invalid YAML: .*code fence/],
+  [stack('').replace(' ', '\u00a0'), /^1: invalid YAML: .*no-break space/],
   [stack('context: *x'), /^5: invalid YAML: an alias has no anchor/],
   [stack('context: &x [*x]'), /^5: invalid YAML: aliases expand too far/],
   [stack(`context: ${'['.repeat(9000)}`), /^5: invalid YAML: it nests too deeply/],
