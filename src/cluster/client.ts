@@ -45,6 +45,7 @@ export class Client implements Cluster {
   readonly server: string;
   readonly namespace: string;
   readonly #transport: Transport;
+  readonly #pauses = new Set<{ readonly message: string }>();
   #discovery: Discovery | undefined;
   #discoveredAt = 0;
   #discovering: Promise<Discovery> | undefined;
@@ -108,6 +109,7 @@ export class Client implements Cluster {
   async delete(address: Address, { uid, resourceVersion, propagation }: Removal): Promise<JsonObject | undefined> {
     const body = { preconditions: { uid, resourceVersion }, propagationPolicy: propagation ?? 'Background' };
     const path = await this.#path(address, address.name);
+    this.#checkPauses(address);
     const reply = await this.#transport.json({ method: 'DELETE', path, body }).catch(absent);
     return valueAt(reply, 'metadata', 'deletionTimestamp') ? (reply as JsonObject) : undefined;
   }
@@ -130,16 +132,29 @@ export class Client implements Cluster {
     return (await this.#transport.send({ path, query, accept: '*/*', idleMs: 3000 })).text;
   }
 
+  pauseWrites(message: string): () => void {
+    const pause = { message };
+    this.#pauses.add(pause);
+    return () => this.#pauses.delete(pause);
+  }
+
   close(): void {
     this.#transport.close();
+  }
+
+  #checkPauses(address: Address): void {
+    const [pause] = this.#pauses;
+    if (pause && !isLease(address)) throw new ApiError(0, pause.message);
   }
 
   async #send(write: Write, dryRun: string | undefined): Promise<Written> {
     const [address, body] =
       write.verb === 'patch' ? [write.address, write.patch] : [addressOf(write.manifest), write.manifest];
+    const path = await this.#path(address, write.verb === 'create' ? undefined : address.name);
+    if (!dryRun) this.#checkPauses(address);
     const { text, warnings } = await this.#transport.send({
       ...VERBS[write.verb],
-      path: await this.#path(address, write.verb === 'create' ? undefined : address.name),
+      path,
       query: { fieldManager: MANAGER, fieldValidation: 'Strict', force: write.verb === 'apply' ? 'true' : '', dryRun },
       body,
       urgent: isLease(address),

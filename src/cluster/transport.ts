@@ -131,6 +131,11 @@ export class Transport {
       // Takes the place of the connection timeout once there is a connection.
       outgoing.setTimeout(request.idleMs ?? (this.reached ? IDLE_MS : CONNECT_MS));
       outgoing.on('timeout', () => outgoing.destroy(new Error('timed out')));
+      // Node lets a TLS handshake that gets no answer outlast that timeout once.
+      const handshake = setTimeout(() => {
+        if (outgoing.socket && !this.reached) outgoing.destroy(new Error('timed out'));
+      }, CONNECT_MS);
+      outgoing.once('finish', () => clearTimeout(handshake)).once('close', () => clearTimeout(handshake));
       outgoing.on('error', (error) => reject(this.#unreachable(error)));
       outgoing.end(body);
     });

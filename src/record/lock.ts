@@ -10,8 +10,10 @@ import { passingFaults, type RetryPolicy, retry } from '../model/retry.js';
 
 const DURATION_S = 24;
 const RENEW_MS = 2000;
-/** A holder that cannot renew stops this long before anyone else may start. */
+/** A holder that cannot renew stops writing this long before anyone else may start. */
 const MARGIN_MS = 3000;
+/** It goes on if, within this time, it finds that nobody has: the API server was down for everyone. */
+const OUTAGE_MS = 120_000;
 const POLL_MS = 250;
 /** A renewal on a connection that has gone dead is not waited for any longer than this. */
 const ATTEMPT_MS = 5000;
@@ -125,16 +127,29 @@ function hold(cluster: Cluster, acquired: JsonObject, token: string): Lock {
   const address = addressOf(acquired);
   const lost = new AbortController();
   const released = new AbortController();
-  const lose = (cause: string): void =>
-    lost.abort(failure('lock-lost', `this run lost the lock ${address.name}: ${cause}`, { hint: 'run again' }));
   let lease: JsonObject | undefined;
   let expiry: NodeJS.Timeout | undefined;
+  let resume: (() => void) | undefined;
+  const stopClock = (): void => {
+    clearTimeout(expiry);
+    resume?.();
+  };
+  const lose = (cause: string): void => {
+    lost.abort(failure('lock-lost', `this run lost the lock ${address.name}: ${cause}`, { hint: 'run again' }));
+    stopClock();
+  };
+  const pause = (): void => {
+    resume = cluster.pauseWrites(`the lock ${address.name} must be renewed first`);
+    expiry = setTimeout(() => lose('it could not be renewed in time'), OUTAGE_MS).unref();
+  };
   // Others count from the time in the Lease, however late its reply came.
   const extend = (renewed: JsonObject): void => {
     lease = renewed;
-    clearTimeout(expiry);
-    if (released.signal.aborted) return;
-    expiry = setTimeout(() => lose('it could not be renewed in time'), leftMs(cluster, renewed) - MARGIN_MS).unref();
+    stopClock();
+    if (released.signal.aborted || lost.signal.aborted) return;
+    const safeMs = leftMs(cluster, renewed) - MARGIN_MS;
+    if (safeMs > 0) expiry = setTimeout(pause, safeMs).unref();
+    else pause();
   };
   extend(acquired);
 
@@ -162,7 +177,7 @@ function hold(cluster: Cluster, acquired: JsonObject, token: string): Lock {
     async release(): Promise<void> {
       if (released.signal.aborted) return;
       released.abort();
-      clearTimeout(expiry);
+      stopClock();
       if (lost.signal.aborted) return;
       await renewing;
       const remove = async (): Promise<void> => {
