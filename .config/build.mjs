@@ -12,12 +12,35 @@ const { cli } = parseArgs({ options: { cli: { type: 'string' } } }).values;
 const outdir = cli ? resolve(cli) : join(root, 'dist/bin');
 const readPackage = (folder) => JSON.parse(readFileSync(join(root, folder, 'package.json'), 'utf8'));
 
-// ink imports React's devtools only when DEV=true, and they are not installed.
-const withoutDevtools = {
-  name: 'without-devtools',
+/** Modules that are swapped for less, since every run would pay for loading them: `[importer, module, contents]`. */
+const STAND_INS = [
+  // ink imports React's devtools only when DEV=true, and they are not installed.
+  [/ink/, 'react-devtools-core', 'export default {}'],
+  // yargs lays out its help on every run, with a Unicode segmenter that takes longer than Node to start. Ours is ASCII.
+  [/yargs|cliui/, 'string-width', 'export default (text) => text.length'],
+  [
+    /cliui/,
+    'wrap-ansi',
+    `export default (text, width) =>
+      text.replace(new RegExp('(.{1,' + width + '})(?: +|$)|(.{' + width + '})', 'gm'), '$1$2\\n').replace(/\\n(\\n|$)/g, '$1')`,
+  ],
+  // kplan sends raw JSON, and has no use for client-node's generated API classes or their HTTP client.
+  [/client-node/, './gen/index.js', 'export const createConfiguration = undefined, ServerConfiguration = undefined'],
+  [/client-node/, 'node-fetch', 'export const Headers = undefined'],
+];
+
+const standIns = {
+  name: 'stand-ins',
   setup(bundler) {
-    bundler.onResolve({ filter: /^react-devtools-core$/ }, ({ path }) => ({ path, namespace: 'empty' }));
-    bundler.onLoad({ filter: /./, namespace: 'empty' }, () => ({ contents: 'export default {}' }));
+    for (const [importers, name, contents] of STAND_INS) {
+      const filter = new RegExp(`^${name}$`);
+      bundler.onResolve({ filter }, ({ path, importer }) =>
+        importers.test(importer.split('node_modules').at(-1)) && importer.includes('node_modules')
+          ? { path, namespace: 'stand-in' }
+          : undefined,
+      );
+      bundler.onLoad({ filter, namespace: 'stand-in' }, () => ({ contents }));
+    }
   },
 };
 
@@ -41,13 +64,17 @@ const { metafile } = await build({
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
+  // Less to parse at start. Names stay, for the stack trace of a bug.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
   metafile: true,
   define: { 'process.env.NODE_ENV': '"production"' },
   // The CommonJS packages in the bundle load Node's own modules with `require`.
   banner: {
     js: "import { createRequire as kplanRequire } from 'node:module'; const require = kplanRequire(import.meta.url);",
   },
-  plugins: [withoutDevtools],
+  plugins: [standIns],
   logLevel: 'warning',
 });
 chmodSync(join(outdir, 'kplan.js'), 0o755);

@@ -23,10 +23,17 @@ export function appendKey(path: string, key: string): string {
 /** The steps of a path as the plan prints it: `spec.containers[web].image`, `metadata.labels["a.b/c"]`. */
 export function parseFieldPath(text: string): string[] {
   const steps = text.matchAll(/\["((?:[^"\\]|\\.)*)"\]|\[([^\]]*)\]|([^.[]+)/g);
-  return Array.from(
-    steps,
-    ([, quoted, bracketed, plain]) => quoted?.replace(/\\(.)/g, '$1') ?? bracketed ?? plain ?? '',
+  return Array.from(steps, ([, quoted, bracketed, plain]) =>
+    quoted === undefined ? (bracketed ?? plain ?? '') : unquote(quoted),
   );
+}
+
+function unquote(text: string): string {
+  try {
+    return JSON.parse(`"${text}"`) as string;
+  } catch {
+    return text;
+  }
 }
 
 /** Where one field is in each of two documents, whose lists may be in different orders. */

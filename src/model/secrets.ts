@@ -1,4 +1,4 @@
-import { type JsonObject, objectAt } from './json.js';
+import { type JsonObject, objectAt, withValue } from './json.js';
 import { MASK } from './plan.js';
 
 export type Redact = (text: string) => string;
@@ -6,6 +6,21 @@ export type Redact = (text: string) => string;
 /** Shorter values, such as `1` or `yes`, are in any text by chance, and masking them would give them away. */
 const SHORTEST_VALUE = 4;
 const SHORTEST_LINE = 8;
+
+/** Annotations in which other tools keep a copy of the whole object, values and all. */
+export const COPIES: readonly string[] = [
+  'kubectl.kubernetes.io/last-applied-configuration',
+  'kapp.k14s.io/original',
+  'kapp.k14s.io/original-diff',
+  'objectset.rio.cattle.io/applied',
+  'banzaicloud.com/last-applied',
+];
+
+/** A Secret that was exported from a cluster, with its values in `data` and nowhere else. */
+export function withoutCopies(manifest: JsonObject): JsonObject {
+  if (!isSecret(manifest)) return manifest;
+  return COPIES.reduce((rest, key) => withValue(rest, ['metadata', 'annotations', key], undefined), manifest);
+}
 
 export function isSecret(object: JsonObject): boolean {
   return object.kind === 'Secret' && object.apiVersion === 'v1';
@@ -33,6 +48,8 @@ function spellingsOf(secret: JsonObject): string[] {
       encoded,
       plain,
       JSON.stringify(plain).slice(1, -1),
+      // A driver that fails to connect may print the password of a URL alone.
+      ...Array.from(plain.matchAll(/:\/\/[^:/@\s]*:([^@\s]{4,})@/g), ([, password = '']) => password),
       ...lines.filter(({ length }) => length >= SHORTEST_LINE),
     ];
   });

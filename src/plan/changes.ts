@@ -42,6 +42,8 @@ function forces({ change, at }: Difference, cause: { steps: string[]; mutable: s
   const within = (prefix: FieldPath, path: FieldPath): boolean =>
     prefix.every((step, depth) => step === '*' || depth >= path.length || String(path[depth]) === String(step));
   if (cause.mutable.some((field) => within([...cause.steps, ...parseFieldPath(field)], steps))) return false;
+  // The server may name a twin of the field that the manifest sets, such as `clusterIPs` for `clusterIP`.
+  if (cause.steps.join('.').startsWith(`${change.path}s`)) return true;
   const indexed = matchFields(cause.steps, live, {})[0]?.left;
   return within(cause.steps, steps) || (at !== undefined && indexed !== undefined && within(indexed, at));
 }

@@ -5,6 +5,7 @@ import { textAt } from '../model/json.js';
 import { isTerminating, uidOf } from '../model/ownership.js';
 import type { Change } from '../model/plan.js';
 import type { Entry } from '../model/record.js';
+import { redactor } from '../model/secrets.js';
 import { shape } from '../model/shape.js';
 import type { Wait, WriteTask } from '../model/work.js';
 import { estimatedChanges, updateChanges } from './changes.js';
@@ -152,7 +153,10 @@ export function writing(one: Case, base: Decision, parts: Partial<WriteTask>, an
   };
   for (const text of answer?.type === 'accepted' ? answer.warnings : []) {
     planning.report(
-      warning('server-warning', planning.redact(text), { resource: resource.id, source: resource.source }),
+      warning('server-warning', redactor(live ? [live] : [])(planning.redact(text)), {
+        resource: resource.id,
+        source: resource.source,
+      }),
     );
   }
   const names = name ? [...new Set([...(live ? [one.address.name] : []), name])] : undefined;
@@ -172,6 +176,11 @@ export async function create(one: Case, notes: readonly string[]): Promise<Tenta
   return writing(one, decision(one, 'create', [], notes), {}, answer);
 }
 
+const JOB_FIELDS = ['spec.template', 'spec.selector', 'spec.completions'].map((field) => ({
+  field,
+  message: 'immutable',
+}));
+
 /** Deletes the live object and makes a new one, whether or not an update would do. */
 export async function recreate(one: Case, why: string, known?: Preview): Promise<Tentative> {
   const { resource, live = {}, planning, address } = one;
@@ -179,7 +188,7 @@ export async function recreate(one: Case, why: string, known?: Preview): Promise
   const ask = !one.unreachable && !one.doomed && isReplaceable(resource);
   const answer = known ?? (ask ? await previewFresh(planning.cluster, body) : undefined);
   const proved = answer?.type === 'replace' ? answer : undefined;
-  const changes = estimatedChanges(live, body, proved?.object, proved?.causes);
+  const changes = estimatedChanges(live, body, proved?.object, one.succeeded ? JOB_FIELDS : proved?.causes);
   const replaces = { address, uid: uidOf(live) };
   return writing(one, decision(one, 'replace', changes, why ? [why] : []), { replaces }, answer);
 }
@@ -191,7 +200,7 @@ export async function update(one: Case): Promise<Tentative> {
   const body = shape(resource.manifest, { name: one.address.name, leave, restart }, marks, live);
   const replaceable = isReplaceable(resource) && !one.schemaChanges;
   const answer = one.unreachable ? undefined : await preview(cluster, body, live, replaceable);
-  if (answer?.type === 'replace') return replacement(await recreate(one, '', answer), one);
+  if (answer?.type === 'replace') return replacement(await recreate(one, '', answer), one, answer.causes);
 
   const accepted = answer?.type === 'accepted' ? answer : undefined;
   const result = accepted && adoption ? await afterMigration(cluster, accepted.object, live) : accepted?.object;

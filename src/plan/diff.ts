@@ -13,7 +13,7 @@ import {
 import { managersOf } from '../model/managed-fields.js';
 import { PART_OF, STACK_ANNOTATION } from '../model/ownership.js';
 import { type Change, MASK } from '../model/plan.js';
-import { isSecret, redactor } from '../model/secrets.js';
+import { COPIES, isSecret, redactor } from '../model/secrets.js';
 
 /** A change, and where its field is in the object before it. */
 export interface Difference {
@@ -21,16 +21,7 @@ export interface Difference {
   readonly at?: FieldPath;
 }
 
-/** kplan's own marks, and annotations in which other tools keep a copy of the whole object, values and all. */
-const HIDDEN = new Set([
-  PART_OF,
-  STACK_ANNOTATION,
-  'kubectl.kubernetes.io/last-applied-configuration',
-  'kapp.k14s.io/original',
-  'kapp.k14s.io/original-diff',
-  'objectset.rio.cattle.io/applied',
-  'banzaicloud.com/last-applied',
-]);
+const HIDDEN = new Set([PART_OF, STACK_ANNOTATION, ...COPIES]);
 
 /** The fields in which two states of one object differ. The values of a Secret are masked here, and only here. */
 export function diff(before: JsonObject, after: JsonObject): Difference[] {

@@ -1,4 +1,6 @@
 import { problem } from '../model/diagnostic.js';
+import { groupBy } from '../model/group-by.js';
+import { objectsAt, textAt } from '../model/json.js';
 import { uidOf } from '../model/ownership.js';
 import type { Consent, Task } from '../model/work.js';
 import type { Decision } from './decision.js';
@@ -24,17 +26,33 @@ export function falloutOf(drafts: readonly [Draft, ...Draft[]]): Promise<Fallout
 
 /** Adds to each delete what it takes along and the consent that this needs, and stops those that must not be. */
 export function guardDeletes(decisions: readonly Decision[], fallouts: Fallouts): Decision[] {
+  const children = survivorsByOwner(decisions);
   return decisions.map((decision) => {
     const fallout = doomedBy(decision.task) ? fallouts.get(uidOf(decision.live)) : undefined;
     // A create follows a delete that someone else has begun.
     if (!fallout || decision.action === 'create') return decision;
-    const { shelters, losses, accepted } = fallout;
+    const owned = children.get(uidOf(decision.live)) ?? [];
+    const shelters = fallout.shelters ?? owned.find(({ action }) => action === 'forget')?.resource;
+    const { accepted } = fallout;
+    const losses = [...fallout.losses, ...owned.map(({ resource }) => `${resource}, which it owns`)];
     if (shelters && decision.action === 'delete')
       return forgotten(decision, `not deleted: it holds ${shelters}, which is kept`);
     if (losses.length + accepted.length === 0) return decision;
     const consents = [...(decision.consents ?? []), ...(losses.length > 0 ? [lossConsent(decision, losses)] : [])];
     return { ...decision, takesAlong: [...losses, ...accepted], consents };
   });
+}
+
+/** The stack's objects that are meant to stay, by the UIDs of their owners: the garbage collector would take them. */
+function survivorsByOwner(decisions: readonly Decision[]): Map<string | undefined, Decision[]> {
+  const owned = decisions
+    .filter(({ task }) => !doomedBy(task) && !(task?.type === 'forget' && !task.uid))
+    .flatMap((decision) =>
+      objectsAt(decision.live, 'metadata', 'ownerReferences').map((owner) => ({ decision, uid: textAt(owner, 'uid') })),
+    );
+  return new Map(
+    [...groupBy(owned, ({ uid }) => uid)].map(([uid, group]) => [uid, group.map(({ decision }) => decision)]),
+  );
 }
 
 function lossConsent({ resource, source }: Decision, losses: readonly string[]): Consent {

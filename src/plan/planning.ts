@@ -2,7 +2,7 @@ import { definedKinds } from '../model/defined-kinds.js';
 import type { Diagnostic } from '../model/diagnostic.js';
 import { hashOf } from '../model/hash.js';
 import { marksOf } from '../model/ownership.js';
-import { redactor } from '../model/secrets.js';
+import { redactor, withoutCopies } from '../model/secrets.js';
 import type { PlanInput, Planning } from './decision.js';
 import { withoutRepeats } from './list-keys.js';
 
@@ -12,7 +12,9 @@ export type Report = (stack: string, diagnostic: Diagnostic) => void;
 export function prepare(inputs: readonly PlanInput[], report: Report): Planning[] {
   const own = inputs.map((input) => {
     const reportHere = (diagnostic: Diagnostic): void => report(input.stack.name, diagnostic);
-    const resources = input.resources.map((resource) => withoutRepeats(resource, reportHere));
+    const resources = input.resources.map((resource) =>
+      withoutRepeats({ ...resource, manifest: withoutCopies(resource.manifest) }, reportHere),
+    );
     const entries = new Map(input.record.entries.map((entry) => [entry.id, entry]));
     return { ...input, resources, entries, report: reportHere };
   });

@@ -23,7 +23,9 @@ export async function preview(
 ): Promise<Preview> {
   const result = await attempt(cluster, { verb: 'apply', manifest: body });
   if (!(result instanceof ApiError)) return { type: 'accepted', ...result };
-  if (!live || result.status !== 422) return { type: 'refused', error: result };
+  // A policy that forbids an update answers 422 too, and is not to be got round by a delete.
+  const forbidden = faultOf(result) === 'denied' && !/immutable/i.test(result.message);
+  if (!live || result.status !== 422 || forbidden) return { type: 'refused', error: result };
   const inPlace = await previewOverwrite(cluster, body, live, result.causes);
   if (inPlace || !replaceable) return inPlace ?? { type: 'refused', error: result };
   // Invalid does not mean immutable: only if a new object would be accepted is the old one at fault.

@@ -6,6 +6,7 @@ import { warning } from '../model/diagnostic.js';
 import { groupBy } from '../model/group-by.js';
 import { isList, isObject, type Json } from '../model/json.js';
 import { explainRefusal } from '../model/refusal.js';
+import { redactor } from '../model/secrets.js';
 import { shape } from '../model/shape.js';
 import type { Tentative } from './decide.js';
 import { type Planning, writes } from './decision.js';
@@ -21,14 +22,18 @@ export function reportRefusals(decisions: readonly Tentative[], planning: Planni
   const edges = edgesBy(planning.edges, 'dependent');
   const isComing = ({ prerequisite, rule }: Dependency): boolean =>
     written.has(prerequisite) || planning.neighbours.changes(prerequisite) || (rule === 'wave' && written.size > 1);
-  for (const { resource: id, refusal } of decisions) {
+  for (const { resource: id, refusal, live } of decisions) {
     const resource = planning.byId.get(id);
-    if (!refusal || !resource || isExcused(refusal, edges.get(id)?.filter(isComing) ?? [])) continue;
-    const diagnostics = explainRefusal(refusal, id, resource, planning.redact);
-    for (const diagnostic of diagnostics) {
-      const { code, message, ...place } = diagnostic;
-      const passing = faultOf(refusal) === 'webhook unreachable';
-      planning.report(passing ? warning(code, `could not be checked: ${message}`, place) : diagnostic);
+    if (!refusal || !resource) continue;
+    const excused = isExcused(refusal, edges.get(id)?.filter(isComing) ?? []);
+    const fault = faultOf(refusal);
+    // These may well stand when their turn comes, so a person should know.
+    if (excused && fault !== 'denied' && fault !== 'quota') continue;
+    const redact = (text: string): string => redactor(live ? [live] : [])(planning.redact(text));
+    for (const diagnostic of explainRefusal(refusal, id, resource, redact)) {
+      const { code, message, source } = diagnostic;
+      const doubt = excused ? 'is refused as things stand' : fault === 'webhook unreachable' && 'could not be checked';
+      planning.report(doubt ? warning(code, `${doubt}: ${message}`, { resource: id, source }) : diagnostic);
     }
   }
 }

@@ -1,8 +1,9 @@
+import type { FieldCause } from '../model/api-error.js';
 import { problem } from '../model/diagnostic.js';
 import { formatKind } from '../model/id.js';
 import { type JsonObject, numberAt, objectAt } from '../model/json.js';
 import { keepGuard } from '../model/keep.js';
-import { isKind } from '../model/kinds.js';
+import { builtinKind, isKind } from '../model/kinds.js';
 import type { Resource } from '../model/resource.js';
 import { matchesSelector } from '../model/selector.js';
 import type { Decision, Planning } from './decision.js';
@@ -16,12 +17,16 @@ export function isReplaceable({ ref }: Resource): boolean {
 }
 
 /** Adds what a replacement forced by an immutable field needs: the user's consent, and care for running pods. */
-export function replacement<D extends Decision>(decision: D, one: { resource: Resource; planning: Planning }): D {
+export function replacement<D extends Decision>(
+  decision: D,
+  one: { resource: Resource; planning: Planning },
+  causes: readonly FieldCause[],
+): D {
   const { resource, planning } = one;
   const { live = {}, task } = decision;
   if (isOneShot(resource) || task?.type !== 'write' || !task.replaces) return decision;
   const forcing = decision.changes.filter(({ forcesReplace }) => forcesReplace).map(({ path }) => path);
-  const cause = `${forcing.slice(0, 3).join(', ') || 'a field'} cannot be changed in place`;
+  const cause = `${forcing.slice(0, 3).join(', ') || causes[0]?.field || 'a field'} cannot be changed in place`;
   const place = { resource: resource.id, source: resource.source };
   const guard = resource.intent.keep.prune ?? keepGuard(live, planning.entries.get(resource.id), 'apply');
   if (guard) {
@@ -29,7 +34,10 @@ export function replacement<D extends Decision>(decision: D, one: { resource: Re
     planning.report(problem('kept-object', `${cause}, and ${guard} forbids deleting it`, { ...place, hint }));
   }
   const hint = 'agree with --allow-replace, or annotate it with kplan.dev/replace: "true"';
-  const diagnostic = problem('needs-replace', `must be deleted and made again: ${cause}`, { ...place, hint });
+  // A CRD's own rule may have something more to say. What comes before its last colon quotes the value.
+  const reasons = builtinKind(resource.ref) ? [] : causes.map(({ message }) => message.replace(/^.*: /s, ''));
+  const details = [...new Set(reasons)].map((text) => ({ text: planning.redact(text) }));
+  const diagnostic = problem('needs-replace', `must be deleted and made again: ${cause}`, { ...place, details, hint });
   const consents = resource.intent.replace
     ? []
     : [{ flag: 'allow-replace', resource: resource.id, diagnostic } as const];
