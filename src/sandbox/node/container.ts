@@ -141,7 +141,8 @@ function carryOn(container: Container, state: Extract<State, { is: 'running' }>,
   const message = 'Readiness probe failed: HTTP probe failed with statuscode: 503';
   return {
     next: { ...container, state: { ...state, probe } },
-    events: probe === 'failing' ? [event('Warning', 'Unhealthy', message)] : [],
+    // A kubelet reports every failure, and one or two are normal at a start.
+    events: probe === 'failing' ? Array.from({ length: 3 }, () => event('Warning', 'Unhealthy', message)) : [],
   };
 }
 
