@@ -52,7 +52,7 @@ export async function execute(runs: readonly StackRun[], options: ExecuteOptions
     body: { type: 'step.skipped'; because: string } | { type: 'step.released'; heldBy: string[] },
   ): void => {
     const { stack, step } = placed.get(key) as Placed;
-    emit(stack, { ...body, step: step.id, resource: step.resource, action: step.action });
+    emit(stack, { step: step.id, resource: step.resource, action: step.action, ...body });
   };
   let last: string | undefined;
   const walkThrough = async (nodes: readonly WalkNode[]): Promise<void> => {

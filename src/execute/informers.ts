@@ -22,6 +22,8 @@ export class Informer {
   /** Rises with every change. */
   version = 0;
   listed = false;
+  /** The first list has come, or has failed. */
+  answered = false;
   forbidden = false;
   readonly #subscribers = new Map<string, Set<(sight: Sight) => void>>();
 
@@ -30,7 +32,7 @@ export class Informer {
       const onList = (objects: readonly JsonObject[]): void => {
         this.objects.clear();
         for (const object of objects) this.objects.set(nameOf(object), object);
-        [this.listed, this.forbidden] = [true, false];
+        [this.listed, this.answered, this.forbidden] = [true, true, false];
         this.version++;
         for (const name of this.#subscribers.keys()) this.#tell(name, { object: this.objects.get(name) });
         start();
@@ -42,6 +44,7 @@ export class Informer {
         for (const name of [nameOf(object), EVERY]) this.#tell(name, { object, deleted });
       };
       const onError = (error: unknown): void => {
+        this.answered = true;
         this.forbidden = faultOf(error) === 'forbidden';
         if (this.forbidden || faultOf(error) === 'kind not served') start();
       };

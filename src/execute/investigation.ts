@@ -36,7 +36,7 @@ export class Investigation {
   readonly #informers = new Map<keyof typeof SOURCES, Informer>();
   readonly #onUrgent: () => void;
   #nextAt = 0;
-  #said = '';
+  readonly #said = new Set<string>();
   #since = 0;
   #hopeless = false;
   #restarts = 0;
@@ -56,20 +56,27 @@ export class Investigation {
     const isFirst = this.#informers.size === 0;
     const evidence = evidenceOf(owner, this.#lookup(addressOf(owner).namespace));
     if (isFirst && owner.kind === 'Job') this.#hurryOnFailure(owner);
+    // Part of the evidence would show a symptom for the cause. A Job's log cannot wait, though.
+    if (owner.kind !== 'Job' && [...this.#informers.values()].some(({ answered }) => !answered)) return;
     this.#countRestarts(evidence);
     const finding = diagnose(evidence);
     // Between two crashes a pod looks as if it were merely starting.
     if (!finding && this.diagnosis?.cause === 'crash-loop' && evidence.pods.length > 0) return;
     if (finding?.cause !== this.diagnosis?.cause) [this.#since, this.#hopeless] = [Date.now(), false];
     this.#hopeless ||= finding?.hopeless === true;
-    this.#running.visit.setStuck(finding !== undefined && finding.cause !== 'job-failed');
-    const said = finding ? `${finding.cause} ${finding.cause === 'job-failed' ? finding.pod : ''}` : '';
-    const news = said !== this.#said;
-    this.#said = said;
-    if (!finding)
-      this.diagnosis = owner.kind === 'Job' && this.diagnosis?.cause === 'job-failed' ? this.diagnosis : undefined;
-    else this.diagnosis = await this.#withLogs(finding, owner, news);
-    if (this.diagnosis && finding && news) this.#running.diagnosed(this.diagnosis);
+    // A slow start or a node on its way is still work in hand, which a pod elsewhere may be crashing for want of.
+    this.#running.visit.setStuck(
+      this.#hopeless || finding?.cause === 'missing-config' || finding?.cause === 'crash-loop',
+    );
+    if (!finding) {
+      if (this.diagnosis?.cause !== 'job-failed') this.diagnosis = undefined;
+      return;
+    }
+    const gist = gistOf(finding);
+    const news = finding.cause !== this.diagnosis?.cause || !this.#said.has(gist);
+    this.#said.add(gist);
+    this.diagnosis = await this.#withLogs(finding, owner, news);
+    if (news) this.#running.diagnosed(this.diagnosis);
   }
 
   /** The last word on an object that has failed or timed out. */
@@ -133,6 +140,12 @@ export class Investigation {
       return indexOf(informer).get(key) ?? [];
     };
   }
+}
+
+/** What makes a finding new: each failed attempt of a Job, or other words, counts of restarts and nodes aside. */
+function gistOf({ cause, pod, message }: Finding): string {
+  if (cause === 'job-failed') return `${cause} ${pod}`;
+  return message.replace(/\d+( restarts?)?/g, '');
 }
 
 function indexOf(informer: Informer): Map<string | undefined, JsonObject[]> {

@@ -135,7 +135,7 @@ export class Runner {
     const lifetime = new AbortController();
     setMaxListeners(0, lifetime.signal);
     const emit: Running['emit'] = (event) =>
-      void (visible && publish(stack, { ...event, step: step.id, resource, action }));
+      void (visible && publish(stack, { step: step.id, resource, action, ...event }));
     const deadline = Date.now() + timeoutMs;
     const onRetry: RetryPolicy['onRetry'] = ({ attempt, fault, error, delayMs }) => {
       // Another step may bring the cure, but a server in trouble must not get every queued write at once.

@@ -30,7 +30,8 @@ export async function perform(running: Running, task: Task | undefined): Promise
   // A suspended Job has not run.
   const completed = task.onSucceeded && remark === undefined;
   if (completed) journal.update(step.resource, task.onSucceeded);
-  if (step.action === 'run') journal.hookSucceeded(step.id);
+  // An on-failure hook is due again at the next failure.
+  if (step.action === 'run' && step.phase !== 'on-failure') journal.hookSucceeded(step.id);
   // Stored before anything builds on it, so that a kill cannot make it run twice.
   if (completed || step.action === 'run') await journal.flush();
   return remark;
@@ -50,7 +51,8 @@ async function remove(running: Running, task: Task & { type: 'delete' }): Promis
     running.emit({ type: 'step.written' });
     if (left) await awaitGone(running, address, left);
   }
-  journal.remove(step.resource);
+  if (task.onSucceeded) journal.update(step.resource, task.onSucceeded);
+  else journal.remove(step.resource);
   return typeof left === 'string' ? `left in place: ${left}` : undefined;
 }
 

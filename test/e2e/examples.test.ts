@@ -7,7 +7,7 @@ import { inOrder, newStack, parseRun, restartsOf, stackIn } from './support/stac
 import { serveWebhook } from './support/webhook.js';
 
 // The examples have fixed names, so they get a cluster to themselves.
-let cluster;
+let cluster: Awaited<ReturnType<typeof ownCluster>>;
 beforeAll(async () => {
   cluster = await ownCluster();
 });

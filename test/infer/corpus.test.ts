@@ -3,14 +3,15 @@ import { expect, test } from 'vitest';
 import { findCycles } from '../../graph/cycles.js';
 import { reachable } from '../../graph/reach.js';
 import { inferGraph } from '../../src/infer/index.js';
-import { identify, readDocuments } from '../../src/load/index.js';
+import { identify } from '../../src/load/index.js';
 import { corpus } from '../support/corpus.js';
+import { readPaths } from '../support/read-paths.js';
 import { arrows, order, short } from './support.js';
 
 const NAMESPACES = { 'argo-cd': 'argocd', 'podinfo-hooks': 'podinfo' };
 
 async function stack(context, ...names) {
-  const { documents } = await readDocuments(names, { cwd: corpus(context, 'stacks'), env: {} });
+  const { documents } = await readPaths(names, { cwd: corpus(context, 'stacks'), env: {} });
   return inferGraph(identify(documents, { namespace: NAMESPACES[names[0]] ?? 'default' }).resources);
 }
 

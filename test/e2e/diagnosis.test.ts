@@ -1,0 +1,132 @@
+import { expect, test } from 'vitest';
+import { sharedCluster } from './support/harness.js';
+import { configMap, deployment, job, newStack, object, parseRun, service } from './support/stacks.js';
+
+const cluster = sharedCluster();
+const behind = (target) => configMap('behind', {}, { 'kplan.dev/depends-on': target });
+const claim = {
+  accessModes: ['ReadWriteOnce'],
+  storageClassName: 'absent',
+  resources: { requests: { storage: '1Gi' } },
+};
+
+/** `final` causes end the run by themselves. The others might yet pass, so the test interrupts them. */
+const CAUSES = [
+  {
+    cause: 'bad-image',
+    says: 'sandbox/missing:1',
+    final: true,
+    input: [deployment('app', { image: 'sandbox/missing:1' })],
+  },
+  {
+    cause: 'missing-config',
+    says: 'secret "absent" not found',
+    final: true,
+    input: [deployment('app', { env: { TOKEN: { secretKeyRef: { name: 'absent', key: 'token' } } } })],
+  },
+  {
+    cause: 'missing-config',
+    says: 'key colour',
+    final: true,
+    input: [
+      deployment('app', { env: { COLOUR: { configMapKeyRef: { name: 'theme', key: 'colour' } } } }),
+      configMap('theme'),
+    ],
+  },
+  {
+    cause: 'quota',
+    says: 'exceeded quota: none',
+    final: true,
+    input: [deployment('app'), object('ResourceQuota/none', { spec: { hard: { pods: '0' } } })],
+  },
+  {
+    cause: 'crash-loop',
+    says: 'keeps crashing',
+    log: 'panic: no config',
+    final: true,
+    input: [deployment('app', { script: { exit: 2, log: 'panic: no config' } })],
+  },
+  {
+    cause: 'job-failed',
+    says: 'exited with code 3',
+    log: 'no such table',
+    final: true,
+    input: [job('app', { script: { exit: 3, log: 'no such table' } })],
+  },
+  {
+    cause: 'unschedulable',
+    says: 'no node can take the pod',
+    input: [deployment('app', { pod: { nodeSelector: { disk: 'none' } } })],
+  },
+  {
+    cause: 'unbound-claim',
+    says: 'claim data is not bound',
+    input: [
+      deployment('app', { pod: { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] } }),
+      object('PersistentVolumeClaim/data', { spec: claim }),
+    ],
+  },
+  { cause: 'failing-probe', says: 'Readiness probe failed', input: [deployment('app', { script: { ready: false } })] },
+];
+
+async function diagnosed({ cause, input, final }, format, cue) {
+  const stack = await newStack(cluster, cause);
+  const run = stack.start(
+    'apply',
+    [...input, behind(`${input[0].kind}/app`)],
+    '-o',
+    format,
+    '--patience',
+    '2s',
+    '--timeout',
+    '10m',
+  );
+  await run.waitFor(cue).finally(() => final || run.child.kill('SIGINT'));
+  const result = await run.done;
+  expect(result.code).toBe(final ? 1 : 130);
+  expect(await stack.get('configmap', 'behind')).toBeUndefined();
+  return result;
+}
+
+test.concurrent.for(CAUSES)('$cause is named in plain and JSON output: $says', async (one) => {
+  const { cause, says, log } = one;
+  const [plain, json] = await Promise.all([
+    diagnosed(one, 'plain', /holds up.*behind/i),
+    diagnosed(one, 'json', RegExp(`/app".*"cause":"${cause}"`)),
+  ]);
+  const pod = cause === 'quota' ? undefined : /\bapp-\w+/;
+  for (const text of [says, log, pod].filter(Boolean)) expect(plain.stderr).toMatch(text);
+
+  const { diagnosis, holdsUp } = parseRun(json).events.findLast(
+    (event) => event.diagnosis && event.resource.endsWith('/app'),
+  );
+  expect(diagnosis).toMatchObject({ cause, message: expect.stringContaining(says), ...(log && { logs: [log] }) });
+  expect(diagnosis.pod).toEqual(pod && expect.stringMatching(pod));
+  expect(diagnosis.events).not.toEqual([]);
+  expect(holdsUp).toEqual([expect.stringMatching(/behind$/)]);
+});
+
+test.concurrent("a Secret's value in a log is masked", async () => {
+  const stack = await newStack(cluster, 'leak');
+  const secret = object('Secret/login', { stringData: { password: 'hunter2-hunter2' } });
+  const { all } = await stack.text('apply', [
+    secret,
+    job('app', { script: { exit: 1, log: 'bad password hunter2-hunter2' } }),
+  ]);
+  expect(all).toContain('bad password (sensitive)');
+  expect(all).not.toContain('hunter2');
+});
+
+test.concurrent('a LoadBalancer with no address is a warning, unless something depends on it', async () => {
+  const stack = await newStack(cluster, 'address');
+  const balancer = service('front', {
+    type: 'LoadBalancer',
+    loadBalancerClass: 'kplan.test/none',
+    allocateLoadBalancerNodePorts: false,
+  });
+  const alone = await stack.text('apply', [balancer], '--timeout', '2s');
+  expect(alone).toMatchObject({ code: 0, stderr: expect.stringContaining('has no address yet') });
+  const needed = await stack.attempt('apply', [balancer, behind('service/front')], '--timeout', '2s');
+  expect(needed.of('failed', 'Service/front')).toMatchObject([{ error: { code: 'timeout' } }]);
+  expect(await stack.get('configmap', 'behind')).toBeUndefined();
+});

@@ -1,0 +1,162 @@
+import { expect, test } from 'vitest';
+import { sharedCluster, until } from './support/harness.js';
+import { configMap, deployment, inOrder, job, newStack, object } from './support/stacks.js';
+
+const cluster = sharedCluster();
+const hook = (name, phase, options = {}) => job(name, { ...options, annotations: { 'kplan.dev/hook': phase } });
+const helm = (phases, more = {}) => ({ 'helm.sh/hook': phases, ...more });
+const settings = (value) => configMap('settings', { value });
+const FAILS = { script: { exit: 1 } };
+const oneAtATime = (...names) => names.flatMap((name) => [`started ${name}`, `succeeded ${name}`]);
+
+test.concurrent('hooks run in their phases, not for drift, and on destroy from the record alone', async () => {
+  const stack = await newStack(cluster, 'phases');
+  const input = [
+    settings('1'),
+    ...['pre-apply', 'post-apply', 'pre-destroy', 'post-destroy', 'on-failure'].map((phase) => hook(phase, phase)),
+  ];
+  const first = await stack.apply(input);
+  inOrder(first.story, ...oneAtATime('Job/pre-apply', 'ConfigMap/settings', 'Job/post-apply'));
+  expect(await stack.names('jobs')).toEqual(['post-apply', 'pre-apply']);
+
+  await stack.kubectl('patch', 'configmap/settings', '-p', '{"data":{"value":"drifted"}}');
+  expect((await stack.apply(input)).ran).toEqual(['ConfigMap/settings']);
+
+  inOrder((await stack.destroy()).story, ...oneAtATime('Job/pre-destroy', 'ConfigMap/settings', 'Job/post-destroy'));
+  inOrder(stack.writes(), 'patch jobs/pre-destroy', 'delete configmaps/settings', 'patch jobs/post-destroy');
+  expect(await stack.names('jobs,secrets,pods')).toEqual([]);
+});
+
+test.concurrent('a failure runs the on-failure hook, and the next apply only the hooks that have not succeeded', async () => {
+  const stack = await newStack(cluster, 'on-failure');
+  const input = [
+    hook('before', 'pre-apply'),
+    job('broken', FAILS),
+    hook('after', 'post-apply'),
+    hook('alert', 'on-failure'),
+  ];
+  const first = await stack.attempt('apply', input);
+  expect([first.code, first.ran]).toEqual([1, ['Job/before', 'Job/broken', 'Job/alert']]);
+  const second = await stack.attempt('apply', input);
+  expect([second.code, second.ran]).toEqual([1, ['Job/broken', 'Job/alert']]);
+  expect(second.of('succeeded', 'Job/alert')).toHaveLength(1);
+  expect(await stack.names('jobs')).toEqual(['alert', 'before', 'broken']);
+});
+
+test.concurrent('a failed pre-destroy hook deletes nothing', async () => {
+  const stack = await newStack(cluster, 'backup');
+  await stack.apply([settings('1'), hook('backup', 'pre-destroy', FAILS)]);
+  expect((await stack.attempt('destroy')).of('failed', 'Job/backup')).toHaveLength(1);
+  expect(await stack.get('configmap', 'settings')).toBeDefined();
+});
+
+test.concurrent("Helm's hooks follow the occasion, one at a time by weight and name, and are cleaned up last", async () => {
+  const stack = await newStack(cluster, 'helm');
+  const tidy = { 'helm.sh/hook-delete-policy': 'hook-succeeded' };
+  const input = (value) => [
+    settings(value),
+    job('b', { annotations: helm('pre-install') }),
+    job('a', { annotations: helm('pre-install') }),
+    object('ServiceAccount/z', {}, helm('pre-install,post-upgrade', { 'helm.sh/hook-weight': '-1', ...tidy })),
+    job('upgraded', { annotations: helm('post-upgrade', tidy), pod: { serviceAccountName: 'z' } }),
+  ];
+  inOrder(
+    (await stack.apply(input('1'))).story,
+    ...oneAtATime('ServiceAccount/z', 'Job/a', 'Job/b', 'ConfigMap/settings'),
+  );
+  inOrder(stack.writes(), 'patch jobs/b', 'delete serviceaccounts/z');
+  expect((await stack.apply(input('2'))).ran).toEqual(['ConfigMap/settings', 'ServiceAccount/z', 'Job/upgraded']);
+  expect(await stack.names('jobs,serviceaccounts')).toEqual(['a', 'b', 'default']);
+  expect((await stack.plan(input('2'))).changes).toEqual([]);
+});
+
+test.concurrent('a failed hook is deleted only if its policy says so, after its log was read', async () => {
+  const stack = await newStack(cluster, 'policies');
+  const failing = (name, policy) =>
+    job(name, {
+      script: { exit: 1, log: `last words of ${name}` },
+      annotations: { 'argocd.argoproj.io/hook': 'PreSync', 'argocd.argoproj.io/hook-delete-policy': policy },
+    });
+  const input = [settings('1'), failing('goes', 'HookFailed'), failing('stays', 'HookSucceeded')];
+  for (const _ of ['first', 'again']) {
+    const run = await stack.attempt('apply', input);
+    expect(run.of('failed', 'Job/goes')).toMatchObject([{ diagnosis: { logs: ['last words of goes'] } }]);
+    expect(run.of('failed', 'Job/stays')).toMatchObject([{ action: 'run', diagnosis: { cause: 'job-failed' } }]);
+    expect(await stack.names('jobs,configmaps')).toEqual(['stays', 'kube-root-ca.crt']);
+  }
+  expect(stack.writes().filter((write) => write === 'patch jobs/stays')).toHaveLength(2);
+});
+
+test.concurrent('a Pod hook is waited for until it ends, and one hook can run in two phases', async () => {
+  const stack = await newStack(cluster, 'twice');
+  const pod = object('Pod/check', { spec: job('check').spec.template.spec }, { 'kplan.dev/hook': 'pre-apply' });
+  const run = await stack.apply([
+    settings('1'),
+    pod,
+    hook('both', 'pre-apply,post-apply', { spec: { ttlSecondsAfterFinished: 0 } }),
+  ]);
+  inOrder(stack.writes(), 'patch jobs/both', 'patch configmaps/settings', 'patch jobs/both');
+  inOrder(run.story, 'succeeded Pod/check', 'started ConfigMap/settings');
+  expect((await stack.get('pod', 'check')).status.phase).toBe('Succeeded');
+});
+
+test.concurrent('Jobs run once, on change or always, and a generateName leaves one object', async () => {
+  const stack = await newStack(cluster, 'run');
+  const input = (image) => [
+    job('always', { image, annotations: { 'kplan.dev/run': 'always' } }),
+    job('forced', { image, annotations: { 'argocd.argoproj.io/sync-options': 'Force=true,Replace=true' } }),
+    job('generated-', { image }),
+    job('on-change', { image }),
+    job('once', { image, annotations: { 'kplan.dev/run': 'once' } }),
+  ];
+  expect((await stack.apply(input('sandbox/job:1'))).ran).toHaveLength(5);
+  expect((await stack.apply(input('sandbox/job:1'))).ran).toEqual(['Job/always', 'Job/forced']);
+  await stack.apply(input('sandbox/job:2'));
+  const images = (await stack.list('jobs')).map(
+    ({ metadata, spec }) => `${metadata.name} ${spec.template.spec.containers[0].image.at(-1)}`,
+  );
+  expect(images).toEqual(['always 2', 'forced 2', expect.stringMatching(/^generated-\w+ 2$/), 'on-change 2', 'once 1']);
+  expect(await stack.names('pods')).toHaveLength(5);
+  await stack.destroy();
+  expect(await stack.names('jobs,pods')).toEqual([]);
+});
+
+test.concurrent('a Job that ends and vanishes in an instant is seen to succeed, or to fail', async () => {
+  const stack = await newStack(cluster, 'blink');
+  const instant = [job('blink', { spec: { ttlSecondsAfterFinished: 0, completions: 0 } })];
+  await stack.apply(instant);
+  await until(async () => !(await stack.get('job', 'blink')));
+  expect((await stack.plan(instant)).changes).toEqual([]);
+  const late = job('blink', {
+    spec: { ttlSecondsAfterFinished: 0, activeDeadlineSeconds: 1 },
+    script: { 'start-ms': 600_000 },
+  });
+  expect(await stack.text('apply', [late])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('DeadlineExceeded'),
+  });
+});
+
+test.concurrent('changed config warns of stale pods, or restarts those that read the changed key', async () => {
+  const stack = await newStack(cluster, 'restart');
+  const reads = (key) => ({ VALUE: { configMapKeyRef: { name: 'settings', key } } });
+  const annotations = { 'kplan.dev/restart-on-change': 'true' };
+  const input = (value) => [
+    configMap('settings', { value, fixed: 'x' }),
+    deployment('marked', { env: reads('value'), annotations }),
+    deployment('other-key', { env: reads('fixed'), annotations }),
+    deployment('plain', { env: reads('value') }),
+    job('seed', { env: reads('value') }),
+  ];
+  await stack.apply(input('1'));
+  const second = await stack.apply(input('2'));
+  expect(second.stderr).toMatch(/will keep the old values: Deployment.apps\/\S+\/plain\n/);
+  expect(second.ran).toEqual(['ConfigMap/settings', 'Deployment/marked']);
+  const third = await stack.apply(input('3'), '--restart-on-change');
+  expect(third.ran).toEqual(['ConfigMap/settings', 'Deployment/marked', 'Deployment/plain', 'Job/seed']);
+  expect((await stack.plan(input('3'))).changes).toEqual([]);
+  const revisions = (await stack.list('deployments')).map(
+    ({ metadata }) => metadata.annotations['deployment.kubernetes.io/revision'],
+  );
+  expect(revisions).toEqual(['3', '1', '2']);
+});
