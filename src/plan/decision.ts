@@ -56,7 +56,7 @@ export interface Standing {
 /** The other stacks of this run on the same cluster. */
 export interface Neighbours {
   /** What they desire, by id. */
-  readonly objects: ReadonlyMap<string, { readonly stack: string; readonly resource: Resource }>;
+  readonly objects: ReadonlyMap<string, { readonly stack: StackKey; readonly resource: Resource }>;
   /** Whether their record says that one of those is about to be written. */
   readonly changes: (id: string) => boolean;
 }

@@ -73,7 +73,17 @@ function reportMissingNamespaces(
 ): void {
   for (const [name, state] of operation === 'apply' ? states : []) {
     const id = `Namespace/${name}`;
-    if (state === 'present' || byId.has(id) || neighbours.objects.has(id)) continue;
+    const maker = neighbours.objects.get(id)?.stack;
+    // Every record is stored before any step runs, and only the Namespace of a stack's own record is made earlier.
+    if (state !== 'present' && maker && name === stack.namespace && maker.namespace !== name) {
+      const hint = `apply stack ${maker.name} first, or keep its record there too`;
+      report(
+        problem('missing-namespace', `namespace ${name}, which is to hold the stack's record, does not exist yet`, {
+          hint,
+        }),
+      );
+    }
+    if (state === 'present' || byId.has(id) || maker) continue;
     const user = resources.find(({ ref, intent }) => ref.namespace === name && intent.mode !== 'await');
     if (!user && name !== stack.namespace) continue;
     const subject = user ? `namespace ${name}` : `namespace ${name}, which is to hold the stack's record,`;

@@ -19,9 +19,7 @@ export function prepare(inputs: readonly PlanInput[], report: Report): Planning[
     return { ...input, resources, entries, report: reportHere };
   });
   const desired = own.flatMap((holder) =>
-    holder.operation === 'apply'
-      ? holder.resources.map((resource) => ({ stack: holder.stack.name, resource, holder }))
-      : [],
+    holder.operation === 'apply' ? holder.resources.map((resource) => ({ stack: holder.stack, resource, holder })) : [],
   );
   const definers = desired
     .map(({ resource }) => resource)
@@ -31,7 +29,7 @@ export function prepare(inputs: readonly PlanInput[], report: Report): Planning[
 
   return own.map((input) => {
     const { name } = input.stack;
-    const objects = new Map(desired.filter(({ stack }) => stack !== name).map((one) => [one.resource.id, one]));
+    const objects = new Map(desired.filter(({ stack }) => stack.name !== name).map((one) => [one.resource.id, one]));
     const changes = (id: string): boolean => {
       const { holder, resource } = objects.get(id) ?? {};
       return holder !== undefined && holder.entries.get(id)?.applied !== hashOf(holder.record.salt, resource?.manifest);

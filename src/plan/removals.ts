@@ -50,7 +50,7 @@ export function decideRemovals(
     const lost = disowned(live, entry, marks);
     if (lost) return { ...forgotten(removal, lost), task: { type: 'forget', address } };
     // The stack that now wants it puts its own marks on it.
-    const heir = neighbours.objects.get(entry.id)?.stack;
+    const heir = neighbours.objects.get(entry.id)?.stack.name;
     if (heir) return { ...forgotten(removal, `moves to stack ${heir}`), task: { type: 'forget', address } };
     const claimant = standing.reserved.get(entry.id);
     if (claimant)
