@@ -1,0 +1,139 @@
+import { readFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { hashOf } from '../../src/model/hash.js';
+import { type JsonObject, withValue } from '../../src/model/json.js';
+import { applySetId, marksOf } from '../../src/model/ownership.js';
+import { jobHash } from '../../src/plan/jobs.js';
+import { decodePlan, encodePlan, mapSecretValues } from '../../src/record/plan-file.js';
+import { listStacks, readInput, readRecord } from '../../src/record/store.js';
+import { Memory } from './memory.js';
+
+// The fixtures were written by the CLI on a real server. They stand for users' data: add new ones, never remake these.
+const fixture = (name: string) => readFileSync(new URL(`fixtures/${name}`, import.meta.url), 'utf8');
+const refusedAs = (code: string, cause: RegExp) => ({ diagnostics: [{ code, message: expect.stringMatching(cause) }] });
+const [HOOK, SEED, LOGIN] = ['Job.batch/fixture/check', 'Job.batch/fixture/seed-', 'Secret/fixture/login'];
+
+test('the ApplySet id is that of the specification', () => {
+  expect(applySetId('my-set', 'test')).toBe('applyset-0eFHV8ySqp7XoShsGvyWFQD3s96yqwHmzc4e0HR1dsY-v1');
+});
+
+describe('a record of format 1', () => {
+  const stack = { name: 'shop', namespace: 'default' };
+  const [head, part] = JSON.parse(fixture('record-1.json'));
+  async function openWhole(...secrets: JsonObject[]) {
+    const { cluster } = new Memory(secrets);
+    const record = (await readRecord(cluster, stack))?.record;
+    return { record, manifests: await readInput(cluster, stack, record.revisions[0].input) };
+  }
+
+  test('opens whole', async () => {
+    const { record, manifests } = await openWhole(head, part);
+    const uid = expect.stringMatching(/^[-0-9a-f]{36}$/);
+    expect(record).toMatchObject({
+      installed: true,
+      project: 'kplan-f99ca13230',
+      needs: [{ name: 'base', namespace: 'default', reason: 'dependsOn' }],
+      hooks: { done: [`post-apply:${HOOK}`], settled: true },
+      entries: [
+        { id: HOOK, apiVersion: 'batch/v1', uid },
+        { id: SEED, apiVersion: 'batch/v1', uid, names: ['seed-e7382'] },
+        { id: LOGIN, apiVersion: 'v1', uid, keep: { prune: 'kplan.dev/keep', destroy: 'kplan.dev/keep' } },
+      ],
+      edges: expect.arrayContaining([[SEED, LOGIN, 'reference']]),
+      revisions: [{ number: 1, outcome: 'succeeded', summary: { create: 2, run: 1 } }],
+    });
+    expect(Object.keys(manifests)).toEqual([HOOK, SEED, LOGIN]);
+    expect(manifests[LOGIN].data).toEqual({ password: btoa('fixture-one') });
+    expect(await listStacks(new Memory([head, part]).cluster, undefined)).toEqual([stack]);
+    expect(head.metadata.labels['applyset.kubernetes.io/id']).toBe(marksOf(stack).label);
+  });
+
+  test('has hashes that still match, so that upgrading kplan runs no Job again', async () => {
+    const { record, manifests } = await openWhole(head, part);
+    expect(record.entries[1].succeeded).toBe(jobHash(record.salt, manifests[SEED]));
+    for (const { id, applied } of record.entries) expect(applied).toBe(hashOf(record.salt, manifests[id]));
+  });
+
+  const holding = (content: object) =>
+    withValue(head, ['data', 'record'], gzipSync(JSON.stringify(content)).toString('base64'));
+  const version = ['metadata', 'annotations', 'kplan.dev/format-version'];
+
+  test.for([
+    ['a newer head', [withValue(head, version, '2')], 'record-too-new', /format 2, .* up to 1/],
+    ['newer content', [holding({ formatVersion: 2 })], 'record-too-new', /format 2/],
+    ['no version', [withValue(head, version, undefined)], 'record-damaged', /no format version/],
+    [
+      'cut data',
+      [withValue(head, ['data', 'record'], head.data.record.slice(0, 200))],
+      'record-damaged',
+      /decompressed/,
+    ],
+    ['no data', [withValue(head, ['data'], undefined)], 'record-damaged', /part is missing/],
+    ['missing fields', [holding({ formatVersion: 1, salt: 's' })], 'record-damaged', /fields are missing/],
+    ['a missing part', [head], 'record-damaged', /manifests is missing/],
+    ['another part', [head, withValue(part, ['data', 'part'], head.data.record)], 'record-damaged', /manifests/],
+    ["someone else's Secret", [{ ...head, type: 'Opaque' }], 'record-name-taken', /not a record/],
+  ] as const)('is refused with %s', async ([, secrets, code, cause]) => {
+    await expect(openWhole(...secrets)).rejects.toMatchObject(refusedAs(code, cause));
+  });
+});
+
+describe('a saved plan of format 1', () => {
+  const [plain, sealed] = [fixture('plan-1.json'), fixture('plan-1-sealed.json')];
+  const password = btoa('fixture-two');
+
+  test('opens whole, with hashes in place of Secret values', () => {
+    const { plan, values } = decodePlan(plain, 'file', undefined);
+    const { work } = plan.stacks[1];
+    expect(plan).toEqual(JSON.parse(plain).body);
+    expect(plan.input.project).toBe('kplan.yaml');
+    expect(work.plan.steps.map(({ id, action }) => [action, work.tasks[id]?.type])).toEqual([
+      ['update', 'write'],
+      ['keep', undefined],
+      ['run', 'write'],
+    ]);
+    expect(work.manifests[LOGIN].data).toEqual({ password: hashOf(work.intent.salt, password) });
+    expect(values).toBeUndefined();
+  });
+
+  test('opens with its key to the same plan, and the values', () => {
+    const { plan, values } = decodePlan(sealed, 'file', 'fixture');
+    expect(plan).toEqual(JSON.parse(plain).body);
+    expect([...(values?.values() ?? [])]).toEqual([password]);
+  });
+
+  test('is written with no value in the clear, with a key not even its hash, and keeps 64-bit integers', () => {
+    const { plan } = decodePlan(plain, 'file', undefined);
+    const { work } = plan.stacks[1];
+    const filled = mapSecretValues(
+      { ...work, manifests: { ...work.manifests, big: { n: 2n ** 62n + 1n } } },
+      () => password,
+    );
+    for (const key of [undefined, 'key']) {
+      const text = encodePlan({ ...plan, stacks: [{ work: filled }] }, key);
+      expect(text).not.toContain(password);
+      expect(text.includes(hashOf(work.intent.salt, password))).toBe(!key);
+      expect(decodePlan(text, 'file', key).plan.stacks[0].work.manifests.big).toEqual({ n: 2n ** 62n + 1n });
+    }
+  });
+
+  test.for([
+    [
+      'is newer',
+      plain.replace('"formatVersion":1', '"formatVersion":2'),
+      undefined,
+      'plan-too-new',
+      /format 2, .* up to 1/,
+    ],
+    ['is cut off', plain.slice(0, 900), undefined, 'plan-damaged', /cut off/],
+    ['was edited', plain.replace('"update"', '"delete"'), undefined, 'plan-damaged', /checksum/],
+    ['is empty', '', undefined, 'plan-damaged', /not a saved plan/],
+    ['is a manifest', '{"kind":"ConfigMap"}', undefined, 'plan-damaged', /not a saved plan/],
+    ['is sealed and was edited', sealed.replace('"body":"', '"body":"AAAA'), 'fixture', 'plan-damaged', /checksum/],
+    ['needs a key', sealed, undefined, 'plan-key', /was saved with KPLAN_PLAN_KEY/],
+    ['needs another key', sealed, 'wrong', 'plan-key', /cannot be opened/],
+  ] as const)('is refused if it %s', async ([, text, key, code, cause]) => {
+    await expect((async () => decodePlan(text, 'file', key))()).rejects.toMatchObject(refusedAs(code, cause));
+  });
+});
