@@ -5,14 +5,26 @@ import { KplanError } from '../src/model/diagnostic.js';
 import { applyCommand } from './apply.js';
 import { destroyCommand } from './destroy.js';
 import { graphCommand } from './graph.js';
+import { historyCommand } from './history.js';
 import { planCommand } from './plan.js';
 import { sandboxCommand } from './sandbox.js';
+import { statusCommand } from './status.js';
 import { complain, EXIT, report } from './terminal.js';
 import { unlockCommand } from './unlock.js';
 import { prepareArguments, usageError } from './usage.js';
 import { whyCommand } from './why.js';
 
-const COMMANDS = [planCommand, applyCommand, destroyCommand, graphCommand, whyCommand, unlockCommand, sandboxCommand];
+const COMMANDS = [
+  planCommand,
+  applyCommand,
+  destroyCommand,
+  graphCommand,
+  whyCommand,
+  statusCommand,
+  historyCommand,
+  unlockCommand,
+  sandboxCommand,
+];
 
 async function main(args: readonly string[]): Promise<void> {
   const commands = [...COMMANDS.map(({ command }) => String(command).split(' ')[0] ?? ''), 'completion'];

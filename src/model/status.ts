@@ -1,0 +1,43 @@
+import type { Diagnostic } from './diagnostic.js';
+import type { Health } from './health.js';
+import type { Revision } from './record.js';
+
+/**
+ * An object against what kplan last applied to it. `pending` is a write that a run has intended and not
+ * confirmed; `unknown` an object that cannot be read, or whose manifest is no longer stored.
+ */
+export type Drift = 'none' | 'changed' | 'missing' | 'pending' | 'unknown';
+
+export interface ObjectStatus {
+  readonly resource: string;
+  readonly health: Health;
+  readonly drift: Drift;
+  /** The fields that have drifted, without their values. */
+  readonly changes: readonly { readonly path: string; readonly changedBy?: string }[];
+}
+
+export interface Tenure {
+  readonly name: string;
+  readonly since: string;
+}
+
+/** What a stack's record says by itself. A stack that was never applied has no revisions. */
+export interface StackHistory {
+  readonly stack: string;
+  readonly stateNamespace: string;
+  readonly context: string;
+  readonly server: string;
+  readonly objectCount: number;
+  /** Oldest first. */
+  readonly revisions: readonly Revision[];
+  /** The run that holds the lock, and the watcher that heals the stack. */
+  readonly lock?: Tenure;
+  readonly watcher?: Tenure;
+  /** Why the record cannot be read. Only in the list of stacks. */
+  readonly error?: Diagnostic;
+}
+
+export interface StackStatus extends StackHistory {
+  /** Absent in the list of stacks. */
+  readonly objects?: readonly ObjectStatus[];
+}

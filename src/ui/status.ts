@@ -1,0 +1,106 @@
+import { groupBy } from '../model/group-by.js';
+import type { HealthState } from '../model/health.js';
+import type { ObjectStatus, StackStatus } from '../model/status.js';
+import { outcomeCell, revisionJson, shortCommit, shortTime, stackHeading, stackJson } from './history.js';
+import { jsonDocument } from './json-document.js';
+import { clip, counted, joinLines } from './layout.js';
+import { nameSome } from './progress/wording.js';
+import { safeText } from './safe-text.js';
+import type { Style } from './style.js';
+import { type Cell, tableLines } from './table.js';
+
+const COLOURS: Readonly<Record<HealthState, keyof Style>> = {
+  ready: 'green',
+  progressing: 'cyan',
+  failed: 'red',
+  suspended: 'yellow',
+  unknown: 'dim',
+};
+const LONGEST_REMARK = 200;
+
+function objectRow({ resource, health, drift, changes }: ObjectStatus, style: Style): Cell[] {
+  const fields = changes.map(({ path, changedBy }) => (changedBy ? `${path} (by ${changedBy})` : path));
+  const remarks = [health.message !== health.state && health.message !== 'exists' && health.message, nameSome(fields)];
+  return [
+    resource,
+    [health.state, style[COLOURS[health.state]]],
+    [drift === 'none' ? '' : drift, style.yellow],
+    clip(remarks.filter(Boolean).join('; '), LONGEST_REMARK),
+  ];
+}
+
+function totals(objects: readonly ObjectStatus[]): string {
+  const tally = (words: readonly string[]): string =>
+    [...groupBy(words, String)].map(([word, { length }]) => `${length} ${word}`).join(', ');
+  const drift = tally(objects.flatMap((object) => (object.drift === 'none' ? [] : object.drift)));
+  const health = tally(objects.map((object) => object.health.state));
+  return `${counted(objects.length, 'object')}: ${health}. ${drift ? `Drift: ${drift}` : 'No drift'}.`;
+}
+
+function stackText(stack: StackStatus, style: Style): string {
+  const { revisions, lock, watcher, objects = [] } = stack;
+  const last = revisions.at(-1);
+  const [outcome, paint] = last ? outcomeCell(last, stack, style) : ['', String];
+  const origin = [last?.description, last?.commit && `commit ${shortCommit(last.commit)}`].filter(Boolean).join(', ');
+  const rows = objects.map((object) => objectRow(object, style));
+  return joinLines([
+    stackHeading(stack, style),
+    last
+      ? `Revision ${last.number} ${paint(outcome)}, ${safeText(`${shortTime(last.at)}, by ${last.by}${origin && ` (${origin})`}`)}`
+      : 'Not applied yet.',
+    ...(lock ? [safeText(`Locked by ${lock.name} since ${lock.since}`)] : []),
+    ...(watcher ? [safeText(`Watched by ${watcher.name} since ${watcher.since}`)] : []),
+    ...(rows.length > 0
+      ? ['', ...tableLines(['OBJECT', 'HEALTH', 'DRIFT', 'NOTE'], rows, style), '', totals(objects)]
+      : []),
+  ]);
+}
+
+function listText(stacks: readonly StackStatus[], style: Style): string {
+  const [first] = stacks;
+  if (!first) return 'No stacks.\n';
+  const rows = stacks.map((stack): Cell[] => {
+    const { revisions, lock, watcher, error } = stack;
+    const last = revisions.at(-1);
+    const notes = [error?.message, lock && `locked by ${lock.name}`, watcher && `watched by ${watcher.name}`];
+    return [
+      stack.stateNamespace,
+      stack.stack,
+      error ? '' : String(stack.objectCount),
+      ...(last ? [String(last.number), outcomeCell(last, stack, style), shortTime(last.at)] : ['', '', '']),
+      notes.filter(Boolean).join('; '),
+    ];
+  });
+  const header = ['NAMESPACE', 'STACK', 'OBJECTS', 'REVISION', 'OUTCOME', 'WHEN', 'NOTE'];
+  const heading = `${style.bold('Stacks')} on ${safeText(`${first.context} (${first.server})`)}`;
+  return joinLines([heading, '', ...tableLines(header, rows, style)]);
+}
+
+export function statusText(stacks: readonly StackStatus[], style: Style): string {
+  return stacks.some(({ objects }) => objects)
+    ? stacks.map((stack) => stackText(stack, style)).join('\n')
+    : listText(stacks, style);
+}
+
+/** A public contract, so it is built field by field: fields may be added, never changed. */
+export function statusJson(stacks: readonly StackStatus[]): string {
+  const one = (stack: StackStatus): object => {
+    const { revisions, objectCount, lock, watcher, error, objects } = stack;
+    const last = revisions.at(-1);
+    return {
+      ...stackJson(stack),
+      revision: last && revisionJson(last, stack),
+      lock: lock && { holder: lock.name, since: lock.since },
+      watcher: watcher && { holder: watcher.name, since: watcher.since },
+      error: error?.message,
+      objectCount: error ? undefined : objectCount,
+      objects: objects?.map(({ resource, health, drift, changes }) => ({
+        resource,
+        health: { state: health.state, message: health.message },
+        drift,
+        changes: changes.map(({ path, changedBy }) => ({ path, changedBy })),
+      })),
+    };
+  };
+  return jsonDocument({ stacks: stacks.map(one) });
+}

@@ -1,0 +1,133 @@
+import pMap from 'p-map';
+import { assessHealth } from '../health/index.js';
+import { faultOf } from '../model/api-error.js';
+import { failure, KplanError, messageOf } from '../model/diagnostic.js';
+import { hashOf, verifiedHash } from '../model/hash.js';
+import type { Health } from '../model/health.js';
+import { compareText, formatKind, parseId } from '../model/id.js';
+import type { JsonObject } from '../model/json.js';
+import { marksOf } from '../model/ownership.js';
+import type { Entry, StackKey, StackRecord } from '../model/record.js';
+import type { Resource } from '../model/resource.js';
+import { redactor } from '../model/secrets.js';
+import { shape } from '../model/shape.js';
+import type { ObjectStatus, StackStatus } from '../model/status.js';
+import { leftFields } from '../plan/leave.js';
+import { observe } from '../plan/observe.js';
+import { addressesOf } from '../plan/subject.js';
+import { listStacks, readRecord } from '../record/store.js';
+import { type Connect, explained, withConnections } from './connections.js';
+import { projectFile } from './declared.js';
+import { driftedFields } from './drift.js';
+import { historyOf, recordedStacks } from './history.js';
+import { readInputs } from './input.js';
+import type { StackOptions } from './options.js';
+import { asRecorded, type Stack } from './stack.js';
+
+/** The objects of stacks, with their health and drift. It needs no manifests, and only the right to read. */
+export function status(options: StackOptions): Promise<StackStatus[]> {
+  const { paths = [], kustomize = [], stacks = [] } = options;
+  const isNamed = paths.length + kustomize.length + stacks.length > 0 || projectFile(options) !== undefined;
+  return withConnections(options, async (connect) => {
+    if (!isNamed) return everyStack(options, connect);
+    const statusOf = async (stack: Stack): Promise<StackStatus> => ({
+      ...(await historyOf(stack)),
+      objects: stack.stored ? await objectsOf(stack, stack.stored.record, options) : [],
+    });
+    return pMap(await recordedStacks(options, connect), statusOf, { concurrency: 8 });
+  });
+}
+
+/** In the namespace that is named or, with none, in all that the user may see. */
+async function everyStack({ stateNamespace, namespace }: StackOptions, connect: Connect): Promise<StackStatus[]> {
+  const cluster = await connect();
+  const orForbidden = (fallback: (error: unknown) => Promise<StackKey[]>) => (error: unknown) =>
+    faultOf(error) === 'forbidden' ? fallback(error) : Promise.reject(error);
+  const keys = await listStacks(cluster, stateNamespace ?? namespace)
+    .catch(orForbidden(() => listStacks(cluster, stateNamespace ?? namespace ?? cluster.namespace)))
+    .catch(
+      orForbidden((error) => {
+        const hint = 'name a namespace in which you may list Secrets with -n, or a stack with --stack';
+        throw failure('forbidden', `cannot list the stacks: ${messageOf(error)}`, { hint });
+      }),
+    );
+  const describe = async (key: StackKey): Promise<StackStatus> => {
+    try {
+      return await historyOf({ cluster, key, stored: await readRecord(cluster, key) });
+    } catch (thrown) {
+      const error = explained(thrown);
+      if (!(error instanceof KplanError)) throw error;
+      return { ...(await historyOf({ cluster, key })), error: error.diagnostics[0] };
+    }
+  };
+  keys.sort((a, b) => compareText(a.namespace, b.namespace) || compareText(a.name, b.name));
+  return pMap(keys, describe, { concurrency: 16 });
+}
+
+async function objectsOf(stack: Stack, record: StackRecord, options: StackOptions): Promise<ObjectStatus[]> {
+  const { cluster, key, config } = stack;
+  const [discovery, byId] = await Promise.all([cluster.discover(), lastApplied(stack, record, options)]);
+  const marks = marksOf(key);
+  const addresses = record.entries.flatMap((entry) => addressesOf(entry, discovery));
+  const observed = await observe(cluster, addresses, marks.label);
+  const seen = record.entries.map((entry) => ({
+    entry,
+    ...addressesOf(entry, discovery)
+      .map(observed)
+      .find(({ live, error }) => live ?? error),
+  }));
+  const resources = [...byId.values()];
+  const entries = new Map(record.entries.map((entry) => [entry.id, entry]));
+  const leftOf = leftFields({ cluster, resources, byId, entries, operation: 'apply' });
+  // A controller may quote a Secret in the status that it writes.
+  const redact = redactor([...resources.map(({ manifest }) => manifest), ...seen.map(({ live }) => live ?? {})]);
+
+  const driftOf = async (entry: Entry, live: JsonObject): Promise<Pick<ObjectStatus, 'drift' | 'changes'>> => {
+    const resource = byId.get(entry.id);
+    const leave = await leftOf(live, resource);
+    const isLeftAlone = resource?.intent.mode === 'create-only' || resource?.intent.hook !== undefined;
+    if (entry.pending) return { drift: 'pending', changes: [] };
+    if (isLeftAlone || entry.verified === verifiedHash(record.salt, live, leave)) return { drift: 'none', changes: [] };
+    if (!resource) return { drift: 'unknown', changes: [] };
+    const changes = driftedFields(live, shape(resource.manifest, { leave }, marks, live));
+    return { drift: changes.length > 0 ? 'changed' : 'none', changes };
+  };
+  const statusOf = async ({ entry, live, error }: (typeof seen)[number]): Promise<ObjectStatus> => {
+    const { id: resource } = entry;
+    const ref = parseId(resource);
+    if (live) {
+      const { state, message } = assessHealth(live, { rule: config.healthRules[formatKind(ref)] });
+      return { resource, health: { state, message: redact(message) }, ...(await driftOf(entry, live)) };
+    }
+    const unread = error?.message ?? (discovery.brokenGroups.has(ref.group) ? `${ref.group} does not answer` : '');
+    if (!unread) return { resource, ...absence(entry, byId.get(resource)), changes: [] };
+    return { resource, health: { state: 'unknown', message: redact(unread) }, drift: 'unknown', changes: [] };
+  };
+  return pMap(seen, statusOf, { concurrency: 16 });
+}
+
+function absence(entry: Entry, resource: Resource | undefined): { health: Health } & Pick<ObjectStatus, 'drift'> {
+  if (entry.succeeded) return { health: { state: 'ready', message: 'ran, and has been removed' }, drift: 'none' };
+  if (resource?.intent.hook) return { health: { state: 'unknown', message: 'a hook, not running' }, drift: 'none' };
+  return entry.pending
+    ? { health: { state: 'progressing', message: 'not created yet' }, drift: 'pending' }
+    : { health: { state: 'failed', message: 'does not exist' }, drift: 'missing' };
+}
+
+/** What was last applied to each object. After a run that failed, some still have an earlier revision's manifest. */
+async function lastApplied(stack: Stack, record: StackRecord, { host }: StackOptions): Promise<Map<string, Resource>> {
+  const wanted = new Map(record.entries.flatMap(({ id, applied }) => (applied ? [[id, applied]] : [])));
+  const found = new Map<string, Resource>();
+  const inputs = new Map(record.revisions.toReversed().map((revision) => [revision.input?.digest, revision]));
+  for (const [digest, revision] of inputs) {
+    if (!digest) continue;
+    const [input] = await readInputs([await asRecorded(stack, revision)], host);
+    for (const resource of input?.resources ?? []) {
+      const isApplied = wanted.get(resource.id) === hashOf(record.salt, resource.manifest);
+      if (isApplied || (resource.intent.hook && !found.has(resource.id))) found.set(resource.id, resource);
+      if (isApplied) wanted.delete(resource.id);
+    }
+    if (wanted.size === 0) break;
+  }
+  return found;
+}
