@@ -1,0 +1,2 @@
+image: sandbox/postgres:17
+password: ""

@@ -1,0 +1,2 @@
+resources:
+  - website.yaml

@@ -1,0 +1,6 @@
+resources:
+  - ../base
+patches:
+  - target: {kind: Backup}
+    patch: |
+      - {op: replace, path: /spec/schedule, value: "@hourly"}
