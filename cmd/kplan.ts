@@ -12,6 +12,7 @@ import { statusCommand } from './status.js';
 import { complain, EXIT, report } from './terminal.js';
 import { unlockCommand } from './unlock.js';
 import { prepareArguments, usageError } from './usage.js';
+import { watchCommand } from './watch.js';
 import { whyCommand } from './why.js';
 
 const COMMANDS = [
@@ -22,6 +23,7 @@ const COMMANDS = [
   whyCommand,
   statusCommand,
   historyCommand,
+  watchCommand,
   unlockCommand,
   sandboxCommand,
 ];

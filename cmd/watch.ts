@@ -1,0 +1,81 @@
+import type { CommandModule } from 'yargs';
+import { failure } from '../src/model/diagnostic.js';
+import type { WatchEvent } from '../src/model/watch-event.js';
+import { defineCommand } from './command.js';
+import {
+  duration,
+  format,
+  PLANNING_FLAGS,
+  RUN_FLAGS,
+  runOptions,
+  STACK_FLAGS,
+  stackOptions,
+  text,
+  toggle,
+} from './flags.js';
+import { handleInterrupts } from './signals.js';
+import { complain, EXIT, print, style } from './terminal.js';
+
+/** Once the record is stored and the Leases are released, a read that is still being retried is not waited for. */
+const LINGER_MS = 1000;
+
+export const watchCommand: CommandModule = defineCommand({
+  command: 'watch [paths..]',
+  describe: 'Follow the sources and the cluster, and report drift; with --heal --yes, repair it',
+  flags: {
+    ...STACK_FLAGS,
+    'create-namespace': PLANNING_FLAGS['create-namespace'],
+    'restart-on-change': PLANNING_FLAGS['restart-on-change'],
+    prune: PLANNING_FLAGS.prune,
+    heal: toggle('Apply changes to the sources, and repair drift', 'Run:'),
+    yes: { ...RUN_FLAGS.yes, describe: 'Agree that --heal never asks' },
+    interval: { ...text('Between two full passes', 'Run:'), defaultDescription: '5m' },
+    listen: text('Serve /healthz, /readyz and /metrics on HOST:PORT', 'Run:'),
+    timeout: RUN_FLAGS.timeout,
+    patience: RUN_FLAGS.patience,
+    concurrency: RUN_FLAGS.concurrency,
+    output: format('plain', 'json'),
+  },
+  examples: [
+    ['kplan watch k8s/', 'Report drift; writes nothing'],
+    ['kplan watch k8s/ --heal --yes --listen :8080', 'Keep the cluster true to a folder, with probes and metrics'],
+  ],
+  async run(flags) {
+    const { heal, prune } = flags;
+    if (heal && !flags.yes)
+      throw failure('not-confirmed', '--heal changes the cluster without asking', { hint: 'pass --yes to agree' });
+    const options = {
+      ...stackOptions(flags),
+      ...runOptions({ ...flags, schedule: undefined, 'lock-timeout': undefined }),
+      ...{ heal, prune, createNamespace: flags['create-namespace'], restartOnChange: flags['restart-on-change'] },
+      intervalMs: duration('interval', flags.interval, 1000),
+    };
+    const interrupts = handleInterrupts(
+      () => undefined,
+      () => false,
+    );
+    interrupts.beGentle();
+    const [{ watch }, { watchEventJson, watchLog }, { watchMetrics }, { listen }] = await Promise.all([
+      import('../src/workflow/watch/index.js'),
+      import('../src/ui/watch.js'),
+      import('../src/ui/metrics.js'),
+      import('./listen.js'),
+    ]);
+    const metrics = watchMetrics();
+    const server = flags.listen === undefined ? undefined : await listen(flags.listen, metrics);
+    if (server) complain(`Serving /healthz, /readyz and /metrics on ${server.url}\n`);
+    const log = watchLog({ out: print, err: complain, style: style() });
+    const onEvent = (event: WatchEvent): void => {
+      metrics.onEvent(event);
+      if (flags.output === 'json') print(watchEventJson(event));
+      else log(event);
+    };
+    try {
+      await watch({ ...options, onEvent, signal: interrupts.signal });
+      return EXIT.success;
+    } finally {
+      server?.close();
+      setTimeout(() => process.exit(), LINGER_MS).unref();
+    }
+  },
+});

@@ -1,0 +1,98 @@
+import type { JsonObject } from '../../model/json.js';
+
+const FIRST_DELAY_MS = 1000;
+export const LONGEST_DELAY_MS = 30_000;
+/** Running a Job costs more than asking again, and may do harm. */
+export const LONGEST_JOB_DELAY_MS = 600_000;
+/** It is a fight once an object has needed this many repairs, each within `TRUCE_MS` of the one before. */
+const FIGHT_REPAIRS = 5;
+const TRUCE_MS = 60_000;
+const LONGEST_FIGHT_DELAY_MS = 300_000;
+
+/** Doubles with each failure. */
+export function delayAfter(failures: number, longestMs: number): number {
+  return Math.min(longestMs, FIRST_DELAY_MS * 2 ** (failures - 1));
+}
+
+/** Objects to plan again. Those that failed before come apart from the rest, which they might fail too. */
+export interface Batch {
+  /** With each one's latest state, if that is known and it exists. */
+  readonly suspects: ReadonlyMap<string, JsonObject | undefined>;
+  readonly retry: boolean;
+}
+
+/** Which objects are to be looked at, and when. */
+export class Backlog {
+  readonly #fresh = new Map<string, JsonObject | undefined>();
+  readonly #dueAt = new Map<string, number>();
+  readonly #failures = new Map<string, number>();
+  readonly #streaks = new Map<string, { readonly repairs: number; readonly at: number; readonly held?: true }>();
+
+  /** One that is backing off keeps its time. */
+  add(key: string, live?: JsonObject): void {
+    if (!this.#dueAt.has(key)) this.#fresh.set(key, live);
+  }
+
+  take(isBusy: (key: string) => boolean): Batch | undefined {
+    const fresh = [...this.#fresh].filter(([key]) => !isBusy(key));
+    const due = [...this.#dueAt].filter(([key, at]) => at <= Date.now() && !isBusy(key));
+    // What is due goes first, or steady drift would starve it.
+    for (const [key] of due) this.#dueAt.delete(key);
+    if (due.length > 0) return { suspects: new Map(due.map(([key]) => [key, undefined])), retry: true };
+    for (const [key] of fresh) this.#fresh.delete(key);
+    return fresh.length > 0 ? { suspects: new Map(fresh), retry: false } : undefined;
+  }
+
+  isWaiting(key: string): boolean {
+    return this.#dueAt.has(key);
+  }
+
+  postpone(key: string, delayMs: number): void {
+    this.#fresh.delete(key);
+    this.#dueAt.set(key, Date.now() + delayMs);
+  }
+
+  /** Gives the time until the next attempt. */
+  failed(key: string, longestMs: number): number {
+    const failures = (this.#failures.get(key) ?? 0) + 1;
+    const delayMs = delayAfter(failures, longestMs);
+    this.#failures.set(key, failures);
+    this.postpone(key, delayMs);
+    return delayMs;
+  }
+
+  settled(key: string): void {
+    this.#failures.delete(key);
+  }
+
+  repaired(key: string): void {
+    const now = Date.now();
+    const { repairs = 0 } = this.#streaks.get(key) ?? {};
+    this.#streaks.delete(key);
+    this.#streaks.set(key, { repairs: repairs + 1, at: now });
+    this.settled(key);
+    // They are in the order of their times.
+    for (const [old, { at }] of this.#streaks) {
+      if (now - at <= TRUCE_MS + LONGEST_FIGHT_DELAY_MS) break;
+      this.#streaks.delete(old);
+    }
+  }
+
+  wasJustRepaired(key: string): boolean {
+    return Date.now() - (this.#streaks.get(key)?.at ?? 0) < TRUCE_MS;
+  }
+
+  /** Asked before a repair. If something keeps undoing them, the object is postponed, and this says for how long. */
+  contest(key: string): number | undefined {
+    const streak = this.#streaks.get(key);
+    if (!streak || streak.held) return undefined;
+    if (Date.now() - streak.at > TRUCE_MS) this.#streaks.delete(key);
+    else if (streak.repairs >= FIGHT_REPAIRS) {
+      const delayMs = delayAfter(streak.repairs - FIGHT_REPAIRS + 3, LONGEST_FIGHT_DELAY_MS);
+      this.#streaks.set(key, { ...streak, held: true });
+      this.postpone(key, delayMs);
+      return delayMs;
+    }
+    return undefined;
+  }
+}
