@@ -1,10 +1,8 @@
 import type { Evidence } from '../health/index.js';
 import { unlessForbidden } from '../model/api-error.js';
-import { type Address, addressOf, type ClusterReader, type Query } from '../model/cluster.js';
-import type { Inspection } from '../model/health.js';
+import { addressOf, type ClusterReader, type Query } from '../model/cluster.js';
 import { type JsonObject, objectsAt, textAt } from '../model/json.js';
 import { uidOf } from '../model/ownership.js';
-import type { Redact } from '../model/secrets.js';
 
 export const SOURCES = {
   pods: { apiVersion: 'v1', kind: 'Pod' },
@@ -16,7 +14,6 @@ export const SOURCES = {
 /** The objects of one source that are filed under a key, as `keysOf` gives it. */
 export type Lookup = (source: keyof typeof SOURCES, key: string | undefined) => readonly JsonObject[];
 
-const LOG_LINES = 20;
 const REVISION = 'deployment.kubernetes.io/revision';
 
 /** Claims are filed by name, events by the UID of their subject, and the rest by the UIDs of their owners. */
@@ -57,34 +54,4 @@ export async function gatherEvidence(cluster: ClusterReader, owner: JsonObject):
     owner,
     (source, key) => sources.get(source)?.filter((object) => keysOf(object).includes(key)) ?? [],
   );
-}
-
-/** The last lines of a log. Logs are a courtesy, so any failure to get them gives none. */
-export async function lastLines(
-  cluster: ClusterReader,
-  pod: Address,
-  container: string | undefined,
-  previous: boolean,
-): Promise<string[]> {
-  try {
-    return (await cluster.logs(pod, { container, previous, lines: LOG_LINES })).split('\n').filter(Boolean);
-  } catch {
-    return previous ? lastLines(cluster, pod, container, false) : [];
-  }
-}
-
-/** An object's events and its newest pod's log, as they are now. */
-export async function inspect(cluster: ClusterReader, address: Address, redact: Redact): Promise<Inspection> {
-  const owner = await cluster.get(address);
-  if (!owner) return { events: [], logs: [] };
-  const { pods, events } = await gatherEvidence(cluster, owner);
-  const age = (object: JsonObject): number =>
-    Date.parse(textAt(object, 'lastTimestamp') ?? textAt(object, 'metadata', 'creationTimestamp') ?? '');
-  const pod = owner.kind === 'Pod' ? owner : pods.toSorted((a, b) => age(a) - age(b)).at(-1);
-  const logs = pod ? await lastLines(cluster, addressOf(pod), textAt(pod, 'spec', 'containers', 0, 'name'), false) : [];
-  return {
-    events: events.toSorted((a, b) => age(a) - age(b)).map(({ reason, message }) => redact(`${reason}: ${message}`)),
-    pod: pod && addressOf(pod).name,
-    logs: logs.map(redact),
-  };
 }

@@ -4,8 +4,10 @@ import { groupBy } from '../model/group-by.js';
 import type { Diagnosis } from '../model/health.js';
 import { type JsonObject, numberAt, objectsAt, textAt } from '../model/json.js';
 import { uidOf } from '../model/ownership.js';
-import { evidenceOf, gatherEvidence, keysOf, type Lookup, lastLines, SOURCES } from './evidence.js';
+import type { Redact } from '../model/secrets.js';
+import { evidenceOf, gatherEvidence, keysOf, type Lookup, SOURCES } from './evidence.js';
 import { EVERY, type Informer } from './informers.js';
+import { lastLines, podRedactor } from './pod-output.js';
 import { isRemedied, type Running } from './step.js';
 
 const KINDS = [
@@ -35,6 +37,7 @@ export class Investigation {
   readonly #began = Date.now();
   readonly #informers = new Map<keyof typeof SOURCES, Informer>();
   readonly #onUrgent: () => void;
+  #redactOwn: Redact | undefined;
   #nextAt = 0;
   readonly #said = new Set<string>();
   #since = 0;
@@ -75,15 +78,17 @@ export class Investigation {
     const gist = gistOf(finding);
     const news = finding.cause !== this.diagnosis?.cause || !this.#said.has(gist);
     this.#said.add(gist);
-    this.diagnosis = await this.#withLogs(finding, owner, news);
+    this.diagnosis = await this.#withLogs(finding, evidence, news);
     if (news) this.#running.diagnosed(this.diagnosis);
   }
 
   /** The last word on an object that has failed or timed out. */
   async conclude(owner: JsonObject): Promise<Diagnosis | undefined> {
     if (!KINDS.includes(String(owner.kind))) return undefined;
-    const finding = await gatherEvidence(this.#running.cluster, owner).then(diagnose, () => undefined);
-    return finding && (finding.pod || !this.diagnosis?.pod) ? this.#withLogs(finding, owner, true) : this.diagnosis;
+    const evidence = await gatherEvidence(this.#running.cluster, owner).catch(() => undefined);
+    if (!evidence) return this.diagnosis;
+    const finding = diagnose(evidence);
+    return finding && (finding.pod || !this.diagnosis?.pod) ? this.#withLogs(finding, evidence, true) : this.diagnosis;
   }
 
   /** Nothing that the run may still do could help. */
@@ -121,15 +126,22 @@ export class Investigation {
     if (at !== this.#restartsAtLastSuccess.at) this.#restartsAtLastSuccess = { at, count: this.#restarts };
   }
 
-  async #withLogs(finding: Finding, owner: JsonObject, fetch: boolean): Promise<Diagnosis> {
+  async #withLogs(finding: Finding, { owner, pods }: Evidence, fetch: boolean): Promise<Diagnosis> {
     const { cluster, redact } = this.#running;
     const { cause, message, pod, container, events, previousLog } = finding;
     const started = cause === 'crash-loop' || cause === 'job-failed' || cause === 'failing-probe';
-    const address = { ...SOURCES.pods, namespace: addressOf(owner).namespace, name: pod ?? '' };
-    const fresh =
-      fetch && pod && started ? (await lastLines(cluster, address, container, previousLog)).map(redact) : [];
-    const logs = fresh.length > 0 || !started ? fresh : (this.diagnosis?.logs ?? []);
-    return { cause, message: redact(message), pod, container, events: events.map(redact), logs };
+    let logs = started ? (this.diagnosis?.logs ?? []) : [];
+    const mask = (text: string): string => redact(this.#redactOwn?.(text) ?? text);
+    if (fetch && pod && started) {
+      const address = { ...SOURCES.pods, namespace: addressOf(owner).namespace, name: pod };
+      const [lines, redactOwn] = await Promise.all([
+        lastLines(cluster, address, container, previousLog),
+        podRedactor(cluster, pods.find((one) => addressOf(one).name === pod) ?? owner),
+      ]);
+      this.#redactOwn = redactOwn ?? this.#redactOwn;
+      if (redactOwn && lines.length > 0) logs = lines.map(mask);
+    }
+    return { cause, message: mask(message), pod, container, events: events.map(mask), logs };
   }
 
   #lookup(namespace: string | undefined): Lookup {
@@ -142,10 +154,10 @@ export class Investigation {
   }
 }
 
-/** What makes a finding new: each failed attempt of a Job, or other words, counts of restarts and nodes aside. */
-function gistOf({ cause, pod, message }: Finding): string {
+/** What makes a finding new: a Job's next failed attempt, other words but for counts, or its first events. */
+function gistOf({ cause, pod, message, events }: Finding): string {
   if (cause === 'job-failed') return `${cause} ${pod}`;
-  return message.replace(/\d+( restarts?)?/g, '');
+  return `${message.replace(/\d+( restarts?)?/g, '')} ${events.length > 0}`;
 }
 
 function indexOf(informer: Informer): Map<string | undefined, JsonObject[]> {

@@ -39,7 +39,7 @@ export async function awaitReady(
     if (live) await investigation.update(live);
     if (live && investigation.isLost) {
       const hint = 'it cannot recover by itself: fix the cause and apply again';
-      throw new StepFailure('unhealthy', message, hint, await investigation.conclude(live));
+      throw new StepFailure('unhealthy', `will not turn ready: ${message}`, hint, await investigation.conclude(live));
     }
     if (Date.now() >= deadline) throw timedOut(running, message, live && (await investigation.conclude(live)));
 

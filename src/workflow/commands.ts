@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { inspect } from '../execute/evidence.js';
+import { inspect } from '../execute/inspect.js';
 import { failure, isError, KplanError, throwIfErrors } from '../model/diagnostic.js';
 import type { Plan } from '../model/plan.js';
 import { redactor } from '../model/secrets.js';

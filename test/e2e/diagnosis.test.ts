@@ -91,8 +91,8 @@ async function diagnosed({ cause, input, final }, format, cue) {
 test.concurrent.for(CAUSES)('$cause is named in plain and JSON output: $says', async (one) => {
   const { cause, says, log } = one;
   const [plain, json] = await Promise.all([
-    diagnosed(one, 'plain', /holds up.*behind/i),
-    diagnosed(one, 'json', RegExp(`/app".*"cause":"${cause}"`)),
+    diagnosed(one, 'plain', /events:[\s\S]*holds up.*behind/),
+    diagnosed(one, 'json', RegExp(`/app".*"cause":"${cause}".*"events":\\["`)),
   ]);
   const pod = cause === 'quota' ? undefined : /\bapp-\w+/;
   for (const text of [says, log, pod].filter(Boolean)) expect(plain.stderr).toMatch(text);
