@@ -1,0 +1,59 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { corpus } from '../support/corpus.js';
+import { ownCluster, until } from './support/harness.js';
+import { actions, succeeded, writesSince } from './support/stack.js';
+
+let cluster: Awaited<ReturnType<typeof ownCluster>>;
+beforeAll(async () => {
+  cluster = await ownCluster();
+});
+afterAll(() => cluster?.stop());
+
+/** Every object in the cluster, but for those that come and go by themselves. */
+async function inventory() {
+  const kinds = (await cluster.kubectl(['api-resources', '--verbs=list,delete', '-o', 'name'])).trim().split('\n');
+  const lasting = kinds.filter((kind) => !/^events/.test(kind));
+  const names = await cluster.kubectl(['get', lasting.join(), '--all-namespaces', '-o', 'name']);
+  return names.split('\n').sort();
+}
+
+let empty: Promise<string[]> | undefined;
+
+test.for([
+  { name: 'kube-prometheus', objects: 131, flags: [] },
+  { name: 'argo-cd', objects: 60, flags: ['-n', 'argocd', '--create-namespace'] },
+  { name: 'cert-manager', objects: 51, flags: [] },
+  { name: 'metrics-server', objects: 9, flags: [] },
+  { name: 'online-boutique', objects: 35, flags: [] },
+  { name: 'voting-app', objects: 9, flags: [] },
+])(
+  '$name installs in one run, settles, and leaves nothing behind',
+  { timeout: 900_000 },
+  async ({ name, objects, flags }, context) => {
+    const input = [corpus(context, 'stacks', name), '--stack', name, ...flags];
+    empty ??= until(() => cluster.get('configmap', 'kube-root-ca.crt', 'kube-system')).then(inventory);
+    const before = await empty;
+
+    const mark = cluster.auditMark();
+    const plan = JSON.parse(succeeded(await cluster.kplan(['plan', ...input, '-o', 'json'])).stdout);
+    expect(plan.summary).toMatchObject({ create: objects, update: 0, replace: 0, delete: 0, unchanged: 0 });
+    expect(cluster.auditSince(mark).some(({ dryRun }) => dryRun)).toBe(true);
+    expect(writesSince(cluster, mark)).toEqual([]);
+
+    succeeded(await cluster.kplan(['apply', ...input, '--yes']));
+    const workloads = JSON.parse(await cluster.kubectl(['get', 'deployments,statefulsets', '-A', '-o', 'json'])).items;
+    expect(workloads.length).toBeGreaterThan(0);
+    expect(workloads.filter(({ spec, status }) => status.readyReplicas !== spec.replicas)).toEqual([]);
+
+    const second = await cluster.kplan(['plan', ...input, '-o', 'json', '--detailed-exitcode']);
+    expect(actions(JSON.parse(second.stdout))).toEqual({});
+    succeeded(second);
+
+    succeeded(await cluster.kplan(['destroy', '--stack', name, ...flags.slice(0, 2), '--yes']));
+    // What the controllers made for the stack's objects goes a moment after them.
+    await expect
+      .poll(async () => (await inventory()).filter((one) => !before.includes(one)), { timeout: 30_000 })
+      .toEqual([]);
+    expect(await inventory()).toEqual(before);
+  },
+);
