@@ -16,13 +16,15 @@ const HABITS: Readonly<Record<string, string>> = {
   y: 'this command asks no question',
 };
 
+const TAKES_FILE = /^(-f|--filename|--out|--plan|--var-file)$/;
+
 /** Rewrites the spellings that yargs would misread. */
 export function prepareArguments(args: readonly string[]): string[] {
   const end = args.includes('--') ? args.indexOf('--') : args.length;
-  const flags = args.slice(0, end).map((arg, index) => {
-    // yargs drops a lone `-` among positionals.
-    if (arg === '-')
-      return /^(-f|--filename|--out|--plan|--var-file)$/.test(args[index - 1] ?? '') ? arg : '--filename=-';
+  const flags = args.slice(0, end).flatMap((arg, index) => {
+    // yargs drops a lone `-`, as a positional and as a value.
+    if (arg === '-') return TAKES_FILE.test(args[index - 1] ?? '') ? [] : '--filename=-';
+    if (TAKES_FILE.test(arg) && args[index + 1] === '-') return `${arg === '-f' ? '--filename' : arg}=-`;
     // Its ids are optional, so a path after it must not be taken for one.
     if (arg === '--allow-data-loss') return isPathOrFlag(args[index + 1]) ? `${arg}=true` : arg;
     // Terraform's single dash, and kubectl's `-ojson`.
@@ -45,7 +47,8 @@ export function usageError(
 ): Error {
   const command = known.commands.find((name) => name === args[0]);
   const help = `see \`kplan ${command ? `${command} ` : ''}--help\``;
-  const unknown = /^Unknown (?:argument|command)s?: ([^,]+)/.exec(message)?.[1];
+  const stranger = !command && !args[0]?.startsWith('-') ? args[0] : undefined;
+  const unknown = stranger ?? /^Unknown (?:argument|command)s?: ([^,]+)/.exec(message)?.[1];
   if (!unknown) return failure('usage', reworded(message), { hint: help });
   const habit = Object.hasOwn(HABITS, unknown) ? HABITS[unknown] : undefined;
   const spelling = new RegExp(`^--?(no-)?${unknown.replace(/\W/g, '.')}(=|$)`);

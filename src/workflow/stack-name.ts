@@ -27,8 +27,12 @@ export async function deriveStackName(paths: readonly string[], host: Host): Pro
   const origins = new Map<string, Promise<Origin | undefined>>();
   const identities = await Promise.all(
     places.map(async (given) => {
-      const place = existsSync(given) ? realpathSync(given) : given;
-      const folder = existsSync(place) && statSync(place).isDirectory() ? place : dirname(place);
+      // A path that is gone keeps its name, so that its stack can still be destroyed.
+      let found = given;
+      while (!existsSync(found)) found = dirname(found);
+      const real = realpathSync(found);
+      const place = resolve(real, relative(found, given));
+      const folder = statSync(real).isDirectory() ? real : dirname(real);
       if (!origins.has(folder)) origins.set(folder, originOf(folder, host));
       const origin = await origins.get(folder);
       return origin ? `${origin.remote}//${relative(origin.root, place).replaceAll(sep, '/')}` : place;
