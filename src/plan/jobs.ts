@@ -9,7 +9,7 @@ import type { Resource } from '../model/resource.js';
 export type JobVerdict = { readonly run: boolean; readonly why: string } | undefined;
 
 /** Whether the object runs to completion once, so that its success is remembered. */
-export function isOneShot({ ref, manifest }: Resource): boolean {
+export function isOneShot({ ref, manifest }: Pick<Resource, 'ref' | 'manifest'>): boolean {
   const policy = textAt(manifest, 'spec', 'restartPolicy');
   return (
     isKind(ref, 'Job.batch') ||
