@@ -64,7 +64,7 @@ export class Feed {
   }
 
   /** Ends a wait for the next state early. */
-  nudge(): void {
+  wake(): void {
     this.#wake?.();
   }
 

@@ -6,6 +6,7 @@ import type { Wait } from '../model/work.js';
 import { SOURCES } from './evidence.js';
 import { Feed } from './feed.js';
 import { Investigation } from './investigation.js';
+import { nudgeOverdueCrd } from './nudge.js';
 import { judge } from './readiness.js';
 import { formatDuration, isRemedied, type Running, StepFailure } from './step.js';
 
@@ -24,8 +25,8 @@ export async function awaitReady(
 ): Promise<string | undefined> {
   const { deadline, marks, visit } = running;
   const began = Date.now();
-  let [feed, live] = [opened, first];
-  const investigation = new Investigation(running, () => feed?.nudge());
+  let [feed, live, nudged] = [opened, first, false];
+  const investigation = new Investigation(running, () => feed?.wake());
   for (;;) {
     if (live) visit.exists();
     if (live && !wait) return undefined;
@@ -36,6 +37,7 @@ export async function awaitReady(
       throw new StepFailure('unhealthy', message, undefined, await investigation.conclude(live));
     visit.yieldSlot();
     running.waiting(message);
+    if (live && !nudged) nudged = await nudgeOverdueCrd(running, live, Date.now() - began);
     if (live) await investigation.update(live);
     if (live && investigation.isLost) {
       const hint = 'it cannot recover by itself: fix the cause and apply again';

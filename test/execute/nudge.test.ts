@@ -1,0 +1,21 @@
+import { expect, test } from 'vitest';
+import { nudgeOverdueCrd } from '../../src/execute/nudge.js';
+import { PART_OF } from '../../src/model/ownership.js';
+
+test.each([
+  ['ours', 'Installing', 11_000, ['true', null]],
+  ['ours', 'Installing', 6000, []],
+  ['ours', 'NotAccepted', 11_000, []],
+  ['theirs', 'Installing', 11_000, []],
+])('a CRD of %s that is %s after %i ms gets the annotations %j', async (label, reason, waitedMs, expected) => {
+  const live = {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: 'kettles.a.test', labels: { [PART_OF]: label } },
+    status: { conditions: [{ type: 'Established', status: 'False', reason }] },
+  };
+  const values = [];
+  const cluster = { write: async ({ patch }) => values.push(patch.metadata.annotations['kplan.dev/nudge']) };
+  expect(await nudgeOverdueCrd({ cluster, marks: { label: 'ours' } }, live, waitedMs)).toBe(expected.length > 0);
+  expect(values).toEqual(expected);
+});
