@@ -1,3 +1,3 @@
 export { identify } from './identify.js';
 export { parseDocuments } from './parse.js';
-export { readDocuments, readSources, sourcePaths } from './read.js';
+export { readSources, sourcePaths } from './read.js';

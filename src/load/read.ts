@@ -1,7 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Diagnostic, isError, KplanError, warning } from '../model/diagnostic.js';
-import type { Host } from '../model/host.js';
 import { isLocalChart, type SourceSpec } from '../model/project.js';
 import { readManifests } from './files.js';
 import { inputsOf } from './folders.js';
@@ -92,9 +91,4 @@ export function sourcePaths(sources: readonly SourceSpec[], cwd = '.'): string[]
     return entry.type === 'helm' && entry.repo === undefined ? inputsOf(resolve(cwd, entry.chart)) : [];
   });
   return [...new Set([...named, ...drawnOn])];
-}
-
-export function readDocuments(inputs: readonly string[], host: Host): Promise<Parsed> {
-  const sources = inputs.map((path) => ({ type: 'path', path }) as const);
-  return readSources(sources, { host, namespace: 'default', stack: '', variables: {} });
 }

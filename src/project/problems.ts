@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Diagnostic, problem } from '../model/diagnostic.js';
 import { appendKey } from '../model/field-path.js';
 import { type FieldPath, isList, isObject, type Json, objectAt, objectsAt, valueAt } from '../model/json.js';

@@ -1,5 +1,5 @@
 // The one description of kplan.yaml: it checks the file, and docs/kplan.schema.json is made from it.
-import { z } from 'zod';
+import * as z from 'zod';
 import { VARIABLE_NAME } from '../model/variables.js';
 
 export const FORMAT_VERSION = 1;
