@@ -40,7 +40,6 @@ export async function runProgram(job: Job, reading: Reading): Promise<Output> {
     const how = ended.signal ? `ended by ${ended.signal}` : `exit code ${ended.code}`;
     throw failure('renderer-failed', `${program} could not ${job.purpose} (${how})`, {
       details: remarks,
-      stack: reading.stack,
     });
   }
   const names = job.commands.map(([program]) => program).join(' or ');

@@ -55,7 +55,8 @@ async function readEntry(entry: Entry, reading: Reading): Promise<Parsed> {
     return joined(await Promise.all(READERS.flatMap((read) => read(entry, reading) || [])));
   } catch (error) {
     if (!(error instanceof KplanError)) throw error;
-    return refused(...error.diagnostics.map((found) => ({ ...found, source: found.source ?? entry.source })));
+    const place = entry.source && { source: entry.source, stack: reading.stack };
+    return refused(...error.diagnostics.map((found) => ({ ...found, ...(found.source ? {} : place) })));
   }
 }
 

@@ -15,7 +15,7 @@ export interface Capabilities {
 export interface SourceContext {
   readonly host: Host;
   readonly namespace: string;
-  /** Named when a program fails, since several stacks may share one chart. */
+  /** Named when a source of a project fails, since several stacks may share one chart. */
   readonly stack: string;
   readonly variables: Variables;
   /** Called at most once, and only for a chart. Without it, a chart sees Helm's defaults. */
