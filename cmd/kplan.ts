@@ -7,6 +7,7 @@ import { destroyCommand } from './destroy.js';
 import { graphCommand } from './graph.js';
 import { historyCommand } from './history.js';
 import { planCommand } from './plan.js';
+import { rollbackCommand } from './rollback.js';
 import { sandboxCommand } from './sandbox.js';
 import { statusCommand } from './status.js';
 import { complain, EXIT, report } from './terminal.js';
@@ -23,6 +24,7 @@ const COMMANDS = [
   whyCommand,
   statusCommand,
   historyCommand,
+  rollbackCommand,
   watchCommand,
   unlockCommand,
   sandboxCommand,

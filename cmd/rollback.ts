@@ -1,0 +1,37 @@
+import type { CommandModule } from 'yargs';
+import { defineCommand } from './command.js';
+import { deleteOptions, PLANNING_FLAGS, RUN_FLAGS, runOptions, STACK_FLAGS, stackOptions } from './flags.js';
+
+export const rollbackCommand: CommandModule = defineCommand({
+  command: 'rollback [revision] [paths..]',
+  describe: 'Plan the way back to an earlier revision, ask, and carry it out',
+  positionals: { revision: 'A number from kplan history; by default the last good revision' },
+  flags: {
+    ...STACK_FLAGS,
+    'allow-data-loss': PLANNING_FLAGS['allow-data-loss'],
+    'allow-replace': PLANNING_FLAGS['allow-replace'],
+    ...RUN_FLAGS,
+  },
+  examples: [
+    ['kplan rollback k8s/', 'Undo the last change of the stack that this folder made'],
+    ['kplan rollback 3 --stack shop -n shop', 'Go back to one revision, with no manifests'],
+  ],
+  async run(flags) {
+    const words = [flags.revision ?? [], flags.paths ?? []].flat().map(String);
+    const number = words.find((word) => /^\d+$/.test(word));
+    const options = {
+      ...stackOptions({ ...flags, paths: words.filter((word) => word !== number) }),
+      ...runOptions(flags),
+      allowDataLoss: deleteOptions({ ...flags, target: undefined }).allowDataLoss,
+      allowReplace: flags['allow-replace'],
+      revision: number === undefined ? undefined : Number(number),
+    };
+    const [{ rollback }, { attend }] = await Promise.all([
+      import('../src/workflow/rollback.js'),
+      import('./attend.js'),
+    ]);
+    return attend({ output: flags.output, yes: flags.yes, stack: flags.stack?.join() }, (view) =>
+      rollback({ ...options, ...view }),
+    );
+  },
+});
