@@ -1,9 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import pMap from 'p-map';
 import { throwIfErrors } from '../../model/diagnostic.js';
 import type { WatchEvent } from '../../model/watch-event.js';
-import { lockAddress, lockHolder } from '../../record/lock.js';
-import { amend } from '../amend.js';
 import type { Connect } from '../connections.js';
 import { missingConsents } from '../consents.js';
 import type { Scope } from '../propose.js';
@@ -15,10 +12,10 @@ import { Members } from './members.js';
 import { AGAIN_MS, leftToAPerson, Mender } from './mender.js';
 import { type Emit, keyOf, splitKey, type WatchOptions } from './options.js';
 import { Planner } from './planner.js';
-import { isSettled, narrowed, type Planned, withPatience } from './repair.js';
+import { isSettled, narrowed, type Planned, withoutRepeats, withPatience } from './repair.js';
+import { RightOfWay } from './right-of-way.js';
 import { type Ended, Runs } from './runs.js';
 import { type Snapshot, type Sources, Unconnected } from './sources.js';
-import { turnTaker } from './turn.js';
 
 const INTERVAL_MS = 300_000;
 const TICK_MS = 250;
@@ -26,7 +23,6 @@ const TICK_MS = 250;
 const GATHER_MS = 25;
 /** A run that takes longer is waiting for something, and the watcher goes on without it. */
 const ATTEND_MS = 500;
-const TURN_POLL_MS = 1000;
 
 export interface Surroundings {
   readonly options: WatchOptions;
@@ -47,14 +43,13 @@ export class Keeper {
   readonly #planner: Planner;
   readonly #runs: Runs;
   readonly #mender: Mender;
+  readonly #way: RightOfWay;
   /** The steps that have succeeded with this input. */
   readonly #done = new Set<string>();
   #snapshot: Snapshot | undefined;
   /** The sources have moved on from the snapshot and cannot be read, so it serves only for repairs. */
   #broken = false;
   #started = false;
-  #paused = false;
-  #askedAt = 0;
   #passAt = 0;
   #failures = 0;
   /** The latest revisions that this watcher knows of. Undefined after it has made one itself. */
@@ -74,6 +69,7 @@ export class Keeper {
     this.#planner = new Planner(options, connect);
     this.#runs = new Runs({ ...options, onEvent });
     this.#mender = new Mender(this.#backlog, findings, this.#runs, emit);
+    this.#way = new RightOfWay(holderName(options.host), this.#runs, emit, () => this.#passIn(0));
     this.#leadership = new Leadership(holderName(options.host), this.#over.signal, (reason) => this.#fail(reason));
     this.#members = new Members((key, live) => {
       this.#backlog.add(key, live);
@@ -116,7 +112,8 @@ export class Keeper {
       this.#wake = new AbortController();
       const state = sources.state();
       if (state === 'changed') findings.forgetProblems();
-      const isDue = (): boolean => state !== 'moving' && Date.now() >= this.#passAt && this.#runs.idle && !this.#paused;
+      const isDue = (): boolean =>
+        state !== 'moving' && Date.now() >= this.#passAt && this.#runs.idle && !this.#way.paused;
       try {
         const isRead = (state === 'changed' || isDue()) && (await this.#read(state === 'changed'));
         const rival = isRead && isDue() ? await this.#pass(this.#snapshot as Snapshot) : undefined;
@@ -126,7 +123,8 @@ export class Keeper {
         findings.sayError(error);
         this.#backOff(LONGEST_DELAY_MS);
       }
-      const batch = this.#started && !(await this.#makeWay()) && this.#backlog.take((key) => this.#runs.isBusy(key));
+      await this.#way.poll(this.#snapshot?.stacks ?? []).catch((error: unknown) => findings.sayError(error));
+      const batch = this.#started && !this.#way.paused && this.#backlog.take((key) => this.#runs.isBusy(key));
       if (batch) await this.#repair(this.#snapshot as Snapshot, batch);
       else await sleep(TICK_MS, undefined, { signal: this.#wake.signal }).catch(() => sleep(GATHER_MS));
     }
@@ -165,7 +163,7 @@ export class Keeper {
     }
     this.#started = true;
     await this.#members.follow(snapshot);
-    if (await this.#isOthersTurn(snapshot)) return undefined;
+    if (options.heal && (await this.#way.isOthers(snapshot.stacks))) return undefined;
     await this.#runs.beforePlan();
     const scope = await this.#planner.open(snapshot);
     this.#revisions = revisionsOf(scope);
@@ -211,7 +209,7 @@ export class Keeper {
         keys,
         keys.some((key) => !suspects.get(key)),
       );
-      if (await this.#isOthersTurn(snapshot)) {
+      if (options.heal && (await this.#way.isOthers(snapshot.stacks))) {
         for (const key of keys) this.#backlog.add(key);
         return;
       }
@@ -240,7 +238,7 @@ export class Keeper {
     if (this.#over.signal.aborted) return;
     const whole = new Set(fresh.map(({ proposal }) => proposal.work.stack.name));
     const proposals = narrowed(
-      all.map((planned) => withPatience(this.#withoutRepeats(planned), (key) => this.#mender.isComingBack(key))),
+      all.map((planned) => withPatience(withoutRepeats(planned, this.#done), (key) => this.#mender.isComingBack(key))),
       chosen,
       whole,
     );
@@ -259,43 +257,6 @@ export class Keeper {
       .start(proposals, { commit: snapshot.commit, repairs })
       .then(onEnded, (bug) => this.#fail(bug));
     await Promise.race([ended, sleep(ATTEND_MS, undefined, { ref: false })]);
-  }
-
-  /** Another attempt at the same input is not another apply, so what runs on every apply does not run again. */
-  #withoutRepeats(planned: Planned): Planned {
-    const { proposal, record, resources } = planned;
-    const isRepeat = (id: string, resource: string): boolean =>
-      resources.get(resource)?.intent.run === 'always' && this.#done.has(keyOf(proposal.work.stack.name, id));
-    if (this.#done.size === 0) return planned;
-    return {
-      ...planned,
-      proposal: amend(proposal, record, ({ id, resource }) => (isRepeat(id, resource) ? {} : undefined)),
-    };
-  }
-
-  /** Whether a person has the turn, while runs are under way or were put off for that. */
-  async #makeWay(): Promise<boolean> {
-    if ((!this.#paused && this.#runs.idle) || Date.now() - this.#askedAt < TURN_POLL_MS) return this.#paused;
-    return this.#isOthersTurn(this.#snapshot as Snapshot).catch((error: unknown) => {
-      this.#around.findings.sayError(error);
-      return false;
-    });
-  }
-
-  async #isOthersTurn({ stacks }: Snapshot): Promise<boolean> {
-    const { options, emit } = this.#around;
-    if (!options.heal) return false;
-    this.#askedAt = Date.now();
-    const [taker, holders] = await Promise.all([
-      turnTaker(stacks),
-      pMap(stacks, ({ cluster, key }) => lockHolder(cluster, lockAddress(key))),
-    ]);
-    const other = taker ?? holders.find((holder) => holder && holder.name !== holderName(options.host));
-    if (taker) this.#runs.stepAside();
-    if (other && !this.#paused) emit({ type: 'watch.paused', holder: other.name });
-    if (!other && this.#paused) this.#passAt = 0;
-    this.#paused = other !== undefined;
-    return this.#paused;
   }
 
   #backOff(longestMs: number): void {

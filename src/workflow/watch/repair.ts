@@ -126,6 +126,15 @@ export function withPatience(planned: Planned, isStarting: (key: string) => bool
   return { ...planned, proposal: { ...planned.proposal, work: { ...work, plan: { ...work.plan, steps } } } };
 }
 
+/** Another attempt at one input is not another apply, so what runs on every apply and is `done` does not run again. */
+export function withoutRepeats(planned: Planned, done: ReadonlySet<string>): Planned {
+  const { proposal, record, resources } = planned;
+  const isRepeat = ({ id, resource }: Step): boolean =>
+    resources.get(resource)?.intent.run === 'always' && done.has(keyOf(proposal.work.stack.name, id));
+  if (!proposal.work.plan.steps.some(isRepeat)) return planned;
+  return { ...planned, proposal: amend(proposal, record, (step) => (isRepeat(step) ? {} : undefined)) };
+}
+
 /** An object whose own repair is put off is still waited for, if it was ever there. */
 function onlyWaiting(
   step: Step,
