@@ -1,13 +1,13 @@
 import type { CommandModule } from 'yargs';
 import { defineCommand } from './command.js';
-import { DELETE_FLAGS, deleteOptions, RUN_FLAGS, runOptions, STACK_FLAGS, stackOptions } from './flags.js';
+import { DELETE_FLAGS, deleteOptions, HOOKS_FLAG, RUN_FLAGS, runOptions, STACK_FLAGS, stackOptions } from './flags.js';
 
 const { patience: _, ...DESTROY_RUN_FLAGS } = RUN_FLAGS;
 
 export const destroyCommand: CommandModule = defineCommand({
   command: 'destroy [paths..]',
   describe: 'Delete all that a stack owns, in reverse order',
-  flags: { ...STACK_FLAGS, ...DELETE_FLAGS, ...DESTROY_RUN_FLAGS },
+  flags: { ...STACK_FLAGS, ...DELETE_FLAGS, hooks: HOOKS_FLAG, ...DESTROY_RUN_FLAGS },
   examples: [
     ['kplan destroy k8s/', 'Remove the stack that this folder made'],
     ['kplan destroy --stack shop -n shop', 'Remove a stack by name, with no manifests'],
@@ -16,6 +16,7 @@ export const destroyCommand: CommandModule = defineCommand({
     const options = {
       ...stackOptions(flags),
       ...deleteOptions(flags),
+      hooks: flags.hooks,
       ...runOptions({ ...flags, patience: undefined }),
     };
     const [{ destroy }, { attend }] = await Promise.all([import('../src/workflow/commands.js'), import('./attend.js')]);

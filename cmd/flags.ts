@@ -68,6 +68,8 @@ export const DELETE_FLAGS = {
   },
 } as const;
 
+export const HOOKS_FLAG = toggle('--no-hooks leaves out the hooks of a destroy', 'Plan:');
+
 export const PLANNING_FLAGS = {
   ...STACK_FLAGS,
   ...DELETE_FLAGS,

@@ -1,7 +1,7 @@
 import type { CommandModule } from 'yargs';
 import { hasChanges, type Plan } from '../src/model/plan.js';
 import { defineCommand } from './command.js';
-import { format, PLANNING_FLAGS, planningOptions, text, toggle } from './flags.js';
+import { format, HOOKS_FLAG, PLANNING_FLAGS, planningOptions, text, toggle } from './flags.js';
 import { complain, EXIT, print, report, style } from './terminal.js';
 
 const VIEWS: Readonly<Record<string, (plans: readonly Plan[]) => Promise<string>>> = {
@@ -16,6 +16,7 @@ export const planCommand: CommandModule = defineCommand({
   flags: {
     ...PLANNING_FLAGS,
     destroy: toggle('Show what destroy would delete', 'Plan:'),
+    hooks: HOOKS_FLAG,
     out: text('Save the plan in this file, for apply --plan', 'Plan:'),
     'detailed-exitcode': toggle('Exit with 2 if there are changes', 'Plan:'),
     output: format('text', 'json', 'markdown'),
@@ -27,7 +28,7 @@ export const planCommand: CommandModule = defineCommand({
   ],
   async run(flags) {
     const { plan } = await import('../src/workflow/commands.js');
-    const plans = await plan({ ...planningOptions(flags), destroy: flags.destroy, out: flags.out });
+    const plans = await plan({ ...planningOptions(flags), destroy: flags.destroy, hooks: flags.hooks, out: flags.out });
     print((await VIEWS[flags.output]?.(plans)) ?? '');
     report(plans.flatMap(({ warnings }) => warnings));
     if (flags.out) complain(`Saved. Carry it out with: kplan apply --plan ${flags.out}\n`);

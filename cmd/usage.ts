@@ -49,7 +49,8 @@ export function usageError(
   const help = `see \`kplan ${command ? `${command} ` : ''}--help\``;
   const stranger = !command && !args[0]?.startsWith('-') ? args[0] : undefined;
   const unknown = stranger ?? /^Unknown (?:argument|command)s?: ([^,]+)/.exec(message)?.[1];
-  if (!unknown) return failure('usage', reworded(message), { hint: help });
+  const negated = message.startsWith('only a switch') ? args.find((arg) => arg.startsWith('--no-')) : undefined;
+  if (!unknown) return failure('usage', `${negated ? `${negated}: ` : ''}${reworded(message)}`, { hint: help });
   const habit = Object.hasOwn(HABITS, unknown) ? HABITS[unknown] : undefined;
   const spelling = new RegExp(`^--?(no-)?${unknown.replace(/\W/g, '.')}(=|$)`);
   const typed = args.find((arg) => spelling.test(arg))?.split('=')[0];

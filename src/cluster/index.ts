@@ -44,3 +44,12 @@ function explain(error: unknown, target: Target, { env }: Host): unknown {
     },
   );
 }
+
+/** The server that a connection would go to, from the kubeconfig alone. Undefined if that does not say. */
+export function serverOf(connection: Connection, host: Host): string | undefined {
+  try {
+    return findTarget(connection, host).server;
+  } catch {
+    return undefined;
+  }
+}

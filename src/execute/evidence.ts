@@ -41,15 +41,38 @@ export function evidenceOf(owner: JsonObject, lookup: Lookup): Evidence {
   return { owner, pods, claims, events };
 }
 
+type Snapshot = Promise<ReadonlyMap<string, readonly JsonObject[]>>;
+
+/** For each namespace: the read under way, and the one that those who came since then will share. */
+const reads = new WeakMap<ClusterReader, Map<string, { current: Snapshot; next?: Snapshot }>>();
+
+/** A read that begins no earlier than now. When hundreds of steps fail together, they share it. */
+function snapshot(cluster: ClusterReader, namespace: string): Snapshot {
+  const known = reads.get(cluster) ?? new Map<string, { current: Snapshot; next?: Snapshot }>();
+  reads.set(cluster, known);
+  const begin = (): Snapshot => {
+    const lists = Object.entries(SOURCES).map(
+      async ([name, kind]) => [name, await unlessForbidden(cluster.list({ ...kind, namespace }), [])] as const,
+    );
+    const read: { current: Snapshot; next?: Snapshot } = {
+      current: Promise.all(lists)
+        .then((found) => new Map(found))
+        .finally(() => {
+          if (!read.next) known.delete(namespace);
+        }),
+    };
+    known.set(namespace, read);
+    return read.current;
+  };
+  const busy = known.get(namespace);
+  if (!busy) return begin();
+  busy.next ??= busy.current.then(begin, begin);
+  return busy.next;
+}
+
 /** Reads the evidence once, for when no watch has gathered it. */
 export async function gatherEvidence(cluster: ClusterReader, owner: JsonObject): Promise<Evidence> {
-  const { namespace = 'default' } = addressOf(owner);
-  const lists = await Promise.all(
-    Object.entries(SOURCES).map(
-      async ([name, kind]) => [name, await unlessForbidden(cluster.list({ ...kind, namespace }), [])] as const,
-    ),
-  );
-  const sources = new Map<string, readonly JsonObject[]>(lists);
+  const sources = await snapshot(cluster, addressOf(owner).namespace ?? 'default');
   return evidenceOf(
     owner,
     (source, key) => sources.get(source)?.filter((object) => keysOf(object).includes(key)) ?? [],

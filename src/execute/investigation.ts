@@ -27,8 +27,10 @@ const INTERVAL_MS = 250;
 const LAST_CHANCE_MS = 5000;
 /** A pod that crashes this often after everything else is up does not crash for want of it. */
 const FURTHER_RESTARTS = 2;
+const SMALL = 200;
+const REINDEX_MS = 250;
 
-const indexes = new WeakMap<Informer, { version: number; byKey: Map<string | undefined, JsonObject[]> }>();
+const indexes = new WeakMap<Informer, { version: number; at: number; byKey: Map<string | undefined, JsonObject[]> }>();
 
 /** Follows the pods and events of one wait, says what is wrong as soon as that shows, and knows when to give up. */
 export class Investigation {
@@ -162,11 +164,13 @@ function gistOf({ cause, pod, message, events }: Finding): string {
 
 function indexOf(informer: Informer): Map<string | undefined, JsonObject[]> {
   const known = indexes.get(informer);
-  if (known?.version === informer.version) return known.byKey;
+  // Many waits share one informer, and each change to it would otherwise cost each of them a pass.
+  const recent = known && informer.objects.size > SMALL && Date.now() - known.at < REINDEX_MS;
+  if (known && (recent || known.version === informer.version)) return known.byKey;
   const filed = [...informer.objects.values()].flatMap((object) => keysOf(object).map((key) => ({ key, object })));
   const byKey = new Map(
     [...groupBy(filed, ({ key }) => key)].map(([key, group]) => [key, group.map(({ object }) => object)]),
   );
-  indexes.set(informer, { version: informer.version, byKey });
+  indexes.set(informer, { version: informer.version, at: Date.now(), byKey });
   return byKey;
 }

@@ -31,7 +31,11 @@ export function walkNodes(
   const steps = included.map(({ stack, step }) => ({
     id: keyOf(stack, step.id),
     after: linksOf(stack, step.after),
-    releasable: step.action === 'create',
+    // Nothing that is running is disturbed by these. A Job's replacement is a new run.
+    releasable:
+      step.action === 'create' ||
+      step.action === 'run' ||
+      (step.action === 'replace' && step.resource.startsWith('Job.batch/')),
   }));
   if (schedule === 'graph') return [...steps, ...barriers];
   const unchanged = included.flatMap(({ stack, step }) => (step.action === 'keep' ? keyOf(stack, step.id) : []));

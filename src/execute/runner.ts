@@ -3,6 +3,7 @@ import type { Visit } from '../../graph/walk.js';
 import { ApiError, isPassing } from '../model/api-error.js';
 import { type Diagnostic, KplanError, problem, warning } from '../model/diagnostic.js';
 import type { EventBody } from '../model/event.js';
+import { parseId } from '../model/id.js';
 import { marksOf } from '../model/ownership.js';
 import type { Step } from '../model/plan.js';
 import { explainRefusal } from '../model/refusal.js';
@@ -40,6 +41,8 @@ const NO_WALK: Visit = {
   heldUp: () => [],
 };
 
+const WITHOUT_HOOKS = 'fix the cause and destroy again, or go on without the hooks by --no-hooks';
+
 /** Runs the steps of one stack, and turns what becomes of each into events. */
 export class Runner {
   readonly durations = new Map<string, number>();
@@ -52,18 +55,19 @@ export class Runner {
   readonly #active = new Set<AbortController>();
   /** By resource, so that the last run of a hook decides about its object. */
   readonly #ranHooks = new Map<string, { step: Step; task: WriteTask; outcome: 'succeeded' | 'failed' }>();
+  #hookPodsGone: Promise<void> | undefined;
 
   constructor(run: StackRun, options: RunnerOptions) {
     this.#run = run;
     this.#options = options;
     this.#informers = new Informers(run.cluster);
     this.#allowances = allowances(run.work);
-    this.#redact = redactor(Object.values(run.work.manifests));
+    this.#redact = redactor([...Object.values(run.work.manifests), ...run.live.values()]);
     this.#marks = marksOf(run.work.stack);
   }
 
   async runStep(step: Step, visit: Visit): Promise<boolean> {
-    const { work, journal, home } = this.#run;
+    const { work, home } = this.#run;
     const task = work.tasks[step.id];
     const isHome = step.resource === `Namespace/${work.stack.namespace}`;
     const began = Date.now();
@@ -77,7 +81,7 @@ export class Runner {
       };
       if (!(isHome && home)) running.emit({ type: 'step.started' });
       try {
-        if (isHome && task?.type === 'delete') await this.cleanUpHooks().then(() => journal.vacate());
+        if (task?.type === 'delete') await this.#beforeDelete(step, isHome);
         const message = await perform(running, task);
         noteHook('succeeded');
         running.emit({ type: 'step.succeeded', durationMs: end(), message });
@@ -91,7 +95,10 @@ export class Runner {
           running.emit({
             type: 'step.failed',
             durationMs: end(),
-            error: this.#explain(error, step),
+            error: {
+              ...this.#explain(error, step),
+              ...(step.phase.endsWith('destroy') ? { hint: WITHOUT_HOOKS } : {}),
+            },
             diagnosis,
             holdsUp,
           });
@@ -102,9 +109,11 @@ export class Runner {
   }
 
   /** Only once all the hooks are done, since one may be another's ServiceAccount. */
-  async cleanUpHooks(): Promise<void> {
-    const due = [...this.#ranHooks.values()].filter(({ task, outcome }) => task.cleanUp?.includes(outcome));
-    this.#ranHooks.clear();
+  async cleanUpHooks(chosen: (task: WriteTask) => boolean = () => true): Promise<void> {
+    const due = [...this.#ranHooks.values()].filter(
+      ({ task, outcome }) => task.cleanUp?.includes(outcome) && chosen(task),
+    );
+    for (const { step } of due) this.#ranHooks.delete(step.resource);
     const removals = due.map(({ step, task }) =>
       this.#within(step, NO_WALK, (running) =>
         cleanUp(running, task).catch((error: unknown) => {
@@ -114,6 +123,17 @@ export class Runner {
       ),
     );
     await Promise.all(removals);
+  }
+
+  async #beforeDelete({ resource }: Step, isHome: boolean): Promise<void> {
+    const { work, journal } = this.#run;
+    if (work.plan.operation !== 'destroy') return;
+    // The finished pod of a pre-destroy hook would keep the claim that it mounts.
+    this.#hookPodsGone ??= this.cleanUpHooks(({ address }) => address.kind === 'Job' || address.kind === 'Pod');
+    await this.#hookPodsGone;
+    if (isHome) await this.cleanUpHooks();
+    const { kind, name } = parseId(resource);
+    if (kind === 'Namespace') await journal.vacate(name);
   }
 
   interrupt(): void {

@@ -83,3 +83,8 @@ export const NO_INTENT: Intent = {
   restartOnChange: false,
   ignoreFields: [],
 };
+
+/** Helm lets the next hook start once this one is written, unless it is of one of these kinds. */
+export function blocksNextHook({ kind }: { readonly kind: string }): boolean {
+  return kind === 'Job' || kind === 'Pod' || kind === 'CustomResourceDefinition';
+}

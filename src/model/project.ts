@@ -47,6 +47,8 @@ export interface StackConfig {
 export interface Project {
   readonly file: string;
   readonly name?: string;
+  /** Where a stack that has left the file would be. */
+  readonly defaults: Pick<StackConfig, 'context' | 'stateNamespace'>;
   /** In the order of the file. */
   readonly stacks: readonly StackConfig[];
 }

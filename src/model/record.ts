@@ -93,6 +93,6 @@ export interface Journal {
   hookSucceeded(step: string): void;
   /** Resolves once everything noted so far is stored. */
   flush(): Promise<void>;
-  /** Stores the record for the last time and stops renewing the lock: the Namespace of both is about to go. */
-  vacate(): Promise<void>;
+  /** A Namespace is about to go: a record in it is stored for the last time, and its lock released. */
+  vacate(namespace: string): Promise<void>;
 }

@@ -25,7 +25,7 @@ export function claim(resource: Resource, live: JsonObject, planning: Planning):
   const tool = expected.includes(adoptedFrom) ? undefined : adoptedFrom;
   if (ours && !tool) return { adoptedFrom };
   const owner = label && label !== marks.label ? describeSet(live) : tool;
-  if (label && standing.givers.has(label))
+  if (label && standing.givers.has(label) && !standing.reserved.has(resource.id))
     return { adoption: `handed over by ${owner?.replace(/ \(.*/, '')}`, adoptedFrom };
   if (owner && !options.adopt) {
     const hint = tool === owner ? 'take it over with --adopt, and stop managing it with that tool' : stackHint(owner);

@@ -148,7 +148,7 @@ export function writing(one: Case, base: Decision, parts: Partial<WriteTask>, an
       // A new run has yet to succeed, whatever the last one did.
       ...(fresh ? { succeeded: undefined } : {}),
     },
-    onSucceeded: succeeded && wait ? { succeeded } : undefined,
+    onSucceeded: succeeded ? { succeeded } : undefined,
     ...parts,
   };
   for (const text of answer?.type === 'accepted' ? answer.warnings : []) {

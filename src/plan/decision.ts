@@ -17,6 +17,8 @@ export interface PlanOptions {
   readonly adopt?: boolean;
   readonly prune?: boolean;
   readonly wait?: boolean;
+  /** False leaves out the hooks of a destroy. */
+  readonly hooks?: boolean;
   readonly restartOnChange?: boolean;
   /** By `Kind[.group]`. */
   readonly healthRules?: Readonly<Record<string, HealthRule>>;
@@ -45,16 +47,20 @@ export interface PlanInput {
 export interface Standing {
   /** The stacks that come wholly before it in an apply, and after it in a destroy. */
   readonly dependsOn: readonly string[];
+  /** The stacks that it needs, or did until now: they prune only after it. */
+  readonly uses: readonly string[];
   /** The edges of which its objects are the dependents. For a destroy they are those of the teardown. */
   readonly edges: readonly CrossEdge[];
   /** The objects that the project's stacks outside this run want, with the name of each one's stack. */
   readonly reserved: ReadonlyMap<string, string>;
-  /** The ApplySet labels of the stacks whose objects it may take over, since they no longer want them. */
+  /** The ApplySet labels of the stacks whose objects it may take over, unless those are reserved. */
   readonly givers: ReadonlySet<string>;
 }
 
 /** The other stacks of this run on the same cluster. */
 export interface Neighbours {
+  /** Their keys, and this stack's own. */
+  readonly stacks: readonly StackKey[];
   /** What they desire, by id. */
   readonly objects: ReadonlyMap<string, { readonly stack: StackKey; readonly resource: Resource }>;
   /** Whether their record says that one of those is about to be written. */
@@ -91,6 +97,8 @@ export interface Decision {
   readonly leave?: readonly string[];
   /** Its entry in the record before the run's first write. */
   readonly entry?: Entry;
+  /** The stack that takes over an object which this one forgets. */
+  readonly heir?: string;
   readonly consents?: readonly Consent[];
 }
 

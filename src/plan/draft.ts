@@ -9,12 +9,11 @@ import { duePhases, hookMemory, occasionOf } from './hooks.js';
 import { withKnownKinds } from './kinds.js';
 import { leftFields as findLeftFields } from './leave.js';
 import { type NamespaceState, namespaceStates } from './namespaces.js';
-import { decideRemovals } from './removals.js';
-import { reportMountedClaims } from './replace.js';
+import { decideRemovals, hasSuccessor } from './removals.js';
 import { warnOfStaleValues } from './restart.js';
 import { select } from './selection.js';
 import { survey } from './subject.js';
-import { awaitOutside, waitsOf, warnOfLooseReferences } from './waits.js';
+import { awaitOutside, waitsOf } from './waits.js';
 
 /** One stack's decisions, before the guards have seen its deletes and before they are put in order. */
 export interface Draft {
@@ -40,7 +39,8 @@ export async function draft(planning: Planning): Promise<Draft> {
   const { subjects, observed } = await survey(resources, leftovers, namespaces, planning);
   const hooks = hookMemory(planning);
   const occasion = occasionOf(subjects, planning);
-  const due = duePhases(resources, hooks, occasion, planning);
+  const succeeded = hasSuccessor(leftovers, observed, discovery, planning);
+  const due = duePhases(succeeded ? [] : subjects, hooks, occasion, planning);
   const leftFields = findLeftFields(planning);
   const desired = await decideDesired({ subjects, namespaces, due, leftFields }, planning);
   const byResource = new Map(desired.toReversed().map((decision) => [decision.resource, decision]));
@@ -52,9 +52,6 @@ export async function draft(planning: Planning): Promise<Draft> {
     leave: await leftFields(removal.live ?? {}),
   }));
 
-  const pruned = new Set(removals.flatMap(({ action, resource }) => (action === 'delete' ? resource : [])));
-  await warnOfLooseReferences(byResource, pruned, namespaces, planning);
-  reportMountedClaims(byResource, planning);
   warnOfStaleValues(byResource, planning);
   return {
     planning,

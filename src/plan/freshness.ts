@@ -52,11 +52,11 @@ export async function checkFreshness(cluster: ClusterReader, works: readonly Wor
   const seen = await pMap(works, async (work) => ({ work, ...(await reread(cluster, work)) }), { concurrency: 8 });
   if (seen.some(({ differences }) => differences.length > 0)) return seen;
   const doomed = seen.flatMap(({ work, live }) => doomedSteps(work).map(({ resource }) => live.get(resource)));
-  const stacks = works.map(({ stack }) => stack);
+  const ending = works.flatMap(({ stack, plan, partial }) => (plan.operation === 'destroy' && !partial ? stack : []));
   const operation = works[0]?.plan.operation ?? 'apply';
   const fallouts = await assessFallout({
     cluster,
-    stacks,
+    ending,
     operation,
     doomed: doomed.filter(isObject),
     kept: new Set(),
@@ -98,9 +98,11 @@ function newFallout(work: Work, live: ReadonlyMap<string, JsonObject>, fallouts:
   return doomedSteps(work).flatMap(({ resource, action, takesAlong }): Detail[] => {
     const fallout = action === 'create' ? undefined : fallouts.get(uidOf(live.get(resource)));
     const known = new Set(takesAlong);
-    const news = [...(fallout?.shelters ? [fallout.shelters] : []), ...(fallout?.losses ?? [])].filter(
-      (loss) => !known.has(loss),
-    );
+    const news = [
+      ...(fallout?.shelters ? [fallout.shelters] : []),
+      ...(fallout?.losses ?? []),
+      ...(fallout?.accepted ?? []),
+    ].filter((loss) => !known.has(loss));
     return news.map((loss) => ({ resource, text: `would now take along ${loss}` }));
   });
 }

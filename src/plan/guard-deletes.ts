@@ -1,11 +1,10 @@
 import { problem } from '../model/diagnostic.js';
 import { groupBy } from '../model/group-by.js';
 import { objectsAt, textAt } from '../model/json.js';
-import { uidOf } from '../model/ownership.js';
 import type { Consent, Task } from '../model/work.js';
 import type { Decision } from './decision.js';
 import type { Draft } from './draft.js';
-import { assessFallout, type Fallouts } from './guards.js';
+import { assessFallout } from './guards.js';
 import { forgotten } from './removals.js';
 
 /** The UID of the object that a task deletes together with its dependents. */
@@ -14,32 +13,54 @@ export function doomedBy(task: Task | undefined): string | undefined {
   return task?.type === 'write' && task.replaces?.propagation !== 'Orphan' ? task.replaces?.uid : undefined;
 }
 
-/** The fallout of all the deletes of these stacks, which share a cluster: what one of them deletes is no loss. */
-export function falloutOf(drafts: readonly [Draft, ...Draft[]]): Promise<Fallouts> {
-  const { cluster, operation } = drafts[0].planning;
+/**
+ * Adds to each delete of these stacks, which share a cluster, what it takes along and the consent that this needs,
+ * and stops those that must not be. What one of the stacks deletes is no loss to another.
+ */
+export async function guardDeletes(drafts: readonly Draft[]): Promise<Draft[]> {
+  const [first] = drafts;
+  if (!first) return [];
+  const { cluster, operation, options } = first.planning;
   const decisions = drafts.flatMap((draft) => draft.decisions);
   const doomed = decisions.flatMap(({ task, live }) => (live && doomedBy(task) ? [live] : []));
-  const kept = decisions.flatMap(({ task }) => (task?.type === 'forget' && task.uid ? task.uid : []));
-  const stacks = drafts.map(({ planning }) => planning.stack);
-  return assessFallout({ cluster, stacks, operation, doomed, kept: new Set(kept) });
-}
-
-/** Adds to each delete what it takes along and the consent that this needs, and stops those that must not be. */
-export function guardDeletes(decisions: readonly Decision[], fallouts: Fallouts): Decision[] {
+  const kept = new Set(decisions.flatMap(({ task }) => (task?.type === 'forget' && task.uid ? task.uid : [])));
+  const ending = operation === 'destroy' && !options.targets ? drafts.map(({ planning }) => planning.stack) : [];
+  const fallouts = await assessFallout({ cluster, ending, operation, doomed, kept });
   const children = survivorsByOwner(decisions);
-  return decisions.map((decision) => {
-    const fallout = doomedBy(decision.task) ? fallouts.get(uidOf(decision.live)) : undefined;
+  const sheltered = ({ task }: Decision): string | undefined => {
+    const uid = doomedBy(task);
+    return (
+      uid && (fallouts.get(uid)?.shelters ?? children.get(uid)?.find(({ action }) => action === 'forget')?.resource)
+    );
+  };
+  const revise = (change: (decision: Decision, draft: Draft) => Decision): Draft[] =>
+    drafts.map((draft) => ({ ...draft, decisions: draft.decisions.map((decision) => change(decision, draft)) }));
+
+  // What is spared for holding a kept object shelters in its turn its own CRD, Namespace and owners.
+  const isSpared = (decision: Decision): boolean => decision.action === 'delete' && sheltered(decision) !== undefined;
+  if (decisions.some(isSpared)) {
+    return guardDeletes(
+      revise((one) => (isSpared(one) ? forgotten(one, `not deleted: it holds ${sheltered(one)}, which is kept`) : one)),
+    );
+  }
+  return revise((decision, { planning }) => {
+    const uid = doomedBy(decision.task);
+    const fallout = uid && fallouts.get(uid);
     // A create follows a delete that someone else has begun.
     if (!fallout || decision.action === 'create') return decision;
-    const owned = children.get(uidOf(decision.live)) ?? [];
-    const shelters = fallout.shelters ?? owned.find(({ action }) => action === 'forget')?.resource;
-    const { accepted } = fallout;
-    const losses = [...fallout.losses, ...owned.map(({ resource }) => `${resource}, which it owns`)];
-    if (shelters && decision.action === 'delete')
-      return forgotten(decision, `not deleted: it holds ${shelters}, which is kept`);
-    if (losses.length + accepted.length === 0) return decision;
+    const { resource, source } = decision;
+    if (sheltered(decision)) {
+      planning.report(
+        problem('kept-object', `cannot be made anew, since it owns ${sheltered(decision)}, which is kept`, {
+          resource,
+          source,
+        }),
+      );
+    }
+    const losses = [...fallout.losses, ...(children.get(uid) ?? []).map((child) => `${child.resource}, which it owns`)];
+    if (losses.length + fallout.accepted.length === 0) return decision;
     const consents = [...(decision.consents ?? []), ...(losses.length > 0 ? [lossConsent(decision, losses)] : [])];
-    return { ...decision, takesAlong: [...losses, ...accepted], consents };
+    return { ...decision, takesAlong: [...losses, ...fallout.accepted], consents };
   });
 }
 

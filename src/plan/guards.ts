@@ -6,6 +6,7 @@ import { groupBy } from '../model/group-by.js';
 import { formatId, refOf, splitApiVersion } from '../model/id.js';
 import { type JsonObject, objectsAt, textAt, textsAt, valueAt } from '../model/json.js';
 import { keepGuard } from '../model/keep.js';
+import { builtinKind } from '../model/kinds.js';
 import { partOf, recordName, uidOf } from '../model/ownership.js';
 import type { StackKey } from '../model/record.js';
 import { byproductOf, contentsOf } from './contents.js';
@@ -22,8 +23,8 @@ export interface Fallout {
 
 export interface Demolition {
   readonly cluster: ClusterReader;
-  /** The stacks of the run, whose records may be in a Namespace that goes. */
-  readonly stacks: readonly StackKey[];
+  /** The stacks that are wholly destroyed, whose records are no loss. */
+  readonly ending: readonly StackKey[];
   readonly operation: 'apply' | 'destroy';
   /** Every live object that the run deletes or replaces. */
   readonly doomed: readonly JsonObject[];
@@ -80,7 +81,7 @@ function standings(
   demolition: Demolition,
   discovery: Discovery,
 ): (object: JsonObject, container: JsonObject) => Standing {
-  const { doomed, stacks, kept, operation } = demolition;
+  const { doomed, ending, kept, operation } = demolition;
   const own = new Set(doomed.map(uidOf));
   const isByproduct = byproductOf(doomed);
   const isNamespaced = ({ apiVersion, kind }: JsonObject): boolean =>
@@ -95,7 +96,7 @@ function standings(
     if (keepGuard(object, undefined, operation)) return 'kept';
     const isRecordOf = (stack: StackKey): boolean =>
       kind === 'Secret' && namespace === stack.namespace && `${name}.`.startsWith(`${recordName(stack)}.`);
-    if (own.has(uidOf(object)) || stacks.some(isRecordOf)) return 'ours';
+    if (own.has(uidOf(object)) || ending.some(isRecordOf)) return 'ours';
     // Endpoints and claims get their labels from what made them.
     const claimed =
       kind !== 'Endpoints' && kind !== 'PersistentVolumeClaim' && (partOf(object) ?? foreignOwner(object));
@@ -128,14 +129,24 @@ async function boundVolumes(
     if (/^PersistentVolume(Claim)?$/.test(String(live.kind)) && isBound(live)) note(uidOf(live), live);
   const searched = new Set([...namespaces.keys(), ...doomed.flatMap((live) => refOf(live).namespace ?? [])]);
   const search = async (namespace: string): Promise<void> => {
-    const claims = await unlessForbidden(cluster.list({ ...CLAIMS, namespace }), []);
-    for (const claim of claims.filter((one) => isBound(one) && !uids.has(uidOf(one)))) {
+    const claims = await unlessForbidden(cluster.list({ ...CLAIMS, namespace }), undefined);
+    for (const live of claims ? [] : doomed.filter((one) => refOf(one).namespace === namespace && mayOwnClaims(one))) {
+      found.set(uidOf(live), ['any volume claims that it owns, which could not be listed']);
+    }
+    for (const claim of (claims ?? []).filter((one) => isBound(one) && !uids.has(uidOf(one)))) {
       const owner = (await doomedOwner(cluster, claim, uids)) ?? namespaces.get(namespace);
       if (owner) note(owner, claim);
     }
   };
   await pMap(searched, search, { concurrency: 8 });
   return found;
+}
+
+function mayOwnClaims(live: JsonObject): boolean {
+  return (
+    textAt(live, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenDeleted') === 'Delete' ||
+    !builtinKind(refOf(live))
+  );
 }
 
 async function doomedOwner(

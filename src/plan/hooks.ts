@@ -3,7 +3,8 @@ import { problem } from '../model/diagnostic.js';
 import { hashOf } from '../model/hash.js';
 import { formatKind } from '../model/id.js';
 import type { Occasion } from '../model/intent.js';
-import { uidOf } from '../model/ownership.js';
+import { builtinKind } from '../model/kinds.js';
+import { partOf, uidOf } from '../model/ownership.js';
 import type { Phase } from '../model/plan.js';
 import type { HookMemory } from '../model/record.js';
 import type { Resource } from '../model/resource.js';
@@ -32,10 +33,13 @@ export function hookMemory({ record, resources, operation }: Planning): HookMemo
   return { ...known, done: known.done.filter((step) => !DESTROY_PHASES.some((phase) => step.startsWith(phase))) };
 }
 
-/** Taking over a Helm release is an upgrade of it, so its install hooks must not run again. */
-export function occasionOf(subjects: readonly Subject[], { record, options }: Planning): Occasion {
-  const fromHelm = (): boolean => subjects.some(({ live }) => live && foreignOwner(live)?.startsWith('Helm'));
-  return options.occasion ?? (record.installed || fromHelm() ? 'upgrade' : 'install');
+/** Taking over from Helm or from another stack is an upgrade, so the install hooks must not run again. */
+export function occasionOf(subjects: readonly Subject[], { record, options, marks }: Planning): Occasion {
+  const wasInstalled = ({ live, address }: Subject): boolean =>
+    live !== undefined &&
+    address.kind !== 'Namespace' &&
+    (foreignOwner(live)?.startsWith('Helm') === true || (partOf(live) ?? marks.label) !== marks.label);
+  return options.occasion ?? (record.installed || subjects.some(wasInstalled) ? 'upgrade' : 'install');
 }
 
 /** The phases of this operation in which a hook has a part, in the order in which they come. */
@@ -50,13 +54,14 @@ export function phasesOf({ intent }: Resource, operation: 'apply' | 'destroy', o
 
 /** The phases in which each hook runs in this plan. Repairing drift runs none, since a hook may drop a table. */
 export function duePhases(
-  resources: readonly Resource[],
+  subjects: readonly Subject[],
   memory: HookMemory,
   occasion: Occasion,
   planning: Planning,
 ): Map<string, Phase[]> {
   const { operation, entries } = planning;
-  const hooks = resources.filter(({ intent }) => intent.hook);
+  const hooks = subjects.map(({ resource }) => resource).filter(({ intent }) => intent.hook);
+  const present = new Set(subjects.flatMap(({ resource, live }) => (live ? resource.id : [])));
   const done = new Set(memory.done);
   const settled = operation === 'apply' && memory.settled;
   const isDue = ({ id, intent }: Resource, phase: Phase): boolean => {
@@ -73,8 +78,13 @@ export function duePhases(
   );
   duePhasesOfJobs.delete('on-failure');
   // A hook such as a ServiceAccount may have been cleaned up since, and a Job that is still to run needs it.
+  // One of a custom kind may itself be work, such as a Workflow, and is not repeated.
   const isNeeded = (hook: Resource, phase: Phase): boolean =>
-    !runs(hook) && phase !== 'on-failure' && duePhasesOfJobs.size > 0;
+    !runs(hook) &&
+    !present.has(hook.id) &&
+    builtinKind(hook.ref) !== undefined &&
+    phase !== 'on-failure' &&
+    duePhasesOfJobs.size > 0;
   return new Map(
     active.map(({ hook, phases }) => [hook.id, phases.filter((phase) => isDue(hook, phase) || isNeeded(hook, phase))]),
   );

@@ -8,11 +8,14 @@ import { byOwner } from './claim.js';
 import { type Decision, type PlanInput, stepId } from './decision.js';
 import { type Draft, draft } from './draft.js';
 import { sightingOf } from './freshness.js';
-import { falloutOf, guardDeletes } from './guard-deletes.js';
+import { guardDeletes } from './guard-deletes.js';
 import { intendedEdges, intendedEntries } from './intent.js';
 import { prepare, type Report } from './planning.js';
+import { withHeirs } from './removals.js';
+import { reportMountedClaims } from './replace.js';
 import { checkRights } from './rights.js';
 import { schedule } from './schedule.js';
+import { warnOfLooseReferences } from './waits.js';
 
 export interface Planned {
   readonly work: Work;
@@ -69,11 +72,18 @@ export async function planStacks(inputs: readonly PlanInput[]): Promise<Planned[
 
 async function draftAll(inputs: readonly PlanInput[], report: Report): Promise<Draft[]> {
   const drafts = await pMap(prepare(inputs, report), draft, { concurrency: 8 });
-  const fallouts = await falloutOf(drafts as [Draft, ...Draft[]]);
-  const guarded = drafts.map((one) => ({ ...one, decisions: guardDeletes(one.decisions, fallouts) }));
-  await pMap(guarded, ({ decisions, namespaces, planning }) => checkRights(decisions, namespaces, planning), {
-    concurrency: 8,
-  });
+  const guarded = await guardDeletes(withHeirs(drafts));
+  const everyone = new Map(
+    guarded.flatMap(({ decisions }) => decisions.toReversed().map((one) => [one.resource, one])),
+  );
+  const check = async ({ decisions, namespaces, planning }: Draft): Promise<void> => {
+    reportMountedClaims(everyone, planning);
+    await Promise.all([
+      checkRights(decisions, namespaces, planning),
+      warnOfLooseReferences(everyone, namespaces, planning),
+    ]);
+  };
+  await pMap(guarded, check, { concurrency: 8 });
   return guarded;
 }
 

@@ -37,8 +37,8 @@ interface JobFacts {
 export function judgeJob({ resource, entry, hash, health, trigger }: JobFacts): JobVerdict {
   const { run } = resource.intent;
   const remembered = entry?.succeeded;
-  if (run === 'once' && remembered) return { run: false, why: 'already ran, and runs only once' };
   if (health?.state === 'failed') return { run: true, why: 'failed last time' };
+  if (run === 'once' && remembered) return { run: false, why: 'already ran, and runs only once' };
   if (!remembered && !health) return undefined;
   if (run === 'always') return { run: true, why: 'runs on every apply' };
   if (trigger && run !== 'once') return { run: true, why: trigger };

@@ -4,6 +4,7 @@ import { definedKinds } from '../model/defined-kinds.js';
 import { type Dependency, RULES, type Rule } from '../model/dependency.js';
 import { groupBy } from '../model/group-by.js';
 import { compareText, formatKind, parseId } from '../model/id.js';
+import { blocksNextHook } from '../model/intent.js';
 import type { Link, Phase } from '../model/plan.js';
 import type { RecordedEdge } from '../model/record.js';
 import { type Decision, type Planning, stepId } from './decision.js';
@@ -13,6 +14,8 @@ export type Links = Map<string, Link[]>;
 
 /** Phases that follow each other. The graph orders `pre-apply` hooks, since they may need a Namespace or CRD. */
 const SEQUENCE: readonly Phase[] = ['apply', 'pre-destroy', 'delete', 'post-apply', 'post-destroy'];
+
+const WRITTEN = 'apply written';
 
 /** Orders one stack's decisions: the graph forwards for writes, the recorded edges backwards for deletes. */
 export function linkSteps(
@@ -108,26 +111,28 @@ function linkHooks(decisions: readonly Decision[], { byId, graph }: Planning, li
   });
   hooks.sort((a, b) => a.wave - b.wave || compareText(a.order, b.order));
   const placed = new Map<string, string>();
-  let [gate, previous]: (string | undefined)[] = [];
+  let gate: string | undefined;
+  let previous: Link | undefined;
   for (const [wave, members] of groupBy(hooks, (hook) => hook.wave)) {
     const barrier = `${decisions[0]?.phase} wave ${wave} done`;
     for (const { id, resource, serial } of members) {
       if (gate) add(links, id, required(gate, 'wave', `wave ${wave}`));
-      if (serial && previous) add(links, id, required(previous, 'wave', 'Helm hooks run one at a time'));
+      if (serial && previous) add(links, id, previous);
       for (const { prerequisite, rule, reason, strength, gate: opens } of edges.get(resource) ?? []) {
         const step = placed.get(prerequisite);
         if (step) add(links, id, { step, rule, reason, strength, gate: opens });
       }
       add(links, barrier, required(id, 'wave', `wave ${wave}`));
       placed.set(resource, id);
-      if (serial) previous = id;
+      const opens = blocksNextHook(parseId(resource)) ? 'ready' : 'exists';
+      if (serial) previous = { ...required(id, 'wave', 'Helm hooks run one at a time'), gate: opens };
     }
     gate = barrier;
   }
 }
 
 /** Last of all go the Namespaces and CRDs that post-destroy hooks need, and then the Namespace of the record. */
-function linkPhases(decisions: readonly Decision[], { stack }: Planning, links: Links): void {
+function linkPhases(decisions: readonly Decision[], { stack, byId }: Planning, links: Links): void {
   const late = decisions.filter(({ phase }) => phase === 'post-destroy').map(({ resource }) => parseId(resource));
   const needed = new Set(late.flatMap((ref) => [`Namespace/${ref.namespace}`, formatKind(ref)]));
   const stageOf = ({ resource, phase, action, live = {} }: Decision): number => {
@@ -137,6 +142,9 @@ function linkPhases(decisions: readonly Decision[], { stack }: Planning, links: 
       action === 'delete' && [resource, ...definedKinds(live).map(formatKind)].some((key) => needed.has(key));
     return hosts ? SEQUENCE.length : Math.max(0, SEQUENCE.indexOf(phase));
   };
+  // Helm runs these once the objects are written, and some charts' pods are not ready until one has migrated.
+  const isEager = ({ phase, resource }: Decision): boolean =>
+    phase === 'post-apply' && byId.get(resource)?.intent.hook?.serial === true;
   const stages = [...groupBy(decisions, stageOf)].filter(([stage]) => stage >= 0).sort(([a], [b]) => a - b);
   const postponed = new Set(
     stages.flatMap(([stage, members]) => (stage >= SEQUENCE.length ? members.map(stepId) : [])),
@@ -151,6 +159,16 @@ function linkPhases(decisions: readonly Decision[], { stack }: Planning, links: 
     const barrier = `${SEQUENCE[stage] ?? 'clean-up'} done`;
     const reason = `the ${SEQUENCE[stage] ?? 'clean-up'} phase`;
     for (const member of members) add(links, barrier, required(stepId(member), 'phase', reason));
-    for (const next of stages[index + 1]?.[1] ?? []) add(links, stepId(next), required(barrier, 'phase', reason));
+    for (const next of stages[index + 1]?.[1] ?? []) {
+      add(links, stepId(next), {
+        ...required(barrier, 'phase', reason),
+        strength: isEager(next) ? 'preferred' : 'required',
+      });
+    }
   }
+  const eager = decisions.filter(isEager);
+  for (const one of eager.length > 0 ? decisions.filter((decision) => stageOf(decision) === 0) : []) {
+    add(links, WRITTEN, { ...required(stepId(one), 'phase', 'the apply phase'), gate: 'exists' });
+  }
+  for (const hook of eager) add(links, stepId(hook), required(WRITTEN, 'phase', 'the apply phase'));
 }

@@ -39,7 +39,7 @@ export function prepare(inputs: readonly PlanInput[], report: Report): Planning[
       ...input,
       definers,
       redact,
-      neighbours: { objects, changes },
+      neighbours: { stacks: own.map(({ stack }) => stack), objects, changes },
       edges: [...input.graph.edges, ...shared],
       marks: marksOf(input.stack),
       byId: new Map(input.resources.map((resource) => [resource.id, resource])),

@@ -1,13 +1,16 @@
 import type { Discovery } from '../model/cluster.js';
 import { addressOf } from '../model/cluster.js';
 import { definedKinds } from '../model/defined-kinds.js';
+import { warning } from '../model/diagnostic.js';
 import { formatKind, parseId } from '../model/id.js';
 import type { JsonObject } from '../model/json.js';
 import { keepGuard } from '../model/keep.js';
 import { disowned, uidOf } from '../model/ownership.js';
 import type { Entry } from '../model/record.js';
 import { explainRefusal } from '../model/refusal.js';
-import type { Decision, Planning } from './decision.js';
+import { type Decision, type Planning, writes } from './decision.js';
+import type { Draft } from './draft.js';
+import { phasesOf } from './hooks.js';
 import { brokenGroup } from './kinds.js';
 import type { Observed } from './observe.js';
 import { addressesOf } from './subject.js';
@@ -51,7 +54,7 @@ export function decideRemovals(
     if (lost) return { ...forgotten(removal, lost), task: { type: 'forget', address } };
     // The stack that now wants it puts its own marks on it.
     const heir = neighbours.objects.get(entry.id)?.stack.name;
-    if (heir) return { ...forgotten(removal, `moves to stack ${heir}`), task: { type: 'forget', address } };
+    if (heir) return { ...forgotten(removal, `moves to stack ${heir}`), heir, task: { type: 'forget', address } };
     const claimant = standing.reserved.get(entry.id);
     if (claimant)
       return {
@@ -74,7 +77,7 @@ export function forgotten(removal: Decision, reason: string): Decision {
 
 /** Why a Namespace or CRD that has left the input must stay all the same. */
 function holdings(planning: Planning): (id: string, live: JsonObject) => string | undefined {
-  const { resources, neighbours, standing, definers, operation, stack, options } = planning;
+  const { resources, neighbours, standing, definers, operation, options } = planning;
   const own = operation === 'apply' ? resources.map(({ id }) => id) : [];
   const tenants = new Map<string, string>();
   for (const id of [...standing.reserved.keys(), ...neighbours.objects.keys(), ...own]) {
@@ -90,8 +93,38 @@ function holdings(planning: Planning): (id: string, live: JsonObject) => string 
       .filter((kind) => !redefined.has(kind));
     const tenant = [id, ...kinds].map((key) => tenants.get(key)).find(Boolean);
     if (tenant) return `not deleted: ${tenant} is still in the input and needs it`;
-    return recordStays && id === `Namespace/${stack.namespace}`
-      ? "not deleted: it holds the stack's record"
-      : undefined;
+    const lodger = recordStays ? neighbours.stacks.find(({ namespace }) => id === `Namespace/${namespace}`) : undefined;
+    return lodger && `not deleted: it holds the record of stack ${lodger.name}`;
   };
+}
+
+/** An object that its heir will not write keeps its marks, and so must keep its entry. */
+export function withHeirs(drafts: readonly Draft[]): Draft[] {
+  const written = new Set(drafts.flatMap(({ decisions }) => decisions.filter(writes).map(({ resource }) => resource)));
+  const revise = (decision: Decision): Decision =>
+    decision.heir && !written.has(decision.resource)
+      ? { ...decision, action: 'keep', phase: 'apply', notes: [], task: undefined, heir: undefined }
+      : decision;
+  return drafts.map((draft) => ({ ...draft, decisions: draft.decisions.map(revise) }));
+}
+
+/** Whether another stack or tool has taken over objects of one that is destroyed. Its hooks would then harm those. */
+export function hasSuccessor(
+  entries: readonly Entry[],
+  observed: Observed,
+  discovery: Discovery,
+  planning: Planning,
+): boolean {
+  const { operation, resources, marks, report } = planning;
+  if (operation !== 'destroy' || !resources.some((one) => phasesOf(one, 'destroy').length > 0)) return false;
+  for (const entry of entries) {
+    const live = addressesOf(entry, discovery)
+      .map((address) => observed(address).live)
+      .find(Boolean);
+    const reason = live && disowned(live, entry, marks);
+    if (!reason?.startsWith('now belongs to')) continue;
+    report(warning('hooks-skipped', `no destroy hook runs, since ${entry.id} ${reason}`));
+    return true;
+  }
+  return false;
 }

@@ -53,8 +53,8 @@ function keepsItsPods({ ref, manifest }: Resource, live: JsonObject): boolean {
 }
 
 /** A claim cannot go while a pod mounts it. Deleted all the same, it would take its data when that pod next restarts. */
-export function reportMountedClaims(decisions: ReadonlyMap<string, Decision>, { graph, report }: Planning): void {
-  for (const { dependent, prerequisite, rule } of graph.edges) {
+export function reportMountedClaims(decisions: ReadonlyMap<string, Decision>, { edges, byId, report }: Planning): void {
+  for (const { dependent, prerequisite, rule } of edges.filter((edge) => byId.has(edge.prerequisite))) {
     const [user, claim] = [decisions.get(dependent), decisions.get(prerequisite)];
     if (rule !== 'reference' || claim?.action !== 'replace' || claim.address.kind !== 'PersistentVolumeClaim') continue;
     const running =

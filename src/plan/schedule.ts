@@ -5,7 +5,8 @@ import { compareText } from '../model/id.js';
 import type { Barrier, Link, Step } from '../model/plan.js';
 import type { RecordedEdge } from '../model/record.js';
 import { type Decision, type Planning, stepId } from './decision.js';
-import { add, type Links, linkFor, linkSteps, required } from './links.js';
+import { linkSteps } from './links.js';
+import { type Linked, linkToOthers } from './stack-links.js';
 
 export interface Unscheduled {
   readonly planning: Planning;
@@ -14,14 +15,6 @@ export interface Unscheduled {
   readonly unhealthy: ReadonlySet<string>;
 }
 
-interface Linked extends Unscheduled {
-  readonly links: Links;
-  /** By resource: its steps, in the order of their phases. */
-  readonly byResource: ReadonlyMap<string, readonly Decision[]>;
-}
-
-const DONE = 'stack done';
-const WRITTEN = 'stack written';
 /** How readily a link between stacks gives way. Those between objects come in between. */
 const YIELDS: Partial<Record<Link['rule'], number>> = { stack: 1, phase: 3 };
 
@@ -65,71 +58,4 @@ export function schedule(stacks: readonly Unscheduled[]): { steps: Step[]; barri
       barriers: [...links.keys()].flatMap((id) => (steps.has(`${name} ${id}`) ? [] : { id, after: after(id) })),
     };
   });
-}
-
-function linkToOthers(own: Linked, all: ReadonlyMap<string, Linked>): void {
-  const { stack, standing, operation, record } = own.planning;
-  const destroying = operation === 'destroy';
-  const follow = (
-    dependent: Linked,
-    steps: readonly Decision[],
-    prerequisite: Linked,
-    barrier: string,
-    link: Link,
-  ): void => {
-    gather(prerequisite, barrier);
-    for (const step of steps) add(dependent.links, stepId(step), { ...link, stack: prerequisite.planning.stack.name });
-  };
-  for (const edge of standing.edges) {
-    const other = all.get(edge.prerequisiteStack);
-    const [dependents, [prerequisite]] = [
-      own.byResource.get(edge.dependent) ?? [],
-      other?.byResource.get(edge.prerequisite) ?? [],
-    ];
-    if (!other || !prerequisite) continue;
-    for (const dependent of dependents.filter(({ phase }) => phase !== 'on-failure')) {
-      if (!destroying)
-        add(own.links, stepId(dependent), {
-          ...linkFor(edge, stepId(prerequisite), other.unhealthy),
-          stack: edge.prerequisiteStack,
-        });
-      else
-        add(other.links, stepId(prerequisite), {
-          ...required(stepId(dependent), edge.rule, 'which needs it'),
-          stack: stack.name,
-        });
-    }
-  }
-  for (const other of standing.dependsOn.flatMap((name) => all.get(name) ?? [])) {
-    const [first, second] = destroying ? [own, other] : [other, own];
-    follow(second, ordinary(second), first, DONE, required(DONE, 'stack', 'dependsOn'));
-  }
-  // What a stack prunes may be in use until the stacks that need it have been updated.
-  for (const other of destroying ? [] : (record.needs ?? []).flatMap(({ name }) => all.get(name) ?? [])) {
-    const deletes = other.decisions.filter(({ phase }) => phase === 'delete');
-    if (deletes.length > 0) follow(other, deletes, own, WRITTEN, required(WRITTEN, 'phase', 'its users'));
-  }
-  // A Namespace that holds the records of other stacks goes after them.
-  for (const other of destroying ? all.values() : []) {
-    const home = own.decisions.filter(({ resource }) => resource === `Namespace/${other.planning.stack.namespace}`);
-    if (other !== own && home.length > 0)
-      follow(own, home, other, DONE, required(DONE, 'stack', 'it holds its record'));
-  }
-}
-
-function ordinary({ decisions }: Linked): Decision[] {
-  return decisions.filter(({ phase }) => phase !== 'on-failure');
-}
-
-/** Adds a barrier after a stack's steps, for other stacks to wait for. */
-function gather(stack: Linked, barrier: string): void {
-  if (stack.links.has(barrier)) return;
-  const { operation, stack: key } = stack.planning;
-  const isHome = ({ resource }: Decision): boolean =>
-    operation === 'destroy' && resource === `Namespace/${key.namespace}`;
-  const steps = ordinary(stack).filter((step) => !isHome(step) && (barrier === DONE || step.phase !== 'post-apply'));
-  stack.links.set(
-    barrier,
-    steps.map((step) => required(stepId(step), 'phase', barrier)),
-  );
 }

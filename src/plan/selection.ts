@@ -29,10 +29,10 @@ function forApply({ resources, graph, record, byId, options: { targets, prune } 
 }
 
 /** A destroy desires nothing, and has use only for the input's destroy hooks. */
-function forDestroy({ resources, record, options: { targets } }: Planning): Selection {
+function forDestroy({ resources, record, options: { targets, hooks } }: Planning): Selection {
   if (!targets) {
     return {
-      resources: resources.filter((one) => phasesOf(one, 'destroy').length > 0),
+      resources: resources.filter((one) => hooks !== false && phasesOf(one, 'destroy').length > 0),
       outside: [],
       leftovers: record.entries,
     };

@@ -92,25 +92,25 @@ function kindsCalled({ kind, group }: GroupKind, discovery: Discovery): ServedKi
 /** Warns of references to objects that are nowhere. It is no error, since they may be made at run time. */
 export async function warnOfLooseReferences(
   decisions: ReadonlyMap<string, Decision>,
-  pruned: ReadonlySet<string>,
   namespaces: ReadonlyMap<string, NamespaceState>,
   { cluster, graph, definers, report }: Planning,
 ): Promise<void> {
   const discovery = await cluster.discover();
   const coming = new Set(definers.flatMap(({ manifest }) => definedKinds(manifest)).map(formatKind));
   const relevant = graph.looseReferences.filter(({ dependent }) => decisions.has(dependent));
+  const isPruned = (target: string): boolean => decisions.get(target)?.action === 'delete';
   const isMissing = async (target: string): Promise<boolean> => {
     const ref = parseId(target);
     const kind = served(discovery, ref);
     if (!kind) return coming.has(formatKind(ref));
-    if (pruned.has(target) || namespaces.get(ref.namespace ?? '') === 'absent') return true;
+    if (isPruned(target) || namespaces.get(ref.namespace ?? '') === 'absent') return true;
     const address = addressOf({ apiVersion: kind.apiVersion, kind: kind.kind, metadata: { ...ref } });
     return !(await cluster.get(address).catch((error: unknown) => faultOf(error) ?? Promise.reject(error)));
   };
   const groups = [...groupBy(relevant, ({ target }) => target)];
   const missing = await pMap(groups, ([target]) => isMissing(target), { concurrency: 16 });
   for (const [target, [{ dependent, reason, source }]] of groups.filter((_, index) => missing[index])) {
-    const fate = pruned.has(target) ? 'is deleted by this plan' : 'is neither in the input nor in the cluster';
+    const fate = isPruned(target) ? 'is deleted by this plan' : 'is neither in the input nor in the cluster';
     const message = `needs ${target} (${reason}), which ${fate}`;
     report(
       warning('missing-reference', message, {

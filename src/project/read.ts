@@ -53,7 +53,8 @@ export async function readProject(file: string, overrides: Variables, host: Host
       healthRules: { ...healthRules(project.health, [], locate), ...healthRules(stack.health, path, locate) },
     };
   });
-  return { file, name: project.name, stacks: stacks.sort((a, b) => a.source.line - b.source.line) };
+  const defaults = { context: project.context, stateNamespace: project.stateNamespace };
+  return { file, name: project.name, defaults, stacks: stacks.sort((a, b) => a.source.line - b.source.line) };
 }
 
 /** Where a scalar is more than text: the format's version, the switches, and Helm's values. */

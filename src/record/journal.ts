@@ -91,7 +91,8 @@ export class RecordJournal implements Journal {
     return this.#queued;
   }
 
-  async vacate(): Promise<void> {
+  async vacate(namespace: string): Promise<void> {
+    if (namespace !== this.#work.stack.namespace) return;
     await this.flush();
     this.#vacated = true;
     await this.#lock.release();

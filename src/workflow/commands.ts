@@ -20,7 +20,8 @@ import type {
   RunResult,
   StackOptions,
 } from './options.js';
-import { type Proposal, proposeApply, proposeDestroy } from './propose.js';
+import { type Proposal, proposeApply } from './propose.js';
+import { proposeDestroy } from './propose-destroy.js';
 import { type Occasion, run } from './run.js';
 import { openSavedPlan, savePlan } from './saved-plan.js';
 import { openScope, type ScopeOptions } from './scope.js';

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { failure } from '../model/diagnostic.js';
 import { nearest } from '../model/nearest.js';
 import type { SourceSpec, StackConfig } from '../model/project.js';
-import type { InputOptions } from './options.js';
+import type { InputOptions, StackOptions } from './options.js';
 import { checkStackName, deriveStackName } from './stack-name.js';
 
 const PROJECT_FILE = 'kplan.yaml';
@@ -28,7 +28,7 @@ export function projectFile({ paths = [], kustomize = [], project, host }: Input
   throw failure('usage', 'a project names its own sources', { hint: 'give either --project or paths' });
 }
 
-export async function declare(options: InputOptions, purpose: Purpose): Promise<Declared> {
+export async function declare(options: StackOptions, purpose: Purpose): Promise<Declared> {
   const { host, stacks: names = [], vars = [], varFiles = [] } = options;
   const file = projectFile(options);
   // Most runs have neither a project nor variables, and need not load the schema.
@@ -37,7 +37,7 @@ export async function declare(options: InputOptions, purpose: Purpose): Promise<
   const variables = (await reader?.readVariables(vars, varFiles, host)) ?? {};
   if (!reader || file === undefined) return { chosen: await loneStacks(options, variables, purpose), others: [] };
 
-  const { name, stacks } = await reader.readProject(file, variables, host);
+  const { name, stacks, defaults } = await reader.readProject(file, variables, host);
   const known = stacks.map((stack) => stack.name);
   const strangers = [...new Set(names)].filter((one) => !known.includes(one));
   if (strangers[0] !== undefined && purpose !== 'record') {
@@ -50,7 +50,14 @@ export async function declare(options: InputOptions, purpose: Purpose): Promise<
   return {
     file,
     project: name ?? (await deriveStackName([file], host)),
-    chosen: [...stacks.filter(isChosen), ...strangers.map((one) => bareStack(checkStackName(one), [], {}))],
+    chosen: [
+      ...stacks.filter(isChosen),
+      ...strangers.map((one) => ({
+        ...bareStack(checkStackName(one), [], {}),
+        ...defaults,
+        ...(options.context ? { context: options.context } : {}),
+      })),
+    ],
     others: stacks.filter((stack) => !isChosen(stack)),
   };
 }

@@ -1,5 +1,6 @@
 import { throwIfErrors } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
+import { canonicalJson } from '../model/json.js';
 import { marksOf } from '../model/ownership.js';
 import type { Entry, StackRecord } from '../model/record.js';
 import type { Resource } from '../model/resource.js';
@@ -8,19 +9,20 @@ import { jobHash } from '../plan/jobs.js';
 import { readInputs } from './input.js';
 import type { Stack } from './stack.js';
 
-export interface Member {
-  readonly stack: Stack;
-  readonly resources: readonly Resource[];
+type Holder = { readonly stack: Stack; readonly resources: readonly Resource[] };
+
+export interface Member extends Holder {
   readonly record: StackRecord;
 }
 
 export type Handover = Pick<Standing, 'reserved' | 'givers'> & { readonly record: StackRecord };
 
-/**
- * What each stack of a run must know so that an object which moves between the stacks of a project is neither
- * deleted nor run again. The sources of the stacks outside the run are read only if something may be moving.
- */
-export async function handovers(members: readonly Member[], others: readonly Stack[], host: Host): Promise<Handover[]> {
+/** What the project's stacks outside the run want. Their sources are read only if an object may be moving. */
+export async function readOutsiders(
+  members: readonly Holder[],
+  others: readonly Stack[],
+  host: Host,
+): Promise<Holder[]> {
   const moving = members.some(({ stack, resources }) => {
     const wanted = new Set(resources.map(({ id }) => id));
     return (
@@ -31,28 +33,37 @@ export async function handovers(members: readonly Member[], others: readonly Sta
   const inputs = moving ? await readInputs(others, host) : [];
   // Without the whole of their input it cannot be told whether a delete is really a move.
   throwIfErrors(inputs.flatMap(({ diagnostics }) => diagnostics));
-  const outsiders = inputs.map(({ resources }, index) => ({ stack: others[index] as Stack, resources }));
+  return inputs.map(({ resources }, index) => ({ stack: others[index] as Stack, resources }));
+}
 
-  return members.map((member) => {
-    const isNear = ({ stack }: Pick<Member, 'stack'>): boolean =>
-      stack !== member.stack && stack.cluster.server === member.stack.cluster.server;
-    const reserved = new Map(
-      outsiders.filter(isNear).flatMap(({ stack, resources }) => resources.map(({ id }) => [id, stack.key.name])),
-    );
-    const isRival = ({ resources }: Pick<Member, 'resources'>): boolean => {
-      const theirs = new Set(resources.map(({ id }) => id));
-      return member.resources.some(({ id }) => theirs.has(id));
-    };
-    const givers = [...members.filter(isNear), ...outsiders.filter((one) => isNear(one) && !isRival(one))].map(
-      ({ stack }) => stack,
-    );
-    const entries = [...member.record.entries, ...givers.flatMap((giver) => inheritedJobs(member, giver))];
-    return {
-      reserved,
-      givers: new Set(givers.map(({ key }) => marksOf(key).label)),
-      record: { ...member.record, entries },
-    };
-  });
+/** A stack without the objects that one outside the run has, and defines alike. */
+export function withoutShared(member: Holder, outsiders: readonly Holder[]): Holder {
+  const theirs = new Map(
+    near(member, outsiders).flatMap(({ stack, resources }) =>
+      resources.filter(({ id }) => stack.owns?.has(id)).map((one) => [one.id, one.manifest]),
+    ),
+  );
+  const isShared = ({ id, manifest }: Resource): boolean =>
+    theirs.has(id) && canonicalJson(theirs.get(id)) === canonicalJson(manifest);
+  return { ...member, resources: member.resources.filter((resource) => !isShared(resource)) };
+}
+
+/** What a stack must know so that an object which moves within its project is neither deleted nor run again. */
+export function handover(member: Member, members: readonly Holder[], outsiders: readonly Holder[]): Handover {
+  const reserved = new Map(
+    near(member, outsiders).flatMap(({ stack, resources }) => resources.map(({ id }) => [id, stack.key.name])),
+  );
+  const givers = near(member, [...members, ...outsiders]).map(({ stack }) => stack);
+  const entries = [...member.record.entries, ...givers.flatMap((giver) => inheritedJobs(member, giver))];
+  return {
+    reserved,
+    givers: new Set(givers.map(({ key }) => marksOf(key).label)),
+    record: { ...member.record, entries },
+  };
+}
+
+function near(member: Holder, others: readonly Holder[]): Holder[] {
+  return others.filter(({ stack }) => stack !== member.stack && stack.cluster.server === member.stack.cluster.server);
 }
 
 /** Hashes are salted for each stack, so the memory of a Job's success is made anew for its heir. */

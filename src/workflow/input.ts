@@ -32,13 +32,14 @@ export interface Input {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-/** Reads and identifies the manifests of stacks. Each may use the kinds that any of them defines. */
+/** Reads and identifies the manifests of stacks. Each may use the kinds that any on its cluster defines. */
 export async function readInputs(origins: readonly Origin[], host: Host): Promise<Input[]> {
   const first = await Promise.all(origins.map((origin) => readOnce(origin, host, [])));
-  const kinds = first.flatMap(({ documents }) => documents.flatMap(({ manifest }) => definedKinds(manifest)));
-  const scopes = new Map(kinds.map((kind) => [formatKind(kind), kind.namespaced]));
+  const defined = first.map(({ documents }) => documents.flatMap(({ manifest }) => definedKinds(manifest)));
   const inputs = await Promise.all(
     origins.map(async (origin, index): Promise<Input> => {
+      const kinds = defined.filter((_, other) => placeOf(origins[other] as Origin) === placeOf(origin)).flat();
+      const scopes = new Map(kinds.map((kind) => [formatKind(kind), kind.namespaced]));
       const discovery = await origin.cluster?.discover();
       // A chart must render now as it will once those kinds are served, or the next plan would not be empty.
       const coming = kinds.filter((kind) => discovery && !served(discovery, kind));
@@ -53,6 +54,10 @@ export async function readInputs(origins: readonly Origin[], host: Host): Promis
     }),
   );
   return origins.length > 1 ? withOneOwnerEach(inputs, origins) : inputs;
+}
+
+function placeOf({ cluster, config }: Origin): string {
+  return cluster?.server ?? config.context ?? '';
 }
 
 async function readOnce(
@@ -104,8 +109,7 @@ function withOneOwnerEach(inputs: readonly Input[], origins: readonly Origin[]):
   );
   const ceded = new Set<Resource>();
   const clashes = new Map<Origin, Diagnostic[]>();
-  const place = ({ cluster, config }: Origin): string => cluster?.server ?? config.context ?? '';
-  for (const rivals of groupBy(all, ({ resource, origin }) => `${place(origin)} ${resource.id}`).values()) {
+  for (const rivals of groupBy(all, ({ resource, origin }) => `${placeOf(origin)} ${resource.id}`).values()) {
     const owner = rivals.find(({ resource, origin }) => origin.owns?.has(resource.id)) ?? rivals[0];
     for (const { resource, origin } of rivals.filter((rival) => rival !== owner)) {
       ceded.add(resource);

@@ -44,6 +44,8 @@ export interface PlanningOptions extends StackOptions, Consents {
   readonly adopt?: boolean;
   readonly prune?: boolean;
   readonly wait?: boolean;
+  /** False leaves out the hooks of a destroy. */
+  readonly hooks?: boolean;
   readonly restartOnChange?: boolean;
 }
 
@@ -78,7 +80,10 @@ export interface ApplyOptions extends PlanningOptions, RunOptions {
   readonly plan?: string;
 }
 
-export interface DestroyOptions extends StackOptions, RunOptions, Pick<PlanningOptions, 'targets' | 'allowDataLoss'> {}
+export interface DestroyOptions
+  extends StackOptions,
+    RunOptions,
+    Pick<PlanningOptions, 'targets' | 'allowDataLoss' | 'hooks'> {}
 
 export interface RunResult {
   /** `declined` means that `confirm` said no. */

@@ -74,7 +74,9 @@ export async function stillNeeded(doomed: readonly Stack[], others: readonly Sta
   const present = doomed.filter(({ stored }) => stored);
   const recorded = await bystanders(present, doomed);
   return present.flatMap((stack) => {
-    const declared = others.filter(({ config, stored }) => stored && config.dependsOn.includes(stack.key.name));
+    const declared = others.filter(
+      ({ config, stored, unreadable }) => (stored || unreadable) && config.dependsOn.includes(stack.key.name),
+    );
     const inferred = recorded.flatMap(({ key, record, near }) => {
       const need = near.cluster.server === stack.cluster.server && record.needs?.find((one) => isSame(one, stack.key));
       return need ? [[key.name, need.reason] as const] : [];
@@ -96,7 +98,10 @@ export async function stillNeeded(doomed: readonly Stack[], others: readonly Sta
 export function unappliedPrerequisites(stacks: readonly Stack[], others: readonly Stack[]): Diagnostic[] {
   return stacks.flatMap(({ config }) =>
     others
-      .filter(({ key, stored }) => config.dependsOn.includes(key.name) && !stored?.record.installed)
+      .filter(
+        ({ key, stored, unreadable }) =>
+          config.dependsOn.includes(key.name) && !unreadable && !stored?.record.installed,
+      )
       .map(({ key }) =>
         problem(
           'stack-not-applied',
@@ -110,17 +115,13 @@ export function unappliedPrerequisites(stacks: readonly Stack[], others: readonl
   );
 }
 
-/** Two projects may each have a stack of one name. One that shares no object with the record is not its stack. */
-export function namesake(
-  { key, stored, owns }: Stack,
-  ids: readonly string[],
-  project: string | undefined,
-): Diagnostic[] {
+/** Two projects may each have a stack of one name, and neither may delete what the other made. */
+export function namesake({ key, stored }: Stack, project: string | undefined, hint: string): Diagnostic[] {
   const other = stored?.record.project;
-  if (!project || !other || other === project || !owns?.size || ids.some((id) => owns.has(id))) return [];
+  if (!project || !other || other === project) return [];
   return [
     problem('other-project', `stack ${key.name} in namespace ${key.namespace} belongs to the project ${other}`, {
-      hint: 'rename the stack or give it another stateNamespace; if it is the same stack, pass --adopt',
+      hint,
     }),
   ];
 }

@@ -106,12 +106,10 @@ export async function run(proposals: readonly Proposal[], options: RunOptions, o
   return outcome;
 }
 
-/** When a stack deletes the Namespace of its record, the other records in it go too. */
+/** A Namespace that one stack deletes may hold the records of others. */
 function withHousemates(own: Begun, all: readonly Begun[]): StackRun {
   const { journal } = own;
-  const mates = all.filter(
-    ({ cluster, work }) => cluster.server === own.cluster.server && work.stack.namespace === own.work.stack.namespace,
-  );
+  const mates = all.filter(({ cluster }) => cluster.server === own.cluster.server);
   return {
     ...own,
     journal: {
@@ -119,7 +117,7 @@ function withHousemates(own: Begun, all: readonly Begun[]): StackRun {
       remove: (id) => journal.remove(id),
       hookSucceeded: (step) => journal.hookSucceeded(step),
       flush: () => journal.flush(),
-      vacate: () => settle(mates.map((mate) => mate.journal.vacate())),
+      vacate: (namespace) => settle(mates.map((mate) => mate.journal.vacate(namespace))),
     },
   };
 }

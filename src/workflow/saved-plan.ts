@@ -28,7 +28,7 @@ export async function savePlan(
   const stacks = await pMap(proposals, async ({ cluster, context, work }) => ({
     context,
     clusterUid: await clusterUid(cluster),
-    work,
+    work: withoutIdleManifests(work),
   }));
   const text = encodePlan(
     { stacks, input: { paths, kustomize, project: projectFile(options) }, commit },
@@ -79,6 +79,13 @@ export async function openSavedPlan(
     };
   });
   return { proposals, commit: plan.commit };
+}
+
+/** A destroy writes only its hooks, and must not need the values of the Secrets that it deletes. */
+function withoutIdleManifests(work: Work): Work {
+  if (work.plan.operation === 'apply') return work;
+  const hooks = new Set(work.plan.steps.filter(({ action }) => action === 'run').map(({ resource }) => resource));
+  return { ...work, manifests: Object.fromEntries(Object.entries(work.manifests).filter(([id]) => hooks.has(id))) };
 }
 
 async function clusterUid(cluster: Cluster): Promise<string | undefined> {

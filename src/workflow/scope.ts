@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { serverOf } from '../cluster/index.js';
 import { KplanError } from '../model/diagnostic.js';
 import type { Connect } from './connections.js';
 import type { Declared } from './declared.js';
@@ -21,21 +22,19 @@ export async function openScope(declared: Declared, options: ScopeOptions, conne
   if (options.takeTurn || options.lockTimeoutMs)
     await pMap(located, ({ cluster, key }) => awaitTurn(cluster, key, options));
   const stacks = await pMap(located, withRecord, { concurrency: 16 });
-  const contexts = new Set(declared.chosen.map(({ context }) => context));
-  const isRelated = ({ name, context, dependsOn }: Stack['config']): boolean =>
-    contexts.has(context) ||
+  const servers = new Set(stacks.map(({ cluster }) => cluster.server));
+  const isLinked = ({ name, dependsOn }: Stack['config']): boolean =>
     declared.chosen.some((chosen) => chosen.dependsOn.includes(name) || dependsOn.includes(chosen.name));
-  // The user may have no access to a stack outside the run, and then it has no say.
-  const openOther = (config: Stack['config']): Promise<Stack[]> =>
-    locate(config, options, connect)
-      .then(withRecord)
-      .then(
-        (stack) => [stack],
-        (error: unknown) => (error instanceof KplanError ? [] : Promise.reject(error)),
-      );
-  return {
-    declared,
-    stacks,
-    others: (await pMap(declared.others.filter(isRelated), openOther, { concurrency: 16 })).flat(),
+  // Any other cluster of the project is left alone: this user may not even have a login for it.
+  const isNear = ({ context = options.context }: Stack['config']): boolean =>
+    servers.has(serverOf({ ...options, context }, options.host) ?? '');
+  const openOther = async (config: Stack['config']): Promise<Stack> => {
+    const stack = await locate(config, options, connect);
+    // Without its record, its sources still say what it wants.
+    return withRecord(stack).catch((error: unknown) =>
+      error instanceof KplanError ? { ...stack, unreadable: true } : Promise.reject(error),
+    );
   };
+  const related = declared.others.filter((config) => isLinked(config) || isNear(config));
+  return { declared, stacks, others: await pMap(related, openOther, { concurrency: 16 }) };
 }

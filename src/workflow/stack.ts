@@ -20,6 +20,8 @@ export interface Stack extends Origin {
   readonly cluster: Cluster;
   /** Absent if the stack has never been applied. */
   readonly stored?: OpenRecord;
+  /** A stack outside the run whose record this user cannot read. */
+  readonly unreadable?: boolean;
 }
 
 /** Connects to a stack's cluster, and says where its record would be. */

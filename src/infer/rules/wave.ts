@@ -1,5 +1,6 @@
 import type { Gate } from '../../model/dependency.js';
 import { compareText } from '../../model/id.js';
+import { blocksNextHook } from '../../model/intent.js';
 import { objectAt } from '../../model/json.js';
 import { isKind } from '../../model/kinds.js';
 import type { Resource } from '../../model/resource.js';
@@ -77,7 +78,14 @@ function serialLinks(hooks: Resource[]): Link[] {
   return hooks.flatMap((hook, index) => {
     const previous = hooks[index - 1];
     return previous
-      ? link('wave', hook, previous, 'Helm hooks run one at a time', gateOf(previous), orderingLine(hook))
+      ? link(
+          'wave',
+          hook,
+          previous,
+          'Helm hooks run one at a time',
+          blocksNextHook(previous.ref) ? 'ready' : 'exists',
+          orderingLine(hook),
+        )
       : [];
   });
 }
