@@ -27,20 +27,27 @@ export class Backlog {
   readonly #dueAt = new Map<string, number>();
   readonly #failures = new Map<string, number>();
   readonly #streaks = new Map<string, { readonly repairs: number; readonly at: number; readonly held?: true }>();
+  #wasRetry = false;
 
   /** One that is backing off keeps its time. */
   add(key: string, live?: JsonObject): void {
     if (!this.#dueAt.has(key)) this.#fresh.set(key, live);
   }
 
+  /** Retries and the rest take turns, so that neither can starve the other. */
   take(isBusy: (key: string) => boolean): Batch | undefined {
+    const due = [...this.#dueAt].flatMap(([key, at]) => (at <= Date.now() && !isBusy(key) ? key : []));
+    const failed = due.filter((key) => this.#failures.has(key));
+    for (const key of due.filter((one) => !this.#failures.has(one))) {
+      this.#dueAt.delete(key);
+      this.add(key);
+    }
     const fresh = [...this.#fresh].filter(([key]) => !isBusy(key));
-    const due = [...this.#dueAt].filter(([key, at]) => at <= Date.now() && !isBusy(key));
-    // What is due goes first, or steady drift would starve it.
-    for (const [key] of due) this.#dueAt.delete(key);
-    if (due.length > 0) return { suspects: new Map(due.map(([key]) => [key, undefined])), retry: true };
-    for (const [key] of fresh) this.#fresh.delete(key);
-    return fresh.length > 0 ? { suspects: new Map(fresh), retry: false } : undefined;
+    const retry = failed.length > 0 && (fresh.length === 0 || !this.#wasRetry);
+    const suspects = new Map(retry ? failed.map((key) => [key, undefined]) : fresh);
+    this.#wasRetry = retry;
+    for (const key of suspects.keys()) (retry ? this.#dueAt : this.#fresh).delete(key);
+    return suspects.size > 0 ? { suspects, retry } : undefined;
   }
 
   isWaiting(key: string): boolean {

@@ -21,8 +21,8 @@ const INTERVAL_MS = 300_000;
 const TICK_MS = 250;
 /** Changes that come together, such as those of one `kubectl delete`, are planned together. */
 const GATHER_MS = 25;
-/** A run that takes longer is waiting for something, and the watcher goes on without it. */
-const ATTEND_MS = 500;
+/** A plan made while a run is writing would be stale by its end. One that takes this long is not waited for. */
+const ATTEND_MS = 15_000;
 
 export interface Surroundings {
   readonly options: WatchOptions;
@@ -55,12 +55,15 @@ export class Keeper {
   /** The latest revisions that this watcher knows of. Undefined after it has made one itself. */
   #revisions: string | undefined;
   #wake = new AbortController();
+  /** Aborts when the latest run has ended, or is waiting for something. */
+  #leaveRun = new AbortController();
   #thrown: unknown;
 
   constructor(around: Surroundings, connect: Connect) {
     const { options, findings, emit } = around;
     const onEvent = (event: WatchEvent): void => {
       options.onEvent(event);
+      if (event.type === 'step.waiting' || event.type === 'step.retrying') this.#leaveRun.abort();
       if (event.type === 'step.succeeded' && event.action !== 'keep')
         findings.clear(keyOf(event.stack, event.resource));
     };
@@ -253,10 +256,13 @@ export class Keeper {
       if (ended.outcome === 'failed') this.#backOff(ended.jobFailed ? LONGEST_JOB_DELAY_MS : 4 * LONGEST_DELAY_MS);
       else this.#passIn(ended.outcome === 'again' ? AGAIN_MS : 0);
     };
-    const ended = this.#runs
+    const leave = new AbortController();
+    this.#leaveRun = leave;
+    void this.#runs
       .start(proposals, { commit: snapshot.commit, repairs })
-      .then(onEnded, (bug) => this.#fail(bug));
-    await Promise.race([ended, sleep(ATTEND_MS, undefined, { ref: false })]);
+      .then(onEnded, (bug) => this.#fail(bug))
+      .finally(() => leave.abort());
+    await sleep(ATTEND_MS, undefined, { signal: leave.signal }).catch(() => undefined);
   }
 
   #backOff(longestMs: number): void {

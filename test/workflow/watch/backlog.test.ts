@@ -46,3 +46,14 @@ test('a fight slows repairs down to one in five minutes, and a quiet minute ends
   vi.advanceTimersByTime(61_000);
   expect([round(), round()]).toEqual([0, 0]);
 });
+
+test('what only lost a race joins the rest, and retries that are always due starve nothing', () => {
+  const backlog = new Backlog();
+  const round = () => {
+    backlog.failed('failing', 0);
+    backlog.postpone('raced', 0);
+    backlog.add('new');
+    return taken(backlog)?.keys.toSorted();
+  };
+  expect([round(), round(), round()]).toEqual([['failing'], ['new', 'raced'], ['failing']]);
+});
