@@ -8,7 +8,8 @@ export function columnWidth(cells: readonly string[]): number {
 
 /** `1 line`, `1,200 lines`. */
 export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+  // Not `toLocaleString`, whose first call loads the locale data.
+  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** The start of a text, with an ellipsis if there is more. */
@@ -19,16 +20,4 @@ export function clip(text: string, length: number): string {
 /** Every view's result ends with a line break, so that it can be written as it is. */
 export function joinLines(lines: readonly string[]): string {
   return lines.length === 0 ? '' : `${lines.join('\n')}\n`;
-}
-
-/** `Map.groupBy`, which Node 20 lacks. Groups come in the order of their first items. */
-export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }

@@ -34,6 +34,6 @@ export function explained(error: unknown): unknown {
     });
   }
   const hint =
-    fault === 'forbidden' ? 'ask for that right; docs/safety.md lists the least that kplan needs' : undefined;
+    fault === 'forbidden' ? 'ask for that right; docs/record.md lists the least that kplan needs' : undefined;
   return failure(fault.replaceAll(' ', '-'), error.message, { hint });
 }

@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { folder } from './support/harness.js';
+import { folder, sharedCluster } from './support/harness.js';
 import { configMap, dependsOn, deployment, namespace, object } from './support/objects.js';
 import { actions, newStack, refused, succeeded, yaml } from './support/stack.js';
 
@@ -201,5 +201,39 @@ describe.concurrent('a derived stack name', () => {
     const s = await newStack('stdin');
     expect(refused(await s.kplan(['apply', '-', '-y'], { input: yaml(configMap('one')) }))).toContain('--stack');
     expect(refused(await s.kplan(['destroy', 'shop', '-y']))).toContain('--stack');
+  });
+});
+
+describe.concurrent('without a cluster', () => {
+  const kplan = (args, options = {}) => sharedCluster().kplan(args, options);
+
+  test.each(['plan', 'apply', 'destroy', 'graph', 'why', 'status', 'history', 'rollback', 'watch', 'unlock'])(
+    'the help of %s has examples',
+    async (command) => {
+      expect(succeeded(await kplan([command, '--help'])).stdout).toMatch(
+        new RegExp(`Examples:\\n +.*kplan ${command}`),
+      );
+    },
+  );
+
+  test('completion gives a script that asks for commands and flags', async () => {
+    expect(succeeded(await kplan(['completion'])).stdout).toContain('--get-yargs-completions');
+    expect((await kplan(['--get-yargs-completions', 'kplan', 'de'])).stdout).toMatch(/^destroy$/m);
+    expect((await kplan(['--get-yargs-completions', 'kplan', 'apply', '--'])).stdout).toMatch(/^--allow-replace$/m);
+  });
+
+  const head = 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n';
+  const aliases = Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}, *a${n}]\n`).join('');
+  test.each([
+    [
+      '100,000 objects',
+      () => Array.from({ length: 100_001 }, (_, n) => head.replace('name: a', `name: a${n}`)).join('---\n'),
+    ],
+    ['3 MiB', () => `${head}data: {a: ${'x'.repeat(4 << 20)}}`],
+    ['200', () => `${head}data: ${'['.repeat(100_000)}${']'.repeat(100_000)}`],
+    ['alias', () => `${head}a0: &a0 [x]\n${aliases}`],
+  ])('input past the limit of %s is refused under a heap of 1 GiB', async (limit, text) => {
+    const options = { input: text(), env: { NODE_OPTIONS: '--max-old-space-size=1024' } };
+    expect(refused(await kplan(['graph', '-'], options))).toMatch(new RegExp(`limit.*${limit}|${limit}.*limit`, 'i'));
   });
 });

@@ -266,4 +266,14 @@ describe.concurrent('keep', () => {
       'ConfigMap/owner': 'forget',
     });
   });
+
+  test('on an owned object saves the CRD of its owner too', async () => {
+    const s = await newStack('owner-crd');
+    const group = `${s.ns}.kplan.test`;
+    await s.apply([kettleCrd(group), object(`${group}/v1`, 'Kettle', 'owner'), configMap('child', {}, KEEP)]);
+    const uid = await s.uid(`kettles.${group}`, 'owner');
+    const ownerReferences = [{ apiVersion: `${group}/v1`, kind: 'Kettle', name: 'owner', uid }];
+    await s.kubectl(['patch', 'configmap', 'child', '-p', JSON.stringify({ metadata: { ownerReferences } })]);
+    expect(Object.values(actions(await s.plan(anchor, '--destroy')))).toEqual(['forget', 'forget', 'forget']);
+  });
 });

@@ -160,3 +160,38 @@ test.concurrent('changed config warns of stale pods, or restarts those that read
   );
   expect(revisions).toEqual(['3', '1', '2']);
 });
+
+test.concurrent('--no-hooks destroys a stack whose destroy hook cannot succeed', async () => {
+  const stack = await newStack(cluster, 'no-hooks');
+  await stack.apply([settings('1'), hook('backup', 'pre-destroy', FAILS)]);
+  expect((await stack.attempt('destroy')).of('failed')[0].error.hint).toContain('--no-hooks');
+  await stack.destroy('--no-hooks');
+  expect(await stack.names('configmaps,jobs,secrets')).toEqual(['kube-root-ca.crt']);
+});
+
+test.concurrent('a pre-destroy hook that mounts a claim does not keep it', async () => {
+  const stack = await newStack(cluster, 'mounts');
+  const spec = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Mi' } } };
+  const pod = { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] };
+  await stack.apply([object('PersistentVolumeClaim/data', { spec }), hook('backup', 'pre-destroy', { pod })]);
+  await stack.destroy();
+  expect(await stack.names('pvc,jobs')).toEqual([]);
+});
+
+test.concurrent("a Helm post-install hook is released when the chart's pods wait for it", async () => {
+  const stack = await newStack(cluster, 'eager');
+  const web = deployment('web', { annotations: { 'kplan.dev/ready-when': "'migrated' in metadata.labels" } });
+  const run = stack.attempt('apply', [web, job('migrate', { annotations: helm('post-install') })], '--patience', '1s');
+  await until(async () => (await stack.get('job', 'migrate'))?.status.succeeded);
+  await stack.kubectl('label', 'deployment/web', 'migrated=yes');
+  const { code, of } = await run;
+  expect([code, of('released', 'Job/migrate').length]).toEqual([0, 1]);
+});
+
+test.concurrent('a Job with a TTL that is not waited for does not run again', async () => {
+  const stack = await newStack(cluster, 'unwaited');
+  const input = [job('once', { annotations: { 'kplan.dev/wait': 'false' }, spec: { ttlSecondsAfterFinished: 0 } })];
+  await stack.apply(input);
+  await until(async () => !(await stack.get('job', 'once')));
+  expect((await stack.plan(input)).changes).toEqual([]);
+});

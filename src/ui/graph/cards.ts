@@ -1,6 +1,6 @@
 import type { Dependency, Graph, GraphNode } from '../../model/dependency.js';
+import { groupBy } from '../../model/group-by.js';
 import { parseId } from '../../model/id.js';
-import { groupBy } from '../layout.js';
 import { safeText } from '../safe-text.js';
 
 /** Sizes in pixels. `character` is a generous average for the page's font. */

@@ -1,6 +1,7 @@
 import type { Dependency, Graph, GraphNode } from '../../model/dependency.js';
 import { formatSource } from '../../model/diagnostic.js';
-import { columnWidth, counted, groupBy, joinLines } from '../layout.js';
+import { groupBy } from '../../model/group-by.js';
+import { columnWidth, counted, joinLines } from '../layout.js';
 import { safeText } from '../safe-text.js';
 import type { Style } from '../style.js';
 import { edgeLabel, nodePlace } from './wording.js';

@@ -1,7 +1,8 @@
 import type { Dependency, Graph, GraphNode } from '../../model/dependency.js';
 import { failure } from '../../model/diagnostic.js';
+import { groupBy } from '../../model/group-by.js';
 import { jsonDocument, sourceJson } from '../json-document.js';
-import { groupBy, joinLines } from '../layout.js';
+import { joinLines } from '../layout.js';
 import { safeText } from '../safe-text.js';
 import type { Style } from '../style.js';
 import { edgeJson } from './json.js';

@@ -1,5 +1,6 @@
+import { groupBy } from '../../model/group-by.js';
 import { type Plan, summarize } from '../../model/plan.js';
-import { clip, counted, groupBy } from '../layout.js';
+import { clip, counted } from '../layout.js';
 import { safeText } from '../safe-text.js';
 import { styleFor } from '../style.js';
 import { type Fold, type Piece, piecePicker, planFolds } from './markdown-pieces.js';

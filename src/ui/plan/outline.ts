@@ -1,6 +1,6 @@
+import { groupBy } from '../../model/group-by.js';
 import { parseId } from '../../model/id.js';
 import type { Action, Link, Plan, Step, Summary } from '../../model/plan.js';
-import { groupBy } from '../layout.js';
 import { safeText } from '../safe-text.js';
 import type { Style } from '../style.js';
 

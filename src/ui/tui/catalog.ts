@@ -1,5 +1,5 @@
+import { groupBy } from '../../model/group-by.js';
 import type { Link, Step } from '../../model/plan.js';
-import { groupBy } from '../layout.js';
 import { indexSteps, type StepIndex, sectionTitle } from '../plan/outline.js';
 import { type Entry, entryOf, type RunState } from '../progress/state.js';
 import { subject } from '../progress/wording.js';
