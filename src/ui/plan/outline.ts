@@ -46,7 +46,7 @@ export function sectionTitle(step: Step, operation: Plan['operation']): string {
 /** A plan's steps under their titles. Unless all are asked for, an unchanged step shows only for its notes. */
 export function planSections(plan: Plan, showUnchanged: boolean): Section[] {
   const listed = plan.steps.filter((step) => showUnchanged || step.action !== 'keep');
-  const groups = groupBy(listed, (step) => sectionTitle(step, plan.operation));
+  const groups: Map<string, Step[]> = groupBy(listed, (step) => sectionTitle(step, plan.operation));
   const noted = showUnchanged ? [] : plan.steps.filter((step) => step.action === 'keep' && step.notes.length > 0);
   if (noted.length > 0) groups.set('Unchanged', noted);
   return [...groups].map(([title, steps], index) => ({
