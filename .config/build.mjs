@@ -1,4 +1,5 @@
-// Builds the CLI bundle into dist/bin and the typed library into dist/lib.
+// Bundles the CLI into dist/bin and the library into dist/lib, and writes its types into dist/types. Both hold all that
+// they need, which is why package.json has only devDependencies.
 // `build.mjs --cli DIR` builds only the CLI, into DIR.
 import { execFileSync } from 'node:child_process';
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -9,7 +10,6 @@ import { build } from 'esbuild';
 
 const root = dirname(dirname(fileURLToPath(import.meta.url)));
 const { cli } = parseArgs({ options: { cli: { type: 'string' } } }).values;
-const outdir = cli ? resolve(cli) : join(root, 'dist/bin');
 const readPackage = (folder) => JSON.parse(readFileSync(join(root, folder, 'package.json'), 'utf8'));
 
 /** Modules that are swapped for less, since every run would pay for loading them: `[importer, module, contents]`. */
@@ -54,31 +54,38 @@ function licences(inputs) {
   });
 }
 
+async function bundle(entry, outdir) {
+  const { metafile } = await build({
+    absWorkingDir: root,
+    entryPoints: [entry],
+    outdir,
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    platform: 'node',
+    target: 'node20.19',
+    // Less to parse at start. Names stay, for the stack trace of a bug.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
+    metafile: true,
+    define: { 'process.env.NODE_ENV': '"production"' },
+    // The CommonJS packages in the bundle load Node's own modules with `require`.
+    banner: {
+      js: "import { createRequire as kplanRequire } from 'node:module'; const require = kplanRequire(import.meta.url);",
+    },
+    plugins: [standIns],
+    logLevel: 'warning',
+  });
+  writeFileSync(join(outdir, 'package.json'), '{ "type": "module" }\n');
+  writeFileSync(join(outdir, 'THIRD-PARTY-LICENSES.txt'), licences(Object.keys(metafile.inputs)).join('\n\n-----\n\n'));
+}
+
 if (!cli) rmSync(join(root, 'dist'), { recursive: true, force: true });
-const { metafile } = await build({
-  absWorkingDir: root,
-  entryPoints: ['cmd/kplan.ts'],
-  outdir,
-  bundle: true,
-  splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20.19',
-  // Less to parse at start. Names stay, for the stack trace of a bug.
-  minifyWhitespace: true,
-  minifySyntax: true,
-  lineLimit: 200,
-  metafile: true,
-  define: { 'process.env.NODE_ENV': '"production"' },
-  // The CommonJS packages in the bundle load Node's own modules with `require`.
-  banner: {
-    js: "import { createRequire as kplanRequire } from 'node:module'; const require = kplanRequire(import.meta.url);",
-  },
-  plugins: [standIns],
-  logLevel: 'warning',
-});
-chmodSync(join(outdir, 'kplan.js'), 0o755);
-writeFileSync(join(outdir, 'package.json'), '{ "type": "module" }\n');
-writeFileSync(join(outdir, 'THIRD-PARTY-LICENSES.txt'), licences(Object.keys(metafile.inputs)).join('\n\n-----\n\n'));
-if (!cli)
+const bin = cli ? resolve(cli) : join(root, 'dist/bin');
+await bundle('cmd/kplan.ts', bin);
+chmodSync(join(bin, 'kplan.js'), 0o755);
+if (!cli) {
+  await bundle('src/index.ts', join(root, 'dist/lib'));
   execFileSync(process.execPath, [join(root, 'node_modules/typescript/bin/tsc'), '-p', root], { stdio: 'inherit' });
+}
