@@ -24,6 +24,8 @@ export interface Entry {
   readonly verified?: string;
   /** For a Job: the hash of the manifest that last succeeded. */
   readonly succeeded?: string;
+  /** For a hook: the step, and the input, for which its object was made. */
+  readonly startedFor?: string;
   /** For a pod maker: the hash of the ConfigMaps and Secrets that its pods started with. */
   readonly config?: string;
   readonly keep?: Intent['keep'];

@@ -19,6 +19,8 @@ export interface Desired {
   readonly namespaces: ReadonlyMap<string, NamespaceState>;
   /** The phases in which each hook runs. */
   readonly due: ReadonlyMap<string, readonly Phase[]>;
+  /** The hash of the whole input. */
+  readonly input: string;
   readonly leftFields: LeftFields;
 }
 
@@ -26,7 +28,7 @@ const CONCURRENCY = 32;
 
 /** Decides every resource of the input: CRDs first, since they shape the rest, and last what follows from the rest. */
 export async function decideDesired(
-  { subjects, namespaces, due, leftFields }: Desired,
+  { subjects, namespaces, due, input, leftFields }: Desired,
   planning: Planning,
 ): Promise<Decision[]> {
   const { graph, entries } = planning;
@@ -57,7 +59,7 @@ export async function decideDesired(
     };
     if (!intent.hook) return [await checked(await decide(subject, circumstances, planning), planning)];
     const phases = due.get(id) ?? [];
-    if (phases.length > 0) return decideHook(openCase(subject, circumstances, planning), phases);
+    if (phases.length > 0) return decideHook(openCase(subject, circumstances, planning), phases, input);
     const idle = {
       resource: id,
       action: 'keep',

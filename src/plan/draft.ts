@@ -42,7 +42,7 @@ export async function draft(planning: Planning): Promise<Draft> {
   const succeeded = hasSuccessor(leftovers, observed, discovery, planning);
   const due = duePhases(succeeded ? [] : subjects, hooks, occasion, planning);
   const leftFields = findLeftFields(planning);
-  const desired = await decideDesired({ subjects, namespaces, due, leftFields }, planning);
+  const desired = await decideDesired({ subjects, namespaces, due, input: hooks.input, leftFields }, planning);
   const byResource = new Map(desired.toReversed().map((decision) => [decision.resource, decision]));
   const waitFor = waitsOf(planning);
   const awaited = await pMap(outside, (node) => awaitOutside(node, waitFor(node.id), planning), { concurrency: 8 });

@@ -4,7 +4,7 @@ import { hashOf } from '../model/hash.js';
 import { formatKind } from '../model/id.js';
 import type { Occasion } from '../model/intent.js';
 import { builtinKind } from '../model/kinds.js';
-import { partOf, uidOf } from '../model/ownership.js';
+import { isTerminating, partOf, uidOf } from '../model/ownership.js';
 import type { Phase } from '../model/plan.js';
 import type { HookMemory } from '../model/record.js';
 import type { Resource } from '../model/resource.js';
@@ -91,12 +91,12 @@ export function duePhases(
 }
 
 /** One step for each phase in which the hook runs. Each makes the object anew. */
-export async function decideHook(one: Case, phases: readonly Phase[]): Promise<Tentative[]> {
+export async function decideHook(one: Case, phases: readonly Phase[], input: string): Promise<Tentative[]> {
   const { resource, live, planning, adoption, address } = one;
   const lasting = LASTING.includes(formatKind(resource.ref)) || resource.intent.keep.prune !== undefined;
   const recreated =
     resource.intent.hook?.cleanUp.includes('before-creation') || one.succeeded || resource.ref.kind === 'Pod';
-  const anew = live && recreated && (!lasting || one.succeeded);
+  const anew = live && recreated && (!lasting || one.succeeded) && !isUnderWay(one, phases[0], input);
   // Helm leaves no mark of ownership on its hooks, so one that it left behind is known by being a hook.
   if (anew && adoption && !planning.options.adopt && !readIntent(live, resource.locate).intent.hook) {
     const hint = 'rename the hook, or agree to lose that object with --adopt';
@@ -115,7 +115,8 @@ export async function decideHook(one: Case, phases: readonly Phase[]): Promise<T
     // An on-failure hook may follow a run that ended before any of its other phases.
     const earlier =
       base.task.replaces && phase === 'on-failure' ? { replaces: { ...again.replaces, uid: uidOf(live) } } : {};
-    const task = { ...base.task, cleanUp, ...(index > 0 ? { ...again, ...earlier } : {}) };
+    const onWritten = { ...base.task.onWritten, startedFor: `${phase} ${input}` };
+    const task = { ...base.task, cleanUp, onWritten, ...(index > 0 ? { ...again, ...earlier } : {}) };
     return {
       ...base,
       action: 'run',
@@ -126,4 +127,22 @@ export async function decideHook(one: Case, phases: readonly Phase[]): Promise<T
       refusal: index > 0 ? undefined : base.refusal,
     };
   });
+}
+
+/** A hook Job that outlasted the run which started it is waited for, since killing a migration halfway does harm. */
+function isUnderWay(
+  { resource, live, entry, succeeded, planning }: Case,
+  phase: Phase | undefined,
+  input: string,
+): boolean {
+  if (
+    !live ||
+    !succeeded ||
+    planning.operation !== 'apply' ||
+    phase === 'on-failure' ||
+    resource.intent.run === 'always'
+  )
+    return false;
+  const isSame = entry.startedFor === `${phase} ${input}` && entry.uid === uidOf(live) && !isTerminating(live);
+  return isSame && planning.assess(live).state !== 'failed';
 }

@@ -9,11 +9,17 @@ export function currentRevision(revisions: readonly Revision[]): Revision | unde
   return revisions.findLast(({ input }) => input);
 }
 
-/** The latest revision that succeeded with other manifests than the current ones: where a rollback goes. */
+/**
+ * Where a rollback goes: the latest revision that succeeded with other manifests than the current ones or, after a
+ * rollback that did not succeed, where that one was going.
+ */
 export function lastGoodRevision(revisions: readonly Revision[]): Revision | undefined {
+  const last = revisions.at(-1);
+  const good = revisions.filter(({ outcome, input }) => outcome === 'succeeded' && input);
   // After a run over part of its input, what is live matches no revision.
-  const current = revisions.at(-1)?.input?.digest;
-  return revisions.findLast(({ outcome, input }) => outcome === 'succeeded' && input && input.digest !== current);
+  const isCurrent = ({ input }: Revision): boolean => input?.digest === last?.input?.digest;
+  const unfinished = last?.outcome !== 'succeeded' && last?.description?.startsWith('rollback');
+  return (unfinished ? good.findLast(isCurrent) : undefined) ?? good.findLast((revision) => !isCurrent(revision));
 }
 
 /** Appends a revision and drops the oldest, but never the current manifests or those that a rollback needs. */

@@ -5,17 +5,16 @@ import type { RunEvent } from '../model/event.js';
 import type { Revision } from '../model/record.js';
 import { currentRevision, lastGoodRevision } from '../record/history.js';
 import { decodePlan } from '../record/plan-file.js';
-import { amend } from './amend.js';
 import { apply, carryOut } from './commands.js';
 import { withConnections } from './connections.js';
 import { bareStack, type Declared, declare } from './declared.js';
 import { refuseAbsent } from './history.js';
 import type { ApplyOptions, Consents, RunOptions, RunResult, StackOptions } from './options.js';
-import type { Proposal } from './propose.js';
 import { proposeRollback } from './revert.js';
 import type { Occasion } from './run.js';
 import { openScope } from './scope.js';
 import type { Stack } from './stack.js';
+import { withSafeDeletesOnly } from './unasked.js';
 import { withTurns } from './watch/turn.js';
 
 export interface RollbackOptions extends StackOptions, RunOptions, Consents {
@@ -70,10 +69,13 @@ export async function applyOrRollBack(options: ApplyOptions): Promise<RunResult>
       if (revisions.size === 0) return undefined;
       const stacks = scope.stacks.filter(({ key }) => revisions.has(key.name));
       const others = [...scope.others, ...scope.stacks.filter((stack) => !stacks.includes(stack))];
-      const proposals = await proposeRollback({ ...scope, stacks, others }, revisions, options);
+      const proposals = await proposeRollback({ ...scope, stacks, others }, revisions, {
+        ...options,
+        ...{ targets: undefined, prune: undefined, adopt: undefined },
+      });
       // Agreeing to lose data on the way forward says nothing about what the way back would delete.
       const unasked = { ...options, confirm: undefined, allowDataLoss: undefined };
-      const guarded = proposals.map((proposal, index) => withoutGuardedDeletes(proposal, stacks[index] as Stack));
+      const guarded = withSafeDeletesOnly(proposals, stacks, result.plans);
       return carryOut(guarded, unasked, occasionOf(revisions, options));
     }),
   ).catch((error: unknown) => {
@@ -121,26 +123,6 @@ async function appliedStacks(options: ApplyOptions): Promise<Declared> {
     stateNamespace: stack.namespace,
   }));
   return { chosen, others: [] };
-}
-
-/** With nobody to ask, such a delete is left out, so that it does not keep the rest from going back. */
-function withoutGuardedDeletes(proposal: Proposal, { stored }: Stack): Proposal {
-  const deletes = new Set(
-    proposal.work.plan.steps.flatMap(({ phase, resource }) => (phase === 'delete' ? resource : [])),
-  );
-  const guarded = proposal.work.consents.filter(({ resource }) => deletes.has(resource));
-  const left = new Set(guarded.map(({ resource }) => resource));
-  const { work } = amend(proposal, stored?.record, ({ resource }) =>
-    left.has(resource) ? { note: 'left in place' } : undefined,
-  );
-  const warnings = guarded.map(
-    ({ diagnostic }): Diagnostic => ({
-      ...diagnostic,
-      severity: 'warning',
-      message: `is left in place: ${diagnostic.message}`,
-    }),
-  );
-  return { ...proposal, work: { ...work, plan: { ...work.plan, warnings: [...work.plan.warnings, ...warnings] } } };
 }
 
 function occasionOf(revisions: ReadonlyMap<string, Revision>, { host }: StackOptions): Occasion {

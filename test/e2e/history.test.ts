@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { until } from './support/harness.js';
-import { claim, configMap, deployment, job, mounting, object, secret } from './support/objects.js';
+import { claim, configMap, deployment, job, mounting, namespace, object, secret } from './support/objects.js';
 import { actions, newStack, refused, succeeded } from './support/stack.js';
 
 const BAD_IMAGE = { container: { image: 'sandbox/missing:1' } };
@@ -152,4 +152,25 @@ test.concurrent('a saved plan is rolled back too, but a first install has nowher
   refused(await stack.cluster.kplan(['apply', '--plan', 'saved.plan', '--rollback-on-failure'], { cwd: stack.cwd }));
   expect((await stack.get('configmap', 'one')).data).toEqual({ k: 'v' });
   expect(await stack.stands('job', 'check')).toBe(false);
+});
+
+test.concurrent('a rollback that nobody reviews spares what was adopted, and the Namespace of a bound claim', async () => {
+  const stack = await newStack('unasked');
+  const own = { namespace: `${stack.ns}-own` };
+  await stack.apply(configMap('one'));
+  await stack.kubectl(['create', 'configmap', 'theirs']);
+  const after = { annotations: { 'kplan.dev/depends-on': `Deployment/${own.namespace}/db` } };
+  const bad = [
+    ...[configMap('one'), configMap('theirs'), namespace(own.namespace), claim('data', own)],
+    deployment('db', { pod: mounting('data'), metadata: own }),
+    job('check', { script: { exit: '1' }, metadata: after }),
+  ];
+  refused(await stack.tryApply(bad, '--rollback-on-failure'));
+  const standing = [
+    stack.stands('configmap', 'theirs'),
+    stack.stands('pvc', 'data', own.namespace),
+    stack.stands('namespace', own.namespace),
+    stack.stands('deployment', 'db', own.namespace),
+  ];
+  expect(await Promise.all(standing)).toEqual([true, true, true, false]);
 });

@@ -195,3 +195,15 @@ test.concurrent('a Job with a TTL that is not waited for does not run again', as
   await until(async () => !(await stack.get('job', 'once')));
   expect((await stack.plan(input)).changes).toEqual([]);
 });
+
+test.concurrent('a hook that outlasts its run is waited for by the next, not started again', async () => {
+  const stack = await newStack(cluster, 'outlasts');
+  const pod = { volumes: [{ name: 'go', configMap: { name: 'go' } }] };
+  const input = [settings('1'), hook('migrate', 'pre-apply', { pod })];
+  expect((await stack.attempt('apply', input, '--timeout', '2s')).code).toBe(1);
+  const { uid } = (await stack.get('job', 'migrate')).metadata;
+  await stack.create(configMap('go'));
+  await stack.apply(input);
+  expect((await stack.get('job', 'migrate')).metadata.uid).toBe(uid);
+  expect((await stack.plan(input)).changes).toEqual([]);
+});

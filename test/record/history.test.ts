@@ -40,3 +40,12 @@ test("a watcher's attempts at one input are one revision, and a person's are not
   expect(attempts(BY_WATCH).map(({ outcome }) => outcome)).toEqual(['succeeded', 'failed']);
   expect(attempts()).toHaveLength(4);
 });
+
+test('a rollback that did not succeed is tried again, to the same revision', () => {
+  const good: Run[] = [
+    ['a', 'succeeded'],
+    ['b', 'succeeded'],
+  ];
+  expect(lastGoodRevision(after([...good, ['c', 'failed'], ['b', 'failed', 'rollback to 2']]))?.number).toBe(2);
+  expect(lastGoodRevision(after([...good, ['a', 'cancelled', 'rollback to 1']]))?.number).toBe(1);
+});

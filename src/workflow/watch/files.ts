@@ -76,7 +76,7 @@ function scan(paths: readonly string[]): Scan {
         for (const one of names) pending.push({ path: join(path, one), named: false, rendered: within });
       } else if (counts) {
         hash.update(`${path} ${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}\n`);
-        if (stats.size === 0 && !rendered && MANIFEST_NAME.test(name)) empty.push(path);
+        if (stats.size === 0 && !(rendered && name.startsWith('values')) && MANIFEST_NAME.test(name)) empty.push(path);
       } else continue;
       newestMs = Math.max(newestMs, stats.ctimeMs);
     } catch {

@@ -2,14 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { throwIfErrors } from '../../model/diagnostic.js';
 import type { WatchEvent } from '../../model/watch-event.js';
 import type { Connect } from '../connections.js';
-import { missingConsents } from '../consents.js';
 import type { Scope } from '../propose.js';
 import { holderName } from '../run.js';
 import { Backlog, type Batch, delayAfter, LONGEST_DELAY_MS, LONGEST_JOB_DELAY_MS } from './backlog.js';
 import type { Findings } from './findings.js';
 import { Leadership, type Rival } from './leadership.js';
 import { Members } from './members.js';
-import { AGAIN_MS, leftToAPerson, Mender } from './mender.js';
+import { AGAIN_MS, Mender } from './mender.js';
+import { objections } from './objections.js';
 import { type Emit, keyOf, splitKey, type WatchOptions } from './options.js';
 import { Planner } from './planner.js';
 import { isSettled, narrowed, type Planned, withoutRepeats, withPatience } from './repair.js';
@@ -47,6 +47,8 @@ export class Keeper {
   /** The steps that have succeeded with this input. */
   readonly #done = new Set<string>();
   #snapshot: Snapshot | undefined;
+  /** The latest snapshot that could be planned and needed no consent. Repairs put back what it says. */
+  #accepted: Snapshot | undefined;
   /** The sources have moved on from the snapshot and cannot be read, so it serves only for repairs. */
   #broken = false;
   #started = false;
@@ -128,7 +130,7 @@ export class Keeper {
       }
       await this.#way.poll(this.#snapshot?.stacks ?? []).catch((error: unknown) => findings.sayError(error));
       const batch = this.#started && !this.#way.paused && this.#backlog.take((key) => this.#runs.isBusy(key));
-      if (batch) await this.#repair(this.#snapshot as Snapshot, batch);
+      if (batch) await this.#repair(this.#accepted ?? (this.#snapshot as Snapshot), batch);
       else await sleep(TICK_MS, undefined, { signal: this.#wake.signal }).catch(() => sleep(GATHER_MS));
     }
     return undefined;
@@ -179,7 +181,8 @@ export class Keeper {
     findings.say([...snapshot.warnings, ...works.flatMap(({ plan }) => plan.warnings)]);
     this.#mender.report(all);
     const fresh = options.heal ? all.filter((planned) => !isSettled(planned)) : [];
-    throwIfErrors(fresh.flatMap(({ proposal }) => missingConsents(proposal.work, 'error').map(leftToAPerson)));
+    throwIfErrors(fresh.flatMap((planned) => objections(planned, snapshot, this.#accepted === undefined)));
+    this.#accepted = snapshot;
     this.#passIn(options.intervalMs ?? INTERVAL_MS);
     const chosen = this.#mender.choose(options.heal ? all.filter(isSettled) : [], () => true);
     if (fresh.length === 0) this.#failures = 0;
@@ -253,6 +256,7 @@ export class Keeper {
       this.#revisions = undefined;
       if (snapshot.digest !== this.#snapshot?.digest) return;
       for (const key of ended.done) this.#done.add(key);
+      if (ended.outcome === 'succeeded') this.#done.clear();
       if (ended.outcome === 'failed') this.#backOff(ended.jobFailed ? LONGEST_JOB_DELAY_MS : 4 * LONGEST_DELAY_MS);
       else this.#passIn(ended.outcome === 'again' ? AGAIN_MS : 0);
     };

@@ -16,11 +16,19 @@ export interface Planned {
 }
 
 /** A whole run has succeeded with this very input, so whatever differs now is drift. */
-export function isSettled({ proposal: { work }, record }: Planned): boolean {
+export function isSettled(planned: Planned): boolean {
+  const {
+    proposal: { work },
+    record,
+  } = planned;
+  const entries = entriesOf(planned);
   return (
     work.intent.hooks?.settled === true &&
     record?.revisions.at(-1)?.outcome === 'succeeded' &&
-    !work.plan.steps.some(({ phase }) => phase === 'delete')
+    // An object with no entry was taken by a destroy that went only part of the way.
+    !work.plan.steps.some(
+      ({ phase, action, resource }) => phase === 'delete' || (action === 'create' && !entries.has(resource)),
+    )
   );
 }
 
