@@ -22,14 +22,14 @@ let empty: Promise<string[]> | undefined;
 test.for([
   { name: 'kube-prometheus', objects: 131, flags: [] },
   { name: 'argo-cd', objects: 60, flags: ['-n', 'argocd', '--create-namespace'] },
-  { name: 'cert-manager', objects: 51, flags: [] },
+  { name: 'cert-manager', objects: 51, flags: [], kept: 6 },
   { name: 'metrics-server', objects: 9, flags: [] },
   { name: 'online-boutique', objects: 35, flags: [] },
   { name: 'voting-app', objects: 9, flags: [] },
 ])(
   '$name installs in one run, settles, and leaves nothing behind',
   { timeout: 900_000 },
-  async ({ name, objects, flags }, context) => {
+  async ({ name, objects, flags, kept = 0 }, context) => {
     const input = [corpus(context, 'stacks', name), '--stack', name, ...flags];
     empty ??= until(() => cluster.get('configmap', 'kube-root-ca.crt', 'kube-system')).then(inventory);
     const before = await empty;
@@ -50,6 +50,12 @@ test.for([
     succeeded(second);
 
     succeeded(await cluster.kplan(['destroy', '--stack', name, ...flags.slice(0, 2), '--yes']));
+    if (kept > 0) {
+      // These CRDs ask to be kept, by helm.sh/resource-policy.
+      const crds = (await cluster.kubectl(['get', 'crds', '-o', 'name'])).trim().split('\n');
+      expect(crds).toHaveLength(kept);
+      await cluster.kubectl(['delete', ...crds]);
+    }
     // What the controllers made for the stack's objects goes a moment after them.
     await expect
       .poll(async () => (await inventory()).filter((one) => !before.includes(one)), { timeout: 30_000 })

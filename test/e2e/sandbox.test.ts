@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { delimiter, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
@@ -359,7 +359,8 @@ describe('up and down', () => {
 
     expect((await sandbox(['up', '--dir', dir], pathWith('etcd', ''))).code).toBe(0);
     const record = remember(dir);
-    rmSync(dir, { recursive: true, maxRetries: 3 });
+    // The programs write into the folder while it is being emptied, so it is first moved away in one step.
+    renameSync(dir, `${dir}-gone`);
     await until(() => !pids(record).some(Boolean));
   });
 
