@@ -23,7 +23,7 @@ interface Progress {
   readonly close: () => Promise<void> | void;
 }
 
-type View = Required<Pick<RunOptions, 'onPlan' | 'onEvent' | 'signal'>> & Pick<RunOptions, 'confirm'>;
+type View = Required<Pick<RunOptions, 'onPlan' | 'onInspector' | 'onEvent' | 'signal'>> & Pick<RunOptions, 'confirm'>;
 
 const CODES = {
   succeeded: EXIT.success,
@@ -97,13 +97,16 @@ export async function attend({ output, yes, stack }: Mode, start: (view: View) =
     print('\n');
     progress = plainProgress(plans, { out: print, err: complain, style: style() });
   };
-  const onPlan: View['onPlan'] = (planned, inspector) => {
+  const onPlan: View['onPlan'] = (planned) => {
     // A rollback after a failure is a second plan, and a second run.
     void progress?.close();
-    [plans, inspect, progress] = [planned, inspector, undefined];
+    [plans, progress] = [planned, undefined];
     if (!json) print(planText(plans, style()));
     else if (!yes && process.stdin.isTTY) complain(planText(plans, style()));
     tell(plans.flatMap(({ warnings }) => warnings));
+  };
+  const onInspector: View['onInspector'] = (inspector) => {
+    inspect = inspector;
   };
   const confirm = async (): Promise<boolean> => {
     if (!process.stdin.isTTY) {
@@ -118,7 +121,13 @@ export async function attend({ output, yes, stack }: Mode, start: (view: View) =
   };
 
   try {
-    const { outcome } = await start({ onPlan, confirm: yes ? undefined : confirm, onEvent, signal: interrupts.signal });
+    const { outcome } = await start({
+      onPlan,
+      onInspector,
+      confirm: yes ? undefined : confirm,
+      onEvent,
+      signal: interrupts.signal,
+    });
     await end(outcome === 'declined' ? 'cancelled' : outcome);
     if (outcome === 'declined') complain('Declined; nothing was changed.\n');
     return CODES[outcome];

@@ -30,7 +30,12 @@ export function toggle(describe: string, group: string): { type: 'boolean'; desc
 export function format<const Choices extends readonly [string, ...string[]]>(
   ...choices: Choices
 ): Valued<Choices[number]> & { readonly default: Choices[0] } {
-  const coerce = (value: unknown): Choices[number] => valuesOf(value).at(-1) ?? choices[0];
+  // A report is `text` and a run's lines are `plain`, which nobody should have to remember.
+  const lines = choices.find((choice) => choice === 'text' || choice === 'plain') ?? choices[0];
+  const coerce = (value: unknown): Choices[number] =>
+    valuesOf(value)
+      .at(-1)
+      ?.replace(/^(text|plain)$/, lines) ?? choices[0];
   return { alias: 'o', choices, default: choices[0], requiresArg: true, describe: 'Format', coerce };
 }
 
@@ -54,7 +59,7 @@ export const STACK_FLAGS = {
   ...INPUT_FLAGS,
   'state-namespace': text("Where the stack's record is; by default the namespace", 'Input:'),
   kubeconfig: text('In place of KUBECONFIG or ~/.kube/config', 'Cluster:'),
-  context: text('In place of the current context', 'Cluster:'),
+  context: text('In place of the current context, for stacks that name none', 'Cluster:'),
   as: text('A user to impersonate', 'Cluster:'),
   'as-group': list('A group to impersonate', 'Cluster:'),
 } as const;
@@ -81,6 +86,9 @@ export const PLANNING_FLAGS = {
   wait: toggle('--no-wait does not wait for objects to be healthy', 'Plan:'),
 } as const;
 
+/** These shape the plan of an apply, and no other. */
+export const APPLY_SHAPING = ['adopt', 'create-namespace', 'restart-on-change', 'prune', 'wait'] as const;
+
 export const RUN_FLAGS = {
   yes: { ...toggle('Do not ask', 'Run:'), alias: ['y', 'auto-approve'] },
   timeout: { ...text('For each step', 'Run:'), defaultDescription: '5m' },
@@ -97,6 +105,17 @@ export const RUN_FLAGS = {
   concurrency: { ...text('How many objects are written at once', 'Run:'), defaultDescription: '32' },
   output: format('auto', 'plain', 'json'),
 } as const;
+
+/** A flag that would be ignored is refused, since someone may be relying on it. */
+export function refuseFlags(
+  flags: Readonly<Record<string, unknown>>,
+  names: readonly string[],
+  why: string,
+  hint: string,
+): void {
+  const given = names.find((name) => flags[name] !== undefined);
+  if (given) throw failure('usage', `--${flags[given] === false ? 'no-' : ''}${given} ${why}`, { hint });
+}
 
 export function inputOptions(flags: Flags<typeof INPUT_FLAGS>): InputOptions {
   const { paths = [], filename = [], kustomize, project } = flags;

@@ -1,7 +1,16 @@
 import type { CommandModule } from 'yargs';
 import { hasChanges, type Plan } from '../src/model/plan.js';
 import { defineCommand } from './command.js';
-import { format, HOOKS_FLAG, PLANNING_FLAGS, planningOptions, text, toggle } from './flags.js';
+import {
+  APPLY_SHAPING,
+  format,
+  HOOKS_FLAG,
+  PLANNING_FLAGS,
+  planningOptions,
+  refuseFlags,
+  text,
+  toggle,
+} from './flags.js';
 import { complain, EXIT, print, report, style } from './terminal.js';
 
 const VIEWS: Readonly<Record<string, (plans: readonly Plan[]) => Promise<string>>> = {
@@ -27,6 +36,9 @@ export const planCommand: CommandModule = defineCommand({
     ['kplan plan --destroy --stack shop', 'See what removing a stack would delete'],
   ],
   async run(flags) {
+    if (flags.destroy)
+      refuseFlags(flags, APPLY_SHAPING, 'has no meaning in a destroy', 'narrow a destroy with --target');
+    else refuseFlags(flags, ['hooks'], 'is only for a destroy', 'add --destroy, or leave it out');
     const { plan } = await import('../src/workflow/commands.js');
     const plans = await plan({ ...planningOptions(flags), destroy: flags.destroy, hooks: flags.hooks, out: flags.out });
     print((await VIEWS[flags.output]?.(plans)) ?? '');

@@ -10,6 +10,9 @@ export const rollbackCommand: CommandModule = defineCommand({
     ...STACK_FLAGS,
     'allow-data-loss': PLANNING_FLAGS['allow-data-loss'],
     'allow-replace': PLANNING_FLAGS['allow-replace'],
+    adopt: PLANNING_FLAGS.adopt,
+    'restart-on-change': PLANNING_FLAGS['restart-on-change'],
+    wait: PLANNING_FLAGS.wait,
     ...RUN_FLAGS,
   },
   examples: [
@@ -24,6 +27,9 @@ export const rollbackCommand: CommandModule = defineCommand({
       ...runOptions(flags),
       allowDataLoss: deleteOptions({ ...flags, target: undefined }).allowDataLoss,
       allowReplace: flags['allow-replace'],
+      adopt: flags.adopt,
+      restartOnChange: flags['restart-on-change'],
+      wait: flags.wait,
       revision: number === undefined ? undefined : Number(number),
     };
     const [{ rollback }, { attend }] = await Promise.all([

@@ -20,6 +20,8 @@ const TAKES_FILE = /^(-f|--filename|--out|--plan|--var-file)$/;
 
 /** Rewrites the spellings that yargs would misread. */
 export function prepareArguments(args: readonly string[]): string[] {
+  // To a shell that asks for completions, `--` is the start of a flag.
+  if (args[0] === '--get-yargs-completions') return [...args];
   const end = args.includes('--') ? args.indexOf('--') : args.length;
   const flags = args.slice(0, end).flatMap((arg, index) => {
     // yargs drops a lone `-`, as a positional and as a value.

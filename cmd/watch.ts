@@ -1,6 +1,7 @@
 import type { CommandModule } from 'yargs';
 import { failure } from '../src/model/diagnostic.js';
 import type { WatchEvent } from '../src/model/watch-event.js';
+import { eventJson } from '../src/ui/progress/json.js';
 import { defineCommand } from './command.js';
 import {
   duration,
@@ -55,7 +56,7 @@ export const watchCommand: CommandModule = defineCommand({
       () => false,
     );
     interrupts.beGentle();
-    const [{ watch }, { watchEventJson, watchLog }, { watchMetrics }, { listen }] = await Promise.all([
+    const [{ watch }, { watchLog }, { watchMetrics }, { listen }] = await Promise.all([
       import('../src/workflow/watch/index.js'),
       import('../src/ui/watch.js'),
       import('../src/ui/metrics.js'),
@@ -67,7 +68,7 @@ export const watchCommand: CommandModule = defineCommand({
     const log = watchLog({ out: print, err: complain, style: style() });
     const onEvent = (event: WatchEvent): void => {
       metrics.onEvent(event);
-      if (flags.output === 'json') print(watchEventJson(event));
+      if (flags.output === 'json') print(eventJson(event));
       else log(event);
     };
     try {

@@ -12,7 +12,7 @@ import { oneLine, progressing } from './verdict.js';
 export interface HealthOptions {
   /** The rule for the object's kind. The object's own annotations win over it. */
   readonly rule?: HealthRule;
-  /** False judges well-known custom kinds by conventions alone, as if they were unknown. */
+  /** False judges well-known custom kinds by conventions alone, as if they were unknown. @internal */
   readonly table?: boolean;
 }
 

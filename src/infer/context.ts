@@ -1,4 +1,4 @@
-import type { Graph, LooseReference } from '../model/dependency.js';
+import type { Inference, LooseReference } from '../model/dependency.js';
 import type { Diagnostic } from '../model/diagnostic.js';
 import type { Resource } from '../model/resource.js';
 import { type Catalog, catalogOf } from './catalog.js';
@@ -30,7 +30,7 @@ export interface Findings {
   /** From the `wave` rule. The rules after it cannot make an object wait for a later stage. */
   readonly stages?: readonly Stage[];
   readonly looseReferences?: readonly LooseReference[];
-  readonly reruns?: Graph['reruns'];
+  readonly reruns?: Inference['reruns'];
   readonly diagnostics?: readonly Diagnostic[];
 }
 

@@ -1,5 +1,5 @@
 import { levelsOf } from '../../graph/levels.js';
-import type { Dependency, Graph, GraphNode } from '../model/dependency.js';
+import type { Dependency, GraphNode, Inference } from '../model/dependency.js';
 import type { Source } from '../model/diagnostic.js';
 import { compareText } from '../model/id.js';
 import type { Resource } from '../model/resource.js';
@@ -42,7 +42,7 @@ const INFERENCE_RULES: readonly InferenceRule[] = [
 ];
 
 /** Works out what depends on what. It needs no cluster, and the order of `resources` makes no difference. */
-export function inferGraph(resources: readonly Resource[]): Graph {
+export function inferGraph(resources: readonly Resource[]): Inference {
   const { context, diagnostics } = contextOf(resources);
   const { catalog, workloads, isCut } = context;
   const findings: Findings[] = [];

@@ -1,6 +1,13 @@
 import { breakCycles, findCycles } from '../../graph/cycles.js';
 import { levelsOf } from '../../graph/levels.js';
-import { type CrossEdge, type Dependency, type Graph, type GraphNode, RULES } from '../model/dependency.js';
+import {
+  type CrossEdge,
+  type Dependency,
+  type Graph,
+  type GraphNode,
+  type Inference,
+  RULES,
+} from '../model/dependency.js';
 import { type Diagnostic, problem, type Source } from '../model/diagnostic.js';
 import { groupBy } from '../model/group-by.js';
 import { compareText } from '../model/id.js';
@@ -18,7 +25,7 @@ export interface StackInput {
 
 export interface ProjectGraph {
   /** By stack. What another stack supplies is no longer outside, or loose. */
-  readonly graphs: ReadonlyMap<string, Graph>;
+  readonly graphs: ReadonlyMap<string, Inference>;
   /** Acyclic, together with the stacks' own edges and their `dependsOn`. */
   readonly edges: readonly CrossEdge[];
   readonly dropped: readonly CrossEdge[];
@@ -47,7 +54,7 @@ export function inferProject(stacks: readonly StackInput[]): ProjectGraph {
         found[kind].push(between(dependentStack, prerequisiteStack, edge));
       }
     }
-    for (const { name } of group) graphs.set(name, within(graphs.get(name) as Graph, union));
+    for (const { name } of group) graphs.set(name, within(graphs.get(name) as Inference, union));
   }
   if (found.edges.length === 0) return { graphs, ...found, dropped: [], diagnostics: [] };
 
@@ -72,7 +79,7 @@ function withoutStages(resource: Resource): Resource[] {
   return [{ ...resource, intent: { ...resource.intent, hook: undefined, wave: 0, groups: [], groupRules: [] } }];
 }
 
-function within(graph: Graph, union: Graph): Graph {
+function within(graph: Inference, union: Inference): Inference {
   const outside = new Set(union.nodes.flatMap(({ id, type }) => (type === 'outside' ? id : [])));
   const supplied = new Set(graph.nodes.flatMap(({ id, type }) => (type === 'outside' && !outside.has(id) ? id : [])));
   const loose = new Set(union.looseReferences.map(({ target }) => target));
@@ -90,7 +97,7 @@ function between(dependentStack: string, prerequisiteStack: string, edge: Depend
 }
 
 /** Each stack's own edges, and its `dependsOn` through a barrier after the other stack. */
-function ownEdges(stacks: readonly StackInput[], graphs: ReadonlyMap<string, Graph>): CrossEdge[] {
+function ownEdges(stacks: readonly StackInput[], graphs: ReadonlyMap<string, Inference>): CrossEdge[] {
   const names = new Set(stacks.map(({ name }) => name));
   const needed = new Set(stacks.flatMap(({ dependsOn }) => dependsOn));
   return stacks.flatMap(({ name, dependsOn, resources, source }) => {
@@ -159,10 +166,6 @@ export function mergedGraph(stacks: readonly StackInput[], project: ProjectGraph
       .sort((a, b) => a.level - b.level || compareText(a.id, b.id)),
     edges,
     dropped: [...dropped, ...project.dropped].map(rename),
-    teardown: edges,
-    looseReferences: graphs.flatMap(([, graph]) => graph.looseReferences),
-    configUses: graphs.flatMap(([, graph]) => graph.configUses),
-    reruns: graphs.flatMap(([, graph]) => graph.reruns),
     diagnostics: [...graphs.flatMap(([, graph]) => graph.diagnostics), ...project.diagnostics],
   };
 }

@@ -89,9 +89,11 @@ function unknownKey(key: string, source: Source): Diagnostic {
   });
 }
 
+export const HELM_RELEASE = 'Helm release';
+
 /** A `managed-by: Helm` label is no mark: `helm template` writes it too. */
 const OWNER_MARKS: readonly { key: string; owner: string; name?: (value: string) => string | undefined }[] = [
-  { key: 'meta.helm.sh/release-name', owner: 'Helm release' },
+  { key: 'meta.helm.sh/release-name', owner: HELM_RELEASE },
   { key: 'argocd.argoproj.io/tracking-id', owner: 'Argo CD application', name: (value) => value.split(':')[0] },
   { key: 'kustomize.toolkit.fluxcd.io/name', owner: 'Flux Kustomization' },
   { key: 'kapp.k14s.io/app', owner: 'kapp app' },

@@ -32,7 +32,7 @@ export interface Dependency {
   readonly gate: Gate;
   /** Where the input gives the reason: an annotation, or else the first line of the dependent. */
   readonly source: Source;
-  /** The very field, where `source` is only the object. May parse again: not for hot paths. */
+  /** The very field, where `source` is only the object. May parse again: not for hot paths. @internal */
   readonly locate?: () => Source;
 }
 
@@ -84,12 +84,16 @@ export interface Graph {
   readonly edges: readonly Dependency[];
   /** Preferred edges that would have closed a loop. */
   readonly dropped: readonly Dependency[];
+  /** Cycles of required edges and bad `depends-on` targets are errors here; the rest is then best effort. */
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+/** The graph, and what else the planner needs of inference. */
+export interface Inference extends Graph {
   /** The order of deletes, acyclic: a dependent is gone before its prerequisite goes. Mostly `edges`. */
   readonly teardown: readonly Dependency[];
   readonly looseReferences: readonly LooseReference[];
   readonly configUses: readonly ConfigUse[];
   /** Jobs that write into an object, and so run again when that object is recreated. */
   readonly reruns: readonly { readonly job: string; readonly object: string }[];
-  /** Cycles of required edges and bad `depends-on` targets are errors here; the rest is then best effort. */
-  readonly diagnostics: readonly Diagnostic[];
 }

@@ -23,7 +23,7 @@ export interface CriticalStep extends OfStep {
  * and nothing if the run was cancelled first or it is an `on-failure` hook that was not needed.
  */
 export type EventBody =
-  | { readonly type: 'run.started'; readonly operation: 'apply' | 'destroy'; readonly steps: number }
+  | { readonly type: 'run.started'; readonly operation: 'apply' | 'destroy'; readonly stepCount: number }
   | (OfStep & { readonly type: 'step.started' })
   /** The server has accepted the write or the delete; the wait begins. */
   | (OfStep & { readonly type: 'step.written' })
@@ -57,6 +57,8 @@ export type EventBody =
   | {
       readonly type: 'run.finished';
       readonly outcome: Outcome;
+      /** Ends the rollback of a failed apply, and is its outcome. `outcome` is then the apply's. */
+      readonly rollback?: Outcome;
       readonly durationMs: number;
       /** The steps that succeeded, by action. */
       readonly summary: Summary;
@@ -68,6 +70,7 @@ export type EventBody =
 
 /**
  * All that the engine says while it runs. `at` is an ISO time. A run over several stacks still has one
- * `run.started` and one `run.finished`, whose `stack` joins the names with commas.
+ * `run.started` and one `run.finished`, whose `stack` joins the names with commas. A rollback after a failure is
+ * a second run.
  */
 export type RunEvent = EventBody & { readonly at: string; readonly stack: string };

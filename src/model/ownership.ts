@@ -52,6 +52,9 @@ export function stampedByUs(live: JsonObject, marks: Marks): boolean {
   return partOf(live) === marks.label && managersOf(live, ['metadata', 'labels', PART_OF]).includes(MANAGER);
 }
 
+/** How `disowned` begins if another stack or tool has the object. */
+export const TAKEN_OVER = 'now belongs to';
+
 /** Why the stack may not delete the object that stands under an entry's name. Undefined is the proof that it may. */
 export function disowned(
   live: JsonObject,
@@ -59,13 +62,13 @@ export function disowned(
   marks: Marks,
 ): string | undefined {
   const label = partOf(live);
-  if (label && label !== marks.label) return `now belongs to ${describeSet(live)}`;
+  if (label && label !== marks.label) return `${TAKEN_OVER} ${describeSet(live)}`;
   if (uidOf(live) !== entry.uid && !(entry.pending && stampedByUs(live, marks))) {
     return entry.uid ? 'recreated by someone else' : 'created by someone else';
   }
   if (!label) return "no longer has the stack's label";
   const other = foreignOwner(live);
-  return other && other !== entry.adoptedFrom ? `now belongs to ${other}` : undefined;
+  return other && other !== entry.adoptedFrom ? `${TAKEN_OVER} ${other}` : undefined;
 }
 
 /** The stack, or other ApplySet, whose label the object has. */

@@ -37,8 +37,6 @@ export interface StackConfig {
   readonly createNamespace?: boolean;
   /** Other stacks of the project. These edges form no loop. */
   readonly dependsOn: readonly string[];
-  /** Where each of `dependsOn` is written. */
-  readonly dependsOnSources?: Readonly<Record<string, Source>>;
   readonly variables: Readonly<Record<string, string>>;
   /** By `Kind[.group]`. The expressions are not checked yet. */
   readonly healthRules: Readonly<Record<string, HealthRule & { readonly source: Source }>>;

@@ -6,11 +6,11 @@ export type WatchBody =
   | EventBody
   /** It has read the sources, reached the clusters and, if it heals, become the leader. */
   | { readonly type: 'watch.started'; readonly context: string; readonly server: string; readonly heal: boolean }
-  | { readonly type: 'watch.standby'; readonly leader: string }
+  | { readonly type: 'watch.standby'; readonly holder: string }
   /** Nothing is written while `holder` works on the stack. */
   | { readonly type: 'watch.paused'; readonly holder: string }
   /** A full pass has found nothing to do. */
-  | { readonly type: 'watch.synced'; readonly objects: number }
+  | { readonly type: 'watch.synced'; readonly objectCount: number }
   | { readonly type: 'watch.retrying'; readonly delayMs: number; readonly resource?: string }
   /** It no longer follows the stacks: it was told to stop, lost its Lease, or starts again after an error. */
   | { readonly type: 'watch.stopped' }

@@ -43,8 +43,8 @@ export interface Case extends Subject, Circumstances, Claim {
   readonly planning: Planning;
   readonly entry: Entry;
   readonly applied: string;
-  /** Set for a Job. */
-  readonly succeeded: string | undefined;
+  /** Set for a Job: what the record remembers once it has succeeded. */
+  readonly jobHash: string | undefined;
 }
 
 /** Decides what to do about one ordinary resource, asking the server only where the record cannot answer. */
@@ -54,14 +54,14 @@ export async function decide(subject: Subject, circumstances: Circumstances, pla
   if (live && (isTerminating(live) || one.doomed)) {
     return { ...(await recreate(one, 'is being deleted; made again once it is gone')), action: 'create', changes: [] };
   }
-  if (one.succeeded) {
+  if (one.jobHash) {
     const trigger = one.trigger ?? (config?.restart ? 'its config changed' : undefined);
     const health = live && planning.assess(live);
-    const verdict = judgeJob({ resource, entry, hash: one.succeeded, health, trigger });
+    const verdict = judgeJob({ resource, entry, hash: one.jobHash, health, trigger });
     if (verdict?.run) return live ? recreate(one, verdict.why) : create(one, [verdict.why]);
     if (verdict) return { ...decision(one, 'keep', [], [verdict.why]), entry };
   }
-  if (!live) return create(one, entry.uid && !one.succeeded ? ['deleted outside kplan'] : []);
+  if (!live) return create(one, entry.uid && !one.jobHash ? ['deleted outside kplan'] : []);
   if (entry.applied !== one.applied) warnOfIdleEdits(resource, live, one.leave, planning);
   if (resource.intent.mode === 'create-only') return keep(one, false);
   const verified =
@@ -82,14 +82,13 @@ export function openCase(subject: Subject, circumstances: Circumstances, plannin
     adoptedFrom: claimed.adoptedFrom,
     implicit: planning.implicit.has(resource.id) || undefined,
   };
-  const succeeded = isOneShot(resource) ? jobHash(salt, resource.manifest) : undefined;
   return {
     ...subject,
     ...circumstances,
     ...claimed,
     planning,
     entry,
-    succeeded,
+    jobHash: isOneShot(resource) ? jobHash(salt, resource.manifest) : undefined,
     applied: hashOf(salt, resource.manifest),
   };
 }
@@ -115,7 +114,7 @@ function decision(
 }
 
 function keep(one: Case, verified: boolean): Decision {
-  const { live = {}, address, wait, succeeded, planning, applied, config } = one;
+  const { live = {}, address, wait, jobHash: succeeded, planning, applied, config } = one;
   const uid = uidOf(live);
   const proof = { uid, pending: undefined, applied, verified: verifiedHash(planning.record.salt, live, one.leave) };
   const entry = { ...one.entry, ...(verified ? proof : {}), config: one.entry.config ?? config?.hash };
@@ -129,7 +128,7 @@ function keep(one: Case, verified: boolean): Decision {
 
 /** A step that writes the manifest. */
 export function writing(one: Case, base: Decision, parts: Partial<WriteTask>, answer: Preview | undefined): Tentative {
-  const { resource, live, newName, applied, succeeded, config, entry, wait, planning } = one;
+  const { resource, live, newName, applied, jobHash: succeeded, config, entry, wait, planning } = one;
   const fresh = parts.uid === undefined;
   const name = newName && (fresh ? newName : one.address.name);
   const address = { ...one.address, name: name ?? one.address.name };
@@ -188,7 +187,7 @@ export async function recreate(one: Case, why: string, known?: Preview): Promise
   const ask = !one.unreachable && !one.doomed && isReplaceable(resource);
   const answer = known ?? (ask ? await previewFresh(planning.cluster, body) : undefined);
   const proved = answer?.type === 'replace' ? answer : undefined;
-  const changes = estimatedChanges(live, body, proved?.object, one.succeeded ? JOB_FIELDS : proved?.causes);
+  const changes = estimatedChanges(live, body, proved?.object, one.jobHash ? JOB_FIELDS : proved?.causes);
   const replaces = { address, uid: uidOf(live) };
   return writing(one, decision(one, 'replace', changes, why ? [why] : []), { replaces }, answer);
 }

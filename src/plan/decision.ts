@@ -1,5 +1,5 @@
 import type { Address, ClusterReader } from '../model/cluster.js';
-import type { CrossEdge, Dependency, Graph } from '../model/dependency.js';
+import type { CrossEdge, Dependency, Inference } from '../model/dependency.js';
 import type { Diagnostic, Source } from '../model/diagnostic.js';
 import type { Health, HealthRule } from '../model/health.js';
 import type { Occasion } from '../model/intent.js';
@@ -11,7 +11,7 @@ import type { Resource } from '../model/resource.js';
 import type { Redact } from '../model/secrets.js';
 import type { Consent, Task } from '../model/work.js';
 
-export interface PlanOptions {
+export interface Choices {
   /** Full ids. The plan is narrowed to them and their prerequisites or, for a destroy, their dependents. */
   readonly targets?: readonly string[];
   readonly adopt?: boolean;
@@ -32,14 +32,14 @@ export interface PlanInput {
   readonly operation: 'apply' | 'destroy';
   /** For a destroy, the input last applied: only its hooks matter. */
   readonly resources: readonly Resource[];
-  readonly graph: Graph;
+  readonly graph: Inference;
   /** The ids of the Namespaces among `resources` that `--create-namespace` added. */
   readonly implicit: ReadonlySet<string>;
   /** A new record if the stack has none, and then no `recordVersion`. */
   readonly record: StackRecord;
   readonly recordVersion?: string;
   readonly assess: (live: JsonObject, rule?: HealthRule) => Health;
-  readonly options: PlanOptions;
+  readonly options: Choices;
   readonly standing: Standing;
 }
 

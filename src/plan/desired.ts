@@ -7,6 +7,7 @@ import { checkCrdUpdate } from './crd-changes.js';
 import { type Circumstances, decide, openCase, type Tentative } from './decide.js';
 import { type Decision, type Planning, writes } from './decision.js';
 import { decideHook } from './hooks.js';
+import { TRIGGERED } from './jobs.js';
 import type { LeftFields } from './leave.js';
 import type { NamespaceState } from './namespaces.js';
 import { checkFields, reportRefusals } from './refusals.js';
@@ -88,7 +89,7 @@ export async function decideDesired(
   ]);
   const isNew = (id: string): boolean => ['create', 'replace'].includes(first(id)?.action ?? '');
   const reruns = graph.reruns.filter(({ job, object }) => isNew(object) && first(job)?.action === 'keep');
-  const triggers = new Map(reruns.map(({ job, object }) => [job, `runs again for the new ${object}`]));
+  const triggers = new Map(reruns.map(({ job, object }) => [job, `${TRIGGERED} ${object}`]));
   await decideAll(
     subjects.filter(({ resource }) => triggers.has(resource.id)),
     triggers,

@@ -74,13 +74,13 @@ export async function assessFallout(demolition: Demolition): Promise<Fallouts> {
   return new Map(await pMap(doomed, assess, { concurrency: 4 }));
 }
 
-type Standing = 'ours' | 'byproduct' | 'foreign' | 'kept';
+type Belonging = 'ours' | 'byproduct' | 'foreign' | 'kept';
 
 /** What an object in a doomed Namespace, or of a doomed kind, is to the stacks of the run. */
 function standings(
   demolition: Demolition,
   discovery: Discovery,
-): (object: JsonObject, container: JsonObject) => Standing {
+): (object: JsonObject, container: JsonObject) => Belonging {
   const { doomed, ending, kept, operation } = demolition;
   const own = new Set(doomed.map(uidOf));
   const isByproduct = byproductOf(doomed);

@@ -1,8 +1,9 @@
-import { foreignOwner, readIntent } from '../model/annotations.js';
+import { foreignOwner, HELM_RELEASE, readIntent } from '../model/annotations.js';
 import { problem } from '../model/diagnostic.js';
 import { hashOf } from '../model/hash.js';
 import { formatKind } from '../model/id.js';
 import type { Occasion } from '../model/intent.js';
+import { keepGuard } from '../model/keep.js';
 import { builtinKind } from '../model/kinds.js';
 import { isTerminating, partOf, uidOf } from '../model/ownership.js';
 import type { Phase } from '../model/plan.js';
@@ -38,7 +39,7 @@ export function occasionOf(subjects: readonly Subject[], { record, options, mark
   const wasInstalled = ({ live, address }: Subject): boolean =>
     live !== undefined &&
     address.kind !== 'Namespace' &&
-    (foreignOwner(live)?.startsWith('Helm') === true || (partOf(live) ?? marks.label) !== marks.label);
+    (foreignOwner(live)?.startsWith(HELM_RELEASE) === true || (partOf(live) ?? marks.label) !== marks.label);
   return options.occasion ?? (record.installed || subjects.some(wasInstalled) ? 'upgrade' : 'install');
 }
 
@@ -93,10 +94,12 @@ export function duePhases(
 /** One step for each phase in which the hook runs. Each makes the object anew. */
 export async function decideHook(one: Case, phases: readonly Phase[], input: string): Promise<Tentative[]> {
   const { resource, live, planning, adoption, address } = one;
-  const lasting = LASTING.includes(formatKind(resource.ref)) || resource.intent.keep.prune !== undefined;
+  // Its entry has the manifest's guards.
+  const kept = resource.intent.keep.prune ?? keepGuard(live ?? {}, one.entry, planning.operation);
+  const lasting = LASTING.includes(formatKind(resource.ref)) || kept !== undefined;
   const recreated =
-    resource.intent.hook?.cleanUp.includes('before-creation') || one.succeeded || resource.ref.kind === 'Pod';
-  const anew = live && recreated && (!lasting || one.succeeded) && !isUnderWay(one, phases[0], input);
+    resource.intent.hook?.cleanUp.includes('before-creation') || one.jobHash || resource.ref.kind === 'Pod';
+  const anew = live && recreated && (!lasting || one.jobHash) && !isUnderWay(one, phases[0], input);
   // Helm leaves no mark of ownership on its hooks, so one that it left behind is known by being a hook.
   if (anew && adoption && !planning.options.adopt && !readIntent(live, resource.locate).intent.hook) {
     const hint = 'rename the hook, or agree to lose that object with --adopt';
@@ -108,7 +111,7 @@ export async function decideHook(one: Case, phases: readonly Phase[], input: str
     first.task?.type === 'write' ? first : writing(one, first, { uid: uidOf(live) }, { type: 'replace', causes: [] });
   const policies = lasting ? [] : (resource.intent.hook?.cleanUp.filter((when) => when !== 'before-creation') ?? []);
   return phases.flatMap((phase, index): Tentative | [] => {
-    if (base.task?.type !== 'write' || (lasting && !one.succeeded && index > 0)) return [];
+    if (base.task?.type !== 'write' || (lasting && !one.jobHash && index > 0)) return [];
     // Nothing would ever delete what a destroy leaves, since the record goes too.
     const cleanUp = planning.operation === 'destroy' && !lasting ? [...policies, 'succeeded' as const] : policies;
     const again = { uid: undefined, adopts: undefined, replaces: { address: base.task.address ?? address } };
@@ -131,17 +134,11 @@ export async function decideHook(one: Case, phases: readonly Phase[], input: str
 
 /** A hook Job that outlasted the run which started it is waited for, since killing a migration halfway does harm. */
 function isUnderWay(
-  { resource, live, entry, succeeded, planning }: Case,
+  { resource, live, entry, jobHash, planning }: Case,
   phase: Phase | undefined,
   input: string,
 ): boolean {
-  if (
-    !live ||
-    !succeeded ||
-    planning.operation !== 'apply' ||
-    phase === 'on-failure' ||
-    resource.intent.run === 'always'
-  )
+  if (!live || !jobHash || planning.operation !== 'apply' || phase === 'on-failure' || resource.intent.run === 'always')
     return false;
   const isSame = entry.startedFor === `${phase} ${input}` && entry.uid === uidOf(live) && !isTerminating(live);
   return isSame && planning.assess(live).state !== 'failed';

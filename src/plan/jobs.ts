@@ -24,6 +24,9 @@ export function jobHash(salt: string, manifest: JsonObject): string {
   return hashOf(salt, withValue(manifest, ['metadata', 'annotations'], Object.fromEntries(others)));
 }
 
+/** How the note of a Job begins if it runs because an object that it fills in is made anew. */
+export const TRIGGERED = 'runs again for the new';
+
 interface JobFacts {
   readonly resource: Resource;
   readonly entry: Entry | undefined;

@@ -5,7 +5,7 @@ import { warning } from '../model/diagnostic.js';
 import { formatKind, parseId } from '../model/id.js';
 import type { JsonObject } from '../model/json.js';
 import { keepGuard } from '../model/keep.js';
-import { disowned, uidOf } from '../model/ownership.js';
+import { disowned, TAKEN_OVER, uidOf } from '../model/ownership.js';
 import type { Entry } from '../model/record.js';
 import { explainRefusal } from '../model/refusal.js';
 import { type Decision, type Planning, writes } from './decision.js';
@@ -122,7 +122,7 @@ export function hasSuccessor(
       .map((address) => observed(address).live)
       .find(Boolean);
     const reason = live && disowned(live, entry, marks);
-    if (!reason?.startsWith('now belongs to')) continue;
+    if (!reason?.startsWith(TAKEN_OVER)) continue;
     report(warning('hooks-skipped', `no destroy hook runs, since ${entry.id} ${reason}`));
     return true;
   }

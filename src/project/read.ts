@@ -35,7 +35,7 @@ export async function readProject(file: string, overrides: Variables, host: Host
   const edgesOf = groupBy(edges, ({ dependent }) => dependent);
   const stacks = Object.entries(project.stacks).map(([name, stack]): StackConfig => {
     const path = ['stacks', name];
-    const needs = new Map(edgesOf.get(name)?.map(({ prerequisite, source }) => [prerequisite, source]));
+    const needs = new Set(edgesOf.get(name)?.map(({ prerequisite }) => prerequisite));
     const createNamespace = stack.createNamespace ?? project.createNamespace;
     return {
       name,
@@ -47,8 +47,7 @@ export async function readProject(file: string, overrides: Variables, host: Host
       stateNamespace: stack.stateNamespace ?? project.stateNamespace,
       context: stack.context ?? project.context,
       createNamespace: createNamespace === undefined ? undefined : createNamespace === true,
-      dependsOn: [...needs.keys()],
-      dependsOnSources: Object.fromEntries(needs),
+      dependsOn: [...needs],
       variables: variables.get(name) ?? {},
       healthRules: { ...healthRules(project.health, [], locate), ...healthRules(stack.health, path, locate) },
     };

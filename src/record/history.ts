@@ -3,6 +3,8 @@ import type { Revision } from '../model/record.js';
 const KEPT_REVISIONS = 10;
 /** The description of a watcher's revisions. */
 export const BY_WATCH = 'watch';
+/** How the description of a rollback's revision begins. It is stored, and so cannot change. */
+export const BY_ROLLBACK = 'rollback';
 
 /** The latest revision whose manifests are stored. */
 export function currentRevision(revisions: readonly Revision[]): Revision | undefined {
@@ -18,7 +20,7 @@ export function lastGoodRevision(revisions: readonly Revision[]): Revision | und
   const good = revisions.filter(({ outcome, input }) => outcome === 'succeeded' && input);
   // After a run over part of its input, what is live matches no revision.
   const isCurrent = ({ input }: Revision): boolean => input?.digest === last?.input?.digest;
-  const unfinished = last?.outcome !== 'succeeded' && last?.description?.startsWith('rollback');
+  const unfinished = last?.outcome !== 'succeeded' && last?.description?.startsWith(BY_ROLLBACK);
   return (unfinished ? good.findLast(isCurrent) : undefined) ?? good.findLast((revision) => !isCurrent(revision));
 }
 

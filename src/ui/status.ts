@@ -92,7 +92,7 @@ export function statusJson(stacks: readonly StackStatus[]): string {
       revision: last && revisionJson(last, stack),
       lock: lock && { holder: lock.name, since: lock.since },
       watcher: watcher && { holder: watcher.name, since: watcher.since },
-      error: error?.message,
+      error: error && { code: error.code, message: error.message, hint: error.hint },
       objectCount: error ? undefined : objectCount,
       objects: objects?.map(({ resource, health, drift, changes }) => ({
         resource,

@@ -7,7 +7,7 @@ import { changeLines } from './plan/change.js';
 import { ACTIONS } from './plan/outline.js';
 import type { PlainOutput } from './progress/plain.js';
 import { duration, evidence, VERBS } from './progress/wording.js';
-import { safeJson, safeText } from './safe-text.js';
+import { safeText } from './safe-text.js';
 import type { Style } from './style.js';
 
 const LONGEST_LINE = 400;
@@ -20,11 +20,11 @@ function lineOf(event: WatchEvent): Line | undefined {
     case 'watch.started':
       return ['bold', event.heal ? 'healing' : 'watching', `${event.context} (${event.server})`];
     case 'watch.standby':
-      return ['cyan', 'standby', `the leader is ${event.leader}`];
+      return ['cyan', 'standby', `the leader is ${event.holder}`];
     case 'watch.paused':
       return ['cyan', 'paused', `while ${event.holder} works on it`];
     case 'watch.synced':
-      return ['green', 'in sync', counted(event.objects, 'object')];
+      return ['green', 'in sync', counted(event.objectCount, 'object')];
     case 'watch.retrying':
       return ['yellow', 'retry', event.resource, `in ${duration(event.delayMs)}`];
     case 'watch.stopped':
@@ -82,9 +82,4 @@ export function watchLog({ out, err, style }: PlainOutput): (event: WatchEvent) 
     const shown = cut > 1 ? [...changes.slice(0, CHANGE_LINES_SHOWN), `… and ${counted(cut, 'more line')}`] : changes;
     out(joinLines([`${lead} ${style[colour](word.padEnd(8))} ${text}`.trimEnd(), ...shown.map((one) => `    ${one}`)]));
   };
-}
-
-/** One event as one line, in the form of a run's. */
-export function watchEventJson({ type, at, stack, ...rest }: WatchEvent): string {
-  return `${safeJson({ formatVersion: 1, type, at, stack, ...rest })}\n`;
 }

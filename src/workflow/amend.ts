@@ -1,6 +1,7 @@
 import type { Step } from '../model/plan.js';
 import type { Entry, StackRecord } from '../model/record.js';
 import type { Task } from '../model/work.js';
+import { TRIGGERED } from '../plan/jobs.js';
 import type { Proposal } from './propose.js';
 
 /** What a step does in place of what was planned. With no task it does nothing, and only keeps its place in the order. */
@@ -56,5 +57,5 @@ export function amend(
 
 /** A Job that the planner runs again because an object that it fills in has been made anew. */
 export function isTriggered({ notes }: Step): boolean {
-  return notes.some((note) => note.startsWith('runs again for the new'));
+  return notes.some((note) => note.startsWith(TRIGGERED));
 }

@@ -1,37 +1,32 @@
-import { existsSync, statSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
-import { inspect } from '../execute/inspect.js';
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { failure, isError, KplanError, throwIfErrors } from '../model/diagnostic.js';
 import type { Plan } from '../model/plan.js';
-import { redactor } from '../model/secrets.js';
 import { breakLock, lockAddress } from '../record/lock.js';
+import { carryOut } from './carry-out.js';
+import { commitOf } from './commit.js';
 import { type Connect, explained, withConnections } from './connections.js';
-import { missingConsents, withConsents } from './consents.js';
-import { declare, projectFile } from './declared.js';
-import { git } from './git.js';
+import { missingConsents, strayConsents, withConsents } from './consents.js';
+import { declare } from './declared.js';
 import { readInputs } from './input.js';
-import type {
-  ApplyOptions,
-  Consents,
-  DestroyOptions,
-  Inspect,
-  PlanOptions,
-  RunOptions,
-  RunResult,
-  StackOptions,
-} from './options.js';
+import type { ApplyOptions, DestroyOptions, PlanOptions, RunOptions, RunResult, StackOptions } from './options.js';
 import { type Proposal, proposeApply } from './propose.js';
 import { proposeDestroy } from './propose-destroy.js';
-import { type Occasion, run } from './run.js';
 import { openSavedPlan, savePlan } from './saved-plan.js';
 import { openScope, type ScopeOptions } from './scope.js';
-import { type TakeTurn, withTurns } from './watch/turn.js';
+import { type TakeTurn, withTurns } from './turn.js';
 
 /** What `apply` or `destroy` would do, one plan for each stack. Writes nothing to the cluster. */
 export function plan(options: PlanOptions): Promise<readonly Plan[]> {
   return withConnections(options, async (connect) => {
     const proposed = await propose(options, connect);
     const proposals = proposed.map((proposal) => ({ ...proposal, work: withConsents(proposal.work, options) }));
+    throwIfErrors(
+      strayConsents(
+        proposals.map(({ work }) => work.plan),
+        options,
+      ),
+    );
     if (options.out !== undefined) await savePlan(options.out, proposals, options, await commitOf(options));
     return proposals.map(({ work }) => ({
       ...work.plan,
@@ -41,7 +36,12 @@ export function plan(options: PlanOptions): Promise<readonly Plan[]> {
 }
 
 /** Plans, or opens a saved plan, and carries that out. Throws a `KplanError` if it is refused before it begins. */
-export function apply(options: ApplyOptions): Promise<RunResult> {
+export async function apply(options: ApplyOptions): Promise<RunResult> {
+  if (!options.rollbackOnFailure) return applyOnce(options);
+  return (await import('./auto-rollback.js')).applyOrRollBack(applyOnce, options);
+}
+
+function applyOnce(options: ApplyOptions): Promise<RunResult> {
   const { host } = options;
   return inTurn(options, async (connect, takeTurn) => {
     if (options.plan !== undefined) {
@@ -63,7 +63,7 @@ export function destroy(options: DestroyOptions): Promise<RunResult> {
     // A destroy that was killed at its very end leaves only its lock.
     for (const { cluster, work } of proposals) await breakLock(cluster, lockAddress(work.stack), 'if expired');
     const plans = proposals.map(({ work }) => work.plan);
-    options.onPlan?.(plans, inspector(proposals));
+    options.onPlan?.(plans);
     return { outcome: 'succeeded', plans };
   });
 }
@@ -75,7 +75,7 @@ function inTurn<T>(
   return withConnections(options, (connect) => withTurns(options, (takeTurn) => body(connect, takeTurn)));
 }
 
-export async function propose(options: PlanOptions & ScopeOptions, connect: Connect): Promise<Proposal[]> {
+async function propose(options: PlanOptions & ScopeOptions, connect: Connect): Promise<Proposal[]> {
   const declared = await declare(options, options.destroy ? 'record' : 'apply');
   const scope = await openScope(declared, options, connect).catch(async (error: unknown) => {
     const known = explained(error);
@@ -96,42 +96,4 @@ export async function propose(options: PlanOptions & ScopeOptions, connect: Conn
     });
   }
   return proposeDestroy(scope, options);
-}
-
-/** Shows the plans, checks the consents, asks, and runs. */
-export async function carryOut(
-  proposed: readonly Proposal[],
-  options: RunOptions & Consents,
-  occasion: Occasion,
-): Promise<RunResult> {
-  const proposals = proposed.map((proposal) => ({ ...proposal, work: withConsents(proposal.work, options) }));
-  const plans = proposals.map(({ work }) => work.plan);
-  options.onPlan?.(plans, inspector(proposals));
-  throwIfErrors(proposals.flatMap(({ work }) => missingConsents(work, 'error')));
-  if (options.confirm && !(await options.confirm(plans))) return { outcome: 'declined', plans };
-  const aged = occasion.aged || options.confirm !== undefined;
-  return { outcome: await run(proposals, options, { ...occasion, aged }), plans };
-}
-
-function inspector(proposals: readonly Proposal[]): Inspect {
-  return async (stack, resource) => {
-    const proposal = proposals.find(({ work }) => work.stack.name === stack);
-    const { plan: { steps = [] } = {}, tasks = {}, manifests = {} } = proposal?.work ?? {};
-    const address = steps
-      .map((step) => (step.resource === resource ? tasks[step.id]?.address : undefined))
-      .find(Boolean);
-    return proposal && address
-      ? inspect(proposal.cluster, address, redactor(Object.values(manifests)))
-      : { events: [], logs: [] };
-  };
-}
-
-/** The commit that the input is from, with `+` after it if the working tree differs. */
-export async function commitOf(options: PlanOptions): Promise<string | undefined> {
-  const { paths = [], kustomize = [], host } = options;
-  const [first = projectFile(options) ?? '-'] = [...paths, ...kustomize];
-  const place = resolve(host.cwd, first);
-  if (first === '-' || !existsSync(place)) return undefined;
-  const folder = statSync(place).isDirectory() ? place : dirname(place);
-  return git(folder, ['describe', '--always', '--abbrev=40', '--exclude=*', '--dirty=+'], host);
 }

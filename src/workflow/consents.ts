@@ -1,6 +1,7 @@
-import type { Diagnostic } from '../model/diagnostic.js';
+import { type Diagnostic, problem } from '../model/diagnostic.js';
 import { idMatcher } from '../model/match-id.js';
-import type { Consent, Work } from '../model/work.js';
+import type { Plan } from '../model/plan.js';
+import type { Work } from '../model/work.js';
 import type { Consents } from './options.js';
 
 /** The work without the consents that the user has given. */
@@ -11,19 +12,22 @@ export function withConsents(work: Work, { allowReplace, allowDataLoss }: Consen
   const consents = work.consents.filter(({ flag, resource }) =>
     flag === 'allow-replace' ? !allowReplace : allowDataLoss !== true && !losable.has(resource),
   );
-  const idle =
-    typeof allowDataLoss === 'object' ? allowDataLoss.filter((_, index) => named[index]?.type !== 'found') : [];
-  const details = idle.map((typed) => ({ text: `--allow-data-loss ${typed} names no single delete of this plan` }));
-  const explain = (consent: Consent): Consent =>
-    consent.flag === 'allow-data-loss' && details.length > 0
-      ? {
-          ...consent,
-          diagnostic: { ...consent.diagnostic, details: [...(consent.diagnostic.details ?? []), ...details] },
-        }
-      : consent;
-  return { ...work, consents: consents.map(explain) };
+  return { ...work, consents };
 }
 
 export function missingConsents(work: Work, severity: Diagnostic['severity']): Diagnostic[] {
   return work.consents.map(({ diagnostic }) => ({ ...diagnostic, severity }));
+}
+
+/** A word after `--allow-data-loss` that names no object may have been meant as a path or a revision. */
+export function strayConsents(plans: readonly Plan[], { allowDataLoss }: Consents): Diagnostic[] {
+  if (typeof allowDataLoss !== 'object' || allowDataLoss.length === 0) return [];
+  const matchers = plans.map(({ steps }) => idMatcher(new Set(steps.map(({ resource }) => resource))));
+  return allowDataLoss
+    .filter((typed) => matchers.every((match) => match(typed).type !== 'found'))
+    .map((typed) =>
+      problem('unknown-object', `--allow-data-loss ${typed} names no single object of this plan`, {
+        hint: 'write an id as Kind/namespace/name; to agree to every delete, put the flag last',
+      }),
+    );
 }

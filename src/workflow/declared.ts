@@ -47,7 +47,7 @@ export async function declare(options: StackOptions, purpose: Purpose): Promise<
     });
   }
   const isChosen = (stack: StackConfig): boolean => names.length === 0 || names.includes(stack.name);
-  return {
+  const declared = {
     file,
     project: name ?? (await deriveStackName([file], host)),
     chosen: [
@@ -60,6 +60,15 @@ export async function declare(options: StackOptions, purpose: Purpose): Promise<
     ],
     others: stacks.filter((stack) => !isChosen(stack)),
   };
+  const contexts = new Set(declared.chosen.map(({ context = options.context }) => context));
+  if (options.context === undefined || contexts.has(options.context)) return declared;
+  throw failure(
+    'usage',
+    `--context ${options.context} would have no effect: ${file} sets ${[...contexts].join(' and ')}`,
+    {
+      hint: 'leave the flag out, or make the context a variable in that file',
+    },
+  );
 }
 
 async function loneStacks(

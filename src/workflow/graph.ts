@@ -32,5 +32,6 @@ async function infer(options: InputOptions): Promise<{ graph: Graph; resources: 
   const whole = (file === undefined ? [...project.graphs.values()][0] : undefined) ?? mergedGraph(stacks, project);
   const diagnostics = [...inputs.flatMap((input) => input.diagnostics), ...whole.diagnostics];
   throwIfErrors(diagnostics);
-  return { graph: { ...whole, diagnostics }, resources: stacks.flatMap(({ resources }) => resources) };
+  const { nodes, edges, dropped } = whole;
+  return { graph: { nodes, edges, dropped, diagnostics }, resources: stacks.flatMap(({ resources }) => resources) };
 }

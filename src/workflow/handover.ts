@@ -7,11 +7,10 @@ import type { Resource } from '../model/resource.js';
 import type { Standing } from '../plan/decision.js';
 import { jobHash } from '../plan/jobs.js';
 import { readInputs } from './input.js';
+import type { Member } from './requests.js';
 import type { Stack } from './stack.js';
 
-type Holder = { readonly stack: Stack; readonly resources: readonly Resource[] };
-
-export interface Member extends Holder {
+interface Recorded extends Member {
   readonly record: StackRecord;
 }
 
@@ -19,10 +18,10 @@ export type Handover = Pick<Standing, 'reserved' | 'givers'> & { readonly record
 
 /** What the project's stacks outside the run want. Their sources are read only if an object may be moving. */
 export async function readOutsiders(
-  members: readonly Holder[],
+  members: readonly Member[],
   others: readonly Stack[],
   host: Host,
-): Promise<Holder[]> {
+): Promise<Member[]> {
   const moving = members.some(({ stack, resources }) => {
     const wanted = new Set(resources.map(({ id }) => id));
     return (
@@ -37,7 +36,7 @@ export async function readOutsiders(
 }
 
 /** A stack without the objects that one outside the run has, and defines alike. */
-export function withoutShared(member: Holder, outsiders: readonly Holder[]): Holder {
+export function withoutShared(member: Member, outsiders: readonly Member[]): Member {
   const theirs = new Map(
     near(member, outsiders).flatMap(({ stack, resources }) =>
       resources.filter(({ id }) => stack.owns?.has(id)).map((one) => [one.id, one.manifest]),
@@ -49,7 +48,7 @@ export function withoutShared(member: Holder, outsiders: readonly Holder[]): Hol
 }
 
 /** What a stack must know so that an object which moves within its project is neither deleted nor run again. */
-export function handover(member: Member, members: readonly Holder[], outsiders: readonly Holder[]): Handover {
+export function handover(member: Recorded, members: readonly Member[], outsiders: readonly Member[]): Handover {
   const reserved = new Map(
     near(member, outsiders).flatMap(({ stack, resources }) => resources.map(({ id }) => [id, stack.key.name])),
   );
@@ -62,12 +61,12 @@ export function handover(member: Member, members: readonly Holder[], outsiders: 
   };
 }
 
-function near(member: Holder, others: readonly Holder[]): Holder[] {
+function near(member: Member, others: readonly Member[]): Member[] {
   return others.filter(({ stack }) => stack !== member.stack && stack.cluster.server === member.stack.cluster.server);
 }
 
 /** Hashes are salted for each stack, so the memory of a Job's success is made anew for its heir. */
-function inheritedJobs({ stack, resources, record }: Member, { stored }: Stack): Entry[] {
+function inheritedJobs({ stack, resources, record }: Recorded, { stored }: Stack): Entry[] {
   const jobs = new Map(stored?.record.entries.filter(({ succeeded }) => succeeded).map((entry) => [entry.id, entry]));
   return resources.flatMap(({ id, manifest }) => {
     const old = stack.owns?.has(id) ? undefined : jobs.get(id);

@@ -7,7 +7,7 @@ import { type Connect, withConnections } from './connections.js';
 import { declare } from './declared.js';
 import type { StackOptions } from './options.js';
 import { locate, noSuchStack, type Stack, withRecord } from './stack.js';
-import { leaderAddress } from './watch/turn.js';
+import { leaderAddress } from './turn.js';
 
 /** The revisions of stacks, from their records alone. */
 export function history(options: StackOptions): Promise<StackHistory[]> {

@@ -3,12 +3,8 @@ import { namespaceAddress } from '../model/cluster.js';
 import { marksOf, stampedByUs } from '../model/ownership.js';
 import type { Resource } from '../model/resource.js';
 import { namespaceResource, namespaceStates } from '../plan/namespaces.js';
+import type { Member } from './requests.js';
 import type { Stack } from './stack.js';
-
-interface Member {
-  readonly stack: Stack;
-  readonly resources: readonly Resource[];
-}
 
 /**
  * For each stack, the missing Namespaces that it is to create, and those that it created that way before, for as

@@ -17,7 +17,7 @@ export interface InputOptions {
   /** As `NAME=VALUE`. */
   readonly vars?: readonly string[];
   readonly varFiles?: readonly string[];
-  /** For objects that name none. The default is the context's. */
+  /** For objects that name none. The default is the context's or, for `graph`, `default`. */
   readonly namespace?: string;
 }
 
@@ -44,23 +44,26 @@ export interface PlanningOptions extends StackOptions, Consents {
   readonly adopt?: boolean;
   readonly prune?: boolean;
   readonly wait?: boolean;
-  /** False leaves out the hooks of a destroy. */
-  readonly hooks?: boolean;
   readonly restartOnChange?: boolean;
 }
 
 export interface PlanOptions extends PlanningOptions {
   readonly destroy?: boolean;
+  /** False leaves out the hooks of a destroy. */
+  readonly hooks?: boolean;
   /** A file to save the plan in. */
   readonly out?: string;
 }
 
+/** @internal */
 export type Inspect = (stack: string, resource: string) => Promise<Inspection>;
 
 /** How a plan is carried out. */
 export interface RunOptions {
   /** Gets the plan before anything is written, even one that is then refused for want of a consent. */
-  readonly onPlan?: (plans: readonly Plan[], inspect: Inspect) => void;
+  readonly onPlan?: (plans: readonly Plan[]) => void;
+  /** Gets the means to read the events and logs of the plan's objects. @internal */
+  readonly onInspector?: (inspect: Inspect) => void;
   /** Nothing is written unless it resolves to true and the plan then still holds. Without it the plan is carried out at once. */
   readonly confirm?: (plans: readonly Plan[]) => Promise<boolean>;
   readonly onEvent?: (event: RunEvent) => void;
@@ -78,12 +81,14 @@ export interface RunOptions {
 export interface ApplyOptions extends PlanningOptions, RunOptions {
   /** A saved plan, which is carried out in place of a new one. */
   readonly plan?: string;
+  /** Each stack that the apply fails in goes back to its last good revision, without `confirm`. */
+  readonly rollbackOnFailure?: boolean;
 }
 
 export interface DestroyOptions
   extends StackOptions,
     RunOptions,
-    Pick<PlanningOptions, 'targets' | 'allowDataLoss' | 'hooks'> {}
+    Pick<PlanOptions, 'targets' | 'allowDataLoss' | 'hooks'> {}
 
 export interface RunResult {
   /** `declined` means that `confirm` said no. */

@@ -7,7 +7,7 @@ import { newRecord } from '../record/format.js';
 import { resolveIds } from './ids.js';
 import { hasBareHome } from './implicit-namespaces.js';
 import { readInputs } from './input.js';
-import type { PlanningOptions } from './options.js';
+import type { PlanOptions } from './options.js';
 import type { Proposal, Scope } from './propose.js';
 import { droppedStacks, namesake, stillNeeded } from './relations.js';
 import { planRequests, request, stackInput } from './requests.js';
@@ -17,10 +17,7 @@ const OTHER_PROJECT =
   'destroy it from that project; if it is this one under a new name or path, apply once with --adopt';
 
 /** A plan with nothing desired. The input last applied is read from the record, for its hooks and its edges. */
-export async function proposeDestroy(
-  { stacks, others, declared }: Scope,
-  options: PlanningOptions,
-): Promise<Proposal[]> {
+export async function proposeDestroy({ stacks, others, declared }: Scope, options: PlanOptions): Promise<Proposal[]> {
   throwIfErrors(stacks.flatMap((stack) => namesake(stack, declared.project, OTHER_PROJECT)));
   const inputs = await readInputs(await pMap(stacks, (stack) => asRecorded(stack)), options.host);
   const members = await pMap(stacks, async (stack, index) => ({

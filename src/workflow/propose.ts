@@ -2,7 +2,7 @@ import { reachable } from '../../graph/reach.js';
 import { inferProject, type ProjectGraph } from '../infer/stacks.js';
 import type { Cluster } from '../model/cluster.js';
 import { type Diagnostic, isError, KplanError, problem, throwIfErrors } from '../model/diagnostic.js';
-import type { PlanOptions } from '../plan/decision.js';
+import type { Choices } from '../plan/decision.js';
 import type { Planned } from '../plan/index.js';
 import { newRecord } from '../record/format.js';
 import type { Declared } from './declared.js';
@@ -33,7 +33,7 @@ export interface Scope {
 /** What can be found wrong even when other parts of the input could not be read. */
 const OF_THE_INPUT = ['unknown-kind', 'unknown-field', 'invalid-object', 'dependency-cycle'];
 
-type Options = PlanningOptions & Pick<PlanOptions, 'occasion'>;
+type Options = PlanningOptions & Pick<Choices, 'occasion'>;
 
 /** load → infer → plan. */
 export async function proposeApply(scope: Scope, options: Options): Promise<Proposal[]> {
@@ -148,12 +148,16 @@ function checkDeletes(
   // One source that gives nothing, beside others that do, may be a renderer that failed in a pipe.
   const empty = diagnostics.filter(({ code }) => code === 'empty-source' && deleting.length > 0);
   const leaveOut = 'to prune what it held, leave it out of the input; to remove a whole stack, use `kplan destroy`';
+  // Even a run that deletes nothing would make the record this project's, and the next would prune what it held.
+  const displacing = scope.stacks.filter(({ owns = [] }, index) =>
+    [...owns].some((id) => !proposals[index]?.work.manifests[id]),
+  );
   const rename = 'rename the stack or give it another stateNamespace; if it is the same stack, pass --adopt';
   throwIfErrors([
     ...empty.map(({ message }) =>
       problem('empty-input', `${message}, so nothing is applied or pruned`, { hint: leaveOut }),
     ),
-    ...(adopt ? [] : deleting.flatMap((stack) => namesake(stack, scope.declared.project, rename))),
+    ...(adopt ? [] : displacing.flatMap((stack) => namesake(stack, scope.declared.project, rename))),
   ]);
   return proposals;
 }

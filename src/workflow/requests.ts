@@ -1,6 +1,6 @@
 import { assessHealth } from '../health/index.js';
 import type { ProjectGraph, StackInput } from '../infer/stacks.js';
-import type { Graph } from '../model/dependency.js';
+import type { Inference } from '../model/dependency.js';
 import { type Diagnostic, KplanError } from '../model/diagnostic.js';
 import type { Resource } from '../model/resource.js';
 import type { PlanInput } from '../plan/decision.js';
@@ -22,7 +22,7 @@ export function request(
   project: ProjectGraph,
   particulars: Particulars,
 ): PlanInput {
-  const graph = project.graphs.get(key.name) as Graph;
+  const graph = project.graphs.get(key.name) as Inference;
   const assess: PlanInput['assess'] = (object, rule) => assessHealth(object, { rule });
   return { ...particulars, cluster, stack: key, resources, graph, recordVersion: stored?.version, assess };
 }

@@ -1,19 +1,19 @@
-import { hostname, userInfo } from 'node:os';
 import { allowances } from '../execute/allowance.js';
 import { createHome, homeStep } from '../execute/home.js';
 import { execute, type Report } from '../execute/index.js';
 import type { StackRun } from '../execute/step.js';
-import { unlessForbidden } from '../model/api-error.js';
-import { KplanError, warning } from '../model/diagnostic.js';
-import type { EventBody, Outcome } from '../model/event.js';
+import { KplanError } from '../model/diagnostic.js';
+import type { Outcome } from '../model/event.js';
 import type { Host } from '../model/host.js';
 import { compareText } from '../model/id.js';
 import { summarize } from '../model/plan.js';
 import { passingFaults, type RetryPolicy, retry } from '../model/retry.js';
 import { type Authorship, RecordJournal } from '../record/journal.js';
-import { acquireLock, awaitUnlocked, type Lock, type LockWait, lockAddress } from '../record/lock.js';
+import { acquireLock, type Lock, lockAddress } from '../record/lock.js';
 import { readRecord } from '../record/store.js';
 import { explained } from './connections.js';
+import { emitter } from './emitter.js';
+import { awaitLock, holderName, lockWait, whoAmI } from './locks.js';
 import type { RunOptions } from './options.js';
 import type { Proposal } from './propose.js';
 import { anotherRun, refreshed, stale } from './staleness.js';
@@ -22,7 +22,7 @@ export const DEFAULTS = { timeoutMs: 300_000, patienceMs: 60_000, concurrency: 3
 /** Storing the record is worth this much patience, even in a run that has been told to stop. */
 const RECORD_ALLOWANCE_MS = 60_000;
 
-export interface Occasion extends Omit<Authorship, 'by'> {
+export interface RunContext extends Omit<Authorship, 'by'> {
   readonly host: Host;
   /** Time has passed since the plan was made, so its objects must be checked against the cluster again. */
   readonly aged: boolean;
@@ -32,22 +32,24 @@ export interface Occasion extends Omit<Authorship, 'by'> {
   readonly alongside?: (runs: readonly StackRun[]) => () => Promise<void>;
 }
 
-type Emit = (stack: string, body: EventBody) => void;
-
 interface Begun extends StackRun {
   readonly journal: RecordJournal;
 }
 
 /** Carries out plans: check, lock, record the intent, execute, record the outcome, unlock. */
-export async function run(proposals: readonly Proposal[], options: RunOptions, occasion: Occasion): Promise<Outcome> {
+export async function run(
+  proposals: readonly Proposal[],
+  options: RunOptions,
+  runContext: RunContext,
+): Promise<Outcome> {
   const began = Date.now();
   const emit = emitter(options);
   const names = proposals.map(({ work }) => work.stack.name).join(',');
-  await Promise.all(proposals.map((proposal) => awaitTurn(proposal.cluster, proposal.work.stack, options)));
-  const fresh = occasion.aged ? await refreshed(proposals) : proposals;
+  await Promise.all(proposals.map((proposal) => awaitLock(proposal.cluster, proposal.work.stack, options)));
+  const fresh = runContext.aged ? await refreshed(proposals) : proposals;
 
-  const steps = fresh.reduce((count, { work }) => count + work.plan.steps.length, 0);
-  emit(names, { type: 'run.started', operation: fresh[0]?.work.plan.operation ?? 'apply', steps });
+  const stepCount = fresh.reduce((count, { work }) => count + work.plan.steps.length, 0);
+  emit(names, { type: 'run.started', operation: fresh[0]?.work.plan.operation ?? 'apply', stepCount });
   const stop = new AbortController();
   const abort = (): void => stop.abort();
   const locks: Lock[] = [];
@@ -62,10 +64,10 @@ export async function run(proposals: readonly Proposal[], options: RunOptions, o
     const rank = ({ work }: Proposal): string => `${homeStep(work) ? 0 : 1} ${work.stack.name}`;
     for (const proposal of fresh.toSorted((a, b) => compareText(rank(a), rank(b)))) {
       stop.signal.throwIfAborted();
-      runs.push(await open(proposal, { ...options, signal: stop.signal }, occasion.host, locks));
+      runs.push(await open(proposal, { ...options, signal: stop.signal }, runContext.host, locks));
       locks.at(-1)?.lost.addEventListener('abort', abort);
     }
-    const { commit, description, host, repairs, alongside } = occasion;
+    const { commit, description, host, repairs, alongside } = runContext;
     const author = { by: whoAmI(host), commit, description };
     await settle(
       runs.map(({ journal, work }) => (repairs?.has(work.stack.name) ? journal.flush() : journal.begin(author))),
@@ -122,15 +124,6 @@ function withHousemates(own: Begun, all: readonly Begun[]): StackRun {
   };
 }
 
-/** Waits for any other run of the stack to end, or refuses. Writes nothing. */
-export async function awaitTurn(
-  cluster: Proposal['cluster'],
-  stack: Proposal['work']['stack'],
-  options: RunOptions,
-): Promise<void> {
-  await unlessForbidden(awaitUnlocked(cluster, lockAddress(stack), lockWait(stack.name, options)), undefined);
-}
-
 /** Takes one stack's lock, and checks under it that the record is the one that was planned against. */
 async function open({ cluster, work, live }: Proposal, options: RunOptions, host: Host, locks: Lock[]): Promise<Begun> {
   const { stack } = work;
@@ -156,38 +149,7 @@ async function open({ cluster, work, live }: Proposal, options: RunOptions, host
   return { cluster, work, live, home, journal: new RecordJournal(cluster, work, stored, lock, storing) };
 }
 
-function lockWait(stack: string, options: RunOptions): LockWait {
-  return {
-    timeoutMs: options.lockTimeoutMs ?? 0,
-    signal: options.signal,
-    onWait: ({ name }, expiresInMs) => {
-      const hint = `if that run is dead, its lock expires within ${Math.ceil(expiresInMs / 1000)}s`;
-      emitter(options)(stack, {
-        type: 'diagnostic',
-        diagnostic: warning('waiting-for-lock', `waiting for the lock held by ${name}`, { hint }),
-      });
-    },
-  };
-}
-
-function emitter({ onEvent }: RunOptions): Emit {
-  return (stack, body) => onEvent?.({ ...body, at: new Date().toISOString(), stack });
-}
-
 /** Like `Promise.all`, but nothing is still running when it rejects. */
 async function settle(promises: readonly Promise<unknown>[]): Promise<void> {
   for (const result of await Promise.allSettled(promises)) if (result.status === 'rejected') throw result.reason;
-}
-
-export function holderName(host: Host): string {
-  return `${whoAmI(host)}${host.pid ? ` (pid ${host.pid})` : ''}`;
-}
-
-function whoAmI({ env }: Host): string {
-  try {
-    return `${env.GITHUB_ACTOR ?? env.GITLAB_USER_LOGIN ?? userInfo().username}@${hostname()}`;
-  } catch {
-    // A container's user may have no entry in /etc/passwd.
-    return hostname();
-  }
 }

@@ -3,11 +3,11 @@ import { serverOf } from '../cluster/index.js';
 import { KplanError } from '../model/diagnostic.js';
 import type { Connect } from './connections.js';
 import type { Declared } from './declared.js';
+import { awaitLock } from './locks.js';
 import type { RunOptions, StackOptions } from './options.js';
 import type { Scope } from './propose.js';
-import { awaitTurn } from './run.js';
 import { locate, type Stack, withRecord } from './stack.js';
-import type { TakeTurn } from './watch/turn.js';
+import type { TakeTurn } from './turn.js';
 
 export interface ScopeOptions extends StackOptions, RunOptions {
   /** Given by a command that is going to write. */
@@ -20,7 +20,7 @@ export async function openScope(declared: Declared, options: ScopeOptions, conne
   // A plan made while another run is changing the stack would be stale by its turn.
   await options.takeTurn?.(located);
   if (options.takeTurn || options.lockTimeoutMs)
-    await pMap(located, ({ cluster, key }) => awaitTurn(cluster, key, options));
+    await pMap(located, ({ cluster, key }) => awaitLock(cluster, key, options));
   const stacks = await pMap(located, withRecord, { concurrency: 16 });
   const servers = new Set(stacks.map(({ cluster }) => cluster.server));
   const isLinked = ({ name, dependsOn }: Stack['config']): boolean =>

@@ -75,6 +75,8 @@ describe.concurrent('errors', () => {
       [['plan', '.', '-o', 'yaml'], /yaml.*markdown/s],
       [['plan', '.', '--no-stack'], /stack/],
       [['apply', '--plan', 'saved', '--no-prune'], /--no-prune cannot change a saved plan/],
+      [['plan', '.', '--destroy', '--no-prune'], /--no-prune has no meaning in a destroy/],
+      [['plan', '.', '--no-hooks'], /--no-hooks is only for a destroy/],
     ] as const) {
       expect(refused(await s.kplan(args))).toMatch(said);
     }
@@ -102,6 +104,7 @@ describe.concurrent('flags and formats', () => {
       ['-f', '-', '-y'],
       ['--allow-data-loss', 'in.yaml', '-y'],
       ['-y', '--filename=in.yaml', '-oplain'],
+      ['-y', 'in.yaml', '-o', 'text'],
     ].entries()) {
       const input = yaml(configMap('one', { index: String(index) }));
       s.write(input);

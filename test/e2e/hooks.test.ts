@@ -207,3 +207,19 @@ test.concurrent('a hook that outlasts its run is waited for by the next, not sta
   expect((await stack.get('job', 'migrate')).metadata.uid).toBe(uid);
   expect((await stack.plan(input)).changes).toEqual([]);
 });
+
+test.concurrent('a hook that is kept, in its manifest or on the live object, is not deleted', async () => {
+  const stack = await newStack(cluster, 'kept');
+  const input = (version) => [
+    settings(version),
+    configMap('marked', {}, helm('pre-install,pre-upgrade')),
+    configMap('last', {}, { 'kplan.dev/hook': 'post-destroy', 'argocd.argoproj.io/sync-options': 'Delete=false' }),
+  ];
+  await stack.apply(input('1'));
+  await stack.kubectl('annotate', 'configmap/marked', 'kplan.dev/keep=true');
+  const { uid } = (await stack.get('configmap', 'marked')).metadata;
+  await stack.apply(input('2'));
+  await stack.destroy();
+  expect((await stack.get('configmap', 'marked')).metadata.uid).toBe(uid);
+  expect(await stack.names('configmaps')).toContain('last');
+});

@@ -27,8 +27,8 @@ test.concurrent("a project deletes nothing of another project's stack of the sam
   await project.apply();
   project.define({ app: [configMap('shared'), configMap('ours')] }, { name: 'second' });
   const writes = project.watchWrites();
-  for (const command of ['apply', 'destroy']) {
-    expect(refused(await project.kplan(command, '--yes'))).toContain('belongs to the project first');
+  for (const command of [['apply'], ['apply', '--no-prune'], ['apply', '--target', 'cm/ours'], ['destroy']]) {
+    expect(refused(await project.kplan(...command, '--yes'))).toContain('belongs to the project first');
   }
   expect(writes()).toEqual([]);
 });
@@ -97,4 +97,36 @@ test.concurrent('a renamed stack runs no install hook, and its old name no destr
     undefined,
     'ConfigMap',
   ]);
+});
+
+test.concurrent('--context is refused where the project file would overrule it', async () => {
+  const project = await newProject('context');
+  const context = (await project.cluster.kubectl(['config', 'current-context'])).trim();
+  project.define({ a: [configMap('a')] }, { context });
+  await project.apply('--context', context);
+  expect(refused(await project.kplan('destroy', '--context', 'staging', '--yes'))).toContain('would have no effect');
+  expect(await project.pending()).toEqual({});
+});
+
+test.concurrent('a mistyped path after --allow-data-loss does not widen a destroy to the project', async () => {
+  const project = await newProject('stray');
+  project.define({ a: [configMap('a')] });
+  await project.apply();
+  expect(refused(await project.kplan('destroy', '--allow-data-loss', 'k8s/old', '--yes'))).toContain(
+    'k8s/old names no single object',
+  );
+  expect(await project.pending()).toEqual({});
+});
+
+test.concurrent("the rollback of a saved plan goes by the project's health rules", async () => {
+  const project = await newProject('undo');
+  const health = { ConfigMap: { readyWhen: 'true', failedWhen: "'broken' in metadata.labels" } };
+  project.define({ a: [configMap('a', { k: '1' })] }, { health });
+  await project.apply();
+  await project.cluster.kubectl(['label', 'configmap/a', 'broken=yes', '-n', project.ns]);
+  project.define({ a: [configMap('a', { k: '2' })] }, { health });
+  await project.plan('--out', 'saved');
+  const { events } = await project.attempt('apply', '--plan', 'saved', '--rollback-on-failure');
+  expect(events.at(-1)).toMatchObject({ outcome: 'failed', rollback: 'failed' });
+  expect((await project.get('configmap', 'a')).data).toEqual({ k: '1' });
 });

@@ -64,7 +64,7 @@ describe.concurrent("a Secret's values are in no output", () => {
       deployment('web', { container }),
     ];
     const plan = await s.plan(input);
-    expect(plan.steps.at(-1).dependsOn.map(({ rule }) => rule)).toContain('service');
+    expect(plan.steps.at(-1).after.map(({ rule }) => rule)).toContain('service');
     expectNoValue(JSON.stringify(plan));
     for (const args of [
       ['why', 'deploy/web'],

@@ -50,6 +50,7 @@ stacks:
   const kettle = { 'Kettle.example.com': { readyWhen: 'status.hot', source: at(7) } };
   const set = { tag: '1.10', n: 420, debug: false, script: '${HOME}' };
   expect(await readProject('p/kplan.yaml', { env: 'qa' }, { cwd, env: {} })).toEqual({
+    defaults: { context: 'dev' },
     file: 'p/kplan.yaml',
     name: 'shop',
     stacks: [
@@ -60,7 +61,6 @@ stacks:
         context: 'dev',
         createNamespace: false,
         dependsOn: ['7'],
-        dependsOnSources: { 7: at(12) },
         variables: { tag: '1.10', env: 'qa', host: 'web.qa' },
         healthRules: { ...kettle, 'Job.batch': { failedWhen: 'false', source: at(15) } },
         sources: [
@@ -86,7 +86,6 @@ stacks:
         context: 'prod',
         createNamespace: true,
         dependsOn: [],
-        dependsOnSources: {},
         variables: { tag: '1.10', env: 'qa' },
         healthRules: kettle,
         sources: [{ type: 'path', path: '/abs', source: at(26) }],

@@ -3,7 +3,6 @@ import { failure } from '../../model/diagnostic.js';
 export const SERVERS = ['etcd', 'kube-apiserver', 'kube-controller-manager'] as const;
 export const PROGRAMS = [...SERVERS, 'kubectl'] as const;
 export type Server = (typeof SERVERS)[number];
-export type Program = (typeof PROGRAMS)[number];
 
 /** Where each program is. The sandbox itself runs without kubectl. */
 export type Programs = Readonly<Record<Server, string>> & { readonly kubectl?: string };

@@ -8,7 +8,7 @@ export function edgeJson({ dependent, prerequisite, rule, reason, strength, gate
 /** A public contract: fields may be added, never changed. Both ends of every edge are among `nodes`. */
 export function graphJson({ nodes, edges, dropped }: Graph): string {
   return jsonDocument({
-    nodes: nodes.map(({ id, type, level, source }) => ({ id, type, level, source: sourceJson(source) })),
+    nodes: nodes.map(({ id, type, level, stack, source }) => ({ id, type, level, stack, source: sourceJson(source) })),
     edges: edges.map(edgeJson),
     dropped: dropped.map(edgeJson),
   });

@@ -1,3 +1,5 @@
+import { METRICS } from './cards.js';
+
 /** Runs in the browser. Text from the graph reaches the page only through `textContent`. */
 export const PAGE_SCRIPT = `
 const byId = (id) => document.getElementById(id);
@@ -9,6 +11,16 @@ const arrows = [];
 for (const row of scene.querySelectorAll('.node')) rows[row.dataset.node] = row;
 for (const arrow of scene.querySelectorAll('.edge')) arrows[arrow.dataset.bundle] = arrow;
 const edges = bundles.flatMap((bundle, index) => bundle.map((edge) => ({ ...edge, arrow: arrows[index] })));
+
+// The cards are sized for Helvetica, and a machine that lacks it may put a wider font in its place.
+const ruler = document.createElement('canvas').getContext('2d');
+ruler.font = '13px ' + getComputedStyle(document.body).fontFamily;
+for (const name of scene.querySelectorAll('.node text')) {
+  const room = name.previousSibling.getAttribute('width') - ${2 * METRICS.padding};
+  if (ruler.measureText(name.textContent).width <= room) continue;
+  name.setAttribute('textLength', room);
+  name.setAttribute('lengthAdjust', 'spacingAndGlyphs');
+}
 
 let view = { x: 0, y: 0, scale: 1 };
 function move(x, y, scale) {

@@ -1,5 +1,5 @@
 import type { Diagnostic } from '../../model/diagnostic.js';
-import { type Change, MASK, type Plan, type Step, summarize } from '../../model/plan.js';
+import { type Change, type Link, MASK, type Plan, type Step, summarize } from '../../model/plan.js';
 import { jsonDocument, sourceJson } from '../json-document.js';
 import { lineDiff, multiLineTexts } from './line-diff.js';
 
@@ -17,7 +17,11 @@ function changeJson(change: Change): object {
   };
 }
 
-function stepJson(step: Step, stack: string | undefined): object {
+function linkJson({ step, stack, rule, reason, strength, gate }: Link): object {
+  return { step, stack, rule, reason, strength, gate };
+}
+
+function stepJson(step: Step, stack: string): object {
   return {
     id: step.id,
     stack,
@@ -29,18 +33,11 @@ function stepJson(step: Step, stack: string | undefined): object {
     changes: step.changes.map(changeJson),
     notes: step.notes,
     takesAlong: step.takesAlong,
-    dependsOn: step.after.map((link) => ({
-      step: link.step,
-      stack: link.stack,
-      rule: link.rule,
-      reason: link.reason,
-      strength: link.strength,
-      gate: link.gate,
-    })),
+    after: step.after.map(linkJson),
   };
 }
 
-function warningJson(warning: Diagnostic, stack: string | undefined): object {
+function warningJson(warning: Diagnostic, stack: string): object {
   return {
     code: warning.code,
     message: warning.message,
@@ -61,22 +58,22 @@ function warningJson(warning: Diagnostic, stack: string | undefined): object {
  * shape of one, so that a script works on both; `context` and `server` are then set only if all agree.
  */
 export function planJson(plans: readonly Plan[]): string {
-  const several = plans.length > 1;
-  const stackOf = (plan: Plan): string | undefined => (several ? plan.stack : undefined);
   const shared = (field: 'context' | 'server'): string | undefined =>
     plans.every((plan) => plan[field] === plans[0]?.[field]) ? plans[0]?.[field] : undefined;
   const steps = (wanted: (step: Step) => boolean): object[] =>
-    plans.flatMap((plan) => plan.steps.filter(wanted).map((step) => stepJson(step, stackOf(plan))));
+    plans.flatMap((plan) => plan.steps.filter(wanted).map((step) => stepJson(step, plan.stack)));
   return jsonDocument({
     stack: plans.map((plan) => plan.stack).join(','),
+    operation: plans[0]?.operation,
     context: shared('context'),
     server: shared('server'),
     steps: steps((step) => step.action !== 'await'),
     awaits: steps((step) => step.action === 'await'),
-    warnings: plans.flatMap((plan) => plan.warnings.map((warning) => warningJson(warning, stackOf(plan)))),
+    barriers: plans.flatMap(({ stack, barriers }) =>
+      barriers.map(({ id, after }) => ({ id, stack, after: after.map(linkJson) })),
+    ),
+    warnings: plans.flatMap((plan) => plan.warnings.map((warning) => warningJson(warning, plan.stack))),
     summary: summarize(plans.flatMap((plan) => plan.steps)),
-    stacks: several
-      ? plans.map(({ stack, context, server, steps }) => ({ stack, context, server, summary: summarize(steps) }))
-      : undefined,
+    stacks: plans.map(({ stack, context, server, steps }) => ({ stack, context, server, summary: summarize(steps) })),
   });
 }

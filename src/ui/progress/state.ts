@@ -149,7 +149,7 @@ export function reduce(state: RunState, event: RunEvent): RunState {
     case 'run.started':
       return { ...state, startedAt: Date.parse(event.at) };
     case 'run.finished':
-      return { ...state, finished: event };
+      return { ...state, finished: { ...event, outcome: event.rollback ?? event.outcome } };
     case 'diagnostic':
       return withDiagnostic(state, event.diagnostic);
     default:

@@ -2,12 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { failure, KplanError } from '../../model/diagnostic.js';
 import { lockHolder } from '../../record/lock.js';
 import { type Connect, withConnections } from '../connections.js';
+import { leaderAddress } from '../turn.js';
 import { delayAfter, LONGEST_DELAY_MS } from './backlog.js';
 import { Findings } from './findings.js';
 import { Keeper, type Surroundings } from './keeper.js';
 import type { Emit, WatchOptions } from './options.js';
 import { Sources } from './sources.js';
-import { leaderAddress } from './turn.js';
 
 const STANDBY_POLL_MS = 1000;
 /** No waiting cures the command line. */
@@ -53,7 +53,7 @@ async function leadOrStandBy(around: Surroundings, connect: Connect): Promise<vo
   if (!rival) return;
   const { place, leader } = rival;
   findings.clearAllBut(new Set());
-  emit({ type: 'watch.standby', leader: leader.name });
+  emit({ type: 'watch.standby', holder: leader.name });
   while (await lockHolder(place.cluster, leaderAddress(place))) {
     await sleep(STANDBY_POLL_MS, undefined, { signal: options.signal });
   }

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { throwIfErrors } from '../../model/diagnostic.js';
 import type { WatchEvent } from '../../model/watch-event.js';
 import type { Connect } from '../connections.js';
+import { holderName } from '../locks.js';
 import type { Scope } from '../propose.js';
-import { holderName } from '../run.js';
 import { Backlog, type Batch, delayAfter, LONGEST_DELAY_MS, LONGEST_JOB_DELAY_MS } from './backlog.js';
 import type { Findings } from './findings.js';
 import { Leadership, type Rival } from './leadership.js';
@@ -188,7 +188,7 @@ export class Keeper {
     if (fresh.length === 0) this.#failures = 0;
     if (fresh.length + chosen.size > 0) await this.#carryOut(snapshot, all, chosen, fresh);
     else if (findings.count === 0)
-      emit({ type: 'watch.synced', objects: all.reduce((sum, one) => sum + (one.record?.entries.length ?? 0), 0) });
+      emit({ type: 'watch.synced', objectCount: all.reduce((sum, one) => sum + (one.record?.entries.length ?? 0), 0) });
     return undefined;
   }
 

@@ -3,7 +3,7 @@ import { compareText } from '../../model/id.js';
 import { passingFaults } from '../../model/retry.js';
 import { namespaceState } from '../../plan/namespaces.js';
 import { acquireLock, type Holder, type Lock, lockHolder } from '../../record/lock.js';
-import { leaderAddress, type Place } from './turn.js';
+import { leaderAddress, type Place } from '../turn.js';
 
 /** Another watcher has this stack. */
 export interface Rival {

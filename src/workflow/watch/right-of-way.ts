@@ -1,8 +1,8 @@
 import pMap from 'p-map';
 import { lockAddress, lockHolder } from '../../record/lock.js';
+import { type Place, turnTaker } from '../turn.js';
 import type { Emit } from './options.js';
 import type { Runs } from './runs.js';
-import { type Place, turnTaker } from './turn.js';
 
 const POLL_MS = 1000;
 

@@ -7,7 +7,7 @@ import { parseId } from '../../model/id.js';
 import { BY_WATCH } from '../../record/history.js';
 import { explained } from '../connections.js';
 import type { Proposal } from '../propose.js';
-import { DEFAULTS, type Occasion, run } from '../run.js';
+import { DEFAULTS, type RunContext, run } from '../run.js';
 import { keyOf, type WatchOptions } from './options.js';
 
 /** A repair under another run's lock gets this long to finish after that run has. */
@@ -80,7 +80,7 @@ export class Runs {
     await Promise.allSettled([...this.#active].map(({ ended }) => ended));
   }
 
-  start(proposals: readonly Proposal[], occasion: Pick<Occasion, 'commit' | 'repairs'>): Promise<Ended> {
+  start(proposals: readonly Proposal[], runContext: Pick<RunContext, 'commit' | 'repairs'>): Promise<Ended> {
     const stacks = proposals.map(({ work }) => work.stack.name);
     const host = [...this.#active].find((one) => !one.host && one.stacks.some((name) => stacks.includes(name)));
     if (host && !(host.held && stacks.every((name) => host.stacks.includes(name)))) {
@@ -93,14 +93,14 @@ export class Runs {
     );
     const active: Active = { stacks, host, claims: new Set(claims), jobs: new Set(), stop: new AbortController() };
     this.#active.add(active);
-    active.ended = this.#carryOut(active, proposals, occasion).finally(() => this.#active.delete(active));
+    active.ended = this.#carryOut(active, proposals, runContext).finally(() => this.#active.delete(active));
     return active.ended;
   }
 
   async #carryOut(
     active: Active,
     proposals: readonly Proposal[],
-    occasion: Pick<Occasion, 'commit' | 'repairs'>,
+    runContext: Pick<RunContext, 'commit' | 'repairs'>,
   ): Promise<Ended> {
     const done = new Set<string>();
     let [raced, jobFailed] = [false, false];
@@ -127,7 +127,7 @@ export class Runs {
     const { signal } = active.stop;
     const succeeded = await (active.host?.held
       ? this.#asGuest(active.host.held, proposals, signal, onEvent)
-      : this.#asHost(active, proposals, occasion, onEvent)
+      : this.#asHost(active, proposals, runContext, onEvent)
     ).catch((thrown: unknown) => {
       const error = explained(thrown);
       if (signal.aborted) return false;
@@ -143,10 +143,10 @@ export class Runs {
   async #asHost(
     active: Active,
     proposals: readonly Proposal[],
-    occasion: Pick<Occasion, 'commit' | 'repairs'>,
+    runContext: Pick<RunContext, 'commit' | 'repairs'>,
     onEvent: (event: RunEvent) => void,
   ): Promise<boolean> {
-    const alongside: Occasion['alongside'] = (runs) => {
+    const alongside: RunContext['alongside'] = (runs) => {
       active.held = runs;
       return async () => {
         active.held = undefined;
@@ -161,7 +161,7 @@ export class Runs {
     const options = { ...this.#options, onEvent, signal: active.stop.signal };
     const { host } = this.#options;
     return (
-      (await run(proposals, options, { ...occasion, host, description: BY_WATCH, aged: false, alongside })) ===
+      (await run(proposals, options, { ...runContext, host, description: BY_WATCH, aged: false, alongside })) ===
       'succeeded'
     );
   }

@@ -5,7 +5,7 @@ import { sourcePaths } from '../../load/index.js';
 import { type Diagnostic, isError, KplanError, problem } from '../../model/diagnostic.js';
 import { hashOf } from '../../model/hash.js';
 import type { Resource } from '../../model/resource.js';
-import { commitOf } from '../commands.js';
+import { commitOf } from '../commit.js';
 import { type Connect, explained } from '../connections.js';
 import { type Declared, declare, projectFile } from '../declared.js';
 import { readInputs } from '../input.js';

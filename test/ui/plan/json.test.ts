@@ -14,14 +14,20 @@ test('has the documented fields and no others', () => {
   const source = { file: 'a.yaml', line: 3 };
   const update = step('update', 'ConfigMap/shop/a', { changes, after, source, manifest: { stray: true } });
   const warnings = [{ severity: 'warning', code: 'odd', message: 'is odd' }];
-  expect(JSON.parse(planJson([plan([step('await', 'Secret/shop/s'), update], { warnings })]))).toEqual({
+  expect(
+    JSON.parse(
+      planJson([plan([step('await', 'Secret/shop/s'), update], { warnings, barriers: [{ id: 'wave 1', after }] })]),
+    ),
+  ).toEqual({
     formatVersion: 1,
     stack: 'shop',
+    operation: 'apply',
     context: 'kind-dev',
     server: 'https://127.0.0.1:6443',
     steps: [
       {
         id: 'update ConfigMap/shop/a',
+        stack: 'shop',
         resource: 'ConfigMap/shop/a',
         action: 'update',
         level: 1,
@@ -32,12 +38,14 @@ test('has the documented fields and no others', () => {
           { path: 'data.b', before: '(sensitive)', sensitive: true },
         ],
         notes: [],
-        dependsOn: after,
+        after,
       },
     ],
     awaits: [expect.objectContaining({ resource: 'Secret/shop/s' })],
-    warnings: [{ code: 'odd', message: 'is odd' }],
+    barriers: [{ id: 'wave 1', stack: 'shop', after }],
+    warnings: [{ code: 'odd', message: 'is odd', stack: 'shop' }],
     summary: { ...NONE, update: 1 },
+    stacks: [{ stack: 'shop', context: 'kind-dev', server: 'https://127.0.0.1:6443', summary: { ...NONE, update: 1 } }],
   });
 });
 

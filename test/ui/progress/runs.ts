@@ -54,7 +54,7 @@ export function on(ms: number, of: Step, type: string, fields = {}, stack = 'sho
   return event(ms, body as EventBody, stack);
 }
 
-export const started = event(0, { type: 'run.started', operation: 'apply', steps: 6 });
+export const started = event(0, { type: 'run.started', operation: 'apply', stepCount: 6 });
 
 export function finished(ms: number, done: Step[], fields = {}): RunEvent {
   const totals = { durationMs: ms, summary: summarize(done), failed: 0, skipped: 0 };

@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
-import { faultOf, unlessForbidden } from '../../model/api-error.js';
-import type { Address } from '../../model/cluster.js';
-import { KplanError, warning } from '../../model/diagnostic.js';
-import { passingFaults } from '../../model/retry.js';
-import { acquireLock, type Holder, type Lock, lockAddress, lockHolder } from '../../record/lock.js';
-import type { RunOptions, StackOptions } from '../options.js';
-import { holderName } from '../run.js';
-import type { Stack } from '../stack.js';
+import { faultOf, unlessForbidden } from '../model/api-error.js';
+import type { Address } from '../model/cluster.js';
+import { KplanError, warning } from '../model/diagnostic.js';
+import { passingFaults } from '../model/retry.js';
+import { acquireLock, type Holder, type Lock, lockAddress, lockHolder } from '../record/lock.js';
+import { emitter } from './emitter.js';
+import { holderName } from './locks.js';
+import type { RunOptions, StackOptions } from './options.js';
+import type { Stack } from './stack.js';
 
 export type Place = Pick<Stack, 'cluster' | 'key'>;
 export type TakeTurn = (places: readonly Place[]) => Promise<void>;
@@ -55,7 +56,7 @@ export async function withTurns<T>(
       const diagnostic = warning('waiting-for-lock', `waiting for the watcher ${leader.name} to step aside`, {
         hint: 'it first lets a running Job or hook finish',
       });
-      options.onEvent?.({ type: 'diagnostic', diagnostic, at: new Date().toISOString(), stack: key.name });
+      emitter(options)(key.name, { type: 'diagnostic', diagnostic });
     }
   };
   try {
