@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import yargs, { type Argv } from 'yargs';
 import manifest from '../package.json' with { type: 'json' };
 import { KplanError } from '../src/model/diagnostic.js';
@@ -62,10 +61,8 @@ async function main(args: readonly string[]): Promise<void> {
 // A reader that has seen enough, such as `head`, must not end a run halfway.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
 
-try {
-  await main(process.argv.slice(2));
-} catch (error) {
+main(process.argv.slice(2)).catch((error: unknown) => {
   if (error instanceof KplanError) report(error.diagnostics);
   else complain(`kplan hit a bug; please report it with this text:\n${error instanceof Error ? error.stack : error}\n`);
   process.exitCode = EXIT.error;
-}
+});
