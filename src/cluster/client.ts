@@ -31,7 +31,6 @@ const SERVER_ERROR_MS = 10_000;
 const REDISCOVER_MS = 100;
 const PAGE_SIZE = '1000';
 const WATCH_SECONDS = 300;
-const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
 
 const VERBS: Readonly<Record<Write['verb'], Pick<Request, 'method' | 'contentType'>>> = {
   apply: { method: 'PATCH', contentType: 'application/apply-patch+yaml' },
@@ -98,8 +97,10 @@ export class Client implements Cluster {
     void keepWatching({ list: () => this.#list(query), open }, listener, signal);
   }
 
-  dryRun(write: Write): Promise<Written> {
-    return this.#patiently(() => this.#send(write, 'All'));
+  dryRun(write: Write, options?: { readonly metadataOnly: boolean }): Promise<Written> {
+    return this.#patiently(() =>
+      this.#send(write, 'All', options?.metadataOnly ? metadataAs('PartialObjectMetadata') : undefined),
+    );
   }
 
   write(write: Write): Promise<Written> {
@@ -147,7 +148,7 @@ export class Client implements Cluster {
     if (pause && !isLease(address)) throw new ApiError(0, pause.message);
   }
 
-  async #send(write: Write, dryRun: string | undefined): Promise<Written> {
+  async #send(write: Write, dryRun: string | undefined, accept?: string): Promise<Written> {
     const [address, body] =
       write.verb === 'patch' ? [write.address, write.patch] : [addressOf(write.manifest), write.manifest];
     const path = await this.#path(address, write.verb === 'create' ? undefined : address.name);
@@ -157,6 +158,7 @@ export class Client implements Cluster {
       path,
       query: { fieldManager: MANAGER, fieldValidation: 'Strict', force: write.verb === 'apply' ? 'true' : '', dryRun },
       body,
+      accept,
       urgent: isLease(address),
     });
     return { object: jsonOf(text) as JsonObject, warnings };
@@ -171,7 +173,7 @@ export class Client implements Cluster {
       const page = await this.#read({
         path,
         query: { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: next },
-        accept: metadataOnly ? METADATA_ONLY : undefined,
+        accept: metadataOnly ? metadataAs('PartialObjectMetadataList') : undefined,
       }).catch((error: unknown) => {
         if (!(next && error instanceof ApiError && error.status === 410)) throw error;
       });
@@ -214,6 +216,11 @@ export class Client implements Cluster {
     };
     return retry(request, { allowanceMs });
   }
+}
+
+/** A server that cannot leave out the rest sends it all. */
+function metadataAs(kind: string): string {
+  return `application/json;as=${kind};g=meta.k8s.io;v=v1,application/json`;
 }
 
 /** A lock that is renewed late is lost. */

@@ -15,6 +15,8 @@ export class Feed {
   readonly #queue: Sight[] = [];
   #wake: (() => void) | undefined;
   #polledAt = 0;
+  /** When an absence is to be confirmed. */
+  #readAt = Infinity;
 
   /** It ends with the step. The stack's own objects share one watch for each kind and namespace. */
   constructor(running: Running, address: Address, member: boolean) {
@@ -51,13 +53,18 @@ export class Feed {
     return this.#queue.find(({ object }) => object)?.object;
   }
 
-  /** The next state, or undefined if there is none within `ms`. An absence has been confirmed by a read. */
-  async next(ms: number): Promise<Sight | undefined> {
+  /**
+   * The next state, or undefined if there is none within `ms`. An absence has been confirmed by a read. That of an
+   * object which is `expected` is first given a moment, since the watch is most likely just behind our own write.
+   */
+  async next(ms: number, expected = false): Promise<Sight | undefined> {
     if (this.#queue.length === 0) await this.#pause(Math.min(ms, POLL_MS));
     const sight = this.#queue.shift();
+    if (sight) this.#readAt = sight.object ? Infinity : Date.now() + (expected ? POLL_MS : 0);
     if (sight?.object) return sight;
     const poll = this.#informer.forbidden && Date.now() - this.#polledAt >= POLL_MS;
-    if (!sight && !poll) return undefined;
+    if (Date.now() < this.#readAt && !poll) return undefined;
+    this.#readAt = Infinity;
     this.#polledAt = Date.now();
     const object = await retry(() => this.#running.cluster.get(this.#address), this.#running.policy);
     return (object ? undefined : this.#queue.shift()) ?? { object };

@@ -46,7 +46,8 @@ export async function awaitReady(
     if (Date.now() >= deadline) throw timedOut(running, message, live && (await investigation.conclude(live)));
 
     feed ??= new Feed(running, address, first !== undefined && partOf(first) === marks.label);
-    const sight = await feed.next(Math.min(Date.now() - began < 10_000 ? TICK_MS : 4 * TICK_MS, deadline - Date.now()));
+    const tickMs = Date.now() - began < 10_000 ? TICK_MS : 4 * TICK_MS;
+    const sight = await feed.next(Math.min(tickMs, deadline - Date.now()), first !== undefined);
     if (!sight || (live && sight.object && isOlder(sight.object, live))) continue;
     if (!first) live = sight.deleted ? undefined : sight.object;
     else if (!sight.deleted && uidOf(sight.object) === uidOf(first)) live = sight.object;

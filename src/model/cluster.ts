@@ -87,7 +87,7 @@ export interface ClusterReader {
   list(query: Query): Promise<JsonObject[]>;
   /** Lists and then watches until `signal` aborts. Polls if listing is allowed and watching is not. */
   watch(query: Query, listener: WatchListener, signal: AbortSignal): void;
-  dryRun(write: Write): Promise<Written>;
+  dryRun(write: Write, options?: { readonly metadataOnly: boolean }): Promise<Written>;
   may(access: Access): Promise<boolean>;
   logs(pod: Address, options: { container?: string; previous: boolean; lines: number }): Promise<string>;
 }

@@ -91,9 +91,28 @@ export function stringifyJson(value: unknown, indent?: number): string {
 
 /** One spelling for equal values, whatever the order of their keys. */
 export function canonicalJson(value: Json | undefined): string {
-  if (isList(value)) return `[${value.map(canonicalJson).join(',')}]`;
-  if (!isObject(value)) return typeof value === 'bigint' ? String(value) : JSON.stringify(value ?? null);
-  const keys = Object.keys(value).filter((key) => value[key] !== undefined);
-  const fields = keys.sort().map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key])}`);
-  return `{${fields.join(',')}}`;
+  // Appending copies nothing, where a join would copy a CRD's text once for each level of its schema.
+  let text = '';
+  const write = (node: Json | undefined): void => {
+    if (isList(node)) {
+      text += '[';
+      for (let index = 0; index < node.length; index++) {
+        if (index > 0) text += ',';
+        write(node[index]);
+      }
+      text += ']';
+    } else if (isObject(node)) {
+      let separator = '';
+      text += '{';
+      for (const key of Object.keys(node).sort()) {
+        if (node[key] === undefined) continue;
+        text += `${separator}${JSON.stringify(key)}:`;
+        write(node[key]);
+        separator = ',';
+      }
+      text += '}';
+    } else text += typeof node === 'bigint' ? String(node) : JSON.stringify(node ?? null);
+  };
+  write(value);
+  return text;
 }

@@ -15,13 +15,14 @@ export type Preview =
   | { readonly type: 'replace'; readonly object?: JsonObject; readonly causes: readonly FieldCause[] }
   | { readonly type: 'refused'; readonly error: ApiError };
 
+/** With no `live` object there is nothing to compare, so only the result's metadata is fetched. */
 export async function preview(
   cluster: ClusterReader,
   body: JsonObject,
   live: JsonObject | undefined,
   replaceable: boolean,
 ): Promise<Preview> {
-  const result = await attempt(cluster, { verb: 'apply', manifest: body });
+  const result = await attempt(cluster, { verb: 'apply', manifest: body }, !live);
   if (!(result instanceof ApiError)) return { type: 'accepted', ...result };
   // A policy that forbids an update answers 422 too, and is not to be got round by a delete.
   const forbidden = faultOf(result) === 'denied' && !/immutable/i.test(result.message);
@@ -123,9 +124,9 @@ export function isOursToChange(path: string, at: FieldPath | undefined, body: Js
   return set || (at !== undefined && managersOf(live, at, true).includes(MANAGER));
 }
 
-async function attempt(cluster: ClusterReader, write: Write): Promise<Written | ApiError> {
+async function attempt(cluster: ClusterReader, write: Write, metadataOnly = false): Promise<Written | ApiError> {
   try {
-    return await cluster.dryRun(write);
+    return await cluster.dryRun(write, { metadataOnly });
   } catch (error) {
     if (isAnswer(error)) return error;
     throw error;
