@@ -8,10 +8,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
-export const KPLAN = [
-  process.execPath,
-  process.env.KPLAN_BENCH_BIN ?? fileURLToPath(new URL('../../dist/bin/kplan.js', import.meta.url)),
-];
+export const KPLAN = [process.execPath, fileURLToPath(new URL('../../dist/bin/kplan.js', import.meta.url))];
 
 /** Linux keeps each process's peak; it is read until the process has gone. */
 function peakMegabytes(pid) {

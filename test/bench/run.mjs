@@ -24,6 +24,9 @@ const { only, tools, runs } = parseArgs({ options }).values;
 const chosen = (list, name) => !list || list.split(',').includes(name);
 const samples = Object.fromEntries(Object.keys(WORK).map((work) => [work, {}]));
 
+// Node reads these certificates before anything else, which can double a bare start and so flatter the ratios.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 const scratch = mkdtempSync(join(tmpdir(), 'kplan-bench-input-'));
 try {
   for (const [name, byTool] of Object.entries(scenarios(scratch)).filter(([one]) => chosen(only, one))) {
