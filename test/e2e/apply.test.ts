@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { configMap, dependsOn, deployment, job, kettleCrd, namespace, object } from './support/objects.js';
-import { actions, changes, newStack, refused, succeeded, yaml } from './support/stack.js';
+import { configMap, dependsOn, deployment, job, kettleCrd, namespace, object, yaml } from './support/objects.js';
+import { actions, changes, newStack, refused, succeeded } from './support/stack.js';
 
 describe.concurrent('a first install', () => {
   test('takes a custom resource, its CRD and its Namespace in one run', async () => {
@@ -135,7 +135,7 @@ describe.concurrent('pruning', () => {
     expect((await s.get('configmap', 'base')).data).toEqual({ k: 'new' });
     expect([await s.stands('configmap', 'old'), await s.stands('configmap', 'extra')]).toEqual([true, false]);
     const writes = s.watchWrites();
-    succeeded(await s.destroy('--target', 'cm/middle'));
+    await s.destroy('--target', 'cm/middle');
     expect(deleted(writes())).toEqual(['top', 'middle']);
   });
 
@@ -150,7 +150,7 @@ describe.concurrent('pruning', () => {
       [3, 'delete', 'base'],
     ]);
     expect(writes()).toEqual([]);
-    succeeded(await s.destroy());
+    await s.destroy();
     expect(deleted(writes())).toEqual(['top', 'middle', 'base']);
     expect(await s.kubectl(['get', 'secrets,leases', '-o', 'name'])).toBe('');
   });
@@ -225,8 +225,8 @@ describe.concurrent('the record', () => {
     expect(await s.stands('secret', `kplan.${s.ns}`, home)).toBe(true);
     expect(await s.kubectl(['get', 'secrets', '-o', 'name'])).toBe('');
     expect(refused(await s.tryApply(configMap('one'), ...named))).toContain(`--state-namespace ${home}`);
-    expect(refused(await s.destroy(...named))).toContain(`--state-namespace ${home}`);
-    succeeded(await s.destroy(...named, '--state-namespace', home));
+    expect(refused(await s.tryDestroy(...named))).toContain(`--state-namespace ${home}`);
+    await s.destroy(...named, '--state-namespace', home);
     expect(await s.get('configmap', 'one')).toBeUndefined();
   });
 
@@ -240,7 +240,7 @@ describe.concurrent('the record', () => {
     await s.apply(input, ...state, ...(from === 'the input' ? [] : [from]));
     expect(await s.stands('secret', 'kplan.test', home)).toBe(true);
     await s.settled(input, ...state);
-    succeeded(await s.destroy(...state));
+    await s.destroy(...state);
     expect(await s.get('namespace', home)).toBeUndefined();
   });
 });

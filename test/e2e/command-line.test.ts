@@ -4,8 +4,8 @@ import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { folder, sharedCluster } from './support/harness.js';
-import { configMap, dependsOn, deployment, namespace, object } from './support/objects.js';
-import { actions, newStack, refused, succeeded, yaml } from './support/stack.js';
+import { configMap, dependsOn, deployment, namespace, object, yaml } from './support/objects.js';
+import { actions, newStack, refused, succeeded } from './support/stack.js';
 
 describe.concurrent('errors', () => {
   test('a cycle of three is those three hops, and nothing is written', async () => {

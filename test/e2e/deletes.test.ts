@@ -153,10 +153,10 @@ describe.concurrent('a Namespace', () => {
       ['--allow-data-loss', ''],
       ['--allow-data-loss', 'other'],
     ]) {
-      refused(await s.destroy(...flags));
+      refused(await s.tryDestroy(...flags));
     }
     expect(writes()).toEqual([]);
-    succeeded(await s.destroy('--allow-data-loss', `ns/${inside.namespace}`));
+    await s.destroy('--allow-data-loss', `ns/${inside.namespace}`);
     expect(await s.get('namespace', inside.namespace)).toBeUndefined();
   });
 
@@ -211,7 +211,7 @@ describe.concurrent('a prune needs consent', () => {
     expect(await needing('--allow-data-loss=pvc/bound')).toEqual(['db']);
     expect(await needing('--allow-data-loss', 'pvc/bound,sts/db')).toEqual([]);
     expect(takenAlong(await s.plan(anchor, '--destroy'))).toMatch(/made-db-0/);
-    succeeded(await s.destroy());
+    await s.destroy();
   });
 
   test('for a finalizer that cascades', async () => {
@@ -231,7 +231,7 @@ describe.concurrent('keep', () => {
     await s.apply(anchor, '--allow-data-loss');
     const members = await s.kubectl(['get', 'configmaps', '-l', 'applyset.kubernetes.io/part-of', '-o', 'name']);
     expect(members.trim()).toBe('configmap/anchor');
-    succeeded(await s.destroy());
+    await s.destroy();
     const standing = await Promise.all(['recorded', 'live', 'plain'].map((name) => s.stands('configmap', name)));
     expect(standing).toEqual([true, true, false]);
   });
@@ -241,7 +241,7 @@ describe.concurrent('keep', () => {
     const [group, home] = [`${s.ns}.kplan.test`, `${s.ns}-own`];
     const kettle = object(`${group}/v1`, 'Kettle', 'blue', {}, { ...KEEP, namespace: home });
     await s.apply([namespace(home), kettleCrd(group), kettle], '--state-namespace', home);
-    succeeded(await s.destroy('--allow-data-loss', '--state-namespace', home));
+    await s.destroy('--allow-data-loss', '--state-namespace', home);
     expect(await s.stands(`kettles.${group}`, 'blue', home)).toBe(true);
     expect([await s.stands('namespace', home), await s.stands('crd', `kettles.${group}`)]).toEqual([true, true]);
     expect(await s.get('secret', 'kplan.test', home)).toBeUndefined();

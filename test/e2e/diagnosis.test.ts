@@ -1,14 +1,20 @@
 import { expect, test } from 'vitest';
-import { sharedCluster } from './support/harness.js';
-import { configMap, deployment, job, newStack, object, parseRun, service } from './support/stacks.js';
+import { parseRun } from './support/events.js';
+import {
+  claim,
+  configMap,
+  dependsOn,
+  deployment,
+  job,
+  mounting,
+  NEEDS_CONFIG,
+  object,
+  secret,
+  service,
+} from './support/objects.js';
+import { newStack } from './support/stack.js';
 
-const cluster = sharedCluster();
-const behind = (target) => configMap('behind', {}, { 'kplan.dev/depends-on': target });
-const claim = {
-  accessModes: ['ReadWriteOnce'],
-  storageClassName: 'absent',
-  resources: { requests: { storage: '1Gi' } },
-};
+const behind = (target) => configMap('behind', {}, dependsOn(target));
 
 /** `final` causes end the run by themselves. The others might yet pass, so the test interrupts them. */
 const CAUSES = [
@@ -22,22 +28,27 @@ const CAUSES = [
     cause: 'missing-config',
     says: 'secret "absent" not found',
     final: true,
-    input: [deployment('app', { env: { TOKEN: { secretKeyRef: { name: 'absent', key: 'token' } } } })],
+    input: [
+      deployment('app', { image: NEEDS_CONFIG, env: { TOKEN: { secretKeyRef: { name: 'absent', key: 'token' } } } }),
+    ],
   },
   {
     cause: 'missing-config',
     says: 'key colour',
     final: true,
     input: [
-      deployment('app', { env: { COLOUR: { configMapKeyRef: { name: 'theme', key: 'colour' } } } }),
-      configMap('theme'),
+      deployment('app', {
+        image: NEEDS_CONFIG,
+        env: { COLOUR: { configMapKeyRef: { name: 'theme', key: 'colour' } } },
+      }),
+      configMap('theme', {}),
     ],
   },
   {
     cause: 'quota',
     says: 'exceeded quota: none',
     final: true,
-    input: [deployment('app'), object('ResourceQuota/none', { spec: { hard: { pods: '0' } } })],
+    input: [deployment('app'), object('v1', 'ResourceQuota', 'none', { spec: { hard: { pods: '0' } } })],
   },
   {
     cause: 'crash-loop',
@@ -61,16 +72,13 @@ const CAUSES = [
   {
     cause: 'unbound-claim',
     says: 'claim data is not bound',
-    input: [
-      deployment('app', { pod: { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] } }),
-      object('PersistentVolumeClaim/data', { spec: claim }),
-    ],
+    input: [deployment('app', { pod: mounting('data') }), claim('data', {}, { storageClassName: 'absent' })],
   },
   { cause: 'failing-probe', says: 'Readiness probe failed', input: [deployment('app', { script: { ready: false } })] },
 ];
 
 async function diagnosed({ cause, input, final }, format, cue) {
-  const stack = await newStack(cluster, cause);
+  const stack = await newStack(cause);
   const run = stack.start(
     'apply',
     [...input, behind(`${input[0].kind}/app`)],
@@ -107,10 +115,10 @@ test.concurrent.for(CAUSES)('$cause is named in plain and JSON output: $says', a
 });
 
 test.concurrent("a Secret's value in a log is masked", async () => {
-  const stack = await newStack(cluster, 'leak');
-  const secret = object('Secret/login', { stringData: { password: 'hunter2-hunter2' } });
-  const { all } = await stack.text('apply', [
-    secret,
+  const stack = await newStack('leak');
+  const login = secret('login', { password: 'hunter2-hunter2' });
+  const { all } = await stack.tryApply([
+    login,
     job('app', { script: { exit: 1, log: 'bad password hunter2-hunter2' } }),
   ]);
   expect(all).toContain('bad password (sensitive)');
@@ -118,13 +126,13 @@ test.concurrent("a Secret's value in a log is masked", async () => {
 });
 
 test.concurrent('a LoadBalancer with no address is a warning, unless something depends on it', async () => {
-  const stack = await newStack(cluster, 'address');
+  const stack = await newStack('address');
   const balancer = service('front', {
     type: 'LoadBalancer',
     loadBalancerClass: 'kplan.test/none',
     allocateLoadBalancerNodePorts: false,
   });
-  const alone = await stack.text('apply', [balancer], '--timeout', '2s');
+  const alone = await stack.tryApply([balancer], '--timeout', '2s');
   expect(alone).toMatchObject({ code: 0, stderr: expect.stringContaining('has no address yet') });
   const needed = await stack.attempt('apply', [balancer, behind('service/front')], '--timeout', '2s');
   expect(needed.of('failed', 'Service/front')).toMatchObject([{ error: { code: 'timeout' } }]);

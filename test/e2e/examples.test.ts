@@ -2,14 +2,17 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { inOrder, parseRun } from './support/events.js';
 import { folder, ownCluster, until } from './support/harness.js';
-import { inOrder, newStack, parseRun, restartsOf, stackIn } from './support/stacks.js';
+import { newStack, restartsOf, type StackOptions, stackIn } from './support/stack.js';
 import { serveWebhook } from './support/webhook.js';
 
 // The examples have fixed names, so they get a cluster to themselves.
 let cluster: Awaited<ReturnType<typeof ownCluster>>;
+let options: StackOptions;
 beforeAll(async () => {
   cluster = await ownCluster();
+  options = { cluster, timeout: '90s' };
 });
 afterAll(() => cluster?.stop());
 
@@ -18,13 +21,13 @@ const example = (...path) => resolve(import.meta.dirname, '../../examples', ...p
 function edited(name, ...replacements) {
   const edit = (text) => replacements.reduce((result, [before, after]) => result.replaceAll(before, after), text);
   const files = readdirSync(example(name)).map((file) => [file, edit(readFileSync(join(example(name), file), 'utf8'))]);
-  return folder(Object.fromEntries(files));
+  return { path: folder(Object.fromEntries(files)) };
 }
 
 test.concurrent('rights that come 20 s after the Namespace are waited for, visibly', async () => {
   await cluster.kubectl(['apply', '-f', example('late-rights/admin-before.yaml')]);
-  const team = stackIn(cluster, 'team');
-  const run = team.start('apply', example('late-rights/app.yaml'), '--as', 'deployer');
+  const team = stackIn('team', options);
+  const run = team.start('apply', { path: example('late-rights/app.yaml') }, '--as', 'deployer');
   await run.waitFor(/retry \d+: forbidden/);
   await sleep(20_000);
   await cluster.kubectl(['apply', '-f', example('late-rights/admin-later.yaml')]);
@@ -33,54 +36,54 @@ test.concurrent('rights that come 20 s after the Namespace are waited for, visib
 });
 
 test.concurrent('three tiers go in after their database with no restart, and out before it', async () => {
-  const shop = stackIn(cluster, 'shop');
-  const run = await shop.apply(example('three-tiers'));
+  const shop = stackIn('shop', options);
+  const run = await shop.succeed('apply', { path: example('three-tiers') });
   expect(run.stderr.match(/^warning: .*/gm)).toEqual([expect.stringContaining('Secret/shop/registry')]);
   inOrder(run.story, 'succeeded StatefulSet/postgres', 'started Job/seed');
   inOrder(run.story, 'succeeded StatefulSet/postgres', 'started Deployment/website', 'succeeded Job/seed');
   const pods = await shop.list('pods');
   expect([pods.length, restartsOf(pods)]).toEqual([4, 0]);
 
-  const next = await shop.apply(edited('three-tiers', ['  # ', '  '], [':1.4', ':1.5']));
+  const next = await shop.succeed('apply', edited('three-tiers', ['  # ', '  '], [':1.4', ':1.5']));
   inOrder(next.story, 'succeeded Job/seed', 'started Deployment/website');
 
-  const before = shop.writes().length;
+  const before = shop.accepted().length;
   await shop.destroy();
   const deletes = ['deployments/website', 'jobs/seed', 'statefulsets/postgres', 'secrets/postgres', 'namespaces/shop'];
-  inOrder(shop.writes().slice(before), ...deletes.map((one) => `delete ${one}`));
+  inOrder(shop.accepted().slice(before), ...deletes.map((one) => `delete ${one}`));
   expect(await cluster.get('namespace', 'shop')).toBeUndefined();
 });
 
 test.concurrent('a Job with a TTL runs once for each manifest, and its failure is seen', async () => {
-  const stack = await newStack(cluster, 'ttl');
-  await stack.apply(example('job-with-ttl'));
+  const stack = await newStack('ttl', options);
+  await stack.apply({ path: example('job-with-ttl') });
   await until(async () => !(await stack.get('job', 'migrate')));
-  const plan = await stack.text('plan', example('job-with-ttl'), '--detailed-exitcode');
+  const plan = await stack.run('plan', { path: example('job-with-ttl') }, '--detailed-exitcode');
   expect(plan).toMatchObject({ code: 0, stdout: expect.stringMatching(/migrate.*already ran/) });
-  await stack.apply(example('job-with-ttl'));
-  expect(stack.writes()).toEqual(['patch jobs/migrate']);
-  expect((await stack.apply(edited('job-with-ttl', [':1.4', ':1.5']))).ran).toEqual(['Job/migrate']);
+  await stack.apply({ path: example('job-with-ttl') });
+  expect(stack.accepted()).toEqual(['patch jobs/migrate']);
+  expect((await stack.succeed('apply', edited('job-with-ttl', [':1.4', ':1.5']))).ran).toEqual(['Job/migrate']);
 
   const failing = edited('job-with-ttl', ['exit: "0"', 'exit: "1"']);
-  const failed = await stack.text('apply', failing);
+  const failed = await stack.tryApply(failing);
   expect(failed).toMatchObject({ code: 1, stderr: expect.stringContaining('applying migration 0042') });
   await until(async () => !(await stack.get('job', 'migrate')));
-  expect((await stack.plan(failing)).changes).toEqual(['create Job/migrate']);
+  expect(await stack.planned(failing)).toEqual(['create Job/migrate']);
 });
 
 test.concurrent('an operator goes in with its webhook and resources, and outlives their finalizers', async (context) => {
-  const kitchen = stackIn(cluster, 'kitchen');
+  const kitchen = stackIn('kitchen', options);
   const asOperator = ['--as', 'system:serviceaccount:kitchen:operator'];
   const finalize = (finalizers) =>
-    kitchen.kubectl(
+    kitchen.kubectl([
       'patch',
       'kettle/blue',
       '--type=merge',
       '-p',
       JSON.stringify({ metadata: { finalizers } }),
       ...asOperator,
-    );
-  const run = kitchen.start('apply', example('operator'), '-o', 'json');
+    ]);
+  const run = kitchen.start('apply', { path: example('operator') }, '-o', 'json');
 
   await run.waitFor(/webhook unreachable/);
   await run.waitFor(/kind not served/);
@@ -116,13 +119,13 @@ test.concurrent('an operator goes in with its webhook and resources, and outlive
   expect(reviewed).toContain('CREATE blue');
   expect(await kitchen.get('teapot', 'brown')).toBeDefined();
   await finalize(['kitchen.example.com/descale']);
-  expect((await kitchen.plan(example('operator'))).changes).toEqual([]);
+  await kitchen.settled({ path: example('operator') });
 
   const denied = await kitchen.attempt('apply', edited('operator', ['litres: 2', 'litres: 9']));
   expect(denied).toMatchObject({ code: 1, all: expect.stringContaining('no kettle is that large') });
   expect(denied.of('retrying')).toEqual([]);
 
-  const destroy = kitchen.start('destroy', undefined);
+  const destroy = kitchen.start('destroy');
   await destroy.waitFor(/descale, to be cleared by Deployment.apps\/kitchen\/operator/);
   expect((await kitchen.get('deployment', 'operator')).metadata.deletionTimestamp).toBeUndefined();
   await finalize(null);
@@ -131,7 +134,7 @@ test.concurrent('an operator goes in with its webhook and resources, and outlive
 });
 
 test.concurrent("Argo CD's waves, hooks and delete policies keep their meaning", async () => {
-  const blog = await newStack(cluster, 'blog');
+  const blog = await newStack('blog', options);
   const order = [
     'Job/migrate-',
     'ConfigMap/theme',
@@ -140,14 +143,14 @@ test.concurrent("Argo CD's waves, hooks and delete policies keep their meaning",
     'Job/warm-cache',
     'Job/smoke-test',
   ];
-  const run = await blog.apply(example('argo-cd'));
+  const run = await blog.succeed('apply', { path: example('argo-cd') });
   inOrder(run.story, ...order.flatMap((one) => [`started ${one}`, `succeeded ${one}`]));
-  expect(blog.writes()[0]).toMatch(/^patch jobs\/migrate-\w+$/);
+  expect(blog.accepted()[0]).toMatch(/^patch jobs\/migrate-\w+$/);
   expect(await blog.names('jobs')).toEqual(['smoke-test', 'warm-cache']);
-  expect((await blog.apply(example('argo-cd'))).ran).toEqual([]);
+  expect((await blog.succeed('apply', { path: example('argo-cd') })).ran).toEqual([]);
 
   const first = await blog.get('job', 'smoke-test');
-  const again = await blog.apply(edited('argo-cd', ['green', 'blue']));
+  const again = await blog.succeed('apply', edited('argo-cd', ['green', 'blue']));
   expect(again.ran).toEqual(['Job/migrate-', 'ConfigMap/theme', 'Job/warm-cache', 'Job/smoke-test']);
   expect((await blog.get('job', 'smoke-test')).metadata.uid).not.toBe(first.metadata.uid);
   await blog.destroy();

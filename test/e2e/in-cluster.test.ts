@@ -3,8 +3,8 @@ import { join, resolve } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { folder, ownCluster } from './support/harness.js';
-import { configMap, deployment, service } from './support/objects.js';
-import { succeeded, yaml } from './support/stack.js';
+import { configMap, deployment, service, yaml } from './support/objects.js';
+import { succeeded } from './support/stack.js';
 import { watcher } from './support/watcher.js';
 
 const EXAMPLE = resolve(import.meta.dirname, '../../examples/in-cluster');

@@ -1,12 +1,14 @@
 import { expect, test } from 'vitest';
+import { inOrder } from './support/events.js';
 import { sharedCluster } from './support/harness.js';
-import { configMap, fixture, inOrder, newStack, stackIn } from './support/stacks.js';
+import { blockYaml, configMap, dependsOn, namespace, objectsIn } from './support/objects.js';
+import { newStack, stackIn, unique } from './support/stack.js';
 
 const cluster = sharedCluster();
 const annotated = (one, annotations) => ({ ...one, metadata: { ...one.metadata, annotations } });
-const kettleOf = ({ namespace }) => `kettles.${namespace}.kplan.test`;
+const kettleOf = ({ ns }) => `kettles.${ns}.kplan.test`;
 const setStatus = (stack, status) =>
-  stack.kubectl(
+  stack.kubectl([
     'patch',
     kettleOf(stack),
     'blue',
@@ -14,48 +16,48 @@ const setStatus = (stack, status) =>
     '--type=merge',
     '-p',
     JSON.stringify({ status }),
-  );
+  ]);
 
 test.concurrent('a field may come together with the CRD change that adds it, and not without', async () => {
-  const stack = await newStack(cluster, 'new-field');
-  const [crd, kettle] = fixture('crd-before-new-field', stack.namespace);
+  const stack = await newStack('new-field');
+  const [crd, kettle] = objectsIn(stack.fixture('order/crd-before-new-field'));
   await stack.apply([crd, kettle]);
   kettle.spec.whistle = true;
-  expect(await stack.text('plan', [crd, kettle])).toMatchObject({
+  expect(await stack.run('plan', [crd, kettle])).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('spec.whistle'),
   });
 
   crd.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.whistle = { type: 'boolean' };
-  const { stdout } = await stack.text('plan', [crd, kettle]);
+  const { stdout } = await stack.run('plan', [crd, kettle]);
   expect(stdout).toMatch(/~ Kettle\S+ +checked at apply[\s\S]*2 to update/);
   await stack.apply([crd, kettle]);
   expect((await stack.get(kettleOf(stack), 'blue')).spec.whistle).toBe(true);
 });
 
 test.concurrent('a webhook that would block its own backend comes after it, and goes before it', async () => {
-  const stack = await newStack(cluster, 'gate');
-  const configuration = `ValidatingWebhookConfiguration/${stack.namespace}-gate`;
-  const applied = await stack.apply(fixture('webhook-blocks-its-backend', stack.namespace));
+  const stack = await newStack('gate');
+  const configuration = `ValidatingWebhookConfiguration/${stack.ns}-gate`;
+  const applied = await stack.succeed('apply', stack.fixture('order/webhook-blocks-its-backend'));
   inOrder(applied.story, 'succeeded Deployment/gate', `started ${configuration}`);
-  inOrder((await stack.destroy()).story, `succeeded ${configuration}`, 'started Deployment/gate');
+  inOrder((await stack.succeed('destroy')).story, `succeeded ${configuration}`, 'started Deployment/gate');
   expect(await stack.names('pods')).toEqual([]);
 });
 
 test.concurrent('a deployer with rights in one namespace gets a Role in before its binding', async () => {
-  const stack = await newStack(cluster, 'binding', { user: 'deployer' });
-  const input = fixture('binding-before-role', stack.namespace);
-  await stack.create(fixture('deployer-is-admin', stack.namespace));
-  expect((await stack.plan(input)).changes).toEqual(['create Role/reader', 'create RoleBinding/reader']);
+  const stack = await newStack('binding', { user: 'deployer' });
+  const input = stack.fixture('order/binding-before-role');
+  await stack.kubectl(['apply', '-f', '-'], stack.fixture('order/deployer-is-admin'));
+  expect(await stack.planned(input)).toEqual(['create Role/reader', 'create RoleBinding/reader']);
   await stack.apply(input);
-  expect(stack.writes().slice(-2)).toEqual(['patch roles/reader', 'patch rolebindings/reader']);
+  expect(stack.accepted().slice(-2)).toEqual(['patch roles/reader', 'patch rolebindings/reader']);
 });
 
 test.concurrent('a stuck delete names its finalizer and who clears it, and keeps the operator', async () => {
-  const stack = await newStack(cluster, 'stuck');
-  const input = fixture('operator-and-finalizer', stack.namespace);
+  const stack = await newStack('stuck');
+  const input = stack.fixture('order/operator-and-finalizer');
   await stack.apply(input);
-  const stuck = await stack.text('destroy', undefined, '--timeout', '2s');
+  const stuck = await stack.tryDestroy('--timeout', '2s');
   expect(stuck.code).toBe(1);
   expect(stuck.stderr).toMatch(/blue.*finalizer kplan.test\/descale, to be cleared by Deployment.apps\/\S+\/keeper/);
   expect(await stack.names('deployments,roles,rolebindings')).toEqual(['keeper', 'keeper', 'keeper']);
@@ -64,15 +66,15 @@ test.concurrent('a stuck delete names its finalizer and who clears it, and keeps
   expect(meanwhile.of('failed', 'Kettle/blue')).toMatchObject([{ error: { code: 'delete-stuck' } }]);
   expect((await stack.get(kettleOf(stack), 'blue')).metadata.finalizers).toEqual(['kplan.test/descale']);
 
-  await stack.kubectl('patch', kettleOf(stack), 'blue', '--type=merge', '-p', '{"metadata":{"finalizers":null}}');
+  await stack.kubectl(['patch', kettleOf(stack), 'blue', '--type=merge', '-p', '{"metadata":{"finalizers":null}}']);
   await stack.destroy();
   expect(await cluster.get('crd', kettleOf(stack))).toBeUndefined();
 });
 
 test.concurrent('a resource is ready only once its controller has seen this generation', async () => {
-  const stack = await newStack(cluster, 'unseen');
-  const [crd, kettle] = fixture('resource-with-status', stack.namespace);
-  const tea = configMap('tea', {}, { 'kplan.dev/depends-on': 'kettle/blue' });
+  const stack = await newStack('unseen');
+  const [crd, kettle] = objectsIn(stack.fixture('order/resource-with-status'));
+  const tea = configMap('tea', {}, dependsOn('kettle/blue'));
   const run = stack.start('apply', [crd, kettle, tea]);
   // The heartbeat comes well after the grace that a resource with no declared dependent would get.
   await run.waitFor(/still waiting \S+blue +no status yet/);
@@ -80,17 +82,20 @@ test.concurrent('a resource is ready only once its controller has seen this gene
   await setStatus(stack, { observedGeneration: 1, conditions: [{ type: 'Ready', status: 'True' }] });
   expect(await run.done).toMatchObject({ code: 0 });
 
-  const stale = await stack.text('apply', [crd, { ...kettle, spec: { litres: 3 } }, tea], '--timeout', '2s');
+  const stale = await stack.tryApply([crd, { ...kettle, spec: { litres: 3 } }, tea], '--timeout', '2s');
   expect(stale).toMatchObject({ code: 1, stderr: expect.stringMatching(/not ready after 2s: .*generation 2/) });
 });
 
 test.concurrent('ready-when and failed-when decide a wait, and a wrong rule is an error with its line', async () => {
-  const stack = await newStack(cluster, 'rules');
-  const [crd, kettle] = fixture('resource-with-status', stack.namespace);
+  const stack = await newStack('rules');
+  const [crd, kettle] = objectsIn(stack.fixture('order/resource-with-status'));
   const has = (type) => `status.conditions.exists(c, c.type == '${type}')`;
   const rules = { 'kplan.dev/ready-when': has('Boiled'), 'kplan.dev/failed-when': has('Dry') };
 
-  const wrong = await stack.text('plan', [annotated(kettle, { 'kplan.dev/ready-when': 'status.phase ==' }), crd]);
+  const wrong = await stack.run(
+    'plan',
+    blockYaml([annotated(kettle, { 'kplan.dev/ready-when': 'status.phase ==' }), crd]),
+  );
   expect(wrong).toMatchObject({ code: 1, stderr: expect.stringMatching(/ready-when[\s\S]*in\.yaml:6/) });
 
   for (const [litres, type, code] of [
@@ -106,8 +111,8 @@ test.concurrent('ready-when and failed-when decide a wait, and a wrong rule is a
 });
 
 test.concurrent('an unchanged resource that had failed gets time to recover once its cause is mended', async () => {
-  const stack = await newStack(cluster, 'mended');
-  const [crd, kettle] = fixture('resource-with-status', stack.namespace);
+  const stack = await newStack('mended');
+  const [crd, kettle] = objectsIn(stack.fixture('order/resource-with-status'));
   const input = (water) => [crd, { ...kettle, spec: { configMapName: 'tap' } }, configMap('tap', { water })];
   await stack.apply(input('off'));
   await setStatus(stack, { conditions: [{ type: 'Stalled', status: 'True', message: 'no water' }] });
@@ -120,19 +125,15 @@ test.concurrent('an unchanged resource that had failed gets time to recover once
 });
 
 test.concurrent('an object that is marked as kept during a destroy keeps its Namespace too', async () => {
-  const stack = stackIn(cluster, `late-keep-${crypto.randomUUID().slice(0, 5)}`);
-  const gate = configMap('gate', {}, { 'kplan.dev/depends-on': 'cm/precious' });
+  const stack = stackIn(unique('late-keep'));
+  const gate = configMap('gate', {}, dependsOn('cm/precious'));
   gate.metadata.finalizers = ['kplan.test/hold'];
-  await stack.apply([
-    { apiVersion: 'v1', kind: 'Namespace', metadata: { name: stack.namespace } },
-    configMap('precious'),
-    gate,
-  ]);
-  const run = stack.start('destroy', undefined);
+  await stack.apply([namespace(stack.ns), configMap('precious', {}), gate]);
+  const run = stack.start('destroy');
   await run.waitFor(/kplan.test\/hold/);
-  await stack.kubectl('annotate', 'configmap/precious', 'kplan.dev/keep=true');
-  await stack.kubectl('patch', 'configmap/gate', '--type=merge', '-p', '{"metadata":{"finalizers":null}}');
+  await stack.kubectl(['annotate', 'configmap/precious', 'kplan.dev/keep=true']);
+  await stack.kubectl(['patch', 'configmap/gate', '--type=merge', '-p', '{"metadata":{"finalizers":null}}']);
   expect(await run.done).toMatchObject({ code: 1, stderr: expect.stringContaining('would go with Namespace/') });
-  expect((await cluster.get('namespace', stack.namespace)).status.phase).toBe('Active');
+  expect((await cluster.get('namespace', stack.ns)).status.phase).toBe('Active');
   expect(await stack.get('configmap', 'precious')).toBeDefined();
 });

@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { folder, until } from './support/harness.js';
-import { configMap, deployment, kettleCrd, object, secret, service } from './support/objects.js';
+import { configMap, deployment, kettleCrd, object, secret, service, yaml } from './support/objects.js';
 import { mustRun } from './support/run.js';
-import { actions, changes, newStack, refused, succeeded, yaml } from './support/stack.js';
+import { actions, changes, newStack, refused } from './support/stack.js';
 
 const env = (...names) => ({ container: { env: names.map((name) => ({ name, value: 'on' })) } });
 const containerOf = (live) => live.spec.template.spec.containers[0];
@@ -76,7 +76,7 @@ describe.concurrent('adoption', () => {
     await s.apply(configMap('shared'));
     expect(refused(await s.tryApply(configMap('shared'), '--stack', 'next'))).toMatch(/stack test[\s\S]*--adopt/);
     await s.apply(configMap('shared'), '--stack', 'next', '--adopt');
-    succeeded(await s.destroy());
+    await s.destroy();
     await s.settled(configMap('shared'), '--stack', 'next');
   });
 });
@@ -228,7 +228,7 @@ describe.concurrent('the traps of server-side apply', () => {
     await s.settled(input('9007199254740993'));
     const { stdout } = await s.run('plan', input('9007199254740992'));
     expect(stdout).toContain('spec.drops: 9007199254740993 → 9007199254740992');
-    succeeded(await s.destroy());
+    await s.destroy();
     expect(await s.get('clusterrole', name)).toBeUndefined();
   });
 

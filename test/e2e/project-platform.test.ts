@@ -4,10 +4,11 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { corpus } from '../support/corpus.js';
 import { tools } from '../support/tools.js';
+import { inOrder } from './support/events.js';
 import { folder, ownCluster, until } from './support/harness.js';
+import { blockYaml, configMap, server } from './support/objects.js';
 import { newProject, projectIn } from './support/projects.js';
-import { refused, succeeded } from './support/stack.js';
-import { configMap, inOrder, restartsOf, server, yamlOf } from './support/stacks.js';
+import { refused, restartsOf, succeeded } from './support/stack.js';
 
 let cluster: Awaited<ReturnType<typeof ownCluster>>;
 beforeAll(async () => {
@@ -45,7 +46,7 @@ test('monitoring, a chart, an overlay and an app go in by one apply and out by o
   };
   const project = projectIn(
     cluster,
-    folder({ 'kplan.yaml': JSON.stringify({ version: 1, stacks }), 'app.yaml': yamlOf([app, monitor]) }),
+    folder({ 'kplan.yaml': JSON.stringify({ version: 1, stacks }), 'app.yaml': blockYaml([app, monitor]) }),
   );
   const before = await inventory();
 

@@ -1,31 +1,30 @@
 import { expect, test } from 'vitest';
+import { inOrder } from './support/events.js';
+import { configMap, dependsOn, job, namespace, reading } from './support/objects.js';
 import { newProject } from './support/projects.js';
 import { refused, succeeded } from './support/stack.js';
-import { configMap, deployment, inOrder, job, object } from './support/stacks.js';
 
-const reading = (name, map) => deployment(name, { container: { envFrom: [{ configMapRef: { name: map } }] } });
 const namesOf = (objects) => objects.map(({ metadata }) => metadata.name).sort();
-const inNamespace = (one, namespace) => ({ ...one, metadata: { ...one.metadata, namespace } });
 
 test.concurrent.each([[['a']], [[]]])(
   'a stack prunes after those that needed it, with dependsOn %j',
-  async (dependsOn) => {
+  async (needed) => {
     const project = await newProject('prune');
     project.define({
-      a: [configMap('a'), configMap('used')],
-      b: { objects: [configMap('b'), reading('user', 'used')], dependsOn },
+      a: [configMap('a', {}), configMap('used', {})],
+      b: { objects: [configMap('b', {}), reading('user', 'used')], dependsOn: needed },
     });
     await project.apply();
-    project.define({ a: [configMap('a')], b: { objects: [configMap('b')], dependsOn } });
+    project.define({ a: [configMap('a', {})], b: { objects: [configMap('b', {})], dependsOn: needed } });
     inOrder((await project.apply()).story, 'succeeded Deployment/user', 'started ConfigMap/used');
   },
 );
 
 test.concurrent("a project deletes nothing of another project's stack of the same name", async () => {
   const project = await newProject('namesake');
-  project.define({ app: [configMap('shared'), configMap('theirs')] }, { name: 'first' });
+  project.define({ app: [configMap('shared', {}), configMap('theirs', {})] }, { name: 'first' });
   await project.apply();
-  project.define({ app: [configMap('shared'), configMap('ours')] }, { name: 'second' });
+  project.define({ app: [configMap('shared', {}), configMap('ours', {})] }, { name: 'second' });
   const writes = project.watchWrites();
   for (const command of [['apply'], ['apply', '--no-prune'], ['apply', '--target', 'cm/ours'], ['destroy']]) {
     expect(refused(await project.kplan(...command, '--yes'))).toContain('belongs to the project first');
@@ -35,10 +34,10 @@ test.concurrent("a project deletes nothing of another project's stack of the sam
 
 test.concurrent('an object whose heir was skipped is still destroyed with the stack that had it', async () => {
   const project = await newProject('heir');
-  project.define({ a: [configMap('a'), configMap('moving')], b: [configMap('b')] });
+  project.define({ a: [configMap('a', {}), configMap('moving', {})], b: [configMap('b', {})] });
   await project.apply();
-  const moving = configMap('moving', {}, { 'kplan.dev/depends-on': 'job/broken' });
-  project.define({ a: [configMap('a')], b: [job('broken', { script: { exit: 1 } }), moving] });
+  const moving = configMap('moving', {}, dependsOn('job/broken'));
+  project.define({ a: [configMap('a', {})], b: [job('broken', { script: { exit: 1 } }), moving] });
   expect((await project.attempt('apply')).code).toBe(1);
   await project.destroy();
   expect(namesOf(await project.list('configmaps,jobs,secrets'))).toEqual(['kube-root-ca.crt']);
@@ -46,19 +45,19 @@ test.concurrent('an object whose heir was skipped is still destroyed with the st
 
 test.concurrent('an object that two stacks define alike has one owner, also with --stack; unlike, it is an error', async () => {
   const project = await newProject('shared');
-  project.define({ a: [configMap('shared')], b: [configMap('shared'), configMap('b')] });
+  project.define({ a: [configMap('shared', {})], b: [configMap('shared', {}), configMap('b', {})] });
   await project.apply();
   expect(await project.pending('--stack', 'b')).toEqual({});
-  project.define({ a: [configMap('shared')], b: [configMap('shared', { other: 'value' })] });
+  project.define({ a: [configMap('shared', {})], b: [configMap('shared', { other: 'value' })] });
   expect(refused(await project.kplan('plan'))).toContain('defined differently by stacks a and b');
 });
 
 test.concurrent('a dependsOn against a required edge is a cycle, and --target follows edges into other stacks', async () => {
   const project = await newProject('cycle');
-  const a = [configMap('first', {}, { 'kplan.dev/depends-on': 'configmap/second' }), configMap('other')];
-  project.define({ a, b: { objects: [configMap('second')], dependsOn: ['a'] } });
+  const a = [configMap('first', {}, dependsOn('configmap/second')), configMap('other', {})];
+  project.define({ a, b: { objects: [configMap('second', {})], dependsOn: ['a'] } });
   expect(refused(await project.kplan('plan'))).toMatch(/cycle between stacks[\s\S]*a\.yaml:\d+/);
-  project.define({ a, b: [configMap('second'), configMap('unrelated')] });
+  project.define({ a, b: [configMap('second', {}), configMap('unrelated', {})] });
   expect(await project.pending('--target', 'cm/first')).toEqual({
     'ConfigMap/first': 'create',
     'ConfigMap/second': 'create',
@@ -68,13 +67,13 @@ test.concurrent('a dependsOn against a required edge is a cycle, and --target fo
 test.concurrent('records may live in a Namespace that a stack creates: no prune takes it, and a destroy takes it last', async () => {
   const project = await newProject('home');
   const [home, made] = [`${project.ns}-state`, `${project.ns}-made`];
-  const b = { objects: [inNamespace(configMap('b'), made)], createNamespace: true };
-  project.define({ a: [object(`Namespace/${home}`), configMap('a')], b }, { stateNamespace: home });
+  const b = { objects: [configMap('b', {}, { namespace: made })], createNamespace: true };
+  project.define({ a: [namespace(home), configMap('a', {})], b }, { stateNamespace: home });
   await project.apply();
   expect(await project.pending()).toEqual({});
   expect((await project.cluster.get('secret', 'kplan.b', home)).type).toBe('kplan.dev/record');
 
-  project.define({ a: [configMap('a')], b }, { stateNamespace: home });
+  project.define({ a: [configMap('a', {})], b }, { stateNamespace: home });
   expect(await project.pending()).toEqual({ [`Namespace/${home}`]: 'forget' });
   inOrder((await project.destroy()).story, `succeeded Namespace/${made}`, `started Namespace/${home}`);
   expect([await project.cluster.get('namespace', home), await project.cluster.get('namespace', made)]).toEqual([
@@ -85,8 +84,8 @@ test.concurrent('records may live in a Namespace that a stack creates: no prune 
 
 test.concurrent('a renamed stack runs no install hook, and its old name no destroy hook', async () => {
   const project = await newProject('renamed');
-  const hook = (name, phase) => job(name, { annotations: { 'helm.sh/hook': phase } });
-  const objects = [configMap('data'), hook('setup', 'pre-install'), hook('wipe', 'pre-delete')];
+  const hook = (name, phase) => job(name, { metadata: { annotations: { 'helm.sh/hook': phase } } });
+  const objects = [configMap('data', {}), hook('setup', 'pre-install'), hook('wipe', 'pre-delete')];
   project.define({ old: objects });
   await project.apply();
   project.define({ new: objects });
@@ -102,7 +101,7 @@ test.concurrent('a renamed stack runs no install hook, and its old name no destr
 test.concurrent('--context is refused where the project file would overrule it', async () => {
   const project = await newProject('context');
   const context = (await project.cluster.kubectl(['config', 'current-context'])).trim();
-  project.define({ a: [configMap('a')] }, { context });
+  project.define({ a: [configMap('a', {})] }, { context });
   await project.apply('--context', context);
   expect(refused(await project.kplan('destroy', '--context', 'staging', '--yes'))).toContain('would have no effect');
   expect(await project.pending()).toEqual({});
@@ -110,7 +109,7 @@ test.concurrent('--context is refused where the project file would overrule it',
 
 test.concurrent('a mistyped path after --allow-data-loss does not widen a destroy to the project', async () => {
   const project = await newProject('stray');
-  project.define({ a: [configMap('a')] });
+  project.define({ a: [configMap('a', {})] });
   await project.apply();
   expect(refused(await project.kplan('destroy', '--allow-data-loss', 'k8s/old', '--yes'))).toContain(
     'k8s/old names no single object',

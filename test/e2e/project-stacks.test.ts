@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { inOrder } from './support/events.js';
 import { until } from './support/harness.js';
+import { configMap, deployment, job, reading, secret, server } from './support/objects.js';
 import { newProject } from './support/projects.js';
-import { refused, succeeded } from './support/stack.js';
-import { configMap, deployment, inOrder, job, object, restartsOf, server } from './support/stacks.js';
+import { refused, restartsOf, succeeded } from './support/stack.js';
 
-const reading = (name, map) => deployment(name, { container: { envFrom: [{ configMapRef: { name: map } }] } });
 const stacksOf = (events) => [...new Set(events.map(({ stack }) => stack))].sort();
 const namesOf = (objects) => objects.map(({ metadata }) => metadata.name);
 
@@ -21,7 +21,7 @@ test.concurrent('of 25 stacks, those that need a failed one are skipped, and a r
       const env = index % 2 ? { UPSTREAM_URL: `http://${names[0]}:80` } : {};
       const script = names.length > 0 ? { needs: names.join() } : {};
       const annotations = index === broken ? { 'kplan.dev/failed-when': 'true' } : undefined;
-      const objects = server(`s${index}`, { env, script, annotations });
+      const objects = server(`s${index}`, { env, script, metadata: { annotations } });
       return [`s${index}`, { objects, dependsOn: index % 2 ? [] : names }];
     });
     project.define(Object.fromEntries(stacks));
@@ -54,8 +54,10 @@ test.concurrent('of 25 stacks, those that need a failed one are skipped, and a r
 
 test.concurrent('independent stacks run side by side, each with its own record and lock', async () => {
   const project = await newProject('side');
-  const held = (name) => [configMap(name, { state: 'new' }, { 'kplan.dev/ready-when': "data.state == 'go'" })];
-  project.define({ a: held('a'), b: held('b'), c: [configMap('c')] });
+  const held = (name) => [
+    configMap(name, { state: 'new' }, { annotations: { 'kplan.dev/ready-when': "data.state == 'go'" } }),
+  ];
+  project.define({ a: held('a'), b: held('b'), c: [configMap('c', {})] });
   const run = project.attempt('apply', '--stack', 'a', '--stack', 'b');
   await until(async () => (await project.get('configmap', 'a')) && project.get('configmap', 'b'), 100_000);
   expect(await project.list('leases')).toHaveLength(2);
@@ -68,7 +70,10 @@ test.concurrent('independent stacks run side by side, each with its own record a
 
 test.concurrent('stacks that need each other both ways go in the order of their objects', async () => {
   const project = await newProject('loop');
-  project.define({ a: [configMap('of-a'), reading('a', 'of-b')], b: [configMap('of-b'), reading('b', 'of-a')] });
+  project.define({
+    a: [configMap('of-a', {}), reading('a', 'of-b')],
+    b: [configMap('of-b', {}), reading('b', 'of-a')],
+  });
   const graph = JSON.parse(succeeded(await project.kplan('graph', '-o', 'json')).stdout);
   expect(
     graph.edges
@@ -103,11 +108,11 @@ test.concurrent.for([
   const project = await newProject('move');
   const moving = [deployment('web'), job('seed')];
   const uids = async () => (await project.list('deployments,jobs,pods')).map(({ metadata }) => metadata.uid);
-  project.define({ a: [configMap('a'), moving], b: [configMap('b')] });
+  project.define({ a: [configMap('a', {}), moving], b: [configMap('b', {})] });
   await project.apply();
   const before = await uids();
 
-  project.define({ a: [configMap('a')], b: [configMap('b'), moving] });
+  project.define({ a: [configMap('a', {})], b: [configMap('b', {}), moving] });
   for (const flags of runs) await project.apply(...flags);
   await project.destroy('--stack', 'a');
   expect(await uids()).toEqual(before);
@@ -118,9 +123,9 @@ test.concurrent.for([
 
 test.concurrent('a stack that is dropped from the file is reported, and stays until it is destroyed by name', async () => {
   const project = await newProject('drop');
-  project.define({ a: [configMap('a')], old: [configMap('old')] });
+  project.define({ a: [configMap('a', {})], old: [configMap('old', {})] });
   await project.apply();
-  project.define({ a: [configMap('a')] });
+  project.define({ a: [configMap('a', {})] });
   expect((await project.apply()).stderr).toMatch(
     /stack old is no longer in kplan.yaml[\s\S]*kplan destroy --stack old/,
   );
@@ -132,10 +137,10 @@ test.concurrent('a stack that is dropped from the file is reported, and stays un
 
 test.concurrent('the objects of a stack that is renamed are taken over, and outlive the old name', async () => {
   const project = await newProject('rename');
-  project.define({ old: [configMap('kept')] });
+  project.define({ old: [configMap('kept', {})] });
   await project.apply();
   const { uid } = (await project.get('configmap', 'kept')).metadata;
-  project.define({ new: [configMap('kept')] });
+  project.define({ new: [configMap('kept', {})] });
   expect(refused(await project.kplan('plan'))).toMatch(/stack old[\s\S]*--adopt/);
   await project.apply('--adopt');
   await project.destroy('--stack', 'old');
@@ -145,7 +150,7 @@ test.concurrent('the objects of a stack that is renamed are taken over, and outl
 test.concurrent('one saved plan covers all stacks, holds no secret, and is refused whole if one is stale', async () => {
   const project = await newProject('saved');
   // biome-ignore lint/suspicious/noTemplateCurlyInString: a placeholder of kplan's
-  const login = object('Secret/login', { stringData: { password: '${password}' } });
+  const login = secret('login', { password: '${password}' });
   project.define(
     { a: [configMap('a', { v: '1' })], b: { dependsOn: 'a', objects: [login] } },
     { variables: { password: null } },
@@ -173,7 +178,7 @@ test.concurrent('one saved plan covers all stacks, holds no secret, and is refus
 
 test.concurrent('--stack narrows a run, and mistakes in the file are placed', async () => {
   const project = await newProject('some');
-  project.define({ base: [configMap('base')], app: { dependsOn: ['base'], objects: [configMap('app')] } });
+  project.define({ base: [configMap('base', {})], app: { dependsOn: ['base'], objects: [configMap('app', {})] } });
   expect(await project.pending('--stack', 'base')).toEqual({ 'ConfigMap/base': 'create' });
   expect(refused(await project.kplan('plan', '--stack', 'bsae'))).toContain('did you mean base?');
   expect(refused(await project.kplan('apply', '--stack', 'app', '--yes'))).toContain('add --stack base');
@@ -190,7 +195,7 @@ test.concurrent("a project's health rule decides for its kind", async () => {
   const project = await newProject('rule');
   const health = { ConfigMap: { failedWhen: "data.state == 'bad'" } };
   project.define(
-    { a: [configMap('a', { state: 'bad' })], b: { dependsOn: ['a'], objects: [configMap('b')] } },
+    { a: [configMap('a', { state: 'bad' })], b: { dependsOn: ['a'], objects: [configMap('b', {})] } },
     { health },
   );
   const run = await project.attempt('apply');

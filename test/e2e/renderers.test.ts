@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { serveChart } from '../support/chart-server.js';
 import { sopsKey, tools } from '../support/tools.js';
+import { inOrder } from './support/events.js';
 import { folder } from './support/harness.js';
-import { kettleCrd } from './support/objects.js';
+import { blockYaml, configMap, deployment, job, kettleCrd, secret } from './support/objects.js';
 import { newProject } from './support/projects.js';
 import { refused, succeeded } from './support/stack.js';
-import { configMap, deployment, inOrder, job, object, yamlOf } from './support/stacks.js';
 
 const CHART = 'apiVersion: v2\nname: kitchen\nversion: 1.0.0\n';
 
@@ -18,15 +18,17 @@ test.concurrent('a chart from a repository runs its hooks in their phases, and i
   const group = `${project.ns}.example.com`;
   const phases = ['pre', 'post'].flatMap((when) => ['install', 'upgrade', 'delete'].map((what) => `${when}-${what}`));
   const hooks = [...phases, 'test'].map((phase) =>
-    job(phase, { annotations: { 'helm.sh/hook': phase, 'helm.sh/hook-delete-policy': 'hook-succeeded' } }),
+    job(phase, {
+      metadata: { annotations: { 'helm.sh/hook': phase, 'helm.sh/hook-delete-policy': 'hook-succeeded' } },
+    }),
   );
   const version = (spec) => {
     const properties = Object.fromEntries(Object.keys(spec).map((key) => [key, { type: 'string' }]));
     const dir = folder({
       'kitchen/Chart.yaml': CHART,
-      'kitchen/crds/kettle.yaml': yamlOf([kettleCrd(group, { v1: { spec: { type: 'object', properties } } })]),
-      'kitchen/templates/hooks.yaml': yamlOf(hooks),
-      'kitchen/templates/kettle.yaml': yamlOf([
+      'kitchen/crds/kettle.yaml': blockYaml(kettleCrd(group, { v1: { spec: { type: 'object', properties } } })),
+      'kitchen/templates/hooks.yaml': blockYaml(hooks),
+      'kitchen/templates/kettle.yaml': blockYaml([
         { apiVersion: `${group}/v1`, kind: 'Kettle', metadata: { name: 'main' }, spec },
       ]),
     });
@@ -86,7 +88,7 @@ data:
   const { gitVersion } = JSON.parse(await project.cluster.kubectl(['get', '--raw', '/version']));
   const { data } = await project.get('configmap', 'seen');
   expect([data.version.split('+')[0], data.kettles]).toEqual([gitVersion.split('+')[0], 'true']);
-  project.put('c/templates/b.yaml', yamlOf([configMap('dice', { roll: 'x{{ randAlpha 9 }}' })]));
+  project.put('c/templates/b.yaml', blockYaml(configMap('dice', { roll: 'x{{ randAlpha 9 }}' })));
   expect(succeeded(await project.kplan('plan')).all).toMatch(/renders differently each time[\s\S]*data\.roll/);
   await project.destroy();
 });
@@ -97,7 +99,7 @@ test.concurrent('with no kplan.yaml, variables reach an overlay, leave scripts a
   const web = deployment('web', { image: 'sandbox/web:${tag}' });
   const project = await newProject('vars', {
     'o/kustomization.yaml': 'resources: [a.yaml]\nnamePrefix: my-',
-    'o/a.yaml': yamlOf([
+    'o/a.yaml': blockYaml([
       configMap('settings', { script, note: '${note}', tag: '${tag}' }),
       { ...web, spec: { ...web.spec, replicas: '${count:int}' } },
     ]),
@@ -120,15 +122,15 @@ test.concurrent('a renderer that fails, prints nothing or is missing stops the r
   tools(context, 'helm', 'kustomize');
   const project = await newProject('fails', {
     'c/Chart.yaml': CHART,
-    'c/templates/a.yaml': yamlOf([configMap('of-chart')]),
+    'c/templates/a.yaml': blockYaml(configMap('of-chart', {})),
     'o/kustomization.yaml': 'resources: [a.yaml]',
-    'o/a.yaml': yamlOf([configMap('of-overlay')]),
-    'plain.yaml': yamlOf([configMap('plain')]),
+    'o/a.yaml': blockYaml(configMap('of-overlay', {})),
+    'plain.yaml': blockYaml(configMap('plain', {})),
   });
   const stack = { sources: ['plain.yaml', { helm: 'c' }, { kustomize: 'o' }] };
-  project.define({ mixed: stack, other: [configMap('other'), configMap('leaving')] });
+  project.define({ mixed: stack, other: [configMap('other', {}), configMap('leaving', {})] });
   await project.apply();
-  project.define({ mixed: stack, other: [configMap('other')] });
+  project.define({ mixed: stack, other: [configMap('other', {})] });
   const writes = project.watchWrites();
   const apply = async (env = {}) =>
     refused(await project.cluster.kplan(['apply', '--yes', '-n', project.ns], { cwd: project.cwd, env }));
@@ -146,7 +148,7 @@ test.concurrent('a renderer that fails, prints nothing or is missing stops the r
 test.concurrent('a Secret that SOPS encrypted reaches the cluster, and neither the screen nor the disk', async (context) => {
   const { encrypt, env } = sopsKey(context);
   const home = folder();
-  const sealed = encrypt(yamlOf([object('Secret/login', { stringData: { password: 'hunter2-x' } })]));
+  const sealed = encrypt(blockYaml(secret('login', { password: 'hunter2-x' })));
   const project = await newProject('sops', { 'k/login.yaml': sealed }, { ...env, HOME: home, TMPDIR: home });
   const plan = succeeded(await project.kplan('plan', 'k', '--stack', 'sops', '--out', 'saved.plan'));
   const run = await project.apply('--plan', 'saved.plan');

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { sharedCluster } from './support/harness.js';
+import { configMap } from './support/objects.js';
 import { startProxy } from './support/proxy.js';
-import { configMap, newStack } from './support/stacks.js';
+import { newStack } from './support/stack.js';
 
 const cluster = sharedCluster();
 
@@ -15,10 +16,10 @@ async function applyAgainst(context, refusals, times) {
     return code ? reply(code, { kind: 'Status', status: 'Failure', code, message }, headers) : reset();
   });
   context.onTestFinished(proxy.close);
-  const stack = await newStack(cluster, 'retries', { env: proxy.env });
+  const stack = await newStack('retries', { env: proxy.env, timeout: '90s' });
   const run = await stack.attempt(
     'apply',
-    Object.keys(refusals).map((name) => configMap(name)),
+    Object.keys(refusals).map((name) => configMap(name, {})),
   );
   return { stack, run, attempts };
 }

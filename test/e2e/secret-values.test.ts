@@ -52,7 +52,7 @@ describe.concurrent("a Secret's values are in no output", () => {
     const replaced = { ...secret('login', { word: OLD }), immutable: true };
     expectNoValue(refused(await s.tryApply(replaced)));
     (await everyFormat(s, replaced, '--allow-replace')).map(succeeded);
-    expectNoValue(succeeded(await s.destroy()).all);
+    expectNoValue((await s.destroy()).all);
   });
 
   test('of the graph, whose edge comes from a value', async () => {

@@ -2,8 +2,8 @@ import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { claim, configMap, dependsOn, deployment, job, mounting, secret } from './support/objects.js';
-import { newStack, refused, succeeded, yaml } from './support/stack.js';
+import { claim, configMap, dependsOn, deployment, job, mounting, secret, yaml } from './support/objects.js';
+import { newStack, refused, succeeded } from './support/stack.js';
 import { watcher } from './support/watcher.js';
 
 const HEAL = ['--heal', '--yes'];
@@ -149,7 +149,7 @@ test.concurrent('a rollout that hangs delays neither a repair, nor a person, nor
   expect(await stack.stands('configmap', 'by-hand')).toBe(false);
   // The repair was noted in the record, or the new object could not be proved the stack's.
   await watch.stop();
-  succeeded(await stack.destroy());
+  await stack.destroy();
   expect(await stack.stands('configmap', 'settings')).toBe(false);
 });
 

@@ -1,3 +1,21 @@
+import { parseAllDocuments, stringify } from 'yaml';
+
+/** YAML for a text, an object, or lists of either. Each object takes one line. */
+export const yaml = (input) =>
+  [input]
+    .flat(2)
+    .map((one) => (typeof one === 'string' ? one : JSON.stringify(one)))
+    .join('\n---\n');
+
+/** YAML as people write it, with a line for each field and no needless quotes. */
+export const blockYaml = (input) =>
+  [input]
+    .flat(2)
+    .map((one) => stringify(one, { version: '1.1', aliasDuplicateObjects: false }))
+    .join('---\n');
+
+export const objectsIn = (text) => parseAllDocuments(text).map((document) => document.toJS());
+
 export function object(apiVersion, kind, name, rest = {}, metadata = {}) {
   return { apiVersion, kind, metadata: { name, ...metadata }, ...rest };
 }
@@ -23,22 +41,32 @@ export const claim = (name, metadata = {}, spec = {}) =>
 
 export const mounting = (claimName) => ({ volumes: [{ name: 'data', persistentVolumeClaim: { claimName } }] });
 
+/** The simulated node holds a pod for a missing ConfigMap or Secret only with a `sandbox/` image, such as this. */
+export const NEEDS_CONFIG = 'sandbox/app:1';
+
 interface Parts {
   readonly metadata?: object;
   readonly spec?: object;
   readonly pod?: object;
   readonly container?: object;
+  /** The default starts even if its config is missing: see `NEEDS_CONFIG`. */
+  readonly image?: string;
+  /** By name: a text is a `value`, and an object a `valueFrom`. */
+  readonly env?: object;
   /** The pod's `sandbox.kplan.dev/` annotations, without that prefix. */
   readonly script?: object;
 }
 
-function template(name, { pod, container, script = {} }: Parts) {
+function template(name, { pod, container, image = 'kplan.test/idle:1', env, script = {} }: Parts) {
   const annotations = Object.fromEntries(
-    Object.entries(script).map(([key, text]) => [`sandbox.kplan.dev/${key}`, text]),
+    Object.entries(script).map(([key, value]) => [`sandbox.kplan.dev/${key}`, `${value}`]),
   );
+  const variables =
+    env &&
+    Object.entries(env).map(([name, value]) => ({ name, [typeof value === 'string' ? 'value' : 'valueFrom']: value }));
   return {
     metadata: { labels: { app: name }, annotations },
-    spec: { containers: [{ name: 'main', image: 'kplan.test/idle:1', ...container }], ...pod },
+    spec: { containers: [{ name: 'main', image, env: variables, ...container }], ...pod },
   };
 }
 
@@ -48,6 +76,12 @@ function workload(kind, name, parts: Parts) {
 }
 
 export const deployment = (name, parts: Parts = {}) => workload('Deployment', name, parts);
+
+export const server = (name, parts: Parts = {}) => [service(name), deployment(name, parts)];
+
+/** A Deployment whose pods cannot start without this ConfigMap. */
+export const reading = (name, map) =>
+  deployment(name, { image: NEEDS_CONFIG, container: { envFrom: [{ configMapRef: { name: map } }] } });
 
 export const statefulSet = (name, parts: Parts = {}) =>
   workload('StatefulSet', name, { ...parts, spec: { serviceName: name, ...parts.spec } });

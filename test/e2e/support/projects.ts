@@ -1,9 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { type Cluster, folder, sharedCluster } from './harness.js';
-import { actions, succeeded, writesSince } from './stack.js';
-import { parseRun, yamlOf } from './stacks.js';
+import { parseRun } from './events.js';
+import { type Cluster, folder } from './harness.js';
+import { blockYaml } from './objects.js';
+import { actions, newStack, succeeded, writesSince } from './stack.js';
 
 /** Runs kplan in a project's folder. */
 export function projectIn(cluster: Cluster, cwd: string, flags: string[] = [], env = {}) {
@@ -24,26 +25,25 @@ export function projectIn(cluster: Cluster, cwd: string, flags: string[] = [], e
 
 /** A project whose objects and records are in a new namespace of the shared cluster. */
 export async function newProject(word: string, files = {}, env = {}) {
-  const cluster = sharedCluster();
-  const ns = await cluster.namespace(`${word}-${crypto.randomUUID().slice(0, 5)}`);
+  const { cluster, ns, get, list } = await newStack(word);
   const project = projectIn(cluster, folder(files), ['-n', ns], env);
   const put = (name, text) => writeFileSync(join(project.cwd, name), text);
   return {
     ...project,
     cluster,
     ns,
+    get,
+    list,
     put,
     /** Writes kplan.yaml. A stack is a list of objects, or its settings with those under `objects`. */
     define(stacks, top = {}) {
       const settings = Object.entries(stacks).map(([name, stack]) => {
         const { objects, ...rest } = Array.isArray(stack) ? { objects: stack } : (stack as { objects?: object[] });
-        if (objects) put(`${name}.yaml`, yamlOf(objects));
+        if (objects) put(`${name}.yaml`, blockYaml(objects));
         return [name, { sources: [`${name}.yaml`], ...rest }];
       });
       put('kplan.yaml', stringify({ version: 1, ...top, stacks: Object.fromEntries(settings) }));
     },
-    get: (kind, name) => cluster.get(kind, name, ns),
-    list: async (kinds) => JSON.parse(await cluster.kubectl(['get', kinds, '-n', ns, '-o', 'json'])).items,
     /** Gives a function that lists kplan's writes in the namespace from now on, records and locks aside. */
     watchWrites() {
       const mark = cluster.auditMark();

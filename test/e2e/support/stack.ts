@@ -2,7 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { type Cluster, folder, sharedCluster } from './harness.js';
+import { parseRun, short } from './events.js';
+import { type Cluster, type CommandOptions, folder, sharedCluster } from './harness.js';
+import { yaml } from './objects.js';
 
 const WRITES = ['create', 'update', 'patch', 'delete', 'deletecollection'];
 
@@ -12,14 +14,6 @@ export function writesSince(cluster: Cluster, mark: number) {
     .auditSince(mark)
     .filter(({ userAgent, verb, dryRun }) => userAgent.startsWith('kplan') && WRITES.includes(verb) && !dryRun)
     .filter(({ resource }) => !resource?.startsWith('selfsubject'));
-}
-
-/** YAML for a text, an object, or a list of either. */
-export function yaml(input) {
-  return [input]
-    .flat()
-    .map((one) => (typeof one === 'string' ? one : JSON.stringify(one)))
-    .join('\n---\n');
 }
 
 /** The action of each step of a JSON plan that changes something, by id without the namespace. */
@@ -35,6 +29,9 @@ export function changes(plan) {
   return plan.steps.flatMap((step) => step.changes);
 }
 
+export const restartsOf = (pods) =>
+  pods.flatMap(({ status }) => status.containerStatuses ?? []).reduce((sum, { restartCount }) => sum + restartCount, 0);
+
 export function succeeded(result) {
   expect(result.code, result.all).toBe(0);
   return result;
@@ -47,37 +44,82 @@ export function refused(result) {
   return result.stderr;
 }
 
-/** A stack named `test` in a new namespace of the shared cluster. Its input is one file, which each call rewrites. */
-export async function newStack(word: string) {
-  const cluster = sharedCluster();
-  const ns = await cluster.namespace(`${word}-${randomBytes(3).toString('hex')}`);
+/** A name for a namespace that no other test has. */
+export const unique = (word: string) => `${word}-${randomBytes(3).toString('hex')}`;
+
+/** `user` and `env` are for kplan alone: kubectl stays the admin. */
+export interface StackOptions extends Pick<CommandOptions, 'user' | 'env'> {
+  readonly cluster?: Cluster;
+  readonly name?: string;
+  /** The `--timeout` of each apply and destroy that gives none. */
+  readonly timeout?: string;
+}
+
+/** A stack named `test` in a new namespace, by default of the shared cluster. */
+export async function newStack(word: string, { cluster = sharedCluster(), ...options }: StackOptions = {}) {
+  return stackIn(await cluster.namespace(unique(word)), { cluster, name: 'test', ...options });
+}
+
+/**
+ * A stack named after its namespace, which need not exist yet.
+ * An input is `{ path }`, or whatever `yaml` takes, which each call writes anew to `in.yaml`.
+ */
+export function stackIn(ns: string, options: StackOptions = {}) {
+  const { cluster = sharedCluster(), name: stack = ns, timeout = '60s', ...caller } = options;
   const cwd = folder();
-  const kplan = (args, options = {}) => cluster.kplan([...args, '-n', ns], { cwd, ...options });
+  const born = cluster.auditMark();
+  const launch = (args, more = {}) => cluster.start([...args, '-n', ns], { cwd, ...caller, ...more });
   const kubectl = (args, input?) => cluster.kubectl(['-n', ns, ...args], { cwd, input: input && yaml(input) });
   const write = (input) => writeFileSync(join(cwd, 'in.yaml'), yaml(input));
-  const named = (flags) => (flags.includes('--stack') ? flags : ['--stack', 'test', ...flags]);
-  const run = (command, input, ...flags) => {
+  const paths = (input) => {
+    if (input === undefined) return [];
+    if (input.path) return [input.path];
     write(input);
-    return kplan([command, 'in.yaml', ...named(flags)]);
+    return ['in.yaml'];
   };
+  const start = (command, input?, ...flags) =>
+    launch([
+      command,
+      ...paths(input),
+      ...(flags.includes('--stack') ? [] : ['--stack', stack]),
+      ...(command === 'plan' ? [] : ['--yes', '--timeout', timeout]),
+      ...flags,
+    ]);
+  const run = (command, input?, ...flags) => start(command, input, ...flags).done;
+  const attempt = async (command, input?, ...flags) => parseRun(await run(command, input, ...flags, '-o', 'json'));
   const plan = async (input, ...flags) =>
     JSON.parse(succeeded(await run('plan', input, '-o', 'json', ...flags)).stdout);
-  const tryApply = (input, ...flags) => run('apply', input, '--yes', '--timeout', '60s', ...flags);
+  const tryApply = (input, ...flags) => run('apply', input, ...flags);
+  const tryDestroy = (...flags) => run('destroy', undefined, ...flags);
   const get = (kind, name, namespace = ns) => cluster.get(kind, name, namespace);
+  const list = async (kinds) => JSON.parse(await kubectl(['get', kinds, '-o', 'json'])).items;
   return {
     cluster,
     ns,
     cwd,
-    kplan,
+    kplan: (args, more = {}) => launch(args, more).done,
     kubectl,
     write,
+    start,
     run,
-    plan,
     tryApply,
-    get,
+    tryDestroy,
     apply: async (input, ...flags) => succeeded(await tryApply(input, ...flags)),
-    destroy: (...flags) => kplan(['destroy', '--yes', ...named(flags)]),
+    destroy: async (...flags) => succeeded(await tryDestroy(...flags)),
+    /** Like `run`, with its JSON events read. */
+    attempt,
+    /** An `attempt` that must succeed. */
+    succeed: async (command, input?, ...flags) => succeeded(await attempt(command, input, ...flags)),
+    plan,
+    /** What a plan would change, as `create Job/seed`, in its order. */
+    planned: async (input) =>
+      (await plan(input)).steps.flatMap(({ action, resource }) =>
+        action === 'keep' ? [] : `${action} ${short(resource)}`,
+      ),
     settled: async (input, ...flags) => expect(actions(await plan(input, ...flags))).toEqual({}),
+    get,
+    list,
+    names: async (kinds) => (await list(kinds)).map(({ metadata }) => metadata.name),
     uid: async (kind, name, namespace = ns) => (await get(kind, name, namespace))?.metadata.uid,
     /** Whether the object exists and is not being deleted. */
     async stands(kind, name, namespace = ns) {
@@ -93,5 +135,15 @@ export async function newStack(word: string) {
       const mark = cluster.auditMark();
       return () => writesSince(cluster, mark).filter(({ uri, name }) => `${uri} ${name}`.includes(ns));
     },
+    /** Anyone's accepted writes in the namespace, by arrival, as `patch jobs/seed`; records and locks aside. */
+    accepted: () =>
+      cluster
+        .auditSince(born)
+        .filter(({ namespace, name }) => namespace === ns && !name?.startsWith('kplan.'))
+        .filter(
+          ({ verb, dryRun, code }) => ['create', 'patch', 'update', 'delete'].includes(verb) && !dryRun && code < 300,
+        )
+        .sort((a, b) => a.at - b.at)
+        .map(({ verb, resource, name }) => `${verb} ${resource}/${name}`),
   };
 }
