@@ -1,8 +1,9 @@
+import { foreignOwner } from '../model/annotations.js';
 import type { ApiError } from '../model/api-error.js';
 import { warning } from '../model/diagnostic.js';
 import { hashOf, verifiedHash } from '../model/hash.js';
-import { textAt } from '../model/json.js';
-import { isTerminating, uidOf } from '../model/ownership.js';
+import { type JsonObject, textAt } from '../model/json.js';
+import { isTerminating, partOf, uidOf } from '../model/ownership.js';
 import type { Change } from '../model/plan.js';
 import type { Entry } from '../model/record.js';
 import { redactor } from '../model/secrets.js';
@@ -192,7 +193,22 @@ export async function recreate(one: Case, why: string, known?: Preview): Promise
   return writing(one, decision(one, 'replace', changes, why ? [why] : []), { replaces }, answer);
 }
 
-export async function update(one: Case): Promise<Tentative> {
+const REREADS = 3;
+
+/**
+ * The object as it is now, if a dry run began from a later version than the one that was read. What a controller
+ * wrote in between, such as an autoscaler's replicas, would otherwise show as a change of ours.
+ */
+async function movedOn({ live = {}, address, planning }: Case, result: JsonObject): Promise<JsonObject | undefined> {
+  const versionOf = (object: JsonObject): string | undefined => textAt(object, 'metadata', 'resourceVersion');
+  if (versionOf(result) === versionOf(live)) return undefined;
+  const now = await planning.cluster.get(address);
+  const identity = (object: JsonObject): string =>
+    [uidOf(object), partOf(object), foreignOwner(object), isTerminating(object)].join();
+  return now && identity(now) === identity(live) ? now : undefined;
+}
+
+export async function update(one: Case, rereads: number = REREADS): Promise<Tentative> {
   const { resource, live = {}, planning, leave, config, adoption } = one;
   const { cluster, marks } = planning;
   const restart = config?.restart ? { template: config.template, hash: config.hash } : undefined;
@@ -204,6 +220,8 @@ export async function update(one: Case): Promise<Tentative> {
   const accepted = answer?.type === 'accepted' ? answer : undefined;
   const result = accepted && adoption ? await afterMigration(cluster, accepted.object, live) : accepted?.object;
   const changes = result ? updateChanges(live, result, !adoption) : estimatedChanges(live, body);
+  const newer = accepted && changes.length > 0 && rereads > 0 ? await movedOn(one, accepted.object) : undefined;
+  if (newer) return update({ ...one, live: newer }, rereads - 1);
   const sameManifest = one.entry.applied === one.applied && textAt(live, 'apiVersion') === one.address.apiVersion;
   if (changes.length === 0 && !adoption && (result || sameManifest)) return keep(one, result !== undefined);
   const cause = restart ? ['restarts for its changed config'] : sameManifest && !adoption ? ['drift'] : [];

@@ -67,11 +67,16 @@ test('separators, encodings, JSON and lists', async () => {
     `${head('a')}v: {a: 1, <<: {a: 2}, b: 1, b: 2}\nw: [!t 1, ! 1, !!set {a}, a: 1]\nx: "a\\\n\n b"`,
     `${head('a')}v: {a, b:1}`,
     `${json('a', '[1.0,1e3,1e18,9223372036854775807,"\\ud800\\/"]')}${json('b', '{"k":1,"k":2}')} null`,
-    `${json('a', 1)}\n---\n${json('b', '0644')}`,
     `apiVersion: x.io/v1\nkind: SampleList\nitems: [{metadata: {name: a}}, ${json('b', 1)}]`,
     `${head('a')}items: [{metadata: {name: b}}]`,
     'apiVersion: x.io/v1\nkind: ShoppingList\nmetadata: {name: a}\nspec: {items: [tea]}',
   ]);
+});
+
+test('JSON followed by YAML', async ({ skip }) => {
+  const { clientVersion } = JSON.parse(await sharedCluster().kubectl(['version', '--client', '-o', 'json']));
+  skip(Number.parseInt(clientVersion.minor, 10) < 33, 'kubectl reads this since 1.33');
+  await expectParity([`${json('a', 1)}\n---\n${json('b', '0644')}`]);
 });
 
 test('the table of built-in kinds agrees with the server', async () => {

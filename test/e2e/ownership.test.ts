@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { folder, until } from './support/harness.js';
 import { configMap, deployment, kettleCrd, object, secret, service, yaml } from './support/objects.js';
+import { startProxy } from './support/proxy.js';
 import { mustRun } from './support/run.js';
 import { actions, changes, newStack, refused } from './support/stack.js';
 
@@ -82,6 +83,20 @@ describe.concurrent('adoption', () => {
 });
 
 describe.concurrent('drift', () => {
+  test("is not what someone writes between the plan's read and its dry run", async () => {
+    const s = await newStack('race');
+    await s.apply(deployment('web'));
+    s.write(deployment('web', env('NEW')));
+    const proxy = await startProxy(s.cluster, async ({ method, forward }) => {
+      if (method === 'PATCH') await s.kubectl(['scale', 'deployment/web', '--replicas=2']);
+      await forward();
+    });
+    const { stdout } = await s.kplan(['plan', 'in.yaml', '--stack', 'test', '-o', 'json'], { env: proxy.env });
+    await proxy.close();
+    expect((await s.get('deployment', 'web')).spec.replicas).toBe(2);
+    expect(changes(JSON.parse(stdout)).map(({ path }) => path)).toEqual([expect.stringContaining('.env')]);
+  });
+
   test('names who caused it and is taken back, leaving what others added', async () => {
     const s = await newStack('drift');
     const input = [deployment('web', { spec: { replicas: 1 } }), configMap('settings', { a: '1', b: '2' })];

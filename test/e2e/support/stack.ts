@@ -69,7 +69,9 @@ export function stackIn(ns: string, options: StackOptions = {}) {
   const cwd = folder();
   const born = cluster.auditMark();
   const launch = (args, more = {}) => cluster.start([...args, '-n', ns], { cwd, ...caller, ...more });
-  const kubectl = (args, input?) => cluster.kubectl(['-n', ns, ...args], { cwd, input: input && yaml(input) });
+  // An older kubectl takes input that begins with a brace for JSON throughout.
+  const kubectl = (args, input?) =>
+    cluster.kubectl(['-n', ns, ...args], { cwd, input: input && `---\n${yaml(input)}` });
   const write = (input) => writeFileSync(join(cwd, 'in.yaml'), yaml(input));
   const paths = (input) => {
     if (input === undefined) return [];
