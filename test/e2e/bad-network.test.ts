@@ -2,8 +2,9 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { corpus } from '../support/corpus.js';
 import { badNetwork, FAULTS } from './support/bad-network.js';
 import { ownCluster, until } from './support/harness.js';
+import { configMap, deployment, job } from './support/objects.js';
 import { type Exchange, startProxy } from './support/proxy.js';
-import { configMap, contents, deployment, inputOf, job, succeed } from './support/survival.js';
+import { contents, inputOf, succeed } from './support/survival.js';
 
 const SEED = Number(process.env.KPLAN_NETWORK_SEED ?? 1);
 let cluster: Awaited<ReturnType<typeof ownCluster>>;
@@ -62,12 +63,12 @@ test('when the reply to every write is lost once, nothing is done twice or left 
   });
   const input = (version: string) =>
     inputOf([
-      deployment('web', { args: [version] }),
+      deployment('web', { container: { args: [version] } }),
       configMap(`only-in-${version}`),
-      configMap('frozen', { version }, { immutable: true }),
-      job({ generateName: 'seed-' }, { container: { args: [version] } }),
-      job({ name: 'brief' }, { spec: { ttlSecondsAfterFinished: 0, completions: 0 } }),
-      job({ name: 'hook', annotations: { 'kplan.dev/hook': 'pre-apply' } }),
+      { ...configMap('frozen', { version }), immutable: true },
+      job('seed-', { container: { args: [version] } }),
+      job('brief', { spec: { ttlSecondsAfterFinished: 0, completions: 0 } }),
+      job('hook', { metadata: { annotations: { 'kplan.dev/hook': 'pre-apply' } } }),
     ]);
   const run = (...args: string[]) =>
     succeed(cluster, [...args, '--stack', 'lost', '-n', namespace], { env: proxy.env });

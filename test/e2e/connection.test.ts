@@ -6,11 +6,13 @@ import { delimiter, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { folder, sharedCluster, tlsFor } from './support/harness.js';
+import { configMap } from './support/objects.js';
 import { startProxy } from './support/proxy.js';
-import { configMap, fresh, inputOf, succeed } from './support/survival.js';
+import { unique } from './support/stack.js';
+import { inputOf, succeed } from './support/survival.js';
 
 const cluster = sharedCluster();
-const namespace = fresh('connection');
+const namespace = unique('connection');
 const admin = parse(readFileSync(cluster.kubeconfig, 'utf8'));
 const place = admin.clusters[0].cluster;
 const { token } = admin.users[0].user;
@@ -47,7 +49,7 @@ const envFor = (content: string, files = {}) => ({ KUBECONFIG: join(folder({ ...
 
 /** Plans one ConfigMap, and gives the user whom the server saw. */
 async function plannedBy(env: Record<string, string>, ...flags: string[]) {
-  const name = fresh('probe');
+  const name = unique('probe');
   const mark = cluster.auditMark();
   await succeed(cluster, ['plan', inputOf([configMap(name)]), '--stack', name, ...flags], { env });
   return cluster.auditSince(mark).find((one) => one.name === name && one.namespace === namespace)?.user;
@@ -108,7 +110,7 @@ test.concurrent.for(['proxy-url', 'HTTPS_PROXY'])(
       way === 'proxy-url'
         ? envFor(config({ ...where, [way]: url }))
         : { ...envFor(config(where)), [way]: url, NO_PROXY: 'other.test' };
-    const stack = fresh('tunnel');
+    const stack = unique('tunnel');
     const input = inputOf(Array.from({ length: 120 }, (_, index) => configMap(`${stack}-${index}`)));
     await succeed(cluster, ['apply', input, '--stack', stack, '--yes', '--concurrency', '4'], { env });
     expect(new Set(asked)).toEqual(new Set(['api.kplan.test:443']));

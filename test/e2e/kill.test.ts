@@ -1,9 +1,11 @@
 import { expect, test } from 'vitest';
 import type { StackRecord } from '../../src/model/record.js';
 import { sharedCluster } from './support/harness.js';
+import { configMap, deployment, job } from './support/objects.js';
 import { type Exchange, startProxy } from './support/proxy.js';
 import { seeded } from './support/seeded.js';
-import { configMap, contents, deployment, fresh, inputOf, job, recordOf, succeed } from './support/survival.js';
+import { unique } from './support/stack.js';
+import { contents, inputOf, recordOf, succeed } from './support/survival.js';
 
 const POINTS = Number(process.env.KPLAN_KILL_POINTS ?? 4);
 const SEED = Number(process.env.KPLAN_KILL_SEED ?? 1);
@@ -37,19 +39,19 @@ function points(): Point[] {
 }
 
 function manifests(name: string, { home }: Point, change?: Operation): object[] {
-  const hook = (phase: string) => job({ name: phase, annotations: { 'kplan.dev/hook': phase } });
+  const hook = (phase: string) => job(phase, { metadata: { annotations: { 'kplan.dev/hook': phase } } });
   const version = change === 'replace' ? '2' : '1';
   const role = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole', metadata: { name } };
   const service = { apiVersion: 'v1', kind: 'Service', metadata: { name: 'web' }, spec: { ports: [{ port: 80 }] } };
-  const web = deployment('web', { envFrom: [{ configMapRef: { name: 'settings' } }] });
+  const web = deployment('web', { container: { envFrom: [{ configMapRef: { name: 'settings' } }] } });
   return [
     ...(home === 'its own' ? [{ apiVersion: 'v1', kind: 'Namespace', metadata: { name } }] : []),
     ...(change === 'prune' ? [configMap('added')] : [role, service, web, configMap('settings')]),
     { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'login' }, stringData: { password: `secret-${version}` } },
-    configMap('frozen', { version }, { immutable: true }),
-    job({ name: 'migrate' }, { container: { args: [version] } }),
-    job({ generateName: 'seed-' }, { container: { args: [version] } }),
-    job({ name: 'brief' }, { spec: { ttlSecondsAfterFinished: 0 } }),
+    { ...configMap('frozen', { version }), immutable: true },
+    job('migrate', { container: { args: [version] } }),
+    job('seed-', { container: { args: [version] } }),
+    job('brief', { spec: { ttlSecondsAfterFinished: 0 } }),
     ...['pre-apply', 'post-apply', 'pre-destroy'].map(hook),
   ];
 }
@@ -93,7 +95,7 @@ test.concurrent.for(points())(
   { timeout: 600_000 },
   async (point) => {
     const cluster = sharedCluster();
-    const name = fresh('kill');
+    const name = unique('kill');
     const stack = ['--stack', name, '-n', name];
     const input = inputOf(manifests(name, point, point.operation));
     const apply = (path: string) => ['apply', path, ...stack, '--yes', '--allow-replace', '--timeout', '2m'];

@@ -5,13 +5,15 @@ import { passingFaults } from '../../src/model/retry.js';
 import { newRecord } from '../../src/record/format.js';
 import { writeRecord } from '../../src/record/store.js';
 import { sharedCluster } from './support/harness.js';
-import { configMap, contents, fresh, inputOf, succeed } from './support/survival.js';
+import { configMap } from './support/objects.js';
+import { unique } from './support/stack.js';
+import { contents, inputOf, succeed } from './support/survival.js';
 
 const cluster = sharedCluster();
 
 /** Applies, plans and destroys, and gives the stack's Secrets as they stood after the apply. */
 async function roundTrip(objects: readonly object[]) {
-  const name = await cluster.namespace(fresh('large'));
+  const name = await cluster.namespace(unique('large'));
   const [input, stack] = [inputOf(objects), ['--stack', name, '-n', name]];
   await succeed(cluster, ['apply', input, ...stack, '--yes']);
   const { items } = JSON.parse(await cluster.kubectl(['get', 'secrets', '-n', name, '-o', 'json']));
@@ -27,7 +29,7 @@ async function roundTrip(objects: readonly object[]) {
 const longName = () => randomBytes(120).toString('hex');
 
 test('CRDs that together pass the size of a Secret round-trip', async () => {
-  const groups = Array.from({ length: 5 }, () => `${fresh('large')}.kplan.test`);
+  const groups = Array.from({ length: 5 }, () => `${unique('large')}.kplan.test`);
   const crd = (group: string) => {
     const spec = { type: 'object', description: randomBytes(200_000).toString('hex') };
     const version = {
@@ -54,7 +56,7 @@ test('objects with long names round-trip', async () => {
 });
 
 test('a record in parts is read, rewritten and deleted, with no part left over', async () => {
-  const name = await cluster.namespace(fresh('large'));
+  const name = await cluster.namespace(unique('large'));
   const stack = ['--stack', name, '-n', name];
   const secrets = () => contents(cluster, name, 'secrets');
   // What a run leaves that is killed as soon as it has recorded its intent.

@@ -2,7 +2,9 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { sharedCluster } from './support/harness.js';
-import { configMap, contents, deployment, fresh, inputOf, job, succeed } from './support/survival.js';
+import { configMap, deployment, job } from './support/objects.js';
+import { unique } from './support/stack.js';
+import { contents, inputOf, succeed } from './support/survival.js';
 
 const cluster = sharedCluster();
 const manual = readFileSync(new URL('../../docs/record.md', import.meta.url), 'utf8');
@@ -10,7 +12,7 @@ const role = parse(/```yaml\n(apiVersion: rbac[^`]*)```/.exec(manual)?.[1] ?? ''
 const withVerbs = (...more: string[]) => role.rules.map((rule) => ({ ...rule, verbs: [...rule.verbs, ...more] }));
 
 async function grant(rules: readonly object[]) {
-  const name = await cluster.namespace(fresh('rights'));
+  const name = await cluster.namespace(unique('rights'));
   await cluster.kubectl(['create', '-n', name, '-f', '-'], { input: JSON.stringify({ ...role, rules }) });
   await cluster.kubectl([
     'create',
@@ -26,9 +28,9 @@ async function grant(rules: readonly object[]) {
 
 const input = (version: string) =>
   inputOf([
-    deployment('web', { args: [version] }),
+    deployment('web', { container: { args: [version] } }),
     configMap(`only-in-${version}`),
-    job({ name: 'migrate' }, { container: { args: [version] } }),
+    job('migrate', { container: { args: [version] } }),
   ]);
 
 test.concurrent.for([

@@ -1,23 +1,25 @@
 import { describe, expect, test } from 'vitest';
 import { sharedCluster, until } from './support/harness.js';
+import { configMap, job } from './support/objects.js';
 import { type Exchange, startProxy } from './support/proxy.js';
-import { configMap, contents, fresh, inputOf, job, recordOf, succeed } from './support/survival.js';
+import { unique } from './support/stack.js';
+import { contents, inputOf, recordOf, succeed } from './support/survival.js';
 
 const cluster = sharedCluster();
 
-async function newStack() {
-  const name = await cluster.namespace(fresh('lock'));
+async function lockedStack() {
+  const name = await cluster.namespace(unique('lock'));
   return { name, stack: ['--stack', name, '-n', name] };
 }
 
 /** An apply that is waiting for a Job that takes an hour. `last` comes after that Job. */
 async function slowRun(env?: Record<string, string>) {
-  const { name, stack } = await newStack();
+  const { name, stack } = await lockedStack();
   const last = {
     ...configMap('last'),
     metadata: { name: 'last', annotations: { 'kplan.dev/depends-on': 'Job/slow' } },
   };
-  const input = inputOf([configMap('first'), job({ name: 'slow' }, { startMs: 3_600_000 }), last]);
+  const input = inputOf([configMap('first'), job('slow', { script: { 'start-ms': '3600000' } }), last]);
   const run = cluster.start(['apply', input, ...stack, '--yes'], { env });
   await until(async () => (await cluster.get('job', 'slow', name)) && cluster.get('configmap', 'first', name));
   return { name, stack, input, run };
@@ -87,7 +89,7 @@ describe.concurrent('two runs', () => {
   });
 
   test('of two that reach for the lock at the same moment, one alone writes', async () => {
-    const { name, stack } = await newStack();
+    const { name, stack } = await lockedStack();
     let arrived = 0;
     const proxy = await startProxy(cluster, async ({ method, path, forward }) => {
       if (method === 'POST' && path.endsWith('/leases') && ++arrived === 1) await until(() => arrived > 1, 200_000);
@@ -121,7 +123,7 @@ test.concurrent.for([
   ['prune', 'after the plan'],
   ['destroy', 'as its delete is on the way'],
 ] as const)('a %s spares an object that is handed over or recreated %s', async ([operation, moment]) => {
-  const { name, stack } = await newStack();
+  const { name, stack } = await lockedStack();
   await succeed(cluster, [
     'apply',
     inputOf(['handed', 'recreated', 'ours'].map((one) => configMap(one))),
@@ -152,7 +154,7 @@ test.concurrent.for([
     }
     await exchange.forward();
   });
-  const args = operation === 'prune' ? ['apply', inputOf([job({ name: 'stays' })])] : ['destroy'];
+  const args = operation === 'prune' ? ['apply', inputOf([job('stays')])] : ['destroy'];
   const { all } = await succeed(cluster, [...args, ...stack, '--yes'], { env: proxy.env });
   await Promise.all([meddled, proxy.close()]);
   expect(all).toContain('now belongs to stack heir');

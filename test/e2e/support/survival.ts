@@ -3,34 +3,8 @@ import { expect } from 'vitest';
 import type { StackRecord } from '../../../src/model/record.js';
 import { type Cluster, type CommandOptions, folder } from './harness.js';
 
-/** A name that no earlier run on a lasting sandbox has used. */
-export function fresh(prefix: string): string {
-  return `${prefix}-${Math.random().toString(36).slice(2, 7)}`;
-}
-
 export function inputOf(objects: readonly object[]): string {
   return folder({ 'all.json': JSON.stringify({ apiVersion: 'v1', kind: 'List', items: objects }) });
-}
-
-export function configMap(name: string, data: object = { key: 'value' }, more: object = {}) {
-  return { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, data, ...more };
-}
-
-function podTemplate(startMs: number, spec: object, container: object) {
-  return {
-    metadata: { labels: { app: 'test' }, annotations: { 'sandbox.kplan.dev/start-ms': String(startMs) } },
-    spec: { ...spec, containers: [{ name: 'main', image: 'kplan.test/idle:1', ...container }] },
-  };
-}
-
-export function job(metadata: object, { startMs = 20, spec = {}, container = {} } = {}) {
-  const template = podTemplate(startMs, { restartPolicy: 'Never' }, container);
-  return { apiVersion: 'batch/v1', kind: 'Job', metadata, spec: { ...spec, template } };
-}
-
-export function deployment(name: string, container: object = {}) {
-  const spec = { selector: { matchLabels: { app: 'test' } }, template: podTemplate(20, {}, container) };
-  return { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name }, spec };
 }
 
 /** Runs a command that must succeed. */
