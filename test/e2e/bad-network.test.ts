@@ -37,8 +37,8 @@ test('kube-prometheus round-trips while a tenth of the requests fail and the API
   const members = async () => {
     const kinds = await cluster.kubectl(['api-resources', '--verbs=list,delete', '-o', 'name']);
     const args = ['get', kinds.trim().split('\n').join(), '-A', '-l', 'applyset.kubernetes.io/part-of', '-o', 'name'];
-    // Controllers copy a Service's labels onto its endpoints.
-    return (await cluster.kubectl(args)).split('\n').filter((name) => name && !name.startsWith('endpoint'));
+    // Controllers copy a Service's labels onto its endpoints, and kubectl 1.30 names some empty lists.
+    return (await cluster.kubectl(args)).split('\n').filter((name) => name && !/^endpoint|^\w+list\./.test(name));
   };
 
   await succeed(cluster, ['apply', input, '--stack', 'monitoring', '--yes'], options);
@@ -66,7 +66,7 @@ test('when the reply to every write is lost once, nothing is done twice or left 
       deployment('web', { container: { args: [version] } }),
       configMap(`only-in-${version}`),
       { ...configMap('frozen', { version }), immutable: true },
-      job('seed-', { container: { args: [version] } }),
+      job('seed', { metadata: { name: undefined, generateName: 'seed-' }, container: { args: [version] } }),
       job('brief', { spec: { ttlSecondsAfterFinished: 0, completions: 0 } }),
       job('hook', { metadata: { annotations: { 'kplan.dev/hook': 'pre-apply' } } }),
     ]);

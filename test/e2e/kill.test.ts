@@ -50,7 +50,7 @@ function manifests(name: string, { home }: Point, change?: Operation): object[] 
     { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'login' }, stringData: { password: `secret-${version}` } },
     { ...configMap('frozen', { version }), immutable: true },
     job('migrate', { container: { args: [version] } }),
-    job('seed-', { container: { args: [version] } }),
+    job('seed', { metadata: { name: undefined, generateName: 'seed-' }, container: { args: [version] } }),
     job('brief', { spec: { ttlSecondsAfterFinished: 0 } }),
     ...['pre-apply', 'post-apply', 'pre-destroy'].map(hook),
   ];
