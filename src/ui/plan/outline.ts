@@ -73,7 +73,9 @@ function prerequisiteRemark(step: Step, index: StepIndex): string | undefined {
   );
   if (!best) return undefined;
   const { link, prerequisite } = best;
-  const name = parseId(prerequisite?.resource ?? link.step).name || link.step;
+  const ref = parseId(prerequisite?.resource ?? link.step);
+  // A workload often shares its name with its Service and its Secret, and would seem to wait for itself.
+  const name = ref.name === parseId(step.resource).name ? `${ref.kind}/${ref.name}` : ref.name || link.step;
   const reason = link.reason && link.reason !== name ? ` (${link.reason})` : '';
   return `after ${name}${link.stack ? ` in stack ${link.stack}` : ''}${reason}`;
 }

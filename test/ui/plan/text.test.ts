@@ -116,3 +116,9 @@ test('colour is the only escape in the output', () => {
   );
   expect(planText([plan([step('create', 'Pod/a')])], styleFor(true))).toContain('\u001b[32m+ Pod/a');
 });
+
+test('a prerequisite with the name of its dependent is told by its kind', () => {
+  const after = [link('create Secret/shop/db', 'reference', 'env PASSWORD')];
+  const steps = [step('create', 'Secret/shop/db'), step('create', 'StatefulSet.apps/shop/db', { level: 2, after })];
+  expect(planText([plan(steps)], plain)).toContain('after Secret/db (env PASSWORD)');
+});
