@@ -139,11 +139,15 @@ export function stackOptions(flags: Flags<typeof STACK_FLAGS>): StackOptions {
   return { ...inputOptions(flags), stateNamespace, kubeconfig, context, as, asGroups: flags['as-group'] };
 }
 
-export function deleteOptions(flags: Flags<typeof DELETE_FLAGS>): Pick<PlanningOptions, 'targets' | 'allowDataLoss'> {
+export function deleteOptions(
+  flags: Flags<typeof DELETE_FLAGS>,
+): Pick<PlanningOptions, 'targets' | 'allowDataLoss' | 'doubtfulIds'> {
   const given = [flags['allow-data-loss'] ?? []].flat().map(String);
   // An empty list, as an unset shell variable gives, agrees to nothing.
   const ids = given.flatMap((value) => value.split(',')).filter((id) => id !== '' && id !== 'false');
-  return { targets: flags.target, allowDataLoss: given.includes('true') || ids };
+  const words = given.filter((value) => process.argv.includes(value)).flatMap((value) => value.split(','));
+  const doubtfulIds = ids.filter((id) => id !== 'true' && words.includes(id));
+  return { targets: flags.target, allowDataLoss: given.includes('true') || ids, doubtfulIds };
 }
 
 export function planningOptions(flags: Flags<typeof PLANNING_FLAGS>): PlanningOptions {

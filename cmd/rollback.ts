@@ -25,7 +25,7 @@ export const rollbackCommand: CommandModule = defineCommand({
     const options = {
       ...stackOptions({ ...flags, paths: words.filter((word) => word !== number) }),
       ...runOptions(flags),
-      allowDataLoss: deleteOptions({ ...flags, target: undefined }).allowDataLoss,
+      ...deleteOptions({ ...flags, target: undefined }),
       allowReplace: flags['allow-replace'],
       adopt: flags.adopt,
       restartOnChange: flags['restart-on-change'],

@@ -60,7 +60,7 @@ export class Feed {
   async next(ms: number, expected = false): Promise<Sight | undefined> {
     if (this.#queue.length === 0) await this.#pause(Math.min(ms, POLL_MS));
     const sight = this.#queue.shift();
-    if (sight) this.#readAt = sight.object ? Infinity : Date.now() + (expected ? POLL_MS : 0);
+    if (sight) this.#readAt = sight.object ? Infinity : Math.min(this.#readAt, Date.now() + (expected ? POLL_MS : 0));
     if (sight?.object) return sight;
     const poll = this.#informer.forbidden && Date.now() - this.#polledAt >= POLL_MS;
     if (Date.now() < this.#readAt && !poll) return undefined;

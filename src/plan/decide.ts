@@ -22,6 +22,8 @@ import type { Subject } from './subject.js';
 /** What the rest of the plan means for one resource. */
 export interface Circumstances {
   readonly leave: readonly string[];
+  /** `leave` for a later version of the live object. */
+  readonly leaveIn: (live: JsonObject) => Promise<readonly string[]>;
   readonly wait: Wait | undefined;
   readonly config: ConfigState | undefined;
   /** Its Namespace is being deleted, and it with that. */
@@ -221,7 +223,7 @@ export async function update(one: Case, rereads: number = REREADS): Promise<Tent
   const result = accepted && adoption ? await afterMigration(cluster, accepted.object, live) : accepted?.object;
   const changes = result ? updateChanges(live, result, !adoption) : estimatedChanges(live, body);
   const newer = accepted && changes.length > 0 && rereads > 0 ? await movedOn(one, accepted.object) : undefined;
-  if (newer) return update({ ...one, live: newer }, rereads - 1);
+  if (newer) return update({ ...one, live: newer, leave: await one.leaveIn(newer) }, rereads - 1);
   const sameManifest = one.entry.applied === one.applied && textAt(live, 'apiVersion') === one.address.apiVersion;
   if (changes.length === 0 && !adoption && (result || sameManifest)) return keep(one, result !== undefined);
   const cause = restart ? ['restarts for its changed config'] : sameManifest && !adoption ? ['drift'] : [];

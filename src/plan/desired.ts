@@ -52,6 +52,7 @@ export async function decideDesired(
     if (intent.mode === 'await') return [awaiting(id, address, waitFor(id), source)];
     const circumstances: Circumstances = {
       leave: live ? await leftFields(live, resource) : [],
+      leaveIn: (later) => leftFields(later, resource),
       wait: waitFor(id),
       config: configs.get(id),
       doomed: namespaces.get(address.namespace ?? '') === 'terminating',

@@ -45,6 +45,8 @@ export async function applyOrRollBack(
         else if (way)
           tell(warning('no-rollback', `stack ${stack.key.name} is not rolled back: ${way}`), stack.key.name);
       }
+      for (const [stack, { number }] of revisions)
+        tell(warning('rolling-back', `the apply failed, so stack ${stack} goes back to revision ${number}`), stack);
       if (revisions.size === 0) return undefined;
       const stacks = scope.stacks.filter(({ key }) => revisions.has(key.name));
       const others = [...scope.others, ...scope.stacks.filter((stack) => !stacks.includes(stack))];
@@ -53,7 +55,13 @@ export async function applyOrRollBack(
         ...{ targets: undefined, prune: undefined, adopt: undefined },
       });
       // Agreeing to lose data on the way forward says nothing about what the way back would delete.
-      const unasked = { ...options, confirm: undefined, allowDataLoss: undefined, onEvent: onRollbackEvent };
+      const unasked = {
+        ...options,
+        confirm: undefined,
+        allowDataLoss: undefined,
+        doubtfulIds: undefined,
+        onEvent: onRollbackEvent,
+      };
       const guarded = withSafeDeletesOnly(proposals, stacks, result.plans);
       return carryOut(guarded, unasked, rollbackContext(revisions, options));
     }),

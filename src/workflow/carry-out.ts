@@ -16,7 +16,12 @@ export async function carryOut(
   const plans = proposals.map(({ work }) => work.plan);
   options.onInspector?.(inspector(proposals));
   options.onPlan?.(plans);
-  throwIfErrors([...strayConsents(plans, options), ...proposals.flatMap(({ work }) => missingConsents(work, 'error'))]);
+  const missing = proposals.flatMap(({ work }) => missingConsents(work, 'error'));
+  // An id whose object has gone is no mistake: the same command may be finishing an interrupted run.
+  throwIfErrors([
+    ...strayConsents(plans, missing.length > 0 ? options.allowDataLoss : options.doubtfulIds),
+    ...missing,
+  ]);
   if (options.confirm && !(await options.confirm(plans))) return { outcome: 'declined', plans };
   const aged = runContext.aged || options.confirm !== undefined;
   return { outcome: await run(proposals, options, { ...runContext, aged }), plans };

@@ -24,7 +24,7 @@ export function plan(options: PlanOptions): Promise<readonly Plan[]> {
     throwIfErrors(
       strayConsents(
         proposals.map(({ work }) => work.plan),
-        options,
+        options.doubtfulIds,
       ),
     );
     if (options.out !== undefined) await savePlan(options.out, proposals, options, await commitOf(options));

@@ -19,15 +19,15 @@ export function missingConsents(work: Work, severity: Diagnostic['severity']): D
   return work.consents.map(({ diagnostic }) => ({ ...diagnostic, severity }));
 }
 
-/** A word after `--allow-data-loss` that names no object may have been meant as a path or a revision. */
-export function strayConsents(plans: readonly Plan[], { allowDataLoss }: Consents): Diagnostic[] {
-  if (typeof allowDataLoss !== 'object' || allowDataLoss.length === 0) return [];
-  const matchers = plans.map(({ steps }) => idMatcher(new Set(steps.map(({ resource }) => resource))));
-  return allowDataLoss
-    .filter((typed) => matchers.every((match) => match(typed).type !== 'found'))
+/** An error for each of these ids from `--allow-data-loss` that names no object of the plans. */
+export function strayConsents(plans: readonly Plan[], ids: Consents['allowDataLoss']): Diagnostic[] {
+  if (typeof ids !== 'object' || ids.length === 0) return [];
+  const match = idMatcher(new Set(plans.flatMap(({ steps }) => steps.map(({ resource }) => resource))));
+  return ids
+    .filter((typed) => match(typed).type === 'none')
     .map((typed) =>
-      problem('unknown-object', `--allow-data-loss ${typed} names no single object of this plan`, {
-        hint: 'write an id as Kind/namespace/name; to agree to every delete, put the flag last',
+      problem('unknown-object', `--allow-data-loss ${typed} names no object of this plan`, {
+        hint: 'give ids as --allow-data-loss=Kind/namespace/name; to agree to every delete, put the flag last',
       }),
     );
 }

@@ -60,13 +60,23 @@ export async function declare(options: StackOptions, purpose: Purpose): Promise<
     ],
     others: stacks.filter((stack) => !isChosen(stack)),
   };
-  const contexts = new Set(declared.chosen.map(({ context = options.context }) => context));
-  if (options.context === undefined || contexts.has(options.context)) return declared;
+  checkContext(declared.chosen, options, file);
+  return declared;
+}
+
+/** Someone who passes `--context staging` must not reach production because a file says so. */
+export function checkContext(
+  stacks: readonly { readonly context?: string }[],
+  options: StackOptions,
+  file: string,
+): void {
+  const contexts = new Set(stacks.map(({ context = options.context }) => context));
+  if (options.context === undefined || contexts.has(options.context)) return;
   throw failure(
     'usage',
     `--context ${options.context} would have no effect: ${file} sets ${[...contexts].join(' and ')}`,
     {
-      hint: 'leave the flag out, or make the context a variable in that file',
+      hint: "leave the flag out, or make the project's context a variable",
     },
   );
 }

@@ -35,6 +35,8 @@ export interface Consents {
   readonly allowReplace?: boolean;
   /** For every delete, or for those of these ids. */
   readonly allowDataLoss?: boolean | readonly string[];
+  /** Those of the ids that may have been meant as a path or a revision, and so must name an object. @internal */
+  readonly doubtfulIds?: readonly string[];
 }
 
 export interface PlanningOptions extends StackOptions, Consents {
@@ -88,7 +90,8 @@ export interface ApplyOptions extends PlanningOptions, RunOptions {
 export interface DestroyOptions
   extends StackOptions,
     RunOptions,
-    Pick<PlanOptions, 'targets' | 'allowDataLoss' | 'hooks'> {}
+    Pick<PlanOptions, 'targets' | 'hooks'>,
+    Omit<Consents, 'allowReplace'> {}
 
 export interface RunResult {
   /** `declined` means that `confirm` said no. */

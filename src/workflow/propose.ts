@@ -152,7 +152,8 @@ function checkDeletes(
   const displacing = scope.stacks.filter(({ owns = [] }, index) =>
     [...owns].some((id) => !proposals[index]?.work.manifests[id]),
   );
-  const rename = 'rename the stack or give it another stateNamespace; if it is the same stack, pass --adopt';
+  const rename =
+    'rename the stack or give it another stateNamespace; if it is the same project, set that `name` in its file, or apply once with --adopt';
   throwIfErrors([
     ...empty.map(({ message }) =>
       problem('empty-input', `${message}, so nothing is applied or pruned`, { hint: leaveOut }),

@@ -12,7 +12,7 @@ import { isSecret } from '../model/secrets.js';
 import type { Work } from '../model/work.js';
 import { decodePlan, encodePlan, mapSecretValues, type SavedStack, type SecretValues } from '../record/plan-file.js';
 import type { Connect } from './connections.js';
-import { declare, projectFile } from './declared.js';
+import { checkContext, declare, projectFile } from './declared.js';
 import { readInputs } from './input.js';
 import type { StackOptions } from './options.js';
 import type { Proposal } from './propose.js';
@@ -62,6 +62,7 @@ export async function openSavedPlan(
   if (asked.length > 0 && String(asked) !== String(names.toSorted())) {
     throw failure('wrong-stack', `${file} is a plan for stack ${names.join(', ')}, not for ${asked.join(', ')}`);
   }
+  checkContext(plan.stacks, options, file);
   const given = options.paths?.length || options.kustomize?.length || options.project;
   const input = given
     ? options

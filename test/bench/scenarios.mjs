@@ -47,8 +47,8 @@ export function scenarios(scratch) {
       withLatency(sandbox, 50, async (slow) => ({ latency: await sandbox.measure(commands(sandbox.kubectl), slow) })),
     );
   const repeated = async (command) => {
-    const { seconds, megabytes } = await timed(Array(10).fill(command));
-    return { seconds: seconds / 10, megabytes };
+    // These end too soon for their memory to be read.
+    return { seconds: (await timed(Array(10).fill(command))).seconds / 10 };
   };
 
   return {

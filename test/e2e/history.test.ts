@@ -149,7 +149,11 @@ test.concurrent('a saved plan is rolled back too, but a first install has nowher
   );
   await stack.apply(configMap('one'));
   succeeded(await stack.run('plan', [configMap('one', { k: 'new' }), failing], '--out', 'saved.plan'));
-  refused(await stack.cluster.kplan(['apply', '--plan', 'saved.plan', '--rollback-on-failure'], { cwd: stack.cwd }));
+  const result = await stack.cluster.kplan(['apply', '--plan', 'saved.plan', '--rollback-on-failure'], {
+    cwd: stack.cwd,
+  });
+  expect(refused(result)).toContain('stack test goes back to revision 2');
+  expect(result.stdout).toMatch(/Apply failed.*Rollback complete/s);
   expect((await stack.get('configmap', 'one')).data).toEqual({ k: 'v' });
   expect(await stack.stands('job', 'check')).toBe(false);
 });

@@ -104,6 +104,10 @@ test.concurrent('--context is refused where the project file would overrule it',
   project.define({ a: [configMap('a', {})] }, { context });
   await project.apply('--context', context);
   expect(refused(await project.kplan('destroy', '--context', 'staging', '--yes'))).toContain('would have no effect');
+  await project.plan('--destroy', '--out', 'saved');
+  expect(refused(await project.kplan('apply', '--plan', 'saved', '--context', 'staging'))).toContain(
+    'would have no effect',
+  );
   expect(await project.pending()).toEqual({});
 });
 
@@ -112,9 +116,10 @@ test.concurrent('a mistyped path after --allow-data-loss does not widen a destro
   project.define({ a: [configMap('a', {})] });
   await project.apply();
   expect(refused(await project.kplan('destroy', '--allow-data-loss', 'k8s/old', '--yes'))).toContain(
-    'k8s/old names no single object',
+    'k8s/old names no object',
   );
   expect(await project.pending()).toEqual({});
+  await project.destroy('--allow-data-loss=pvc/deleted-by-an-earlier-run');
 });
 
 test.concurrent("the rollback of a saved plan goes by the project's health rules", async () => {

@@ -61,7 +61,7 @@ function outcomeLine(state: RunState, now: number, style: Style): string {
   ];
   const tally = groups.flatMap((group) => (group.length > 0 ? [group.join(', ')] : [])).join('; ');
   const { words, colour } = finished ? OUTCOMES[finished.outcome] : { ...OUTCOMES.failed, words: 'stopped after' };
-  const operation = plans[0]?.operation === 'destroy' ? 'Destroy' : 'Apply';
+  const operation = finished?.rollback ? 'Rollback' : plans[0]?.operation === 'destroy' ? 'Destroy' : 'Apply';
   const lead = `${operation} ${words} ${duration(finished?.durationMs ?? now - startedAt)}:`;
   return `${style.bold(style[colour](lead))} ${tally || 'nothing to do'}.`;
 }
