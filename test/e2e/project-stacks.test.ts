@@ -10,7 +10,7 @@ import { refused, restartsOf, succeeded } from './support/stack.js';
 const stacksOf = (events) => [...new Set(events.map(({ stack }) => stack))].sort();
 const namesOf = (objects) => objects.map(({ metadata }) => metadata.name);
 
-test.concurrent('of 25 stacks, those that need a failed one are skipped, and a rerun completes them', async () => {
+test.concurrent('of 25 stacks, those that need a failed one are skipped, a rerun completes them, and one apply rebuilds them', async () => {
   const project = await newProject('many');
   // A tree, in which every fourth stack also needs its neighbour. Even stacks say so; odd ones only call a Service.
   const needs = (index) => (index === 0 ? [] : [(index - 1) >> 1, ...(index % 4 === 0 ? [index - 1] : [])]);
@@ -50,6 +50,14 @@ test.concurrent('of 25 stacks, those that need a failed one are skipped, and a r
     for (const other of needs(index)) inOrder(story, `succeeded Deployment/s${index}`, `started Deployment/s${other}`);
   }
   expect(namesOf(await project.list('deployments,services,secrets,leases'))).toEqual([]);
+
+  await project.apply();
+  const rebuilt = await project.list('pods');
+  expect([rebuilt.filter(({ status }) => status.containerStatuses[0].ready).length, restartsOf(rebuilt)]).toEqual([
+    25, 0,
+  ]);
+  expect(await project.pending('--detailed-exitcode')).toEqual({});
+  await project.destroy();
 });
 
 test.concurrent('independent stacks run side by side, each with its own record and lock', async () => {
