@@ -1,13 +1,14 @@
 import { createInterface } from 'node:readline/promises';
 import { type Diagnostic, failure, KplanError } from '../src/model/diagnostic.js';
 import type { EventBody, Outcome, RunEvent } from '../src/model/event.js';
+import type { Inspect } from '../src/model/health.js';
 import { hasChanges, type Plan, summarize } from '../src/model/plan.js';
 import { planText } from '../src/ui/plan/text.js';
 import { eventJson } from '../src/ui/progress/json.js';
 import { plainProgress } from '../src/ui/progress/plain.js';
 import { safeText } from '../src/ui/safe-text.js';
 import type { Tui } from '../src/ui/tui/index.js';
-import type { Inspect, RunOptions, RunResult } from '../src/workflow/options.js';
+import type { RunOptions, RunResult } from '../src/workflow/options.js';
 import { handleInterrupts } from './signals.js';
 import { complain, EXIT, hasColour, print, report, style } from './terminal.js';
 

@@ -1,6 +1,7 @@
 import { type Address, addressOf, type ClusterReader } from '../model/cluster.js';
 import type { Inspection } from '../model/health.js';
 import { type JsonObject, textAt } from '../model/json.js';
+import { versionOf } from '../model/ownership.js';
 import type { Redact } from '../model/secrets.js';
 import { gatherEvidence } from './evidence.js';
 import { lastLines, podRedactor } from './pod-output.js';
@@ -27,6 +28,6 @@ export async function inspect(cluster: ClusterReader, address: Address, redact: 
 function oldestFirst(a: JsonObject, b: JsonObject): number {
   const time = (object: JsonObject): number =>
     Date.parse(textAt(object, 'lastTimestamp') ?? textAt(object, 'metadata', 'creationTimestamp') ?? '');
-  const version = (object: JsonObject): number => Number(textAt(object, 'metadata', 'resourceVersion'));
+  const version = (object: JsonObject): number => Number(versionOf(object));
   return time(a) - time(b) || version(a) - version(b);
 }

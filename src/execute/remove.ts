@@ -1,10 +1,10 @@
 import { faultOf } from '../model/api-error.js';
 import { type Address, type Removal, refAt } from '../model/cluster.js';
 import { formatKind, refOf } from '../model/id.js';
-import { type JsonObject, textAt } from '../model/json.js';
+import type { JsonObject } from '../model/json.js';
 import { keepGuard } from '../model/keep.js';
 import { builtinKind } from '../model/kinds.js';
-import { disowned, isTerminating, PART_OF, partOf, STACK_ANNOTATION, uidOf } from '../model/ownership.js';
+import { disowned, isTerminating, PART_OF, partOf, STACK_ANNOTATION, uidOf, versionOf } from '../model/ownership.js';
 import { podTemplates } from '../model/pod-spec.js';
 import { retry } from '../model/retry.js';
 import { Feed } from './feed.js';
@@ -49,7 +49,7 @@ export async function startDelete(
       const live = (tries === 0 ? known : undefined) ?? (await cluster.get(address));
       const objection = live && target.objection(live);
       if (!live || objection || isTerminating(live)) return objection ?? live;
-      const resourceVersion = tries < STRICT_ATTEMPTS ? textAt(live, 'metadata', 'resourceVersion') : undefined;
+      const resourceVersion = tries < STRICT_ATTEMPTS ? versionOf(live) : undefined;
       const propagation = target.propagation ?? (makesPods(live) ? 'Foreground' : 'Background');
       try {
         return await cluster.delete(address, { uid: uidOf(live) ?? '', resourceVersion, propagation });
@@ -113,7 +113,7 @@ export function release({ cluster, marks, policy }: Running, address: Address, u
   return retry(async () => {
     const live = await cluster.get(address);
     if (!live || uidOf(live) !== uid || partOf(live) !== marks.label) return;
-    const resourceVersion = textAt(live, 'metadata', 'resourceVersion');
+    const resourceVersion = versionOf(live);
     const metadata = { resourceVersion, labels: { [PART_OF]: null }, annotations: { [STACK_ANNOTATION]: null } };
     await cluster.write({ verb: 'patch', address, patch: { metadata } });
   }, policy);

@@ -1,7 +1,7 @@
 import { unlessForbidden } from '../model/api-error.js';
 import type { Address } from '../model/cluster.js';
 import { type JsonObject, numberAt, textAt } from '../model/json.js';
-import { partOf, uidOf } from '../model/ownership.js';
+import { partOf, uidOf, versionOf } from '../model/ownership.js';
 import type { Wait } from '../model/work.js';
 import { SOURCES } from './evidence.js';
 import { Feed } from './feed.js';
@@ -65,7 +65,7 @@ function mayRecover(running: Running, { kind }: JsonObject, waitedMs: number): b
 
 /** A watch can lag behind the reply to our own write. */
 function isOlder(object: JsonObject, than: JsonObject): boolean {
-  const version = (one: JsonObject): number => Number(textAt(one, 'metadata', 'resourceVersion'));
+  const version = (one: JsonObject): number => Number(versionOf(one));
   return version(object) < version(than);
 }
 

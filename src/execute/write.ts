@@ -2,9 +2,9 @@ import { migratedFields, withoutCoOwners } from '../model/adoption.js';
 import { foreignOwner } from '../model/annotations.js';
 import { ApiError, faultOf, lacksRight } from '../model/api-error.js';
 import type { Cluster, Written } from '../model/cluster.js';
-import { type JsonObject, objectAt, textAt, withValue } from '../model/json.js';
+import { type JsonObject, objectAt, withValue } from '../model/json.js';
 import { mergePatch, overwritten } from '../model/merge-patch.js';
-import { describeSet, isTerminating, type Marks, partOf, uidOf } from '../model/ownership.js';
+import { describeSet, isTerminating, type Marks, partOf, uidOf, versionOf } from '../model/ownership.js';
 import { retry } from '../model/retry.js';
 import { shape } from '../model/shape.js';
 import type { WriteTask } from '../model/work.js';
@@ -90,6 +90,6 @@ async function patch(
   live: JsonObject,
   changes: JsonObject,
 ): Promise<JsonObject> {
-  const metadata = { ...objectAt(changes, 'metadata'), resourceVersion: textAt(live, 'metadata', 'resourceVersion') };
+  const metadata = { ...objectAt(changes, 'metadata'), resourceVersion: versionOf(live) };
   return (await cluster.write({ verb: 'patch', address, patch: { ...changes, metadata } })).object;
 }

@@ -1,9 +1,8 @@
 import { type DefinedKind, definedKinds } from '../model/defined-kinds.js';
-import { groupBy } from '../model/group-by.js';
+import { append, groupBy } from '../model/group-by.js';
 import { compareText, formatId, formatKind, type GroupKind, parseKind, type Ref } from '../model/id.js';
 import { builtinKind, pluralOf } from '../model/kinds.js';
 import type { Resource } from '../model/resource.js';
-import { append } from './collections.js';
 
 export interface Definition extends DefinedKind {
   /** The CRD, or what makes it. */

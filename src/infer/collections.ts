@@ -1,9 +1,3 @@
-export function append<K, V>(groups: Map<K, V[]>, key: K, value: V): void {
-  const group = groups.get(key);
-  if (group) group.push(value);
-  else groups.set(key, [value]);
-}
-
 /** `compute`, run once for each distinct key. */
 export function memoize<A, V>(
   compute: (argument: A) => V,

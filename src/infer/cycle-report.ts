@@ -1,8 +1,8 @@
 import { findCycles } from '../../graph/cycles.js';
 import { type Detail, type Diagnostic, problem } from '../model/diagnostic.js';
-import { parseId } from '../model/id.js';
+import { isBarrier, parseId } from '../model/id.js';
 import { shortId } from './catalog.js';
-import { isBarrier, type Link } from './link.js';
+import type { Link } from './link.js';
 
 /** One error for each tangle of required edges, with the hops of its shortest loop. */
 export function cycleErrors(required: readonly Link[]): Diagnostic[] {

@@ -1,13 +1,13 @@
 import { levelsOf } from '../../graph/levels.js';
 import type { Dependency, GraphNode, Inference } from '../model/dependency.js';
 import type { Source } from '../model/diagnostic.js';
-import { compareText } from '../model/id.js';
+import { compareText, isBarrier } from '../model/id.js';
 import type { Resource } from '../model/resource.js';
 import type { Catalog } from './catalog.js';
 import { configUsesOf } from './config-uses.js';
 import { type Context, contextOf, type Findings, type InferenceRule } from './context.js';
 import { cycleErrors } from './cycle-report.js';
-import { isBarrier, type Link } from './link.js';
+import type { Link } from './link.js';
 import { changeGroupRule } from './rules/change-groups.js';
 import { crdRule } from './rules/crd.js';
 import { dependsOnRule } from './rules/depends-on.js';

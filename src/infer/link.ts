@@ -33,7 +33,3 @@ export function link(
     locate,
   };
 }
-
-export function isBarrier(id: string): boolean {
-  return !id.includes('/');
-}

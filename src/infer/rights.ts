@@ -1,8 +1,9 @@
+import { append } from '../model/group-by.js';
 import { type JsonObject, objectAt, objectsAt, textAt, textsAt } from '../model/json.js';
 import type { Resource } from '../model/resource.js';
 import { matchesSelector } from '../model/selector.js';
 import type { Catalog } from './catalog.js';
-import { append, memoize } from './collections.js';
+import { memoize } from './collections.js';
 import type { Workload } from './workloads.js';
 
 const RBAC = 'rbac.authorization.k8s.io';

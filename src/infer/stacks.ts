@@ -10,9 +10,10 @@ import {
 } from '../model/dependency.js';
 import { type Diagnostic, problem, type Source } from '../model/diagnostic.js';
 import { groupBy } from '../model/group-by.js';
-import { compareText } from '../model/id.js';
+import { compareText, isBarrier } from '../model/id.js';
 import type { Resource } from '../model/resource.js';
 import { inferGraph } from './index.js';
+import { phaseOf } from './stages.js';
 
 export interface StackInput {
   readonly name: string;
@@ -74,8 +75,7 @@ export function inferProject(stacks: readonly StackInput[]): ProjectGraph {
 
 /** Waves, hook phases and change groups order the objects of one stack only. */
 function withoutStages(resource: Resource): Resource[] {
-  const { hook } = resource.intent;
-  if (hook && !hook.triggers.some(({ phase }) => phase.endsWith('apply') || phase === 'sync')) return [];
+  if (!phaseOf(resource)) return [];
   return [{ ...resource, intent: { ...resource.intent, hook: undefined, wave: 0, groups: [], groupRules: [] } }];
 }
 
@@ -122,7 +122,7 @@ function hopOf(edge: CrossEdge): Hop {
 
 function cycleError(loop: readonly Hop[]): Diagnostic {
   const details = loop
-    .filter(({ edge }) => edge.dependent.includes('/'))
+    .filter(({ edge }) => !isBarrier(edge.dependent))
     .map(({ edge }) => ({
       resource: edge.dependent,
       source: edge.source,

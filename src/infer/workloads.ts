@@ -1,10 +1,11 @@
+import { append } from '../model/group-by.js';
 import { formatKind } from '../model/id.js';
 import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt } from '../model/json.js';
 import { isKind } from '../model/kinds.js';
 import { type PodTemplate, podTemplates } from '../model/pod-spec.js';
 import type { Resource } from '../model/resource.js';
 import type { Catalog } from './catalog.js';
-import { append, memoize } from './collections.js';
+import { memoize } from './collections.js';
 import { namesAt, valuesAt } from './fields.js';
 
 /** One pod template of a resource. A custom kind may have several. */

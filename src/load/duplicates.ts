@@ -1,5 +1,6 @@
 import { readIntent } from '../model/annotations.js';
 import { type Diagnostic, problem } from '../model/diagnostic.js';
+import { append } from '../model/group-by.js';
 import { canonicalJson, type JsonObject, textAt, withValue } from '../model/json.js';
 import type { Resource } from '../model/resource.js';
 
@@ -22,7 +23,7 @@ export function dropDuplicates(all: readonly Resource[]): { resources: Resource[
     if (first && spell(first) === canonicalJson(resource.manifest)) continue;
     const kept = first ? joinHooks(first, resource) : resource;
     if (kept) byId.set(resource.id, kept);
-    else if (first && !clashes.get(first)?.push(resource)) clashes.set(first, [resource]);
+    else if (first) append(clashes, first, resource);
   }
   return { resources: [...byId.values()], diagnostics: [...clashes].map(([first, others]) => clash(first, others)) };
 }

@@ -1,5 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { type Diagnostic, isError, problem } from '../model/diagnostic.js';
+import { append } from '../model/group-by.js';
 import { inputsOf } from './folders.js';
 import { type Parsed, parseWithin } from './parse.js';
 import { printedNothing, remarksOf, runProgram } from './program.js';
@@ -29,7 +30,7 @@ export function checkBases(entries: readonly Entry[]): Diagnostic[] {
   const users = new Map<Entry & { type: 'kustomize' }, string[]>();
   for (const overlay of overlays) {
     for (const base of inputsOf(overlay.path).flatMap((input) => found.get(input) ?? [])) {
-      users.set(base, [...(users.get(base) ?? []), overlay.label]);
+      append(users, base, overlay.label);
     }
   }
   return [...users].map(([{ label, source }, labels]) =>

@@ -98,3 +98,8 @@ export async function unlessForbidden<T, F>(request: Promise<T>, fallback: F): P
     throw error;
   }
 }
+
+/** Whether the server has answered, if only with a refusal. */
+export function isAnswer(error: unknown): error is ApiError {
+  return error instanceof ApiError && faultOf(error) !== 'connection lost';
+}

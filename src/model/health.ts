@@ -43,3 +43,5 @@ export interface Inspection {
   readonly pod?: string;
   readonly logs: readonly string[];
 }
+
+export type Inspect = (stack: string, resource: string) => Promise<Inspection>;

@@ -55,3 +55,8 @@ export function refOf(object: JsonObject): Ref {
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
+
+/** A barrier has a label, such as `wave -1`, where an object has an id. */
+export function isBarrier(id: string): boolean {
+  return !id.includes('/');
+}

@@ -1,3 +1,4 @@
+import { append } from './group-by.js';
 import { compareText, formatKind, type GroupKind, parseId, type Ref } from './id.js';
 import { builtinKind, pluralOf } from './kinds.js';
 import { nearest } from './nearest.js';
@@ -80,12 +81,6 @@ export function idMatcher(
     if (!second) return { type: 'found', id: first.id };
     return { type: 'ambiguous', candidates: found.map((entry) => entry.id).sort(compareText) };
   };
-}
-
-function append(index: Map<string, Entry[]>, key: string, entry: Entry): void {
-  const entries = index.get(key);
-  if (entries) entries.push(entry);
-  else index.set(key, [entry]);
 }
 
 /** Every name of a kind in lower case, alone and with each leading part of its group: `roles.rbac`. */

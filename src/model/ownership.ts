@@ -39,6 +39,10 @@ export function uidOf(object: JsonObject | undefined): string | undefined {
   return textAt(object, 'metadata', 'uid');
 }
 
+export function versionOf(object: JsonObject | undefined): string | undefined {
+  return textAt(object, 'metadata', 'resourceVersion');
+}
+
 export function partOf(live: JsonObject): string | undefined {
   return textAt(live, 'metadata', 'labels', PART_OF);
 }

@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { ApiError, faultOf } from '../model/api-error.js';
+import { faultOf, isAnswer } from '../model/api-error.js';
 import { type ClusterReader, type ServedKind, served } from '../model/cluster.js';
 import { definedKinds } from '../model/defined-kinds.js';
 import { formatKind, refOf } from '../model/id.js';
@@ -46,7 +46,7 @@ export async function contentsOf(cluster: ClusterReader, container: JsonObject):
   const unreadable = unserved ? defined.map(formatKind) : [];
   const list = (kind: ServedKind): Promise<JsonObject[]> =>
     cluster.list({ ...kind, namespace, metadataOnly: true }).catch((error: unknown) => {
-      if (!(error instanceof ApiError) || faultOf(error) === 'connection lost') throw error;
+      if (!isAnswer(error)) throw error;
       if (faultOf(error) !== 'kind not served') unreadable.push(formatKind(kind));
       return [];
     });

@@ -3,7 +3,7 @@ import type { ApiError } from '../model/api-error.js';
 import { warning } from '../model/diagnostic.js';
 import { hashOf, verifiedHash } from '../model/hash.js';
 import { type JsonObject, textAt } from '../model/json.js';
-import { isTerminating, partOf, uidOf } from '../model/ownership.js';
+import { isTerminating, partOf, uidOf, versionOf } from '../model/ownership.js';
 import type { Change } from '../model/plan.js';
 import type { Entry } from '../model/record.js';
 import { redactor } from '../model/secrets.js';
@@ -39,7 +39,7 @@ export interface Tentative extends Decision {
   readonly refusal?: ApiError;
 }
 
-export const CHECKED_AT_APPLY = 'checked at apply';
+const CHECKED_AT_APPLY = 'checked at apply';
 
 /** One resource on its way to a decision. */
 export interface Case extends Subject, Circumstances, Claim {
@@ -66,10 +66,10 @@ export async function decide(subject: Subject, circumstances: Circumstances, pla
   }
   if (!live) return create(one, entry.uid && !one.jobHash ? ['deleted outside kplan'] : []);
   if (entry.applied !== one.applied) warnOfIdleEdits(resource, live, one.leave, planning);
-  if (resource.intent.mode === 'create-only') return keep(one, false);
+  if (resource.intent.mode === 'create-only') return keep(one, undefined);
   const verified =
     entry.applied === one.applied && entry.verified === verifiedHash(planning.record.salt, live, one.leave);
-  return verified && !one.adoption && !config?.restart ? keep(one, true) : update(one);
+  return verified && !one.adoption && !config?.restart ? keep(one, entry.verified) : update(one);
 }
 
 export function openCase(subject: Subject, circumstances: Circumstances, planning: Planning): Case {
@@ -116,10 +116,11 @@ function decision(
   };
 }
 
-function keep(one: Case, verified: boolean): Decision {
+/** `verified` is the hash of the live content, if that is known to satisfy the manifest. */
+function keep(one: Case, verified: string | undefined): Decision {
   const { live = {}, address, wait, jobHash: succeeded, planning, applied, config } = one;
   const uid = uidOf(live);
-  const proof = { uid, pending: undefined, applied, verified: verifiedHash(planning.record.salt, live, one.leave) };
+  const proof = { uid, pending: undefined, applied, verified };
   const entry = { ...one.entry, ...(verified ? proof : {}), config: one.entry.config ?? config?.hash };
   const task = { type: 'check', address, uid, wait, onSucceeded: succeeded ? { succeeded } : undefined } as const;
   const finished = succeeded && planning.assess(live).state === 'ready';
@@ -202,7 +203,6 @@ const REREADS = 3;
  * wrote in between, such as an autoscaler's replicas, would otherwise show as a change of ours.
  */
 async function movedOn({ live = {}, address, planning }: Case, result: JsonObject): Promise<JsonObject | undefined> {
-  const versionOf = (object: JsonObject): string | undefined => textAt(object, 'metadata', 'resourceVersion');
   if (versionOf(result) === versionOf(live)) return undefined;
   const now = await planning.cluster.get(address);
   const identity = (object: JsonObject): string =>
@@ -225,7 +225,8 @@ export async function update(one: Case, rereads: number = REREADS): Promise<Tent
   const newer = accepted && changes.length > 0 && rereads > 0 ? await movedOn(one, accepted.object) : undefined;
   if (newer) return update({ ...one, live: newer, leave: await one.leaveIn(newer) }, rereads - 1);
   const sameManifest = one.entry.applied === one.applied && textAt(live, 'apiVersion') === one.address.apiVersion;
-  if (changes.length === 0 && !adoption && (result || sameManifest)) return keep(one, result !== undefined);
+  if (changes.length === 0 && !adoption && (result || sameManifest))
+    return keep(one, result && verifiedHash(planning.record.salt, live, leave));
   const cause = restart ? ['restarts for its changed config'] : sameManifest && !adoption ? ['drift'] : [];
   const parts = {
     uid: uidOf(live),

@@ -3,6 +3,7 @@ import { edgesBy } from '../../graph/edge.js';
 import { warning } from '../model/diagnostic.js';
 import { isKind } from '../model/kinds.js';
 import type { Phase } from '../model/plan.js';
+import type { Wait } from '../model/work.js';
 import { checkCrdUpdate } from './crd-changes.js';
 import { type Circumstances, decide, openCase, type Tentative } from './decide.js';
 import { type Decision, type Planning, writes } from './decision.js';
@@ -13,7 +14,7 @@ import type { NamespaceState } from './namespaces.js';
 import { checkFields, reportRefusals } from './refusals.js';
 import { configStates } from './restart.js';
 import type { Subject } from './subject.js';
-import { awaiting, waitsOf } from './waits.js';
+import { awaiting } from './waits.js';
 
 export interface Desired {
   readonly subjects: readonly Subject[];
@@ -23,17 +24,17 @@ export interface Desired {
   /** The hash of the whole input. */
   readonly input: string;
   readonly leftFields: LeftFields;
+  readonly waitFor: (id: string) => Wait | undefined;
 }
 
 const CONCURRENCY = 32;
 
 /** Decides every resource of the input: CRDs first, since they shape the rest, and last what follows from the rest. */
 export async function decideDesired(
-  { subjects, namespaces, due, input, leftFields }: Desired,
+  { subjects, namespaces, due, input, leftFields, waitFor }: Desired,
   planning: Planning,
 ): Promise<Decision[]> {
   const { graph, entries } = planning;
-  const waitFor = waitsOf(planning);
   const configs = configStates(planning);
   const definers = edgesBy(
     planning.edges.filter(({ rule }) => rule === 'crd'),

@@ -42,9 +42,9 @@ export async function draft(planning: Planning): Promise<Draft> {
   const succeeded = hasSuccessor(leftovers, observed, discovery, planning);
   const due = duePhases(succeeded ? [] : subjects, hooks, occasion, planning);
   const leftFields = findLeftFields(planning);
-  const desired = await decideDesired({ subjects, namespaces, due, input: hooks.input, leftFields }, planning);
-  const byResource = new Map(desired.toReversed().map((decision) => [decision.resource, decision]));
   const waitFor = waitsOf(planning);
+  const desired = await decideDesired({ subjects, namespaces, due, input: hooks.input, leftFields, waitFor }, planning);
+  const byResource = new Map(desired.toReversed().map((decision) => [decision.resource, decision]));
   const awaited = await pMap(outside, (node) => awaitOutside(node, waitFor(node.id), planning), { concurrency: 8 });
   const unwanted = leftovers.filter(({ id }) => !byResource.has(id));
   const removals = await pMap(decideRemovals(unwanted, observed, discovery, planning), async (removal) => ({

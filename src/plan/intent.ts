@@ -1,4 +1,4 @@
-import { compareText } from '../model/id.js';
+import { compareText, isBarrier } from '../model/id.js';
 import type { Entry, RecordedEdge } from '../model/record.js';
 import type { Decision, Planning } from './decision.js';
 
@@ -17,7 +17,6 @@ export function intendedEntries(
 export function intendedEdges(entries: readonly Entry[], { record, graph, byId, operation }: Planning): RecordedEdge[] {
   if (operation === 'destroy') return [...record.edges];
   const leaving = new Set(entries.flatMap(({ id }) => (byId.has(id) ? [] : id)));
-  const isBarrier = (id: string): boolean => !id.includes('/');
   const old = record.edges.filter(
     ([dependent, prerequisite]) =>
       leaving.has(dependent) ||

@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { ApiError, faultOf, unlessForbidden } from '../model/api-error.js';
+import { type ApiError, isAnswer, unlessForbidden } from '../model/api-error.js';
 import { type Address, addressOf, type ClusterReader, type Collection, type Query, refAt } from '../model/cluster.js';
 import { groupBy } from '../model/group-by.js';
 import { formatId } from '../model/id.js';
@@ -29,7 +29,7 @@ export async function observe(cluster: ClusterReader, addresses: readonly Addres
       return await unlessForbidden(cluster.list(query), undefined);
     } catch (error) {
       // The reads that follow will say which objects this concerns.
-      if (error instanceof ApiError && faultOf(error) !== 'connection lost') return undefined;
+      if (isAnswer(error)) return undefined;
       throw error;
     }
   };
@@ -56,7 +56,7 @@ export async function observe(cluster: ClusterReader, addresses: readonly Addres
     try {
       found.set(keyOf(address), { live: await cluster.get(address) });
     } catch (error) {
-      if (!(error instanceof ApiError) || faultOf(error) === 'connection lost') throw error;
+      if (!isAnswer(error)) throw error;
       found.set(keyOf(address), { error });
     }
   };

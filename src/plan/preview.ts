@@ -1,5 +1,5 @@
 import { CLIENT_SIDE } from '../model/adoption.js';
-import { ApiError, type FieldCause, faultOf } from '../model/api-error.js';
+import { ApiError, type FieldCause, faultOf, isAnswer } from '../model/api-error.js';
 import { addressOf, type ClusterReader, MANAGER, type Write, type Written } from '../model/cluster.js';
 import { matchFields, parseFieldPath } from '../model/field-path.js';
 import { type FieldPath, isObject, type JsonObject, objectAt, objectsAt, valueAt, withValue } from '../model/json.js';
@@ -131,8 +131,4 @@ async function attempt(cluster: ClusterReader, write: Write, metadataOnly = fals
     if (isAnswer(error)) return error;
     throw error;
   }
-}
-
-function isAnswer(error: unknown): error is ApiError {
-  return error instanceof ApiError && faultOf(error) !== 'connection lost';
 }

@@ -4,7 +4,7 @@ import { type Fault, faultOf, isPassing } from '../model/api-error.js';
 import { type Address, addressOf, type Cluster, type ClusterReader } from '../model/cluster.js';
 import { failure } from '../model/diagnostic.js';
 import { type JsonObject, numberAt, objectAt, textAt } from '../model/json.js';
-import { recordName, uidOf } from '../model/ownership.js';
+import { recordName, uidOf, versionOf } from '../model/ownership.js';
 import type { StackKey } from '../model/record.js';
 import { passingFaults, type RetryPolicy, retry } from '../model/retry.js';
 
@@ -87,7 +87,7 @@ export async function acquireLock(
   let expired: JsonObject | undefined;
   for (;;) {
     const { apiVersion, kind, namespace, name } = address;
-    const resourceVersion = textAt(expired, 'metadata', 'resourceVersion');
+    const resourceVersion = versionOf(expired);
     const claim = (): ReturnType<Cluster['write']> => {
       const now = microTime(cluster.now());
       const metadata = { name, namespace, resourceVersion, annotations: { [TOKEN]: token } };
@@ -113,7 +113,7 @@ export async function breakLock(
 ): Promise<Holder | undefined> {
   const lease = await cluster.get(address);
   if (!lease || (when === 'if expired' && leftMs(cluster, lease) > 0)) return undefined;
-  const resourceVersion = when === 'always' ? undefined : textAt(lease, 'metadata', 'resourceVersion');
+  const resourceVersion = when === 'always' ? undefined : versionOf(lease);
   try {
     await retry(() => cluster.delete(address, { uid: uidOf(lease) ?? '', resourceVersion }), passingFaults(10_000));
   } catch (error) {
@@ -184,7 +184,7 @@ function hold(cluster: Cluster, acquired: JsonObject, token: string): Lock {
         const known = lease ?? (await cluster.get(address));
         if (!known || tokenOf(known) !== token) return;
         lease = undefined;
-        const resourceVersion = textAt(known, 'metadata', 'resourceVersion');
+        const resourceVersion = versionOf(known);
         await cluster.delete(address, { uid: uidOf(known) ?? '', resourceVersion });
       };
       // A Lease that cannot be deleted expires by itself.

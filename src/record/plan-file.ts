@@ -15,7 +15,7 @@ import { isSecret } from '../model/secrets.js';
 import type { Work } from '../model/work.js';
 
 /** Raise it for any change that an older kplan would misread, and migrate in `decodePlan`. */
-export const PLAN_VERSION = 1;
+const PLAN_VERSION = 1;
 const KIND = 'kplan saved plan';
 
 export interface SavedStack {

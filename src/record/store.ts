@@ -3,7 +3,7 @@ import type { Cluster, ClusterReader } from '../model/cluster.js';
 import { failure } from '../model/diagnostic.js';
 import { formatKind, parseId } from '../model/id.js';
 import { type JsonObject, objectAt, textAt } from '../model/json.js';
-import { marksOf, recordName, uidOf } from '../model/ownership.js';
+import { marksOf, recordName, uidOf, versionOf } from '../model/ownership.js';
 import type { BlobRef, StackKey, StackRecord, StoredRecord } from '../model/record.js';
 import { type RetryPolicy, retry } from '../model/retry.js';
 import { blobRef, PART_BYTES, readBlob, type Sweeping, secretAddress, sweepBlobs, writeBlob } from './blobs.js';
@@ -93,7 +93,7 @@ export async function deleteRecord(
   const { policy } = sweeping;
   const empty = await writeRecord(cluster, stack, { ...newRecord(), salt: open.record.salt }, open, policy);
   await sweepBlobs(cluster, stack, [], sweeping);
-  const removal = { uid: uidOf(empty.head) ?? '', resourceVersion: textAt(empty.head, 'metadata', 'resourceVersion') };
+  const removal = { uid: uidOf(empty.head) ?? '', resourceVersion: versionOf(empty.head) };
   try {
     await retry(() => cluster.delete(secretAddress(stack), removal), policy);
   } catch (error) {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
 import { failure } from '../model/diagnostic.js';
 
@@ -22,6 +23,6 @@ export async function withLock<T>(path: string, work: () => Promise<T>): Promise
     if (Date.now() > deadline) {
       throw failure('sandbox-busy', `another kplan still holds ${path}.lock`, { hint: 'wait for it, or end it' });
     }
-    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    await sleep(RETRY_MS);
   }
 }

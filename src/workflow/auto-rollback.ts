@@ -6,7 +6,6 @@ import type { Revision } from '../model/record.js';
 import { currentRevision } from '../record/history.js';
 import { decodePlan } from '../record/plan-file.js';
 import { carryOut } from './carry-out.js';
-import { withConnections } from './connections.js';
 import { bareStack, type Declared, declare } from './declared.js';
 import { emitter } from './emitter.js';
 import type { ApplyOptions, RunResult } from './options.js';
@@ -14,7 +13,7 @@ import { proposeRollback } from './revert.js';
 import { rollbackContext } from './rollback.js';
 import { openScope } from './scope.js';
 import type { Stack } from './stack.js';
-import { withTurns } from './turn.js';
+import { inTurn } from './turn.js';
 import { withSafeDeletesOnly } from './unasked.js';
 
 /** Like `apply`, but each stack that it fails in then goes back to its last good revision, without asking. */
@@ -34,38 +33,35 @@ export async function applyOrRollBack(
   // A reader goes by the last event, and the apply has failed even if its rollback succeeds.
   const onRollbackEvent = (event: RunEvent): void =>
     options.onEvent?.(event.type === 'run.finished' ? { ...event, outcome: 'failed', rollback: event.outcome } : event);
-  const undone = await withConnections(options, (connect) =>
-    withTurns(options, async (takeTurn) => {
-      const stateNamespace = options.plan === undefined ? options.stateNamespace : undefined;
-      const scope = await openScope(await appliedStacks(options), { ...options, stateNamespace, takeTurn }, connect);
-      const revisions = new Map<string, Revision>();
-      for (const stack of scope.stacks) {
-        const way = wayBack(stack);
-        if (typeof way === 'object') revisions.set(stack.key.name, way);
-        else if (way)
-          tell(warning('no-rollback', `stack ${stack.key.name} is not rolled back: ${way}`), stack.key.name);
-      }
-      for (const [stack, { number }] of revisions)
-        tell(warning('rolling-back', `the apply failed, so stack ${stack} goes back to revision ${number}`), stack);
-      if (revisions.size === 0) return undefined;
-      const stacks = scope.stacks.filter(({ key }) => revisions.has(key.name));
-      const others = [...scope.others, ...scope.stacks.filter((stack) => !stacks.includes(stack))];
-      const proposals = await proposeRollback({ ...scope, stacks, others }, revisions, {
-        ...options,
-        ...{ targets: undefined, prune: undefined, adopt: undefined },
-      });
-      // Agreeing to lose data on the way forward says nothing about what the way back would delete.
-      const unasked = {
-        ...options,
-        confirm: undefined,
-        allowDataLoss: undefined,
-        doubtfulIds: undefined,
-        onEvent: onRollbackEvent,
-      };
-      const guarded = withSafeDeletesOnly(proposals, stacks, result.plans);
-      return carryOut(guarded, unasked, rollbackContext(revisions, options));
-    }),
-  ).catch((error: unknown) => {
+  const undone = await inTurn(options, async (connect, takeTurn) => {
+    const stateNamespace = options.plan === undefined ? options.stateNamespace : undefined;
+    const scope = await openScope(await appliedStacks(options), { ...options, stateNamespace, takeTurn }, connect);
+    const revisions = new Map<string, Revision>();
+    for (const stack of scope.stacks) {
+      const way = wayBack(stack);
+      if (typeof way === 'object') revisions.set(stack.key.name, way);
+      else if (way) tell(warning('no-rollback', `stack ${stack.key.name} is not rolled back: ${way}`), stack.key.name);
+    }
+    for (const [stack, { number }] of revisions)
+      tell(warning('rolling-back', `the apply failed, so stack ${stack} goes back to revision ${number}`), stack);
+    if (revisions.size === 0) return undefined;
+    const stacks = scope.stacks.filter(({ key }) => revisions.has(key.name));
+    const others = [...scope.others, ...scope.stacks.filter((stack) => !stacks.includes(stack))];
+    const proposals = await proposeRollback({ ...scope, stacks, others }, revisions, {
+      ...options,
+      ...{ targets: undefined, prune: undefined, adopt: undefined },
+    });
+    // Agreeing to lose data on the way forward says nothing about what the way back would delete.
+    const unasked = {
+      ...options,
+      confirm: undefined,
+      allowDataLoss: undefined,
+      doubtfulIds: undefined,
+      onEvent: onRollbackEvent,
+    };
+    const guarded = withSafeDeletesOnly(proposals, stacks, result.plans);
+    return carryOut(guarded, unasked, rollbackContext(revisions, options));
+  }).catch((error: unknown) => {
     if (!(error instanceof KplanError)) throw error;
     const hint = 'see to that, and run `kplan rollback`';
     throw new KplanError([

@@ -1,8 +1,9 @@
 import { inspect } from '../execute/inspect.js';
 import { throwIfErrors } from '../model/diagnostic.js';
+import type { Inspect } from '../model/health.js';
 import { redactor } from '../model/secrets.js';
 import { missingConsents, strayConsents, withConsents } from './consents.js';
-import type { Consents, Inspect, RunOptions, RunResult } from './options.js';
+import type { Consents, RunOptions, RunResult } from './options.js';
 import type { Proposal } from './propose.js';
 import { type RunContext, run } from './run.js';
 

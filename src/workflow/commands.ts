@@ -9,12 +9,12 @@ import { type Connect, explained, withConnections } from './connections.js';
 import { missingConsents, strayConsents, withConsents } from './consents.js';
 import { declare } from './declared.js';
 import { readInputs } from './input.js';
-import type { ApplyOptions, DestroyOptions, PlanOptions, RunOptions, RunResult, StackOptions } from './options.js';
+import type { ApplyOptions, DestroyOptions, PlanOptions, RunResult } from './options.js';
 import { type Proposal, proposeApply } from './propose.js';
 import { proposeDestroy } from './propose-destroy.js';
 import { openSavedPlan, savePlan } from './saved-plan.js';
 import { openScope, type ScopeOptions } from './scope.js';
-import { type TakeTurn, withTurns } from './turn.js';
+import { inTurn } from './turn.js';
 
 /** What `apply` or `destroy` would do, one plan for each stack. Writes nothing to the cluster. */
 export function plan(options: PlanOptions): Promise<readonly Plan[]> {
@@ -66,13 +66,6 @@ export function destroy(options: DestroyOptions): Promise<RunResult> {
     options.onPlan?.(plans);
     return { outcome: 'succeeded', plans };
   });
-}
-
-function inTurn<T>(
-  options: StackOptions & RunOptions,
-  body: (connect: Connect, takeTurn: TakeTurn) => Promise<T>,
-): Promise<T> {
-  return withConnections(options, (connect) => withTurns(options, (takeTurn) => body(connect, takeTurn)));
 }
 
 async function propose(options: PlanOptions & ScopeOptions, connect: Connect): Promise<Proposal[]> {

@@ -1,5 +1,5 @@
 import type { RunEvent } from '../model/event.js';
-import type { Inspection } from '../model/health.js';
+import type { Inspect } from '../model/health.js';
 import type { Host } from '../model/host.js';
 import type { Plan } from '../model/plan.js';
 
@@ -56,9 +56,6 @@ export interface PlanOptions extends PlanningOptions {
   /** A file to save the plan in. */
   readonly out?: string;
 }
-
-/** @internal */
-export type Inspect = (stack: string, resource: string) => Promise<Inspection>;
 
 /** How a plan is carried out. */
 export interface RunOptions {

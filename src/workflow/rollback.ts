@@ -2,7 +2,6 @@ import { failure } from '../model/diagnostic.js';
 import type { Revision } from '../model/record.js';
 import { BY_ROLLBACK, lastGoodRevision } from '../record/history.js';
 import { carryOut } from './carry-out.js';
-import { withConnections } from './connections.js';
 import { declare } from './declared.js';
 import { refuseAbsent } from './history.js';
 import type { Consents, PlanningOptions, RunOptions, RunResult, StackOptions } from './options.js';
@@ -10,7 +9,7 @@ import { proposeRollback } from './revert.js';
 import type { RunContext } from './run.js';
 import { openScope } from './scope.js';
 import type { Stack } from './stack.js';
-import { withTurns } from './turn.js';
+import { inTurn } from './turn.js';
 
 export interface RollbackOptions
   extends StackOptions,
@@ -23,25 +22,23 @@ export interface RollbackOptions
 
 /** Plans the way back to an earlier revision from the record alone, and carries that out like any other plan. */
 export function rollback(options: RollbackOptions): Promise<RunResult> {
-  return withConnections(options, (connect) =>
-    withTurns(options, async (takeTurn) => {
-      const declared = await declare(options, 'record');
-      // Each stack has its own history, and the last change of some may be months old.
-      if (declared.chosen.length > 1 && (!options.stacks?.length || options.revision !== undefined)) {
-        throw failure(
-          'usage',
-          options.stacks?.length ? 'a revision belongs to one stack' : 'name the stacks to roll back',
-          {
-            hint: `pass --stack with one of ${declared.chosen.map(({ name }) => name).join(', ')}`,
-          },
-        );
-      }
-      const scope = await openScope(declared, { ...options, takeTurn }, connect);
-      await refuseAbsent(scope.stacks);
-      const revisions = new Map(scope.stacks.map((stack) => [stack.key.name, revisionOf(stack, options.revision)]));
-      return carryOut(await proposeRollback(scope, revisions, options), options, rollbackContext(revisions, options));
-    }),
-  );
+  return inTurn(options, async (connect, takeTurn) => {
+    const declared = await declare(options, 'record');
+    // Each stack has its own history, and the last change of some may be months old.
+    if (declared.chosen.length > 1 && (!options.stacks?.length || options.revision !== undefined)) {
+      throw failure(
+        'usage',
+        options.stacks?.length ? 'a revision belongs to one stack' : 'name the stacks to roll back',
+        {
+          hint: `pass --stack with one of ${declared.chosen.map(({ name }) => name).join(', ')}`,
+        },
+      );
+    }
+    const scope = await openScope(declared, { ...options, takeTurn }, connect);
+    await refuseAbsent(scope.stacks);
+    const revisions = new Map(scope.stacks.map((stack) => [stack.key.name, revisionOf(stack, options.revision)]));
+    return carryOut(await proposeRollback(scope, revisions, options), options, rollbackContext(revisions, options));
+  });
 }
 
 function revisionOf({ key, stored }: Stack, number: number | undefined): Revision {

@@ -5,6 +5,7 @@ import type { Address } from '../model/cluster.js';
 import { KplanError, warning } from '../model/diagnostic.js';
 import { passingFaults } from '../model/retry.js';
 import { acquireLock, type Holder, type Lock, lockAddress, lockHolder } from '../record/lock.js';
+import { type Connect, withConnections } from './connections.js';
 import { emitter } from './emitter.js';
 import { holderName } from './locks.js';
 import type { RunOptions, StackOptions } from './options.js';
@@ -27,14 +28,19 @@ function turnAddress({ key }: Place): Address {
   return lockAddress(key, '.turn');
 }
 
+/** Gives a command that writes its connections, and the means to take its turn. */
+export function inTurn<T>(
+  options: StackOptions & RunOptions,
+  body: (connect: Connect, takeTurn: TakeTurn) => Promise<T>,
+): Promise<T> {
+  return withConnections(options, (connect) => withTurns(options, (takeTurn) => body(connect, takeTurn)));
+}
+
 /**
  * Lets `body` ask the watchers of stacks to stand back until it ends. Waiting for the lock alone would not do:
  * the next repair would make the plan stale while it is being read.
  */
-export async function withTurns<T>(
-  options: StackOptions & RunOptions,
-  body: (takeTurn: TakeTurn) => Promise<T>,
-): Promise<T> {
+async function withTurns<T>(options: StackOptions & RunOptions, body: (takeTurn: TakeTurn) => Promise<T>): Promise<T> {
   const turns: Lock[] = [];
   const take = async (place: Place): Promise<void> => {
     const { cluster, key } = place;

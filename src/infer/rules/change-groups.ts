@@ -1,7 +1,7 @@
 import { type Diagnostic, warning } from '../../model/diagnostic.js';
+import { append } from '../../model/group-by.js';
 import type { GroupRule } from '../../model/intent.js';
 import type { Resource } from '../../model/resource.js';
-import { append } from '../collections.js';
 import type { Context, Findings } from '../context.js';
 import { type Link, link } from '../link.js';
 

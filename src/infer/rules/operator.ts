@@ -1,7 +1,7 @@
-import { groupBy } from '../../model/group-by.js';
+import { append, groupBy } from '../../model/group-by.js';
 import { formatKind } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
-import { append, memoize } from '../collections.js';
+import { memoize } from '../collections.js';
 import type { Context, Findings } from '../context.js';
 import { link } from '../link.js';
 import { placeOf } from '../places.js';

@@ -1,10 +1,9 @@
 import type { LooseReference } from '../../model/dependency.js';
 import type { Source } from '../../model/diagnostic.js';
-import { groupBy } from '../../model/group-by.js';
+import { append, groupBy } from '../../model/group-by.js';
 import { parseId } from '../../model/id.js';
 import { textAt } from '../../model/json.js';
 import type { Resource } from '../../model/resource.js';
-import { append } from '../collections.js';
 import type { Context, Findings } from '../context.js';
 import { type Link, link } from '../link.js';
 import { placeOf } from '../places.js';

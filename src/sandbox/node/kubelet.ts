@@ -1,6 +1,7 @@
 import { type JsonObject, numberAt, textAt } from '../../model/json.js';
+import { isTerminating } from '../../model/ownership.js';
 import { type Recorder, recorder } from './events.js';
-import { isTerminating, NODE_NAME, pathOf, uidOf } from './objects.js';
+import { NODE_NAME, pathOf, uidOf } from './objects.js';
 import { NO_OBSTACLES, obstacleFinder } from './obstacles.js';
 import { admit, advance, type PodState } from './pod.js';
 import { isPodReady, podStatus } from './pod-status.js';

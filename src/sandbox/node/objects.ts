@@ -23,10 +23,6 @@ export function annotationOf(object: JsonObject | undefined, key: string): strin
   return textAt(object, 'metadata', 'annotations', key);
 }
 
-export function isTerminating(object: JsonObject): boolean {
-  return textAt(object, 'metadata', 'deletionTimestamp') !== undefined;
-}
-
 export function hasLabels(object: JsonObject, wanted: JsonObject): boolean {
   const labels = objectAt(object, 'metadata', 'labels');
   return Object.entries(wanted).every(([key, value]) => labels[key] === value);

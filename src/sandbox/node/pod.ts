@@ -1,7 +1,8 @@
 import { type JsonObject, numberAt, objectsAt, textAt } from '../../model/json.js';
+import { isTerminating } from '../../model/ownership.js';
 import { type Container, move, stopped, withImage } from './container.js';
 import type { PodEvent } from './events.js';
-import { isTerminating, nameOf, namespaceOf, uidOf } from './objects.js';
+import { nameOf, namespaceOf, uidOf } from './objects.js';
 import { scriptOf } from './script.js';
 
 /** What the kubelet knows of one pod. */

@@ -1,7 +1,8 @@
 import { type JsonObject, listAt, objectsAt, textAt } from '../../model/json.js';
+import { isTerminating } from '../../model/ownership.js';
 import { recorder } from './events.js';
 import { misfit } from './fit.js';
-import { isTerminating, keyOf, NODE_NAME, nameOf, namespaceOf, pathOf, timestamp, uidOf } from './objects.js';
+import { keyOf, NODE_NAME, nameOf, namespaceOf, pathOf, timestamp, uidOf } from './objects.js';
 import { workQueue } from './queue.js';
 import { claimsOf, prepareClaim } from './storage.js';
 import type { World } from './world.js';

@@ -1,6 +1,7 @@
 import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt } from '../../model/json.js';
+import { isTerminating } from '../../model/ownership.js';
 import { matchesSelector } from './fit.js';
-import { annotationOf, isTerminating, NODE_NAME, nameOf, namespaceOf, pathOf, uidOf } from './objects.js';
+import { annotationOf, NODE_NAME, nameOf, namespaceOf, pathOf, uidOf } from './objects.js';
 import { quantity } from './quantity.js';
 import { workQueue } from './queue.js';
 import type { World } from './world.js';

@@ -1,6 +1,7 @@
 import type { Dependency, Graph, GraphNode } from '../../model/dependency.js';
 import { formatSource } from '../../model/diagnostic.js';
 import { groupBy } from '../../model/group-by.js';
+import { isBarrier } from '../../model/id.js';
 import { columnWidth, counted, joinLines } from '../layout.js';
 import { safeText } from '../safe-text.js';
 import type { Style } from '../style.js';
@@ -19,7 +20,7 @@ function nodeLine(node: GraphNode, width: number, style: Style): string {
 
 /** A barrier closes its level. What it waits for is counted, since that is all of a wave. */
 function barrierLine({ id }: GraphNode, edges: readonly Dependency[], style: Style): string {
-  const members = edges.filter(({ prerequisite }) => prerequisite.includes('/')).length;
+  const members = edges.filter(({ prerequisite }) => !isBarrier(prerequisite)).length;
   const after = members > 0 ? ` (${counted(members, 'object')})` : '';
   return style.yellow(`  ── end of ${safeText(id)}${after} ──`);
 }

@@ -1,11 +1,12 @@
 import type { RunEvent } from '../../model/event.js';
+import type { Inspect } from '../../model/health.js';
 import type { Plan } from '../../model/plan.js';
 import { initialState, reduce } from '../progress/state.js';
 import { styleFor } from '../style.js';
 import { catalogOf } from './catalog.js';
 import { press, type Verdict } from './controls.js';
 import { type Frame, frameOf } from './frame.js';
-import { type Inspect, inspector } from './inspector.js';
+import { inspector } from './inspector.js';
 import { type Key, keyReader } from './keys.js';
 import { initialControls, type Look } from './scene.js';
 import { openScreen, type Screen, sizeOf } from './screen.js';

@@ -1,9 +1,7 @@
 import { messageOf } from '../../model/diagnostic.js';
-import type { Inspection } from '../../model/health.js';
+import type { Inspect } from '../../model/health.js';
 import type { Entry } from '../progress/state.js';
 import type { Look } from './scene.js';
-
-export type Inspect = (stack: string, resource: string) => Promise<Inspection>;
 
 /** An object must stay selected this long to be asked about, so that scrolling or a fast run sends no requests. */
 const SETTLE_MS = 300;

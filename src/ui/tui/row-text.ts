@@ -52,7 +52,7 @@ export function elapsed({ run, now }: Scene, entry: Entry): string {
   return startedAt === undefined ? '' : duration(endedAt - startedAt);
 }
 
-export function countsOf(run: RunState, group: Group): RunState['counts'] {
+function countsOf(run: RunState, group: Group): RunState['counts'] {
   const counts = { pending: 0, running: 0, succeeded: 0, failed: 0, skipped: 0, cancelled: 0 };
   for (const entry of group.entries) counts[progressOf(run, entry).status]++;
   return counts;

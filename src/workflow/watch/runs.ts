@@ -6,6 +6,7 @@ import type { RunEvent } from '../../model/event.js';
 import { parseId } from '../../model/id.js';
 import { BY_WATCH } from '../../record/history.js';
 import { explained } from '../connections.js';
+import { emitter } from '../emitter.js';
 import type { Proposal } from '../propose.js';
 import { DEFAULTS, type RunContext, run } from '../run.js';
 import { keyOf, type WatchOptions } from './options.js';
@@ -185,7 +186,7 @@ export class Runs {
     const report = await execute(runs, {
       ...{ timeoutMs, patienceMs, concurrency, signal },
       schedule: DEFAULTS.schedule,
-      emit: (stack, body) => onEvent({ ...body, at: new Date().toISOString(), stack }),
+      emit: emitter({ onEvent }),
     });
     await Promise.all(runs.map(({ journal }) => journal.flush()));
     return report.succeeded.size === runs.length;
