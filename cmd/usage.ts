@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
+import { nearest } from '../src/base/nearest.js';
 import { failure } from '../src/model/diagnostic.js';
-import { nearest } from '../src/model/nearest.js';
 
 /** What people type from habit, and what they mean here. */
 const HABITS: Readonly<Record<string, string>> = {

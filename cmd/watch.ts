@@ -1,6 +1,6 @@
 import type { CommandModule } from 'yargs';
 import { failure } from '../src/model/diagnostic.js';
-import type { WatchEvent } from '../src/model/watch-event.js';
+import type { WatchEvent } from '../src/model/event.js';
 import { eventJson } from '../src/ui/progress/json.js';
 import { defineCommand } from './command.js';
 import {
@@ -57,7 +57,7 @@ export const watchCommand: CommandModule = defineCommand({
     );
     interrupts.beGentle();
     const [{ watch }, { watchLog }, { watchMetrics }, { listen }] = await Promise.all([
-      import('../src/workflow/watch/index.js'),
+      import('../src/watch/index.js'),
       import('../src/ui/watch.js'),
       import('../src/ui/metrics.js'),
       import('./listen.js'),

@@ -3,22 +3,27 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 
 const root = resolve(import.meta.dirname, '..');
-const BASE = ['src/model', 'graph'];
+/** The lowest block, from the bottom up. Each of its parts may import those before it. */
+const SHARED = ['graph', 'src/base', 'src/model', 'src/kube', 'src/annotations', 'src/ownership', 'src/ecosystems'];
 
 /** What each part may import besides itself. The parts that join the others are not listed. */
 const MAY_IMPORT = {
   graph: [],
-  'src/model': ['graph'],
-  'src/load': BASE,
-  'src/project': BASE,
-  'src/infer': BASE,
-  'src/plan': BASE,
-  'src/health': BASE,
-  'src/execute': [...BASE, 'src/health'],
-  'src/record': BASE,
-  'src/cluster': BASE,
-  'src/sandbox': BASE,
-  'src/ui': BASE,
+  'src/base': [],
+  'src/model': ['src/base'],
+  'src/kube': SHARED.slice(0, 3),
+  'src/annotations': SHARED.slice(0, 4),
+  'src/ownership': SHARED.slice(0, 5),
+  'src/load': SHARED,
+  'src/project': [...SHARED, 'src/load/syntax'],
+  'src/infer': SHARED,
+  'src/plan': SHARED,
+  'src/health': SHARED,
+  'src/execute': [...SHARED, 'src/health'],
+  'src/record': SHARED,
+  'src/cluster': SHARED,
+  'src/sandbox': SHARED,
+  'src/ui': SHARED,
 };
 
 const ONLY_USER = [
@@ -53,7 +58,7 @@ test('the workflow imports no view and no command', () => {
 });
 
 test('commands reach the stages only through the workflow', () => {
-  const allowed = ['cmd', 'src/workflow', 'src/ui', 'src/model', 'src/sandbox'];
+  const allowed = ['cmd', 'src/workflow', 'src/watch', 'src/ui', 'src/sandbox', ...SHARED];
   const own = imports.filter(({ file, local, target }) => local && within(file, 'cmd') && target !== 'package.json');
   expect(own.filter(({ target }) => !allowed.some((folder) => within(target, folder)))).toEqual([]);
 });

@@ -1,21 +1,21 @@
-import { ApiError, type Fault, faultOf, isPassing } from '../model/api-error.js';
-import {
-  type Access,
-  type Address,
-  addressOf,
-  type Cluster,
-  type Collection,
-  type Discovery,
-  MANAGER,
-  type Query,
-  type Removal,
-  servedAs,
-  type WatchListener,
-  type Write,
-  type Written,
+import { type Json, type JsonObject, objectsAt, textAt, valueAt } from '../base/json.js';
+import { ApiError, type Fault, faultOf, isPassing } from '../kube/api-error.js';
+import { servedAs } from '../kube/discovery.js';
+import { addressOf } from '../kube/objects.js';
+import { retry } from '../kube/retry.js';
+import type {
+  Access,
+  Address,
+  Cluster,
+  Collection,
+  Discovery,
+  Query,
+  Removal,
+  WatchListener,
+  Write,
+  Written,
 } from '../model/cluster.js';
-import { type Json, type JsonObject, objectsAt, textAt, valueAt } from '../model/json.js';
-import { retry } from '../model/retry.js';
+import { MANAGER } from '../ownership/marks.js';
 import { CONNECT_MS } from './credentials.js';
 import { discover, groupPath } from './discovery.js';
 import type { Target } from './kubeconfig.js';

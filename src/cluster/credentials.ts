@@ -3,9 +3,9 @@ import { type Agent, type OutgoingHttpHeaders, validateHeaderValue } from 'node:
 import type { RequestOptions } from 'node:https';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { type JsonObject, objectAt, textAt, textsAt } from '../base/json.js';
 import { failure, KplanError, messageOf } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
-import { type JsonObject, objectAt, textAt, textsAt } from '../model/json.js';
 import { runPlugin } from './exec-plugin.js';
 import type { Target } from './kubeconfig.js';
 import { isLoopback, proxyOf } from './proxy.js';

@@ -1,8 +1,8 @@
 import pMap from 'p-map';
-import { ApiError } from '../model/api-error.js';
+import { type Json, type JsonObject, objectsAt, textAt, textsAt } from '../base/json.js';
+import { ApiError } from '../kube/api-error.js';
 import type { Discovery, ServedKind } from '../model/cluster.js';
 import { formatKind, splitApiVersion } from '../model/id.js';
-import { type Json, type JsonObject, objectsAt, textAt, textsAt } from '../model/json.js';
 import type { Request } from './transport.js';
 
 /** `serverErrorMs` is how long a 5xx is retried. */

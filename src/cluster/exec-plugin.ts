@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
+import { type JsonObject, objectAt, objectsAt, textAt, textsAt } from '../base/json.js';
 import { failure, messageOf } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
-import { type JsonObject, objectAt, objectsAt, textAt, textsAt } from '../model/json.js';
 import type { Target } from './kubeconfig.js';
 
 export interface PluginCredential {

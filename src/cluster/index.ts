@@ -1,4 +1,4 @@
-import { faultOf } from '../model/api-error.js';
+import { faultOf } from '../kube/api-error.js';
 import type { Cluster } from '../model/cluster.js';
 import { failure, messageOf } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';

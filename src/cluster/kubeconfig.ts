@@ -2,10 +2,10 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { parse, YAMLParseError } from 'yaml';
+import { type JsonObject, objectAt, objectsAt, textAt, withValue } from '../base/json.js';
+import { nearest } from '../base/nearest.js';
 import { failure, messageOf } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
-import { type JsonObject, objectAt, objectsAt, textAt, withValue } from '../model/json.js';
-import { nearest } from '../model/nearest.js';
 
 /** One context of the merged kubeconfig. `cluster` and `user` keep the file's own keys, with absolute paths. */
 export interface Target {

@@ -1,6 +1,6 @@
 import { BlockList, isIP } from 'node:net';
+import { textAt } from '../base/json.js';
 import type { Host } from '../model/host.js';
-import { textAt } from '../model/json.js';
 import type { Target } from './kubeconfig.js';
 
 export function proxyOf({ server, cluster }: Target, env: Host['env']): string | undefined {

@@ -1,9 +1,9 @@
 import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ApiError, faultOf } from '../model/api-error.js';
+import { type JsonObject, numberAt, objectAt, parseJson, textAt } from '../base/json.js';
+import { ApiError, faultOf } from '../kube/api-error.js';
+import { backOff } from '../kube/retry.js';
 import type { WatchListener } from '../model/cluster.js';
-import { type JsonObject, numberAt, objectAt, parseJson, textAt } from '../model/json.js';
-import { backOff } from '../model/retry.js';
 
 export interface Watchable {
   readonly list: () => Promise<{ readonly items: JsonObject[]; readonly resourceVersion: string }>;

@@ -1,6 +1,6 @@
-import { type ApiError, type Fault, isPassing, lacksRight } from '../model/api-error.js';
+import { type ApiError, type Fault, isPassing, lacksRight } from '../kube/api-error.js';
+import type { RetryPolicy } from '../kube/retry.js';
 import { parseId } from '../model/id.js';
-import type { RetryPolicy } from '../model/retry.js';
 import type { Task, Work } from '../model/work.js';
 
 /** For the server's caches to catch up with a write. */

@@ -1,8 +1,8 @@
+import { type JsonObject, objectsAt, textAt } from '../base/json.js';
 import type { Evidence } from '../health/index.js';
-import { unlessForbidden } from '../model/api-error.js';
-import { addressOf, type ClusterReader, type Query } from '../model/cluster.js';
-import { type JsonObject, objectsAt, textAt } from '../model/json.js';
-import { uidOf } from '../model/ownership.js';
+import { unlessForbidden } from '../kube/api-error.js';
+import { addressOf, uidOf } from '../kube/objects.js';
+import type { ClusterReader, Query } from '../model/cluster.js';
 
 export const SOURCES = {
   pods: { apiVersion: 'v1', kind: 'Pod' },

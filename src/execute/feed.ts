@@ -1,7 +1,7 @@
+import type { JsonObject } from '../base/json.js';
+import { retry } from '../kube/retry.js';
 import type { Address } from '../model/cluster.js';
-import type { JsonObject } from '../model/json.js';
-import { PART_OF } from '../model/ownership.js';
-import { retry } from '../model/retry.js';
+import { PART_OF } from '../ownership/marks.js';
 import type { Informer, Sight } from './informers.js';
 import type { Running } from './step.js';
 

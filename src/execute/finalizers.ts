@@ -1,6 +1,6 @@
-import { isDeployer } from '../model/adoption.js';
-import { type JsonObject, objectsAt, textsAt } from '../model/json.js';
-import { managersOf } from '../model/managed-fields.js';
+import { type JsonObject, objectsAt, textsAt } from '../base/json.js';
+import { managersOf } from '../kube/managed-fields.js';
+import { isDeployer } from '../ownership/adoption.js';
 import type { Running } from './step.js';
 
 const BUILT_IN: Readonly<Record<string, string>> = {

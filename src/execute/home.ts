@@ -1,10 +1,10 @@
+import type { JsonObject } from '../base/json.js';
+import { type RetryPolicy, retry } from '../kube/retry.js';
 import type { Cluster } from '../model/cluster.js';
-import type { JsonObject } from '../model/json.js';
-import { marksOf } from '../model/ownership.js';
 import type { Step } from '../model/plan.js';
-import { type RetryPolicy, retry } from '../model/retry.js';
-import { shape } from '../model/shape.js';
 import type { Work } from '../model/work.js';
+import { marksOf } from '../ownership/marks.js';
+import { shape } from '../ownership/shape.js';
 import { create } from './write.js';
 
 /** The step that creates the Namespace of the stack's own record, if the plan has one. */

@@ -1,6 +1,6 @@
-import { faultOf } from '../model/api-error.js';
+import { type JsonObject, textAt } from '../base/json.js';
+import { faultOf } from '../kube/api-error.js';
 import type { ClusterReader, Query } from '../model/cluster.js';
-import { type JsonObject, textAt } from '../model/json.js';
 
 /** `object` is absent when a list lacks it. After a delete it is the last state. */
 export interface Sight {

@@ -1,8 +1,8 @@
-import { type Address, addressOf, type ClusterReader } from '../model/cluster.js';
+import { type JsonObject, textAt } from '../base/json.js';
+import { addressOf, versionOf } from '../kube/objects.js';
+import type { Redact } from '../kube/secrets.js';
+import type { Address, ClusterReader } from '../model/cluster.js';
 import type { Inspection } from '../model/health.js';
-import { type JsonObject, textAt } from '../model/json.js';
-import { versionOf } from '../model/ownership.js';
-import type { Redact } from '../model/secrets.js';
 import { gatherEvidence } from './evidence.js';
 import { lastLines, podRedactor } from './pod-output.js';
 

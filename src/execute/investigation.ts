@@ -1,10 +1,9 @@
+import { groupBy } from '../base/collections.js';
+import { type JsonObject, numberAt, objectsAt, textAt } from '../base/json.js';
 import { diagnose, type Evidence, type Finding } from '../health/index.js';
-import { addressOf } from '../model/cluster.js';
-import { groupBy } from '../model/group-by.js';
+import { addressOf, uidOf } from '../kube/objects.js';
+import type { Redact } from '../kube/secrets.js';
 import type { Diagnosis } from '../model/health.js';
-import { type JsonObject, numberAt, objectsAt, textAt } from '../model/json.js';
-import { uidOf } from '../model/ownership.js';
-import type { Redact } from '../model/secrets.js';
 import { evidenceOf, gatherEvidence, keysOf, type Lookup, SOURCES } from './evidence.js';
 import { EVERY, type Informer } from './informers.js';
 import { lastLines, podRedactor } from './pod-output.js';

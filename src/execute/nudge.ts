@@ -1,8 +1,8 @@
-import { addressOf } from '../model/cluster.js';
+import { type JsonObject, objectsAt } from '../base/json.js';
+import { isKind } from '../kube/kinds.js';
+import { addressOf, uidOf } from '../kube/objects.js';
 import { refOf } from '../model/id.js';
-import { type JsonObject, objectsAt } from '../model/json.js';
-import { isKind } from '../model/kinds.js';
-import { partOf, uidOf } from '../model/ownership.js';
+import { partOf } from '../ownership/marks.js';
 import type { Running } from './step.js';
 
 /** A cluster with several API servers takes 5 s to establish a CRD, on purpose. */

@@ -1,6 +1,6 @@
 import { levelsOf } from '../../graph/levels.js';
 import type { WalkLink, WalkNode } from '../../graph/walk.js';
-import { groupBy } from '../model/group-by.js';
+import { groupBy } from '../base/collections.js';
 import type { Link, Plan, Step } from '../model/plan.js';
 
 export type Schedule = 'graph' | 'levels';

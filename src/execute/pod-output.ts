@@ -1,8 +1,9 @@
-import { unlessForbidden } from '../model/api-error.js';
-import { type Address, addressOf, type ClusterReader } from '../model/cluster.js';
-import { isList, isObject, type Json, type JsonObject, textAt } from '../model/json.js';
-import { podTemplates } from '../model/pod-spec.js';
-import { type Redact, redactor } from '../model/secrets.js';
+import { isList, isObject, type Json, type JsonObject, textAt } from '../base/json.js';
+import { unlessForbidden } from '../kube/api-error.js';
+import { addressOf } from '../kube/objects.js';
+import { podTemplates } from '../kube/pod-spec.js';
+import { type Redact, redactor } from '../kube/secrets.js';
+import type { Address, ClusterReader } from '../model/cluster.js';
 
 const LOG_LINES = 20;
 /** The keys of a pod spec under which a Secret is named: in `env`, `envFrom` and every type of volume. */

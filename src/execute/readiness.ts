@@ -1,9 +1,11 @@
+import { type JsonObject, textAt, withValue } from '../base/json.js';
 import { assessHealth, awaitsAddress, declaresStatus, reportsStatus } from '../health/index.js';
-import { unlessForbidden } from '../model/api-error.js';
-import { addressOf, type ClusterReader, servedAs } from '../model/cluster.js';
+import { unlessForbidden } from '../kube/api-error.js';
+import { servedAs } from '../kube/discovery.js';
+import { isKind } from '../kube/kinds.js';
+import { addressOf } from '../kube/objects.js';
+import type { ClusterReader } from '../model/cluster.js';
 import { refOf, splitApiVersion } from '../model/id.js';
-import { type JsonObject, textAt, withValue } from '../model/json.js';
-import { isKind } from '../model/kinds.js';
 import type { Wait } from '../model/work.js';
 import type { Running } from './step.js';
 

@@ -1,15 +1,15 @@
 import type { Visit } from '../../graph/walk.js';
+import type { JsonObject } from '../base/json.js';
+import type { RetryPolicy } from '../kube/retry.js';
+import type { Redact } from '../kube/secrets.js';
 import type { Cluster } from '../model/cluster.js';
 import type { Diagnostic } from '../model/diagnostic.js';
 import type { EventBody } from '../model/event.js';
 import type { Diagnosis } from '../model/health.js';
-import type { JsonObject } from '../model/json.js';
-import type { Marks } from '../model/ownership.js';
 import type { Step } from '../model/plan.js';
 import type { Journal } from '../model/record.js';
-import type { RetryPolicy } from '../model/retry.js';
-import type { Redact } from '../model/secrets.js';
 import type { Work } from '../model/work.js';
+import type { Marks } from '../ownership/marks.js';
 import type { Informers } from './informers.js';
 
 /** One stack's part in a run. */

@@ -1,11 +1,11 @@
-import { refAt } from '../model/cluster.js';
-import { verifiedHash } from '../model/hash.js';
-import { isKind } from '../model/kinds.js';
-import { partOf, stampedByUs, uidOf } from '../model/ownership.js';
-import { proveReplacement } from '../model/replacement.js';
-import { retry } from '../model/retry.js';
-import { shape } from '../model/shape.js';
+import { isKind } from '../kube/kinds.js';
+import { refAt, uidOf } from '../kube/objects.js';
+import { proveReplacement } from '../kube/replacement.js';
+import { retry } from '../kube/retry.js';
 import type { Task, WriteTask } from '../model/work.js';
+import { verifiedHash } from '../ownership/hash.js';
+import { partOf, stampedByUs } from '../ownership/marks.js';
+import { shape } from '../ownership/shape.js';
 import { Feed } from './feed.js';
 import { awaitGone, doomedContainer, release, startDelete, type Target, unlessStillOurs } from './remove.js';
 import { type Running, StepFailure } from './step.js';

@@ -1,8 +1,9 @@
-import { unlessForbidden } from '../model/api-error.js';
+import { type JsonObject, numberAt, textAt } from '../base/json.js';
+import { unlessForbidden } from '../kube/api-error.js';
+import { uidOf, versionOf } from '../kube/objects.js';
 import type { Address } from '../model/cluster.js';
-import { type JsonObject, numberAt, textAt } from '../model/json.js';
-import { partOf, uidOf, versionOf } from '../model/ownership.js';
 import type { Wait } from '../model/work.js';
+import { partOf } from '../ownership/marks.js';
 import { SOURCES } from './evidence.js';
 import { Feed } from './feed.js';
 import { Investigation } from './investigation.js';

@@ -1,13 +1,14 @@
-import { migratedFields, withoutCoOwners } from '../model/adoption.js';
-import { foreignOwner } from '../model/annotations.js';
-import { ApiError, faultOf, lacksRight } from '../model/api-error.js';
+import { type JsonObject, objectAt, withValue } from '../base/json.js';
+import { ApiError, faultOf, lacksRight } from '../kube/api-error.js';
+import { mergePatch, overwritten } from '../kube/merge-patch.js';
+import { isTerminating, uidOf, versionOf } from '../kube/objects.js';
+import { retry } from '../kube/retry.js';
 import type { Cluster, Written } from '../model/cluster.js';
-import { type JsonObject, objectAt, withValue } from '../model/json.js';
-import { mergePatch, overwritten } from '../model/merge-patch.js';
-import { describeSet, isTerminating, type Marks, partOf, uidOf, versionOf } from '../model/ownership.js';
-import { retry } from '../model/retry.js';
-import { shape } from '../model/shape.js';
 import type { WriteTask } from '../model/work.js';
+import { migratedFields, withoutCoOwners } from '../ownership/adoption.js';
+import { describeSet, type Marks, partOf } from '../ownership/marks.js';
+import { foreignOwner } from '../ownership/other-tools.js';
+import { shape } from '../ownership/shape.js';
 import type { Feed } from './feed.js';
 import { type Running, StepFailure } from './step.js';
 

@@ -1,7 +1,7 @@
+import { isObject, type JsonObject, objectsAt, textAt, textsAt, valueAt } from '../base/json.js';
+import { isKind } from '../kube/kinds.js';
 import type { Health, HealthRule } from '../model/health.js';
 import { refOf } from '../model/id.js';
-import { isObject, type JsonObject, objectsAt, textAt, textsAt, valueAt } from '../model/json.js';
-import { isKind } from '../model/kinds.js';
 import { builtinCheck, lacksAddress } from './builtin.js';
 import { byConventions } from './conventions.js';
 import { gatewayLacksAddress } from './ecosystems.js';

@@ -1,7 +1,7 @@
+import { canonicalJson, type JsonObject, listAt, objectAt, textAt, valueAt } from '../base/json.js';
+import { builtinKind } from '../kube/kinds.js';
 import type { Health } from '../model/health.js';
 import { formatKind, type GroupKind, refOf } from '../model/id.js';
-import { canonicalJson, type JsonObject, listAt, objectAt, textAt, valueAt } from '../model/json.js';
-import { builtinKind } from '../model/kinds.js';
 import { type Condition, conditionOf, conditionsIn, explain, outdatedStatus } from './status.js';
 import { type Check, failed, phrase, progressing, ready, suspended } from './verdict.js';
 import { daemonSet, deployment, job, pod, replicaSet, statefulSet } from './workloads.js';

@@ -1,5 +1,5 @@
 import { Environment } from '@marcbachmann/cel-js';
-import { isList, isObject, type Json, type JsonObject } from '../model/json.js';
+import { isList, isObject, type Json, type JsonObject } from '../base/json.js';
 import { oneLine } from './verdict.js';
 
 const WHOLE = ['self', 'object'];

@@ -1,4 +1,4 @@
-import { type JsonObject, listAt, numberAt, objectAt, objectsAt, textAt } from '../model/json.js';
+import { type JsonObject, listAt, numberAt, objectAt, objectsAt, textAt } from '../base/json.js';
 import { type Note, nameOf, secondsOf, since } from './events.js';
 import type { Fault } from './fault.js';
 import { phrase } from './verdict.js';

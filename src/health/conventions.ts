@@ -1,5 +1,5 @@
+import { type JsonObject, numberAt, objectAt, textAt, valueAt } from '../base/json.js';
 import type { Health } from '../model/health.js';
-import { type JsonObject, numberAt, objectAt, textAt, valueAt } from '../model/json.js';
 import {
   byConditions,
   byFlags,

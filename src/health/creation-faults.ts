@@ -1,4 +1,4 @@
-import { type JsonObject, numberAt, objectsAt, textAt } from '../model/json.js';
+import { type JsonObject, numberAt, objectsAt, textAt } from '../base/json.js';
 import { createdAt, type Note, type Notes, secondsOf, since } from './events.js';
 import type { Fault } from './fault.js';
 import { conditionOf } from './status.js';

@@ -1,5 +1,5 @@
+import { type JsonObject, textAt, valueAt } from '../base/json.js';
 import type { Cause, Diagnosis } from '../model/health.js';
-import { type JsonObject, textAt, valueAt } from '../model/json.js';
 import { containersOf } from './container-faults.js';
 import { creationFault } from './creation-faults.js';
 import { createdAt, formatNotes, type Notes, nameOf, readEvents } from './events.js';

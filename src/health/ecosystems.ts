@@ -1,5 +1,5 @@
+import { type JsonObject, listAt, numberAt, objectsAt, textAt, valueAt } from '../base/json.js';
 import type { Health } from '../model/health.js';
-import { type JsonObject, listAt, numberAt, objectsAt, textAt, valueAt } from '../model/json.js';
 import { conditionOf, conditionsIn, explain, outdated, outdatedStatus } from './status.js';
 import { phrase, progressing, ready, suspended } from './verdict.js';
 

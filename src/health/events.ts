@@ -1,4 +1,4 @@
-import { type JsonObject, numberAt, textAt } from '../model/json.js';
+import { type JsonObject, numberAt, textAt } from '../base/json.js';
 import { oneLine, phrase } from './verdict.js';
 
 /** A core/v1 Event, whichever of the two event APIs wrote it. */

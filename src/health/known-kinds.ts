@@ -1,5 +1,5 @@
+import type { JsonObject } from '../base/json.js';
 import type { Health } from '../model/health.js';
-import type { JsonObject } from '../model/json.js';
 import { application, elasticsearch, gateway, helmRepository, rollout, route, subscription } from './ecosystems.js';
 
 /** What we know of a kind beyond the conventions. An empty row says only that the kind reports status. */

@@ -1,4 +1,4 @@
-import { type JsonObject, numberAt, objectAt, objectsAt, textAt } from '../model/json.js';
+import { type JsonObject, numberAt, objectAt, objectsAt, textAt } from '../base/json.js';
 import { containerFaults, describeExit } from './container-faults.js';
 import { type Note, type Notes, nameOf } from './events.js';
 import type { Fault } from './fault.js';

@@ -1,5 +1,5 @@
+import { type JsonObject, textAt } from '../base/json.js';
 import type { Health, HealthRule } from '../model/health.js';
-import { type JsonObject, textAt } from '../model/json.js';
 import { checkRule, evaluate } from './cel.js';
 import { conditionsIn, observedGeneration, outdated, outdatedStatus } from './status.js';
 import { failed, progressing, ready } from './verdict.js';

@@ -1,5 +1,5 @@
+import { isObject, type JsonObject, numberAt, textAt } from '../base/json.js';
 import type { Health } from '../model/health.js';
-import { isObject, type JsonObject, numberAt, textAt } from '../model/json.js';
 import { type Condition, conditionsIn, explain, outdated } from './status.js';
 import { phrase, progressing, ready, suspended } from './verdict.js';
 import { senseOf } from './vocabulary.js';

@@ -1,6 +1,6 @@
+import { type JsonObject, objectAt, valueAt } from '../base/json.js';
 import type { Health } from '../model/health.js';
 import type { GroupKind } from '../model/id.js';
-import { type JsonObject, objectAt, valueAt } from '../model/json.js';
 import { byStatus, currentConditions, whenCurrent } from './conventions.js';
 import { KNOWN_KINDS, type Row } from './known-kinds.js';
 import { describePhase } from './signals.js';

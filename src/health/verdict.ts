@@ -1,5 +1,5 @@
+import type { JsonObject } from '../base/json.js';
 import type { Health } from '../model/health.js';
-import type { JsonObject } from '../model/json.js';
 
 export type Check = (object: JsonObject) => Health;
 

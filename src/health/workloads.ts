@@ -1,5 +1,5 @@
+import { type JsonObject, numberAt, objectAt, objectsAt, textAt, valueAt } from '../base/json.js';
 import type { Health } from '../model/health.js';
-import { type JsonObject, numberAt, objectAt, objectsAt, textAt, valueAt } from '../model/json.js';
 import { conditionOf, explain, observedGeneration, outdated } from './status.js';
 import { failed, phrase, progressing, ready, suspended } from './verdict.js';
 

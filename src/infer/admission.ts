@@ -1,8 +1,8 @@
-import { groupBy } from '../model/group-by.js';
-import { type JsonObject, objectAt, objectsAt, textAt, textsAt } from '../model/json.js';
-import { isKind } from '../model/kinds.js';
+import { groupBy } from '../base/collections.js';
+import { type JsonObject, objectAt, objectsAt, textAt, textsAt } from '../base/json.js';
+import { isKind } from '../kube/kinds.js';
+import { matchesSelector } from '../kube/selector.js';
 import type { Resource } from '../model/resource.js';
-import { matchesSelector } from '../model/selector.js';
 import { memoize } from './collections.js';
 import type { Context } from './context.js';
 import { covers } from './rights.js';

@@ -1,4 +1,4 @@
-import { type JsonObject, numberAt, objectsAt, textAt } from '../model/json.js';
+import { type JsonObject, numberAt, objectsAt, textAt } from '../base/json.js';
 import type { Resource } from '../model/resource.js';
 import { memoize } from './collections.js';
 import { type ConfigRead, contentOf, environmentRead, keysOf, volumeReads } from './config-uses.js';

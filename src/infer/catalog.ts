@@ -1,7 +1,7 @@
-import { type DefinedKind, definedKinds } from '../model/defined-kinds.js';
-import { append, groupBy } from '../model/group-by.js';
-import { compareText, formatId, formatKind, type GroupKind, parseKind, type Ref } from '../model/id.js';
-import { builtinKind, pluralOf } from '../model/kinds.js';
+import { append, compareText, groupBy } from '../base/collections.js';
+import { type DefinedKind, definedKinds } from '../kube/defined-kinds.js';
+import { builtinKind, pluralOf } from '../kube/kinds.js';
+import { formatId, formatKind, type GroupKind, parseKind, type Ref } from '../model/id.js';
 import type { Resource } from '../model/resource.js';
 
 export interface Definition extends DefinedKind {
@@ -29,7 +29,9 @@ export interface Catalog {
 }
 
 export function catalogOf(input: readonly Resource[]): Catalog {
-  const applied = input.filter((resource) => resource.intent.mode !== 'skip').sort((a, b) => compareText(a.id, b.id));
+  const applied = input
+    .filter((resource) => resource.directives.mode !== 'skip')
+    .sort((a, b) => compareText(a.id, b.id));
   const byId = new Map(applied.map((resource) => [resource.id, resource]));
   const resources = [...byId.values()];
   const byKind = groupBy(resources, ({ ref }) => formatKind(ref));

@@ -1,7 +1,6 @@
+import { compareText, groupBy } from '../base/collections.js';
+import { type Json, type JsonObject, objectAt, objectsAt, textAt } from '../base/json.js';
 import type { ConfigUse } from '../model/dependency.js';
-import { groupBy } from '../model/group-by.js';
-import { compareText } from '../model/id.js';
-import { type Json, type JsonObject, objectAt, objectsAt, textAt } from '../model/json.js';
 import type { Resource } from '../model/resource.js';
 import type { Catalog } from './catalog.js';
 import { namesAt, valuesAt } from './fields.js';

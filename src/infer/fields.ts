@@ -1,4 +1,4 @@
-import { isList, type Json, valueAt } from '../model/json.js';
+import { isList, type Json, valueAt } from '../base/json.js';
 
 /** The values at a dotted path, such as `spec.rules.host`. Every item of a list on the way is followed. */
 export function valuesAt(root: Json | undefined, path: string): Json[] {

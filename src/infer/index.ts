@@ -1,7 +1,8 @@
 import { levelsOf } from '../../graph/levels.js';
+import { compareText } from '../base/collections.js';
 import type { Dependency, GraphNode, Inference } from '../model/dependency.js';
 import type { Source } from '../model/diagnostic.js';
-import { compareText, isBarrier } from '../model/id.js';
+import { isBarrier } from '../model/id.js';
 import type { Resource } from '../model/resource.js';
 import type { Catalog } from './catalog.js';
 import { configUsesOf } from './config-uses.js';

@@ -1,8 +1,8 @@
+import { builtinKinds } from '../kube/kinds.js';
+import { type IdMatcher, idMatcher } from '../kube/match-id.js';
 import { type Diagnostic, problem, warning } from '../model/diagnostic.js';
+import type { Mention } from '../model/directives.js';
 import { formatId, formatKind, type GroupKind, parseId, parseKind } from '../model/id.js';
-import type { Mention } from '../model/intent.js';
-import { builtinKinds } from '../model/kinds.js';
-import { type IdMatcher, idMatcher } from '../model/match-id.js';
 import type { Resource } from '../model/resource.js';
 import type { Catalog } from './catalog.js';
 import { memoize } from './collections.js';
@@ -70,7 +70,7 @@ export function cutsOf(
   const cuts = new Map<string, Set<string>>();
   const diagnostics: Diagnostic[] = [];
   for (const resource of catalog.resources) {
-    for (const mention of resource.intent.notDependsOn) {
+    for (const mention of resource.directives.notDependsOn) {
       const found = resolve(resource, mention);
       if (found.type === 'inside') cuts.set(resource.id, (cuts.get(resource.id) ?? new Set<string>()).add(found.id));
       else if (found.type === 'ambiguous') diagnostics.push(found.error);

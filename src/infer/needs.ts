@@ -1,4 +1,4 @@
-import { append } from '../model/group-by.js';
+import { append } from '../base/collections.js';
 import type { Link } from './link.js';
 
 /** The edges so far, for rules that must leave a controller's own prerequisites alone. */

@@ -1,5 +1,5 @@
+import { type FieldPath, isList, isObject, type Json } from '../base/json.js';
 import type { Source } from '../model/diagnostic.js';
-import { type FieldPath, isList, isObject, type Json } from '../model/json.js';
 import type { Resource } from '../model/resource.js';
 
 /** Finds a field's line only when someone asks, since that costs far more than inferring the edge. */

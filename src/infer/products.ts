@@ -1,6 +1,6 @@
+import { objectAt, textAt } from '../base/json.js';
 import type { Gate } from '../model/dependency.js';
 import { formatId } from '../model/id.js';
-import { objectAt, textAt } from '../model/json.js';
 import type { Resource } from '../model/resource.js';
 import type { Catalog } from './catalog.js';
 import { namesAt } from './fields.js';

@@ -1,7 +1,7 @@
-import { append } from '../model/group-by.js';
-import { type JsonObject, objectAt, objectsAt, textAt, textsAt } from '../model/json.js';
+import { append } from '../base/collections.js';
+import { type JsonObject, objectAt, objectsAt, textAt, textsAt } from '../base/json.js';
+import { matchesSelector } from '../kube/selector.js';
 import type { Resource } from '../model/resource.js';
-import { matchesSelector } from '../model/selector.js';
 import type { Catalog } from './catalog.js';
 import { memoize } from './collections.js';
 import type { Workload } from './workloads.js';

@@ -1,5 +1,6 @@
 import { breakCycles, findCycles } from '../../graph/cycles.js';
 import { levelsOf } from '../../graph/levels.js';
+import { compareText, groupBy } from '../base/collections.js';
 import {
   type CrossEdge,
   type Dependency,
@@ -9,8 +10,7 @@ import {
   RULES,
 } from '../model/dependency.js';
 import { type Diagnostic, problem, type Source } from '../model/diagnostic.js';
-import { groupBy } from '../model/group-by.js';
-import { compareText, isBarrier } from '../model/id.js';
+import { isBarrier } from '../model/id.js';
 import type { Resource } from '../model/resource.js';
 import { inferGraph } from './index.js';
 import { phaseOf } from './stages.js';
@@ -76,7 +76,9 @@ export function inferProject(stacks: readonly StackInput[]): ProjectGraph {
 /** Waves, hook phases and change groups order the objects of one stack only. */
 function withoutStages(resource: Resource): Resource[] {
   if (!phaseOf(resource)) return [];
-  return [{ ...resource, intent: { ...resource.intent, hook: undefined, wave: 0, groups: [], groupRules: [] } }];
+  return [
+    { ...resource, directives: { ...resource.directives, hook: undefined, wave: 0, groups: [], groupRules: [] } },
+  ];
 }
 
 function within(graph: Inference, union: Inference): Inference {

@@ -1,5 +1,5 @@
 import { edgesBy } from '../../graph/edge.js';
-import { groupBy } from '../model/group-by.js';
+import { groupBy } from '../base/collections.js';
 import type { Resource } from '../model/resource.js';
 import type { Catalog } from './catalog.js';
 import type { Link } from './link.js';
@@ -16,7 +16,7 @@ export interface Stage {
 type Position = Omit<Stage, 'members'>;
 
 /** The earliest phase of an apply in which the object is written. Hooks for destroy or failure have none. */
-export function phaseOf({ intent: { hook } }: Resource): Stage['phase'] | undefined {
+export function phaseOf({ directives: { hook } }: Resource): Stage['phase'] | undefined {
   return hook ? PHASES.find((phase) => hook.triggers.some((trigger) => trigger.phase === phase)) : 'sync';
 }
 
@@ -32,7 +32,7 @@ export function comesLater(one: Resource, other: Resource): boolean {
 
 function positionOf(resource: Resource): Position | undefined {
   const phase = phaseOf(resource);
-  return phase && { phase, wave: resource.intent.wave };
+  return phase && { phase, wave: resource.directives.wave };
 }
 
 /** Tells the edges that no order can satisfy, because their prerequisite is in a later stage. */
@@ -47,7 +47,7 @@ export function isStructural({ rule }: Link): boolean {
 
 /** The stages in order, or none if nothing has a wave or hook. A Namespace or CRD moves up to its earliest user. */
 export function stagesOf(catalog: Catalog, links: readonly Link[]): Stage[] {
-  if (!catalog.resources.some(({ intent }) => intent.hook || intent.wave !== 0)) return [];
+  if (!catalog.resources.some(({ directives }) => directives.hook || directives.wave !== 0)) return [];
   const positions = new Map<string, Position>();
   for (const resource of catalog.resources) {
     const position = positionOf(resource);

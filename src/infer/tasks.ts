@@ -1,4 +1,4 @@
-import { builtinKind } from '../model/kinds.js';
+import { builtinKind } from '../kube/kinds.js';
 import type { Resource } from '../model/resource.js';
 import { contentOf, keysOf, volumeReads } from './config-uses.js';
 import type { Context } from './context.js';

@@ -1,8 +1,8 @@
-import { append } from '../model/group-by.js';
+import { append } from '../base/collections.js';
+import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt } from '../base/json.js';
+import { isKind } from '../kube/kinds.js';
+import { type PodTemplate, podTemplates } from '../kube/pod-spec.js';
 import { formatKind } from '../model/id.js';
-import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt } from '../model/json.js';
-import { isKind } from '../model/kinds.js';
-import { type PodTemplate, podTemplates } from '../model/pod-spec.js';
 import type { Resource } from '../model/resource.js';
 import type { Catalog } from './catalog.js';
 import { memoize } from './collections.js';

@@ -1,10 +1,11 @@
 // What must hold before a document can be given an id. Everything else is for the server to judge.
+
+import { type FieldPath, isList, isObject, type Json, type JsonObject, objectAt, valueAt } from '../base/json.js';
+import { nearest } from '../base/nearest.js';
+import { builtinKind, isKind } from '../kube/kinds.js';
 import { type Diagnostic, problem } from '../model/diagnostic.js';
+import type { Directives } from '../model/directives.js';
 import { formatKind, refOf } from '../model/id.js';
-import type { Intent } from '../model/intent.js';
-import { type FieldPath, isList, isObject, type Json, type JsonObject, objectAt, valueAt } from '../model/json.js';
-import { builtinKind, isKind } from '../model/kinds.js';
-import { nearest } from '../model/nearest.js';
 import type { Document } from '../model/resource.js';
 import { KUSTOMIZE_GROUP } from './folders.js';
 import { needsDecrypting } from './sops.js';
@@ -53,7 +54,7 @@ export function checkLabels({ manifest, locate }: Document): Diagnostic[] {
   });
 }
 
-export function checkName({ manifest, source, locate }: Document, intent: Intent): Diagnostic[] {
+export function checkName({ manifest, source, locate }: Document, directives: Directives): Diagnostic[] {
   const stated = manifest.metadata ?? {};
   if (!isObject(stated)) return [wrongType(['metadata'], stated, 'a mapping', locate)];
   const invalid = ['name', 'generateName', 'namespace'].flatMap((field) => {
@@ -73,7 +74,7 @@ export function checkName({ manifest, source, locate }: Document, intent: Intent
       : (slipFor('metadata', manifest) ?? slipFor('name', objectAt(manifest, 'metadata')));
     return [problem('missing-field', `the ${ref.kind} has no metadata.name`, { source, hint })];
   }
-  if (intent.hook || isKind(ref, 'Job.batch') || isKind(ref, 'Pod') || !builtinKind(ref)) return [];
+  if (directives.hook || isKind(ref, 'Job.batch') || isKind(ref, 'Pod') || !builtinKind(ref)) return [];
   return [
     problem('generated-name', `a ${formatKind(ref)} needs metadata.name, so that the next run can find it`, {
       source: locate(['metadata', 'generateName']),

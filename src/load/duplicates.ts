@@ -1,7 +1,7 @@
-import { readIntent } from '../model/annotations.js';
+import { readDirectives } from '../annotations/index.js';
+import { append } from '../base/collections.js';
+import { canonicalJson, type JsonObject, textAt, withValue } from '../base/json.js';
 import { type Diagnostic, problem } from '../model/diagnostic.js';
-import { append } from '../model/group-by.js';
-import { canonicalJson, type JsonObject, textAt, withValue } from '../model/json.js';
 import type { Resource } from '../model/resource.js';
 
 /** Annotations that list a hook's phases, and those that only tune it. */
@@ -30,7 +30,7 @@ export function dropDuplicates(all: readonly Resource[]): { resources: Resource[
 
 /** The first copy with the phases of both, if that is all that they differ in. Its weight and clean-up hold. */
 function joinHooks(first: Resource, second: Resource): Resource | undefined {
-  if (!first.intent.hook || !second.intent.hook) return undefined;
+  if (!first.directives.hook || !second.directives.hook) return undefined;
   const phasesOf = ({ manifest }: Resource, key: string): string[] =>
     textAt(manifest, ...annotation(key))
       ?.split(',')
@@ -41,7 +41,7 @@ function joinHooks(first: Resource, second: Resource): Resource | undefined {
     const phases = new Set([...phasesOf(first, key), ...phasesOf(second, key)]);
     return withValue(joined, annotation(key), [...phases].join(',') || undefined);
   }, first.manifest);
-  return { ...first, manifest, intent: readIntent(manifest, first.locate).intent };
+  return { ...first, manifest, directives: readDirectives(manifest, first.locate).directives };
 }
 
 function withoutHook({ manifest }: Resource): JsonObject {

@@ -1,8 +1,9 @@
-import { readIntent } from '../model/annotations.js';
+import { readDirectives } from '../annotations/index.js';
+import { compareText } from '../base/collections.js';
+import { textAt } from '../base/json.js';
+import { isKind } from '../kube/kinds.js';
 import { type Diagnostic, isError, problem } from '../model/diagnostic.js';
-import { compareText, formatId, type GroupKind, type Ref, refOf } from '../model/id.js';
-import { textAt } from '../model/json.js';
-import { isKind } from '../model/kinds.js';
+import { formatId, type GroupKind, type Ref, refOf } from '../model/id.js';
 import type { Document, Resource } from '../model/resource.js';
 import { checkEncryption, checkLabels, checkName, checkType, isPathSegment } from './checks.js';
 import { dropDuplicates } from './duplicates.js';
@@ -45,8 +46,8 @@ function identifyOne(
 ): { resource?: Resource; diagnostics: Diagnostic[] } {
   const encrypted = checkEncryption(document);
   if (encrypted.length > 0) return { diagnostics: encrypted };
-  const { intent, diagnostics: ofIntent } = readIntent(document.manifest, document.locate);
-  if (intent.mode === 'skip') return { diagnostics: [] };
+  const { directives, diagnostics: ofIntent } = readDirectives(document.manifest, document.locate);
+  if (directives.mode === 'skip') return { diagnostics: [] };
   const untyped = checkType(document);
   if (untyped.length > 0) return { diagnostics: untyped };
 
@@ -54,7 +55,7 @@ function identifyOne(
   const folded = isKind(stated, 'Secret') ? foldSecret(document) : { document, diagnostics: [] };
   const mistyped = checkLabels(document);
   const diagnostics = [...(mistyped.length > 0 ? mistyped : ofIntent), ...folded.diagnostics];
-  const unnamed = checkName(document, intent);
+  const unnamed = checkName(document, directives);
   if (unnamed.length > 0) return { diagnostics: [...unnamed, ...diagnostics] };
 
   const { manifest, source, locate } = folded.document;
@@ -66,7 +67,7 @@ function identifyOne(
   const id = formatId(ref);
   const keepStatus = manifest.status !== undefined && hasPlainStatus(manifest, definitions);
   return {
-    resource: { id, ref, intent, manifest: normalize(manifest, ref.namespace, keepStatus), source, locate },
+    resource: { id, ref, directives, manifest: normalize(manifest, ref.namespace, keepStatus), source, locate },
     diagnostics: diagnostics.map((diagnostic) => ({ resource: id, ...diagnostic })),
   };
 }

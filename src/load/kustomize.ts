@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
+import { append } from '../base/collections.js';
 import { type Diagnostic, isError, problem } from '../model/diagnostic.js';
-import { append } from '../model/group-by.js';
 import { inputsOf } from './folders.js';
 import { type Parsed, parseWithin } from './parse.js';
 import { printedNothing, remarksOf, runProgram } from './program.js';

@@ -1,7 +1,7 @@
 import { constants } from 'node:buffer';
+import { decodeText } from '../base/encoding.js';
+import { type FieldPath, isList, isObject, type Json } from '../base/json.js';
 import { type Diagnostic, problem, type Source, warning } from '../model/diagnostic.js';
-import { decodeText } from '../model/encoding.js';
-import { type FieldPath, isList, isObject, type Json } from '../model/json.js';
 import type { Document } from '../model/resource.js';
 import { LIMITS, noUsage, pastLimit, type Usage } from './limits.js';
 import { lineFinder } from './lines.js';

@@ -1,9 +1,9 @@
+import { isObject, type JsonObject, textAt } from '../base/json.js';
 import type { Diagnostic } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
-import { isObject, type JsonObject, textAt } from '../model/json.js';
-import { substitute, type Variables } from '../model/variables.js';
 import { LIMITS, pastLimit, type Usage } from './limits.js';
 import type { Parsed } from './parse.js';
+import { substitute, type Variables } from './syntax/variables.js';
 
 /** What a chart is told about the cluster. */
 export interface Capabilities {

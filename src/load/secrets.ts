@@ -1,5 +1,5 @@
+import { isObject, type Json, valueAt } from '../base/json.js';
 import { type Diagnostic, problem } from '../model/diagnostic.js';
-import { isObject, type Json, valueAt } from '../model/json.js';
 import type { Document } from '../model/resource.js';
 import { wrongType } from './checks.js';
 import { isBase64 } from './syntax/scalars.js';

@@ -1,8 +1,8 @@
+import { canonicalJson, type JsonObject, valueAt } from '../base/json.js';
+import { isSecret } from '../kube/secrets.js';
 import { type Diagnostic, warning } from '../model/diagnostic.js';
 import { formatKind, refOf } from '../model/id.js';
-import { canonicalJson, type JsonObject, valueAt } from '../model/json.js';
 import type { Document } from '../model/resource.js';
-import { isSecret } from '../model/secrets.js';
 import { noUsage } from './limits.js';
 import { type Parsed, parseValues, parseWithin } from './parse.js';
 import { printedNothing, runProgram } from './program.js';

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
+import { decodeText } from '../base/encoding.js';
+import { type JsonObject, valueAt } from '../base/json.js';
 import { isError } from '../model/diagnostic.js';
-import { decodeText } from '../model/encoding.js';
-import { type JsonObject, valueAt } from '../model/json.js';
 import type { Parsed } from './parse.js';
 import { skipped } from './walk.js';
 

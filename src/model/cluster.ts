@@ -1,8 +1,5 @@
-import { formatKind, type GroupKind, type Ref, splitApiVersion } from './id.js';
-import { type JsonObject, textAt } from './json.js';
-
-/** The field manager of everything that kplan writes. */
-export const MANAGER = 'kplan';
+import type { JsonObject } from '../base/json.js';
+import type { GroupKind } from './id.js';
 
 export interface ServedKind extends GroupKind {
   readonly apiVersion: string;
@@ -100,32 +97,4 @@ export interface Cluster extends ClusterReader {
   /** Until the result is called, every write but a Lease's fails unsent, as a passing fault with this message. */
   pauseWrites(message: string): () => void;
   close(): void;
-}
-
-export function addressOf(object: JsonObject): Address {
-  return {
-    apiVersion: textAt(object, 'apiVersion') ?? '',
-    kind: textAt(object, 'kind') ?? '',
-    namespace: textAt(object, 'metadata', 'namespace') || undefined,
-    name: textAt(object, 'metadata', 'name') ?? '',
-  };
-}
-
-export function refAt({ apiVersion, kind, namespace, name }: Address): Ref {
-  return { group: splitApiVersion(apiVersion).group, kind, namespace, name };
-}
-
-export function namespaceAddress(name: string): Address {
-  return { apiVersion: 'v1', kind: 'Namespace', name };
-}
-
-/** The kind in exactly this version, if it is served. */
-export function servedAs(discovery: Discovery, { apiVersion, kind }: Collection): ServedKind | undefined {
-  const versions = discovery.kinds.get(formatKind({ group: splitApiVersion(apiVersion).group, kind }));
-  return versions?.find((served) => served.apiVersion === apiVersion);
-}
-
-/** The kind in the version that the server prefers. */
-export function served(discovery: Discovery, kind: GroupKind): ServedKind | undefined {
-  return discovery.kinds.get(formatKind(kind))?.[0];
 }

@@ -1,4 +1,4 @@
-import { type JsonObject, textAt } from './json.js';
+import { type JsonObject, textAt } from '../base/json.js';
 
 export interface GroupKind {
   /** Empty for the core group. */
@@ -49,11 +49,6 @@ export function refOf(object: JsonObject): Ref {
     namespace: textAt(object, 'metadata', 'namespace') || undefined,
     name: textAt(object, 'metadata', 'name') ?? '',
   };
-}
-
-/** Orders by code unit, so that output is the same in every locale. */
-export function compareText(a: string, b: string): number {
-  return a < b ? -1 : a > b ? 1 : 0;
 }
 
 /** A barrier has a label, such as `wave -1`, where an object has an id. */

@@ -1,7 +1,7 @@
+import type { Json } from '../base/json.js';
 import type { Gate, Rule, Strength } from './dependency.js';
 import type { Diagnostic, Source } from './diagnostic.js';
-import type { HookPhase } from './intent.js';
-import type { Json } from './json.js';
+import type { HookPhase } from './directives.js';
 
 /**
  * `run` is a hook, `keep` is unchanged, and `forget` leaves the stack but stays in the cluster.

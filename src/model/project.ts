@@ -1,6 +1,6 @@
+import type { JsonObject } from '../base/json.js';
 import type { Source } from './diagnostic.js';
 import type { HealthRule } from './health.js';
-import type { JsonObject } from './json.js';
 
 /** A Helm chart and what to render it with. */
 export interface ChartSpec {

@@ -1,6 +1,6 @@
 import type { Rule } from './dependency.js';
+import type { Directives } from './directives.js';
 import type { Outcome } from './event.js';
-import type { Intent } from './intent.js';
 import type { Summary } from './plan.js';
 
 /** A stack is known by its name and by the namespace that holds its record. */
@@ -28,7 +28,7 @@ export interface Entry {
   readonly startedFor?: string;
   /** For a pod maker: the hash of the ConfigMaps and Secrets that its pods started with. */
   readonly config?: string;
-  readonly keep?: Intent['keep'];
+  readonly keep?: Directives['keep'];
   /** The other tool whose marks it bore when it was adopted. Other marks mean that it has been taken since. */
   readonly adoptedFrom?: string;
   /** A Namespace that `--create-namespace` added. */

@@ -1,7 +1,7 @@
+import type { FieldPath, JsonObject } from '../base/json.js';
 import type { Source } from './diagnostic.js';
+import type { Directives } from './directives.js';
 import type { Ref } from './id.js';
-import type { Intent } from './intent.js';
-import type { FieldPath, JsonObject } from './json.js';
 
 /** One object as the input spells it, with `List` kinds unpacked. */
 export interface Document {
@@ -20,5 +20,5 @@ export interface Resource extends Document {
   readonly id: string;
   /** For an object with only `generateName`, `name` is that prefix. */
   readonly ref: Ref;
-  readonly intent: Intent;
+  readonly directives: Directives;
 }

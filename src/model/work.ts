@@ -1,7 +1,7 @@
+import type { FieldPath, JsonObject } from '../base/json.js';
 import type { Address, Removal } from './cluster.js';
 import type { Diagnostic } from './diagnostic.js';
 import type { HealthRule } from './health.js';
-import type { FieldPath, JsonObject } from './json.js';
 import type { Plan } from './plan.js';
 import type { Entry, StackKey, StackRecord } from './record.js';
 

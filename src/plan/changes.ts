@@ -1,9 +1,9 @@
-import type { FieldCause } from '../model/api-error.js';
-import { MANAGER } from '../model/cluster.js';
-import { matchFields, parseFieldPath } from '../model/field-path.js';
-import type { FieldPath, JsonObject } from '../model/json.js';
-import { managersOf } from '../model/managed-fields.js';
+import type { FieldPath, JsonObject } from '../base/json.js';
+import type { FieldCause } from '../kube/api-error.js';
+import { matchFields, parseFieldPath } from '../kube/field-path.js';
+import { managersOf } from '../kube/managed-fields.js';
 import type { Change } from '../model/plan.js';
+import { MANAGER } from '../ownership/marks.js';
 import { type Difference, diff } from './diff.js';
 import { isOursToChange } from './preview.js';
 

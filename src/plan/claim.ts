@@ -1,9 +1,10 @@
-import { foreignOwner } from '../model/annotations.js';
+import { groupBy } from '../base/collections.js';
+import type { JsonObject } from '../base/json.js';
+import { uidOf } from '../kube/objects.js';
 import { type Diagnostic, problem } from '../model/diagnostic.js';
-import { groupBy } from '../model/group-by.js';
-import type { JsonObject } from '../model/json.js';
-import { describeSet, partOf, stampedByUs, uidOf } from '../model/ownership.js';
 import type { Resource } from '../model/resource.js';
+import { describeSet, partOf, stampedByUs } from '../ownership/marks.js';
+import { foreignOwner } from '../ownership/other-tools.js';
 import type { Planning } from './decision.js';
 
 /** How the stack comes to write an object that exists. */

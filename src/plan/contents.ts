@@ -1,10 +1,11 @@
 import pMap from 'p-map';
-import { faultOf, isAnswer } from '../model/api-error.js';
-import { type ClusterReader, type ServedKind, served } from '../model/cluster.js';
-import { definedKinds } from '../model/defined-kinds.js';
+import { isList, isObject, type Json, type JsonObject, objectsAt, textAt } from '../base/json.js';
+import { faultOf, isAnswer } from '../kube/api-error.js';
+import { definedKinds } from '../kube/defined-kinds.js';
+import { served } from '../kube/discovery.js';
+import { isKind } from '../kube/kinds.js';
+import type { ClusterReader, ServedKind } from '../model/cluster.js';
 import { formatKind, refOf } from '../model/id.js';
-import { isList, isObject, type Json, type JsonObject, objectsAt, textAt } from '../model/json.js';
-import { isKind } from '../model/kinds.js';
 
 export interface Contents {
   readonly objects: readonly JsonObject[];

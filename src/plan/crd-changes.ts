@@ -1,9 +1,9 @@
-import { unlessForbidden } from '../model/api-error.js';
-import { served } from '../model/cluster.js';
-import { definedKinds } from '../model/defined-kinds.js';
+import { isList, type Json, type JsonObject, objectAt, objectsAt, textsAt, valueAt } from '../base/json.js';
+import { unlessForbidden } from '../kube/api-error.js';
+import { definedKinds } from '../kube/defined-kinds.js';
+import { served } from '../kube/discovery.js';
 import { problem, warning } from '../model/diagnostic.js';
 import { formatId, refOf } from '../model/id.js';
-import { isList, type Json, type JsonObject, objectAt, objectsAt, textsAt, valueAt } from '../model/json.js';
 import type { Resource } from '../model/resource.js';
 import type { Planning } from './decision.js';
 

@@ -1,14 +1,15 @@
-import { foreignOwner } from '../model/annotations.js';
-import type { ApiError } from '../model/api-error.js';
+import { hashOf, type JsonObject, textAt } from '../base/json.js';
+import type { ApiError } from '../kube/api-error.js';
+import { isTerminating, uidOf, versionOf } from '../kube/objects.js';
+import { redactor } from '../kube/secrets.js';
 import { warning } from '../model/diagnostic.js';
-import { hashOf, verifiedHash } from '../model/hash.js';
-import { type JsonObject, textAt } from '../model/json.js';
-import { isTerminating, partOf, uidOf, versionOf } from '../model/ownership.js';
 import type { Change } from '../model/plan.js';
 import type { Entry } from '../model/record.js';
-import { redactor } from '../model/secrets.js';
-import { shape } from '../model/shape.js';
 import type { Wait, WriteTask } from '../model/work.js';
+import { verifiedHash } from '../ownership/hash.js';
+import { partOf } from '../ownership/marks.js';
+import { foreignOwner } from '../ownership/other-tools.js';
+import { shape } from '../ownership/shape.js';
 import { estimatedChanges, updateChanges } from './changes.js';
 import { type Claim, claim } from './claim.js';
 import type { Decision, Planning } from './decision.js';
@@ -66,7 +67,7 @@ export async function decide(subject: Subject, circumstances: Circumstances, pla
   }
   if (!live) return create(one, entry.uid && !one.jobHash ? ['deleted outside kplan'] : []);
   if (entry.applied !== one.applied) warnOfIdleEdits(resource, live, one.leave, planning);
-  if (resource.intent.mode === 'create-only') return keep(one, undefined);
+  if (resource.directives.mode === 'create-only') return keep(one, undefined);
   const verified =
     entry.applied === one.applied && entry.verified === verifiedHash(planning.record.salt, live, one.leave);
   return verified && !one.adoption && !config?.restart ? keep(one, entry.verified) : update(one);
@@ -75,7 +76,7 @@ export async function decide(subject: Subject, circumstances: Circumstances, pla
 export function openCase(subject: Subject, circumstances: Circumstances, planning: Planning): Case {
   const { resource, live, address } = subject;
   const { salt } = planning.record;
-  const { keep: guard, mode } = resource.intent;
+  const { keep: guard, mode } = resource.directives;
   const claimed = live && mode === 'apply' ? claim(resource, live, planning) : {};
   const entry: Entry = {
     ...planning.entries.get(resource.id),

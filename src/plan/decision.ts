@@ -1,15 +1,15 @@
+import type { JsonObject } from '../base/json.js';
+import type { Redact } from '../kube/secrets.js';
 import type { Address, ClusterReader } from '../model/cluster.js';
 import type { CrossEdge, Dependency, Inference } from '../model/dependency.js';
 import type { Diagnostic, Source } from '../model/diagnostic.js';
+import type { Occasion } from '../model/directives.js';
 import type { Health, HealthRule } from '../model/health.js';
-import type { Occasion } from '../model/intent.js';
-import type { JsonObject } from '../model/json.js';
-import type { Marks } from '../model/ownership.js';
 import type { Action, Change, Phase } from '../model/plan.js';
 import type { Entry, StackKey, StackRecord } from '../model/record.js';
 import type { Resource } from '../model/resource.js';
-import type { Redact } from '../model/secrets.js';
 import type { Consent, Task } from '../model/work.js';
+import type { Marks } from '../ownership/marks.js';
 
 export interface Choices {
   /** Full ids. The plan is narrowed to them and their prerequisites or, for a destroy, their dependents. */

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import { edgesBy } from '../../graph/edge.js';
+import { isKind } from '../kube/kinds.js';
 import { warning } from '../model/diagnostic.js';
-import { isKind } from '../model/kinds.js';
 import type { Phase } from '../model/plan.js';
 import type { Wait } from '../model/work.js';
 import { checkCrdUpdate } from './crd-changes.js';
@@ -49,8 +49,8 @@ export async function decideDesired(
 
   const decideOne = async (subject: Subject, trigger?: string): Promise<Tentative[]> => {
     const { resource, live, address } = subject;
-    const { id, intent, source } = resource;
-    if (intent.mode === 'await') return [awaiting(id, address, waitFor(id), source)];
+    const { id, directives, source } = resource;
+    if (directives.mode === 'await') return [awaiting(id, address, waitFor(id), source)];
     const circumstances: Circumstances = {
       leave: live ? await leftFields(live, resource) : [],
       leaveIn: (later) => leftFields(later, resource),
@@ -60,7 +60,7 @@ export async function decideDesired(
       schemaChanges: schemaChanges(subject),
       trigger,
     };
-    if (!intent.hook) return [await checked(await decide(subject, circumstances, planning), planning)];
+    if (!directives.hook) return [await checked(await decide(subject, circumstances, planning), planning)];
     const phases = due.get(id) ?? [];
     if (phases.length > 0) return decideHook(openCase(subject, circumstances, planning), phases, input);
     const idle = {

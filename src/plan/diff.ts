@@ -1,5 +1,3 @@
-import { MANAGER } from '../model/cluster.js';
-import { appendKey, itemKey } from '../model/field-path.js';
 import {
   canonicalJson,
   type FieldPath,
@@ -9,11 +7,12 @@ import {
   type JsonObject,
   objectAt,
   valueAt,
-} from '../model/json.js';
-import { managersOf } from '../model/managed-fields.js';
-import { PART_OF, STACK_ANNOTATION } from '../model/ownership.js';
+} from '../base/json.js';
+import { appendKey, itemKey } from '../kube/field-path.js';
+import { managersOf } from '../kube/managed-fields.js';
+import { COPIES, isSecret, redactor } from '../kube/secrets.js';
 import { type Change, MASK } from '../model/plan.js';
-import { COPIES, isSecret, redactor } from '../model/secrets.js';
+import { MANAGER, PART_OF, STACK_ANNOTATION } from '../ownership/marks.js';
 
 /** A change, and where its field is in the object before it. */
 export interface Difference {

@@ -81,7 +81,7 @@ function reportMissingNamespaces(
       );
     }
     if (state === 'present' || byId.has(id) || maker) continue;
-    const user = resources.find(({ ref, intent }) => ref.namespace === name && intent.mode !== 'await');
+    const user = resources.find(({ ref, directives }) => ref.namespace === name && directives.mode !== 'await');
     if (!user && name !== stack.namespace) continue;
     const subject = user ? `namespace ${name}` : `namespace ${name}, which is to hold the stack's record,`;
     const hint =

@@ -1,6 +1,6 @@
+import { groupBy } from '../base/collections.js';
+import { objectsAt, textAt } from '../base/json.js';
 import { problem } from '../model/diagnostic.js';
-import { groupBy } from '../model/group-by.js';
-import { objectsAt, textAt } from '../model/json.js';
 import type { Consent, Task } from '../model/work.js';
 import type { Decision } from './decision.js';
 import type { Draft } from './draft.js';

@@ -1,14 +1,16 @@
 import pMap from 'p-map';
-import { foreignOwner } from '../model/annotations.js';
-import { unlessForbidden } from '../model/api-error.js';
-import { type ClusterReader, type Discovery, served } from '../model/cluster.js';
-import { groupBy } from '../model/group-by.js';
+import { groupBy } from '../base/collections.js';
+import { type JsonObject, objectsAt, textAt, textsAt, valueAt } from '../base/json.js';
+import { unlessForbidden } from '../kube/api-error.js';
+import { served } from '../kube/discovery.js';
+import { builtinKind } from '../kube/kinds.js';
+import { uidOf } from '../kube/objects.js';
+import type { ClusterReader, Discovery } from '../model/cluster.js';
 import { formatId, refOf, splitApiVersion } from '../model/id.js';
-import { type JsonObject, objectsAt, textAt, textsAt, valueAt } from '../model/json.js';
-import { keepGuard } from '../model/keep.js';
-import { builtinKind } from '../model/kinds.js';
-import { partOf, recordName, uidOf } from '../model/ownership.js';
 import type { StackKey } from '../model/record.js';
+import { keepGuard } from '../ownership/keep.js';
+import { partOf, recordName } from '../ownership/marks.js';
+import { foreignOwner } from '../ownership/other-tools.js';
 import { byproductOf, contentsOf } from './contents.js';
 
 /** What deleting one object would do besides. */

@@ -1,14 +1,16 @@
-import { foreignOwner, HELM_RELEASE, readIntent } from '../model/annotations.js';
+import { readDirectives } from '../annotations/index.js';
+import { hashOf } from '../base/json.js';
+import { builtinKind } from '../kube/kinds.js';
+import { isTerminating, uidOf } from '../kube/objects.js';
 import { problem } from '../model/diagnostic.js';
-import { hashOf } from '../model/hash.js';
+import type { Occasion } from '../model/directives.js';
 import { formatKind } from '../model/id.js';
-import type { Occasion } from '../model/intent.js';
-import { keepGuard } from '../model/keep.js';
-import { builtinKind } from '../model/kinds.js';
-import { isTerminating, partOf, uidOf } from '../model/ownership.js';
 import type { Phase } from '../model/plan.js';
 import type { HookMemory } from '../model/record.js';
 import type { Resource } from '../model/resource.js';
+import { keepGuard } from '../ownership/keep.js';
+import { partOf } from '../ownership/marks.js';
+import { foreignOwner, HELM_RELEASE } from '../ownership/other-tools.js';
 import { type Case, create, recreate, type Tentative, update, writing } from './decide.js';
 import { type Planning, stepId } from './decision.js';
 import type { Subject } from './subject.js';
@@ -44,8 +46,8 @@ export function occasionOf(subjects: readonly Subject[], { record, options, mark
 }
 
 /** The phases of this operation in which a hook has a part, in the order in which they come. */
-export function phasesOf({ intent }: Resource, operation: 'apply' | 'destroy', occasion?: Occasion): Phase[] {
-  const wanted = (intent.hook?.triggers ?? [])
+export function phasesOf({ directives }: Resource, operation: 'apply' | 'destroy', occasion?: Occasion): Phase[] {
+  const wanted = (directives.hook?.triggers ?? [])
     .filter((trigger) => !trigger.occasion || !occasion || trigger.occasion === occasion)
     .map(({ phase }): Phase => (phase === 'sync' ? 'apply' : phase));
   const order: readonly Phase[] =
@@ -61,13 +63,13 @@ export function duePhases(
   planning: Planning,
 ): Map<string, Phase[]> {
   const { operation, entries } = planning;
-  const hooks = subjects.map(({ resource }) => resource).filter(({ intent }) => intent.hook);
+  const hooks = subjects.map(({ resource }) => resource).filter(({ directives }) => directives.hook);
   const present = new Set(subjects.flatMap(({ resource, live }) => (live ? resource.id : [])));
   const done = new Set(memory.done);
   const settled = operation === 'apply' && memory.settled;
-  const isDue = ({ id, intent }: Resource, phase: Phase): boolean => {
-    if (intent.run === 'once' && entries.get(id)?.succeeded) return false;
-    return intent.run === 'always' || !(settled || done.has(stepId({ resource: id, phase })));
+  const isDue = ({ id, directives }: Resource, phase: Phase): boolean => {
+    if (directives.run === 'once' && entries.get(id)?.succeeded) return false;
+    return directives.run === 'always' || !(settled || done.has(stepId({ resource: id, phase })));
   };
   const active = hooks.map((hook) => ({
     hook,
@@ -95,13 +97,13 @@ export function duePhases(
 export async function decideHook(one: Case, phases: readonly Phase[], input: string): Promise<Tentative[]> {
   const { resource, live, planning, adoption, address } = one;
   // Its entry has the manifest's guards.
-  const kept = resource.intent.keep.prune ?? keepGuard(live ?? {}, one.entry, planning.operation);
+  const kept = resource.directives.keep.prune ?? keepGuard(live ?? {}, one.entry, planning.operation);
   const lasting = LASTING.includes(formatKind(resource.ref)) || kept !== undefined;
   const recreated =
-    resource.intent.hook?.cleanUp.includes('before-creation') || one.jobHash || resource.ref.kind === 'Pod';
+    resource.directives.hook?.cleanUp.includes('before-creation') || one.jobHash || resource.ref.kind === 'Pod';
   const anew = live && recreated && (!lasting || one.jobHash) && !isUnderWay(one, phases[0], input);
   // Helm leaves no mark of ownership on its hooks, so one that it left behind is known by being a hook.
-  if (anew && adoption && !planning.options.adopt && !readIntent(live, resource.locate).intent.hook) {
+  if (anew && adoption && !planning.options.adopt && !readDirectives(live, resource.locate).directives.hook) {
     const hint = 'rename the hook, or agree to lose that object with --adopt';
     const message = 'this hook would replace an object that is not part of the stack';
     planning.report(problem('owned-elsewhere', message, { resource: resource.id, source: resource.source, hint }));
@@ -109,7 +111,9 @@ export async function decideHook(one: Case, phases: readonly Phase[], input: str
   const first = live ? await (anew ? recreate(one, '') : update(one)) : await create(one, []);
   const base =
     first.task?.type === 'write' ? first : writing(one, first, { uid: uidOf(live) }, { type: 'replace', causes: [] });
-  const policies = lasting ? [] : (resource.intent.hook?.cleanUp.filter((when) => when !== 'before-creation') ?? []);
+  const policies = lasting
+    ? []
+    : (resource.directives.hook?.cleanUp.filter((when) => when !== 'before-creation') ?? []);
   return phases.flatMap((phase, index): Tentative | [] => {
     if (base.task?.type !== 'write' || (lasting && !one.jobHash && index > 0)) return [];
     // Nothing would ever delete what a destroy leaves, since the record goes too.
@@ -138,7 +142,13 @@ function isUnderWay(
   phase: Phase | undefined,
   input: string,
 ): boolean {
-  if (!live || !jobHash || planning.operation !== 'apply' || phase === 'on-failure' || resource.intent.run === 'always')
+  if (
+    !live ||
+    !jobHash ||
+    planning.operation !== 'apply' ||
+    phase === 'on-failure' ||
+    resource.directives.run === 'always'
+  )
     return false;
   const isSame = entry.startedFor === `${phase} ${input}` && entry.uid === uidOf(live) && !isTerminating(live);
   return isSame && planning.assess(live).state !== 'failed';

@@ -1,8 +1,7 @@
 import pMap from 'p-map';
+import { compareText, groupBy } from '../base/collections.js';
+import type { JsonObject } from '../base/json.js';
 import { type Diagnostic, throwIfErrors } from '../model/diagnostic.js';
-import { groupBy } from '../model/group-by.js';
-import { compareText } from '../model/id.js';
-import type { JsonObject } from '../model/json.js';
 import type { Work } from '../model/work.js';
 import { byOwner } from './claim.js';
 import { type Decision, type PlanInput, stepId } from './decision.js';

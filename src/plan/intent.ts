@@ -1,4 +1,5 @@
-import { compareText, isBarrier } from '../model/id.js';
+import { compareText } from '../base/collections.js';
+import { isBarrier } from '../model/id.js';
 import type { Entry, RecordedEdge } from '../model/record.js';
 import type { Decision, Planning } from './decision.js';
 

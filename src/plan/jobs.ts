@@ -1,7 +1,6 @@
-import { hashOf } from '../model/hash.js';
+import { hashOf, type JsonObject, objectAt, textAt, withValue } from '../base/json.js';
+import { isKind } from '../kube/kinds.js';
 import type { Health } from '../model/health.js';
-import { type JsonObject, objectAt, textAt, withValue } from '../model/json.js';
-import { isKind } from '../model/kinds.js';
 import type { Entry } from '../model/record.js';
 import type { Resource } from '../model/resource.js';
 
@@ -38,7 +37,7 @@ interface JobFacts {
 }
 
 export function judgeJob({ resource, entry, hash, health, trigger }: JobFacts): JobVerdict {
-  const { run } = resource.intent;
+  const { run } = resource.directives;
   const remembered = entry?.succeeded;
   if (health?.state === 'failed') return { run: true, why: 'failed last time' };
   if (run === 'once' && remembered) return { run: false, why: 'already ran, and runs only once' };

@@ -1,10 +1,11 @@
-import { type Discovery, served, servedAs } from '../model/cluster.js';
-import { definedKinds } from '../model/defined-kinds.js';
+import { textAt } from '../base/json.js';
+import { nearest } from '../base/nearest.js';
+import { definedKinds } from '../kube/defined-kinds.js';
+import { served, servedAs } from '../kube/discovery.js';
+import { builtinKind, isKind } from '../kube/kinds.js';
+import type { Discovery } from '../model/cluster.js';
 import { type Diagnostic, problem } from '../model/diagnostic.js';
 import { formatKind, splitApiVersion } from '../model/id.js';
-import { textAt } from '../model/json.js';
-import { builtinKind, isKind } from '../model/kinds.js';
-import { nearest } from '../model/nearest.js';
 import type { Resource } from '../model/resource.js';
 import type { Planning } from './decision.js';
 
@@ -27,7 +28,7 @@ export function withKnownKinds(resources: readonly Resource[], discovery: Discov
   const waved = new Set(planning.graph.edges.flatMap(({ rule, dependent }) => (rule === 'wave' ? dependent : [])));
 
   return resources.filter((resource) => {
-    const { id, ref, manifest, intent } = resource;
+    const { id, ref, manifest, directives } = resource;
     const apiVersion = textAt(manifest, 'apiVersion') ?? '';
     const versions = defined.get(formatKind(ref));
     if (
@@ -40,7 +41,7 @@ export function withKnownKinds(resources: readonly Resource[], discovery: Discov
     const newGroup = ref.group.includes('.') && !served(discovery, ref) && !builtinKind(ref) && !versions;
     const follows = expectant.has(id) || waved.has(id) || planning.standing.dependsOn.length > 0;
     if (newGroup && (follows || aggregated.includes(ref.group))) return true;
-    if (intent.kindComesLater || intent.mode === 'await') return true;
+    if (directives.kindComesLater || directives.mode === 'await') return true;
     planning.report(unknownKind(resource, apiVersion, discovery, defined));
     return false;
   });

@@ -1,14 +1,14 @@
-import { isDeployer } from '../model/adoption.js';
-import { unlessForbidden } from '../model/api-error.js';
-import { served } from '../model/cluster.js';
+import { type FieldPath, type JsonObject, numberAt, objectsAt, textAt, valueAt } from '../base/json.js';
+import { unlessForbidden } from '../kube/api-error.js';
+import { served } from '../kube/discovery.js';
+import { appendKey, matchFields, parseFieldPath } from '../kube/field-path.js';
+import { managersOf } from '../kube/managed-fields.js';
+import { podTemplates } from '../kube/pod-spec.js';
 import { warning } from '../model/diagnostic.js';
-import { appendKey, matchFields, parseFieldPath } from '../model/field-path.js';
 import { formatId, formatKind, refOf } from '../model/id.js';
-import { type FieldPath, type JsonObject, numberAt, objectsAt, textAt, valueAt } from '../model/json.js';
-import { managersOf } from '../model/managed-fields.js';
-import { podTemplates } from '../model/pod-spec.js';
 import type { Resource } from '../model/resource.js';
-import { CONFIG_HASH } from '../model/shape.js';
+import { isDeployer } from '../ownership/adoption.js';
+import { CONFIG_HASH } from '../ownership/shape.js';
 import type { Planning } from './decision.js';
 
 const WEBHOOK_FIELDS = ['webhooks[*].clientConfig.caBundle', 'webhooks[*].failurePolicy'];
@@ -40,7 +40,7 @@ export function leftFields(planning: Surroundings): LeftFields {
   const scalerOf = autoscalers(planning);
   return async (live, resource) => {
     const manifest = resource?.manifest ?? live;
-    const paths = [...(resource?.intent.ignoreFields ?? []), ...injected(live, manifest)];
+    const paths = [...(resource?.directives.ignoreFields ?? []), ...injected(live, manifest)];
     if (live.kind === 'ClusterRole' && manifest.aggregationRule) paths.push('rules');
     for (const { path } of podTemplates(live)) {
       const hash = [...path.slice(0, -1), 'metadata', 'annotations', CONFIG_HASH];
@@ -128,10 +128,10 @@ export function warnOfIdleEdits(
   leave: readonly string[],
   { report }: Planning,
 ): void {
-  const { id, manifest, intent, locate } = resource;
+  const { id, manifest, directives, locate } = resource;
   for (const path of leave) {
     const matches = matchFields(parseFieldPath(path), manifest, live);
-    if (matches.length === 0 && intent.ignoreFields.includes(path)) {
+    if (matches.length === 0 && directives.ignoreFields.includes(path)) {
       const source = locate(['metadata', 'annotations', 'kplan.dev/ignore-fields']);
       report(
         warning('unmatched-field', `kplan.dev/ignore-fields names ${path}, which this object does not have`, {
@@ -141,7 +141,7 @@ export function warnOfIdleEdits(
       );
     }
     const wanted = numberAt(manifest, 'spec', 'replicas');
-    if (path !== 'spec.replicas' || intent.ignoreFields.includes(path) || wanted === undefined) continue;
+    if (path !== 'spec.replicas' || directives.ignoreFields.includes(path) || wanted === undefined) continue;
     if (wanted === numberAt(live, 'spec', 'replicas')) continue;
     const place = {
       resource: id,

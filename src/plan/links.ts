@@ -1,10 +1,10 @@
 import { breakCycles } from '../../graph/cycles.js';
 import { edgesBy } from '../../graph/edge.js';
-import { definedKinds } from '../model/defined-kinds.js';
+import { blocksNextHook } from '../annotations/hooks.js';
+import { compareText, groupBy } from '../base/collections.js';
+import { definedKinds } from '../kube/defined-kinds.js';
 import { type Dependency, RULES, type Rule } from '../model/dependency.js';
-import { groupBy } from '../model/group-by.js';
-import { compareText, formatKind, parseId } from '../model/id.js';
-import { blocksNextHook } from '../model/intent.js';
+import { formatKind, parseId } from '../model/id.js';
 import type { Link, Phase } from '../model/plan.js';
 import type { RecordedEdge } from '../model/record.js';
 import { type Decision, type Planning, stepId } from './decision.js';
@@ -101,13 +101,13 @@ function linkHooks(decisions: readonly Decision[], { byId, graph }: Planning, li
   const levels = new Map(graph.nodes.map(({ id, level }) => [id, level]));
   const edges = edgesBy(graph.edges, 'dependent');
   const hooks = decisions.map((decision) => {
-    const { intent, ref } = byId.get(decision.resource) ?? {};
-    const serial = intent?.hook?.serial === true;
+    const { directives, ref } = byId.get(decision.resource) ?? {};
+    const serial = directives?.hook?.serial === true;
     // Among Helm's hooks of one weight and name, what a Job needs must still come before it.
     const order = [serial ? ref?.name : '', String(levels.get(decision.resource)).padStart(8), decision.resource].join(
       '\0',
     );
-    return { id: stepId(decision), resource: decision.resource, wave: intent?.wave ?? 0, serial, order };
+    return { id: stepId(decision), resource: decision.resource, wave: directives?.wave ?? 0, serial, order };
   });
   hooks.sort((a, b) => a.wave - b.wave || compareText(a.order, b.order));
   const placed = new Map<string, string>();
@@ -144,7 +144,7 @@ function linkPhases(decisions: readonly Decision[], { stack, byId }: Planning, l
   };
   // Helm runs these once the objects are written, and some charts' pods are not ready until one has migrated.
   const isEager = ({ phase, resource }: Decision): boolean =>
-    phase === 'post-apply' && byId.get(resource)?.intent.hook?.serial === true;
+    phase === 'post-apply' && byId.get(resource)?.directives.hook?.serial === true;
   const stages = [...groupBy(decisions, stageOf)].filter(([stage]) => stage >= 0).sort(([a], [b]) => a - b);
   const postponed = new Set(
     stages.flatMap(([stage, members]) => (stage >= SEQUENCE.length ? members.map(stepId) : [])),

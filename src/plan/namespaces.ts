@@ -1,10 +1,10 @@
 import pMap from 'p-map';
-import { ApiError, faultOf } from '../model/api-error.js';
-import { type ClusterReader, namespaceAddress } from '../model/cluster.js';
+import type { JsonObject } from '../base/json.js';
+import { ApiError, faultOf } from '../kube/api-error.js';
+import { isTerminating, namespaceAddress } from '../kube/objects.js';
+import type { ClusterReader } from '../model/cluster.js';
 import type { Source } from '../model/diagnostic.js';
-import { NO_INTENT } from '../model/intent.js';
-import type { JsonObject } from '../model/json.js';
-import { isTerminating } from '../model/ownership.js';
+import { NO_DIRECTIVES } from '../model/directives.js';
 import type { Resource } from '../model/resource.js';
 
 export type NamespaceState = 'present' | 'absent' | 'terminating';
@@ -42,7 +42,7 @@ export function namespaceResource(name: string, source: Source): Resource {
     id: `Namespace/${name}`,
     ref,
     manifest: namespaceManifest(name),
-    intent: NO_INTENT,
+    directives: NO_DIRECTIVES,
     source,
     locate: () => source,
   };

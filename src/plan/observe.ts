@@ -1,10 +1,11 @@
 import pMap from 'p-map';
-import { type ApiError, isAnswer, unlessForbidden } from '../model/api-error.js';
-import { type Address, addressOf, type ClusterReader, type Collection, type Query, refAt } from '../model/cluster.js';
-import { groupBy } from '../model/group-by.js';
+import { groupBy } from '../base/collections.js';
+import type { JsonObject } from '../base/json.js';
+import { type ApiError, isAnswer, unlessForbidden } from '../kube/api-error.js';
+import { addressOf, refAt } from '../kube/objects.js';
+import type { Address, ClusterReader, Collection, Query } from '../model/cluster.js';
 import { formatId } from '../model/id.js';
-import type { JsonObject } from '../model/json.js';
-import { PART_OF } from '../model/ownership.js';
+import { PART_OF } from '../ownership/marks.js';
 
 /** What was found at an address. With neither field, the object does not exist. */
 export interface Observation {

@@ -1,8 +1,8 @@
-import { definedKinds } from '../model/defined-kinds.js';
+import { hashOf } from '../base/json.js';
+import { definedKinds } from '../kube/defined-kinds.js';
+import { redactor, withoutCopies } from '../kube/secrets.js';
 import type { Diagnostic } from '../model/diagnostic.js';
-import { hashOf } from '../model/hash.js';
-import { marksOf } from '../model/ownership.js';
-import { redactor, withoutCopies } from '../model/secrets.js';
+import { marksOf } from '../ownership/marks.js';
 import type { PlanInput, Planning } from './decision.js';
 import { withoutRepeats } from './list-keys.js';
 

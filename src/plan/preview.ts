@@ -1,12 +1,14 @@
-import { CLIENT_SIDE } from '../model/adoption.js';
-import { ApiError, type FieldCause, faultOf, isAnswer } from '../model/api-error.js';
-import { addressOf, type ClusterReader, MANAGER, type Write, type Written } from '../model/cluster.js';
-import { matchFields, parseFieldPath } from '../model/field-path.js';
-import { type FieldPath, isObject, type JsonObject, objectAt, objectsAt, valueAt, withValue } from '../model/json.js';
-import { managersOf, stepFor } from '../model/managed-fields.js';
-import { mergePatch, overwritten } from '../model/merge-patch.js';
-import { proveReplacement } from '../model/replacement.js';
+import { type FieldPath, isObject, type JsonObject, objectAt, objectsAt, valueAt, withValue } from '../base/json.js';
+import { ApiError, type FieldCause, faultOf, isAnswer } from '../kube/api-error.js';
+import { matchFields, parseFieldPath } from '../kube/field-path.js';
+import { managersOf, stepFor } from '../kube/managed-fields.js';
+import { mergePatch, overwritten } from '../kube/merge-patch.js';
+import { addressOf } from '../kube/objects.js';
+import { proveReplacement } from '../kube/replacement.js';
+import type { ClusterReader, Write, Written } from '../model/cluster.js';
 import type { Overwrite } from '../model/work.js';
+import { CLIENT_SIDE } from '../ownership/adoption.js';
+import { MANAGER } from '../ownership/marks.js';
 
 /** What the server says would come of applying a body. */
 export type Preview =

@@ -1,11 +1,11 @@
-import type { FieldCause } from '../model/api-error.js';
+import { type JsonObject, numberAt, objectAt } from '../base/json.js';
+import type { FieldCause } from '../kube/api-error.js';
+import { builtinKind, isKind } from '../kube/kinds.js';
+import { matchesSelector } from '../kube/selector.js';
 import { problem } from '../model/diagnostic.js';
 import { formatKind } from '../model/id.js';
-import { type JsonObject, numberAt, objectAt } from '../model/json.js';
-import { keepGuard } from '../model/keep.js';
-import { builtinKind, isKind } from '../model/kinds.js';
 import type { Resource } from '../model/resource.js';
-import { matchesSelector } from '../model/selector.js';
+import { keepGuard } from '../ownership/keep.js';
 import type { Decision, Planning } from './decision.js';
 import { isOneShot } from './jobs.js';
 
@@ -28,7 +28,7 @@ export function replacement<D extends Decision>(
   const forcing = decision.changes.filter(({ forcesReplace }) => forcesReplace).map(({ path }) => path);
   const cause = `${forcing.slice(0, 3).join(', ') || causes[0]?.field || 'a field'} cannot be changed in place`;
   const place = { resource: resource.id, source: resource.source };
-  const guard = resource.intent.keep.prune ?? keepGuard(live, planning.entries.get(resource.id), 'apply');
+  const guard = resource.directives.keep.prune ?? keepGuard(live, planning.entries.get(resource.id), 'apply');
   if (guard) {
     const hint = 'undo the change, or remove the annotation in an apply of its own first';
     planning.report(problem('kept-object', `${cause}, and ${guard} forbids deleting it`, { ...place, hint }));
@@ -38,7 +38,7 @@ export function replacement<D extends Decision>(
   const reasons = builtinKind(resource.ref) ? [] : causes.map(({ message }) => message.replace(/^.*: /s, ''));
   const details = [...new Set(reasons)].map((text) => ({ text: planning.redact(text) }));
   const diagnostic = problem('needs-replace', `must be deleted and made again: ${cause}`, { ...place, details, hint });
-  const consents = resource.intent.replace
+  const consents = resource.directives.replace
     ? []
     : [{ flag: 'allow-replace', resource: resource.id, diagnostic } as const];
   if (!keepsItsPods(resource, live)) return { ...decision, consents };

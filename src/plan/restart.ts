@@ -1,10 +1,9 @@
+import { groupBy } from '../base/collections.js';
+import { type FieldPath, hashOf, objectAt } from '../base/json.js';
+import { appendKey } from '../kube/field-path.js';
+import { isKind } from '../kube/kinds.js';
+import { podTemplates } from '../kube/pod-spec.js';
 import { warning } from '../model/diagnostic.js';
-import { appendKey } from '../model/field-path.js';
-import { groupBy } from '../model/group-by.js';
-import { hashOf } from '../model/hash.js';
-import { type FieldPath, objectAt } from '../model/json.js';
-import { isKind } from '../model/kinds.js';
-import { podTemplates } from '../model/pod-spec.js';
 import type { Resource } from '../model/resource.js';
 import type { Decision, Planning } from './decision.js';
 
@@ -37,16 +36,16 @@ export function configStates(planning: Planning): Map<string, ConfigState> {
       record.salt,
       uses.map(({ config, keys }) => hashOfConfig(config, keys)),
     );
-    const wanted = options.restartOnChange === true || resource.intent.restartOnChange;
+    const wanted = options.restartOnChange === true || resource.directives.restartOnChange;
     states.set(id, { hash, template, restart: wanted && (entries.get(id)?.config ?? hash) !== hash });
   }
   return states;
 }
 
 /** A bare Pod has no template to change, and a CronJob's next run reads the new values anyway. */
-function rollableTemplate({ ref, manifest, intent }: Resource): FieldPath | undefined {
+function rollableTemplate({ ref, manifest, directives }: Resource): FieldPath | undefined {
   const template = podTemplates(manifest)[0]?.path.slice(0, -1);
-  return intent.hook || isKind(ref, 'CronJob.batch') || (template?.length ?? 0) < 2 ? undefined : template;
+  return directives.hook || isKind(ref, 'CronJob.batch') || (template?.length ?? 0) < 2 ? undefined : template;
 }
 
 export function startsNewPods({ action, changes }: Pick<Decision, 'action' | 'changes'>): boolean {

@@ -1,13 +1,15 @@
 import pMap from 'p-map';
-import { type Access, type Address, type ClusterReader, refAt, served } from '../model/cluster.js';
-import { definedKinds } from '../model/defined-kinds.js';
+import { groupBy } from '../base/collections.js';
+import { objectAt, objectsAt } from '../base/json.js';
+import { definedKinds } from '../kube/defined-kinds.js';
+import { served } from '../kube/discovery.js';
+import { pluralOf } from '../kube/kinds.js';
+import { refAt } from '../kube/objects.js';
+import type { Access, Address, ClusterReader } from '../model/cluster.js';
 import { problem, warning } from '../model/diagnostic.js';
-import { groupBy } from '../model/group-by.js';
 import { formatKind } from '../model/id.js';
-import { objectAt, objectsAt } from '../model/json.js';
-import { pluralOf } from '../model/kinds.js';
-import { recordName } from '../model/ownership.js';
 import type { Task } from '../model/work.js';
+import { recordName } from '../ownership/marks.js';
 import { type Decision, type Planning, writes } from './decision.js';
 import type { NamespaceState } from './namespaces.js';
 

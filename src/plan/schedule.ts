@@ -1,7 +1,6 @@
 import { breakCycles } from '../../graph/cycles.js';
 import { levelsOf } from '../../graph/levels.js';
-import { groupBy } from '../model/group-by.js';
-import { compareText } from '../model/id.js';
+import { compareText, groupBy } from '../base/collections.js';
 import type { Barrier, Link, Step } from '../model/plan.js';
 import type { RecordedEdge } from '../model/record.js';
 import { type Decision, type Planning, stepId } from './decision.js';

@@ -1,10 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { faultOf } from '../model/api-error.js';
-import { type Address, addressOf, type Discovery, served, servedAs } from '../model/cluster.js';
+import { type JsonObject, textAt } from '../base/json.js';
+import { faultOf } from '../kube/api-error.js';
+import { served, servedAs } from '../kube/discovery.js';
+import { addressOf } from '../kube/objects.js';
+import { explainRefusal } from '../kube/refusal.js';
+import type { Address, Discovery } from '../model/cluster.js';
 import { parseId } from '../model/id.js';
-import { type JsonObject, textAt } from '../model/json.js';
 import type { Entry } from '../model/record.js';
-import { explainRefusal } from '../model/refusal.js';
 import type { Resource } from '../model/resource.js';
 import type { Planning } from './decision.js';
 import type { NamespaceState } from './namespaces.js';

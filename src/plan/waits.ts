@@ -1,14 +1,16 @@
 import pMap from 'p-map';
 import { edgesBy } from '../../graph/edge.js';
-import { faultOf, unlessForbidden } from '../model/api-error.js';
-import { type Address, addressOf, type Discovery, type ServedKind, served } from '../model/cluster.js';
-import { definedKinds } from '../model/defined-kinds.js';
+import { groupBy } from '../base/collections.js';
+import { nearest } from '../base/nearest.js';
+import { faultOf, unlessForbidden } from '../kube/api-error.js';
+import { definedKinds } from '../kube/defined-kinds.js';
+import { served } from '../kube/discovery.js';
+import { idMatcher } from '../kube/match-id.js';
+import { addressOf } from '../kube/objects.js';
+import type { Address, Discovery, ServedKind } from '../model/cluster.js';
 import type { GraphNode } from '../model/dependency.js';
 import { problem, warning } from '../model/diagnostic.js';
-import { groupBy } from '../model/group-by.js';
 import { formatId, formatKind, type GroupKind, parseId, refOf } from '../model/id.js';
-import { idMatcher } from '../model/match-id.js';
-import { nearest } from '../model/nearest.js';
 import type { Wait } from '../model/work.js';
 import type { Decision, Planning } from './decision.js';
 import type { NamespaceState } from './namespaces.js';
@@ -23,8 +25,8 @@ export function waitsOf({ edges: all, byId, options }: Planning): (id: string) =
     const resource = byId.get(id);
     const edges = dependents.get(id) ?? [];
     // Even with --no-wait, a kind must be served before it is used, and a hook must end before the next phase.
-    const essential = resource?.intent.hook || edges.some(({ rule }) => rule === 'crd');
-    if (resource?.intent.wait === false || (options.wait === false && !essential)) return undefined;
+    const essential = resource?.directives.hook || edges.some(({ rule }) => rule === 'crd');
+    if (resource?.directives.wait === false || (options.wait === false && !essential)) return undefined;
     const declared = edges.some(({ rule }) => rule === 'depends-on');
     const rule = options.healthRules?.[formatKind(parseId(id))];
     return { rule, neededBy: declared ? 'declared' : edges.length > 0 ? 'inferred' : 'nobody' };

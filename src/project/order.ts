@@ -1,8 +1,8 @@
 import { findCycles } from '../../graph/cycles.js';
 import type { Edge } from '../../graph/edge.js';
+import { type JsonObject, objectAt, valueAt } from '../base/json.js';
+import { nearest } from '../base/nearest.js';
 import { type Diagnostic, problem, type Source } from '../model/diagnostic.js';
-import { type JsonObject, objectAt, valueAt } from '../model/json.js';
-import { nearest } from '../model/nearest.js';
 import type { Settings } from './settings-file.js';
 
 export interface Declared extends Edge {

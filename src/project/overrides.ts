@@ -1,7 +1,7 @@
+import { isObject, type Json } from '../base/json.js';
+import { VARIABLE_NAME } from '../load/syntax/variables.js';
 import { type Diagnostic, KplanError, problem, type Source, throwIfErrors } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
-import { isObject, type Json } from '../model/json.js';
-import { VARIABLE_NAME } from '../model/variables.js';
 import { parseSettings, readText } from './settings-file.js';
 
 interface Assignment {

@@ -1,8 +1,8 @@
 import * as z from 'zod';
+import { type FieldPath, isList, isObject, type Json, objectAt, objectsAt, valueAt } from '../base/json.js';
+import { nearest } from '../base/nearest.js';
+import { appendKey } from '../kube/field-path.js';
 import { type Diagnostic, problem } from '../model/diagnostic.js';
-import { appendKey } from '../model/field-path.js';
-import { type FieldPath, isList, isObject, type Json, objectAt, objectsAt, valueAt } from '../model/json.js';
-import { nearest } from '../model/nearest.js';
 import { PROJECT } from './schema.js';
 import type { Settings } from './settings-file.js';
 

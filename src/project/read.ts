@@ -1,9 +1,9 @@
+import { groupBy } from '../base/collections.js';
+import { type FieldPath, isObject, type JsonObject, objectAt } from '../base/json.js';
+import { undeclaredVariable, type Variables } from '../load/syntax/variables.js';
 import { type Diagnostic, failure, KplanError } from '../model/diagnostic.js';
-import { groupBy } from '../model/group-by.js';
 import type { Host } from '../model/host.js';
-import { type FieldPath, isObject, type JsonObject, objectAt } from '../model/json.js';
 import type { Project, StackConfig } from '../model/project.js';
-import { undeclaredVariable, type Variables } from '../model/variables.js';
 import { checkOrder, declaredEdges } from './order.js';
 import { explainIssues } from './problems.js';
 import { FORMAT_VERSION, PROJECT, type ProjectFile } from './schema.js';

@@ -1,6 +1,6 @@
 // The one description of kplan.yaml: it checks the file, and docs/kplan.schema.json is made from it.
 import * as z from 'zod';
-import { VARIABLE_NAME } from '../model/variables.js';
+import { VARIABLE_NAME } from '../load/syntax/variables.js';
 
 export const FORMAT_VERSION = 1;
 

@@ -1,6 +1,6 @@
+import { type FieldPath, isList, isObject, type Json, type JsonObject, objectAt } from '../base/json.js';
+import { placeholdersIn, substitute, undeclaredVariable, type Variables } from '../load/syntax/variables.js';
 import { type Diagnostic, problem } from '../model/diagnostic.js';
-import { type FieldPath, isList, isObject, type Json, type JsonObject, objectAt } from '../model/json.js';
-import { placeholdersIn, substitute, undeclaredVariable, type Variables } from '../model/variables.js';
 import type { Settings } from './settings-file.js';
 
 /** Characters that variables may add to the whole file. */

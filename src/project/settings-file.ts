@@ -1,11 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import * as yaml from 'yaml';
+import { decodeText } from '../base/encoding.js';
+import { type FieldPath, isList, isObject, type Json } from '../base/json.js';
+import { plainValue } from '../load/syntax/yaml-scalar.js';
 import { type Diagnostic, failure, KplanError, messageOf, problem, type Source } from '../model/diagnostic.js';
-import { decodeText } from '../model/encoding.js';
 import type { Host } from '../model/host.js';
-import { type FieldPath, isList, isObject, type Json } from '../model/json.js';
-import { plainValue } from '../model/yaml-scalar.js';
 
 /** A YAML or JSON file that configures kplan. */
 export interface Settings {

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
+import type { JsonObject } from '../base/json.js';
 import type { Source } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
-import type { JsonObject } from '../model/json.js';
 import { isLocalChart, type SourceSpec } from '../model/project.js';
 import type { ProjectFile } from './schema.js';
 

@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
 import pMap from 'p-map';
-import { faultOf, unlessForbidden } from '../model/api-error.js';
-import { type Address, addressOf, type Cluster, type ClusterReader } from '../model/cluster.js';
-import { type JsonObject, textAt } from '../model/json.js';
-import { recordName, uidOf } from '../model/ownership.js';
+import { type JsonObject, textAt } from '../base/json.js';
+import { faultOf, unlessForbidden } from '../kube/api-error.js';
+import { addressOf, uidOf } from '../kube/objects.js';
+import { type RetryPolicy, retry } from '../kube/retry.js';
+import type { Address, Cluster, ClusterReader } from '../model/cluster.js';
 import type { BlobRef, StackKey } from '../model/record.js';
-import { type RetryPolicy, retry } from '../model/retry.js';
+import { recordName } from '../ownership/marks.js';
 
 /** A Secret holds at most 1 MiB. */
 export const PART_BYTES = 768 * 1024;

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { promisify } from 'node:util';
 import { gunzipSync, gzip } from 'node:zlib';
+import { isList, type Json, numberAt, parseJson, stringifyJson, textAt, valueAt } from '../base/json.js';
 import { failure } from '../model/diagnostic.js';
-import { isList, type Json, numberAt, parseJson, stringifyJson, textAt, valueAt } from '../model/json.js';
 import type { StackKey, StackRecord } from '../model/record.js';
 
 /** Raise it for any change that an older kplan would misread, and migrate in `unpack`. */

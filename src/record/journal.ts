@@ -1,8 +1,8 @@
+import type { RetryPolicy } from '../kube/retry.js';
 import type { Cluster } from '../model/cluster.js';
 import type { Outcome } from '../model/event.js';
 import { hasChanges, summarize } from '../model/plan.js';
 import type { BlobRef, Entry, HookMemory, Journal, Revision, StackRecord } from '../model/record.js';
-import type { RetryPolicy } from '../model/retry.js';
 import type { Work } from '../model/work.js';
 import { blobRef, type Sweeping, sweepBlobs, writeBlob } from './blobs.js';
 import { pack } from './format.js';

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Fault, faultOf, isPassing } from '../model/api-error.js';
-import { type Address, addressOf, type Cluster, type ClusterReader } from '../model/cluster.js';
+import { type JsonObject, numberAt, objectAt, textAt } from '../base/json.js';
+import { type Fault, faultOf, isPassing } from '../kube/api-error.js';
+import { addressOf, uidOf, versionOf } from '../kube/objects.js';
+import { passingFaults, type RetryPolicy, retry } from '../kube/retry.js';
+import type { Address, Cluster, ClusterReader } from '../model/cluster.js';
 import { failure } from '../model/diagnostic.js';
-import { type JsonObject, numberAt, objectAt, textAt } from '../model/json.js';
-import { recordName, uidOf, versionOf } from '../model/ownership.js';
 import type { StackKey } from '../model/record.js';
-import { passingFaults, type RetryPolicy, retry } from '../model/retry.js';
+import { recordName } from '../ownership/marks.js';
 
 const DURATION_S = 24;
 const RENEW_MS = 2000;

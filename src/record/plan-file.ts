@@ -1,7 +1,6 @@
 import { createCipheriv, createDecipheriv, createHash, randomBytes, scryptSync } from 'node:crypto';
-import { failure } from '../model/diagnostic.js';
-import { hashOf } from '../model/hash.js';
 import {
+  hashOf,
   type Json,
   type JsonObject,
   numberAt,
@@ -10,8 +9,9 @@ import {
   stringifyJson,
   textAt,
   valueAt,
-} from '../model/json.js';
-import { isSecret } from '../model/secrets.js';
+} from '../base/json.js';
+import { isSecret } from '../kube/secrets.js';
+import { failure } from '../model/diagnostic.js';
 import type { Work } from '../model/work.js';
 
 /** Raise it for any change that an older kplan would misread, and migrate in `decodePlan`. */

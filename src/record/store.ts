@@ -1,11 +1,12 @@
-import { faultOf } from '../model/api-error.js';
+import { type JsonObject, objectAt, textAt } from '../base/json.js';
+import { faultOf } from '../kube/api-error.js';
+import { uidOf, versionOf } from '../kube/objects.js';
+import { type RetryPolicy, retry } from '../kube/retry.js';
 import type { Cluster, ClusterReader } from '../model/cluster.js';
 import { failure } from '../model/diagnostic.js';
 import { formatKind, parseId } from '../model/id.js';
-import { type JsonObject, objectAt, textAt } from '../model/json.js';
-import { marksOf, recordName, uidOf, versionOf } from '../model/ownership.js';
 import type { BlobRef, StackKey, StackRecord, StoredRecord } from '../model/record.js';
-import { type RetryPolicy, retry } from '../model/retry.js';
+import { marksOf, recordName } from '../ownership/marks.js';
 import { blobRef, PART_BYTES, readBlob, type Sweeping, secretAddress, sweepBlobs, writeBlob } from './blobs.js';
 import { checkVersion, damaged, newRecord, pack, RECORD_VERSION, unpack, unpackRecord } from './format.js';
 

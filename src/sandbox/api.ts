@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
 import { text } from 'node:stream/consumers';
-import { type JsonObject, textAt } from '../model/json.js';
+import { type JsonObject, textAt } from '../base/json.js';
 
 /** A reply that was not a success. */
 export class ApiError extends Error {

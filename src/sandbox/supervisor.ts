@@ -3,8 +3,8 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { arch } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { textAt } from '../base/json.js';
 import { type Diagnostic, KplanError, messageOf, problem } from '../model/diagnostic.js';
-import { textAt } from '../model/json.js';
 import { type Api, connect } from './api.js';
 import {
   apiServerArguments,

@@ -1,5 +1,5 @@
+import { groupBy } from '../base/collections.js';
 import { type Detail, type Diagnostic, formatSource } from '../model/diagnostic.js';
-import { groupBy } from '../model/group-by.js';
 import { columnWidth, counted, joinLines } from './layout.js';
 import { safeLines, safeText } from './safe-text.js';
 import type { Style } from './style.js';

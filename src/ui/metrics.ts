@@ -1,4 +1,4 @@
-import type { WatchEvent } from '../model/watch-event.js';
+import type { WatchEvent } from '../model/event.js';
 import { joinLines } from './layout.js';
 
 const METRICS = {

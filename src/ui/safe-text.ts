@@ -1,4 +1,4 @@
-import { stringifyJson } from '../model/json.js';
+import { stringifyJson } from '../base/json.js';
 
 /** Controls, invisible format characters (bidi among them), line separators and halves of surrogate pairs. */
 const HIDDEN = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Cs}]/gu;

@@ -1,4 +1,4 @@
-import { groupBy } from '../model/group-by.js';
+import { groupBy } from '../base/collections.js';
 import type { HealthState } from '../model/health.js';
 import type { ObjectStatus, StackStatus } from '../model/status.js';
 import { outcomeCell, revisionJson, shortCommit, shortTime, stackHeading, stackJson } from './history.js';

@@ -1,5 +1,5 @@
 import type { Diagnostic } from '../model/diagnostic.js';
-import type { WatchEvent } from '../model/watch-event.js';
+import type { WatchEvent } from '../model/event.js';
 import { formatDiagnostics } from './diagnostics.js';
 import { shortTime } from './history.js';
 import { clip, counted, joinLines } from './layout.js';

@@ -1,7 +1,7 @@
 import { inspect } from '../execute/inspect.js';
+import { redactor } from '../kube/secrets.js';
 import { throwIfErrors } from '../model/diagnostic.js';
 import type { Inspect } from '../model/health.js';
-import { redactor } from '../model/secrets.js';
 import { missingConsents, strayConsents, withConsents } from './consents.js';
 import type { Consents, RunOptions, RunResult } from './options.js';
 import type { Proposal } from './propose.js';

@@ -1,5 +1,5 @@
 import { connect } from '../cluster/index.js';
-import { ApiError, faultOf } from '../model/api-error.js';
+import { ApiError, faultOf } from '../kube/api-error.js';
 import type { Cluster } from '../model/cluster.js';
 import { failure } from '../model/diagnostic.js';
 import type { StackOptions } from './options.js';

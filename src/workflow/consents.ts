@@ -1,5 +1,5 @@
+import { idMatcher } from '../kube/match-id.js';
 import { type Diagnostic, problem } from '../model/diagnostic.js';
-import { idMatcher } from '../model/match-id.js';
 import type { Plan } from '../model/plan.js';
 import type { Work } from '../model/work.js';
 import type { Consents } from './options.js';

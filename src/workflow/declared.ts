@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { nearest } from '../base/nearest.js';
 import { failure } from '../model/diagnostic.js';
-import { nearest } from '../model/nearest.js';
 import type { SourceSpec, StackConfig } from '../model/project.js';
 import type { InputOptions, StackOptions } from './options.js';
 import { checkStackName, deriveStackName } from './stack-name.js';

@@ -1,7 +1,7 @@
-import { MANAGER } from '../model/cluster.js';
-import { isList, isObject, type Json, type JsonObject, valueAt } from '../model/json.js';
-import { managersOf } from '../model/managed-fields.js';
+import { isList, isObject, type Json, type JsonObject, valueAt } from '../base/json.js';
+import { managersOf } from '../kube/managed-fields.js';
 import type { ObjectStatus } from '../model/status.js';
+import { MANAGER } from '../ownership/marks.js';
 import { type Difference, diff } from '../plan/diff.js';
 
 /**

@@ -1,9 +1,9 @@
+import { canonicalJson } from '../base/json.js';
 import { throwIfErrors } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
-import { canonicalJson } from '../model/json.js';
-import { marksOf } from '../model/ownership.js';
 import type { Entry, StackRecord } from '../model/record.js';
 import type { Resource } from '../model/resource.js';
+import { marksOf } from '../ownership/marks.js';
 import type { Standing } from '../plan/decision.js';
 import { jobHash } from '../plan/jobs.js';
 import { readInputs } from './input.js';

@@ -17,8 +17,8 @@ export function badRules({ stack, resources }: Member): Diagnostic[] {
     });
   return [
     ...Object.values(stack.config.healthRules).flatMap((rule) => check(rule, () => ({ source: rule.source }))),
-    ...resources.flatMap(({ id, intent, locate }) =>
-      check(intent, (key) => ({ resource: id, source: locate(['metadata', 'annotations', `kplan.dev/${key}`]) })),
+    ...resources.flatMap(({ id, directives, locate }) =>
+      check(directives, (key) => ({ resource: id, source: locate(['metadata', 'annotations', `kplan.dev/${key}`]) })),
     ),
   ];
 }

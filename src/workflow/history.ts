@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { unlessForbidden } from '../model/api-error.js';
+import { unlessForbidden } from '../kube/api-error.js';
 import { KplanError } from '../model/diagnostic.js';
 import type { StackHistory } from '../model/status.js';
 import { lockAddress, lockHolder } from '../record/lock.js';

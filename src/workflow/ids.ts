@@ -1,7 +1,7 @@
-import { definedKinds } from '../model/defined-kinds.js';
+import { definedKinds } from '../kube/defined-kinds.js';
+import { idMatcher } from '../kube/match-id.js';
 import { failure } from '../model/diagnostic.js';
 import { formatKind } from '../model/id.js';
-import { idMatcher } from '../model/match-id.js';
 import type { Resource } from '../model/resource.js';
 
 /** The full ids of what a person typed. `resources` supplies the plurals and short names of custom kinds. */

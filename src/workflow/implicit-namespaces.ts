@@ -1,7 +1,7 @@
-import { unlessForbidden } from '../model/api-error.js';
-import { namespaceAddress } from '../model/cluster.js';
-import { marksOf, stampedByUs } from '../model/ownership.js';
+import { unlessForbidden } from '../kube/api-error.js';
+import { namespaceAddress } from '../kube/objects.js';
 import type { Resource } from '../model/resource.js';
+import { marksOf, stampedByUs } from '../ownership/marks.js';
 import { namespaceResource, namespaceStates } from '../plan/namespaces.js';
 import type { Member } from './requests.js';
 import type { Stack } from './stack.js';

@@ -1,11 +1,12 @@
+import { groupBy } from '../base/collections.js';
+import { canonicalJson } from '../base/json.js';
+import { type DefinedKind, definedKinds } from '../kube/defined-kinds.js';
+import { served } from '../kube/discovery.js';
 import { identify, readSources } from '../load/index.js';
-import { type ClusterReader, served } from '../model/cluster.js';
-import { type DefinedKind, definedKinds } from '../model/defined-kinds.js';
+import type { ClusterReader } from '../model/cluster.js';
 import { type Diagnostic, isError, problem } from '../model/diagnostic.js';
-import { groupBy } from '../model/group-by.js';
 import type { Host } from '../model/host.js';
 import { formatKind, type GroupKind } from '../model/id.js';
-import { canonicalJson } from '../model/json.js';
 import type { StackConfig } from '../model/project.js';
 import type { Document, Resource } from '../model/resource.js';
 
@@ -104,7 +105,7 @@ function emptyInput({ sources }: StackConfig): Diagnostic {
 function withOneOwnerEach(inputs: readonly Input[], origins: readonly Origin[]): Input[] {
   const all = inputs.flatMap(({ resources }, index) =>
     resources
-      .filter(({ intent }) => intent.mode !== 'await')
+      .filter(({ directives }) => directives.mode !== 'await')
       .map((resource) => ({ resource, origin: origins[index] as Origin })),
   );
   const ceded = new Set<Resource>();

@@ -1,5 +1,5 @@
 import { hostname, userInfo } from 'node:os';
-import { unlessForbidden } from '../model/api-error.js';
+import { unlessForbidden } from '../kube/api-error.js';
 import type { Cluster } from '../model/cluster.js';
 import { warning } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';

@@ -28,7 +28,7 @@ export async function proposeDestroy({ stacks, others, declared }: Scope, option
   // Alone, a stack has its order in its record, and only its hooks need a graph.
   const related = members.map((one) => ({
     ...one,
-    resources: one.resources.filter(({ intent }) => intent.hook || stacks.length > 1),
+    resources: one.resources.filter(({ directives }) => directives.hook || stacks.length > 1),
   }));
   const project = inferProject(related.map(stackInput));
 

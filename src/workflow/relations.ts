@@ -1,7 +1,7 @@
 import pMap from 'p-map';
+import { groupBy } from '../base/collections.js';
 import type { CrossEdge } from '../model/dependency.js';
 import { type Diagnostic, problem, warning } from '../model/diagnostic.js';
-import { groupBy } from '../model/group-by.js';
 import type { StackKey, StackRecord } from '../model/record.js';
 import { readRecord } from '../record/store.js';
 import type { Declared } from './declared.js';

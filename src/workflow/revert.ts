@@ -1,11 +1,11 @@
 import pMap from 'p-map';
-import { readIntent } from '../model/annotations.js';
+import { readDirectives } from '../annotations/index.js';
+import { canonicalJson, type JsonObject } from '../base/json.js';
 import { formatId, refOf } from '../model/id.js';
-import { canonicalJson, type JsonObject } from '../model/json.js';
-import { keepGuard } from '../model/keep.js';
 import type { Step } from '../model/plan.js';
 import type { Entry, Revision, StackRecord } from '../model/record.js';
 import type { Task, WriteTask } from '../model/work.js';
+import { keepGuard } from '../ownership/keep.js';
 import { isOneShot, jobHash } from '../plan/jobs.js';
 import { namespaceResource } from '../plan/namespaces.js';
 import { readInput } from '../record/store.js';
@@ -107,6 +107,6 @@ function notAgain(
 
 /** Only Helm has hooks for a rollback. Any other, such as a migration, was written for going forward. */
 function isRollbackHook(manifest: JsonObject, { phase }: Step): boolean {
-  const { triggers = [] } = readIntent(manifest, () => NOWHERE).intent.hook ?? {};
+  const { triggers = [] } = readDirectives(manifest, () => NOWHERE).directives.hook ?? {};
   return triggers.some((trigger) => trigger.occasion === 'rollback' && trigger.phase === phase);
 }

@@ -1,13 +1,13 @@
+import { compareText } from '../base/collections.js';
 import { allowances } from '../execute/allowance.js';
 import { createHome, homeStep } from '../execute/home.js';
 import { execute, type Report } from '../execute/index.js';
 import type { StackRun } from '../execute/step.js';
+import { passingFaults, type RetryPolicy, retry } from '../kube/retry.js';
 import { KplanError } from '../model/diagnostic.js';
 import type { Outcome } from '../model/event.js';
 import type { Host } from '../model/host.js';
-import { compareText } from '../model/id.js';
 import { summarize } from '../model/plan.js';
-import { passingFaults, type RetryPolicy, retry } from '../model/retry.js';
 import { type Authorship, RecordJournal } from '../record/journal.js';
 import { acquireLock, type Lock, lockAddress } from '../record/lock.js';
 import { readRecord } from '../record/store.js';

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { faultOf, unlessForbidden } from '../model/api-error.js';
+import { nearest } from '../base/nearest.js';
+import { faultOf, unlessForbidden } from '../kube/api-error.js';
 import type { Cluster, ClusterReader } from '../model/cluster.js';
 import { type Diagnostic, failure, messageOf, warning } from '../model/diagnostic.js';
-import { nearest } from '../model/nearest.js';
 import type { StackConfig } from '../model/project.js';
 import type { Revision, StackKey } from '../model/record.js';
 import { namespaceState } from '../plan/namespaces.js';

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
-import { unlessForbidden } from '../model/api-error.js';
+import { groupBy } from '../base/collections.js';
+import { unlessForbidden } from '../kube/api-error.js';
 import { type Detail, failure } from '../model/diagnostic.js';
-import { groupBy } from '../model/group-by.js';
 import { checkFreshness, type Freshness } from '../plan/freshness.js';
 import { readRecord } from '../record/store.js';
 import type { Proposal } from './propose.js';

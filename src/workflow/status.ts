@@ -1,17 +1,19 @@
 import pMap from 'p-map';
+import { compareText } from '../base/collections.js';
+import type { JsonObject } from '../base/json.js';
+import { hashOf } from '../base/json.js';
 import { assessHealth } from '../health/index.js';
-import { faultOf } from '../model/api-error.js';
+import { faultOf } from '../kube/api-error.js';
+import { redactor } from '../kube/secrets.js';
 import { failure, KplanError, messageOf } from '../model/diagnostic.js';
-import { hashOf, verifiedHash } from '../model/hash.js';
 import type { Health } from '../model/health.js';
-import { compareText, formatKind, parseId } from '../model/id.js';
-import type { JsonObject } from '../model/json.js';
-import { marksOf } from '../model/ownership.js';
+import { formatKind, parseId } from '../model/id.js';
 import type { Entry, StackKey, StackRecord } from '../model/record.js';
 import type { Resource } from '../model/resource.js';
-import { redactor } from '../model/secrets.js';
-import { shape } from '../model/shape.js';
 import type { ObjectStatus, StackStatus } from '../model/status.js';
+import { verifiedHash } from '../ownership/hash.js';
+import { marksOf } from '../ownership/marks.js';
+import { shape } from '../ownership/shape.js';
 import { leftFields } from '../plan/leave.js';
 import { observe } from '../plan/observe.js';
 import { addressesOf } from '../plan/subject.js';
@@ -85,7 +87,7 @@ async function objectsOf(stack: Stack, record: StackRecord, options: StackOption
   const driftOf = async (entry: Entry, live: JsonObject): Promise<Pick<ObjectStatus, 'drift' | 'changes'>> => {
     const resource = byId.get(entry.id);
     const leave = await leftOf(live, resource);
-    const isLeftAlone = resource?.intent.mode === 'create-only' || resource?.intent.hook !== undefined;
+    const isLeftAlone = resource?.directives.mode === 'create-only' || resource?.directives.hook !== undefined;
     if (entry.pending) return { drift: 'pending', changes: [] };
     if (isLeftAlone || entry.verified === verifiedHash(record.salt, live, leave)) return { drift: 'none', changes: [] };
     if (!resource) return { drift: 'unknown', changes: [] };
@@ -108,7 +110,7 @@ async function objectsOf(stack: Stack, record: StackRecord, options: StackOption
 
 function absence(entry: Entry, resource: Resource | undefined): { health: Health } & Pick<ObjectStatus, 'drift'> {
   if (entry.succeeded) return { health: { state: 'ready', message: 'ran, and has been removed' }, drift: 'none' };
-  if (resource?.intent.hook) return { health: { state: 'unknown', message: 'a hook, not running' }, drift: 'none' };
+  if (resource?.directives.hook) return { health: { state: 'unknown', message: 'a hook, not running' }, drift: 'none' };
   return entry.pending
     ? { health: { state: 'progressing', message: 'not created yet' }, drift: 'pending' }
     : { health: { state: 'failed', message: 'does not exist' }, drift: 'missing' };
@@ -124,7 +126,7 @@ async function lastApplied(stack: Stack, record: StackRecord, { host }: StackOpt
     const [input] = await readInputs([await asRecorded(stack, revision)], host);
     for (const resource of input?.resources ?? []) {
       const isApplied = wanted.get(resource.id) === hashOf(record.salt, resource.manifest);
-      if (isApplied || (resource.intent.hook && !found.has(resource.id))) found.set(resource.id, resource);
+      if (isApplied || (resource.directives.hook && !found.has(resource.id))) found.set(resource.id, resource);
       if (isApplied) wanted.delete(resource.id);
     }
     if (wanted.size === 0) break;

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
-import { faultOf, unlessForbidden } from '../model/api-error.js';
+import { faultOf, unlessForbidden } from '../kube/api-error.js';
+import { passingFaults } from '../kube/retry.js';
 import type { Address } from '../model/cluster.js';
 import { KplanError, warning } from '../model/diagnostic.js';
-import { passingFaults } from '../model/retry.js';
 import { acquireLock, type Holder, type Lock, lockAddress, lockHolder } from '../record/lock.js';
 import { type Connect, withConnections } from './connections.js';
 import { emitter } from './emitter.js';

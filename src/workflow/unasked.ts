@@ -1,8 +1,8 @@
-import { definedKinds } from '../model/defined-kinds.js';
+import { type JsonObject, objectsAt } from '../base/json.js';
+import { definedKinds } from '../kube/defined-kinds.js';
+import { uidOf } from '../kube/objects.js';
 import { type Diagnostic, warning } from '../model/diagnostic.js';
 import { formatKind, refOf } from '../model/id.js';
-import { type JsonObject, objectsAt } from '../model/json.js';
-import { uidOf } from '../model/ownership.js';
 import type { Plan } from '../model/plan.js';
 import { amend } from './amend.js';
 import type { Proposal } from './propose.js';

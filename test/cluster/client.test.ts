@@ -1,8 +1,8 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { textAt } from '../../src/base/json.js';
 import { Throttle } from '../../src/cluster/throttle.js';
-import { faultOf } from '../../src/model/api-error.js';
+import { faultOf } from '../../src/kube/api-error.js';
 import type { Cluster } from '../../src/model/cluster.js';
-import { textAt } from '../../src/model/json.js';
 import { type Call, scripted } from './support.js';
 
 const MAPS = { apiVersion: 'v1', kind: 'ConfigMap', namespace: 'n' };

@@ -1,9 +1,9 @@
 // A file means to kplan what it means to kubectl. `label --local` prints objects as kubectl read them.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { canonicalJson, parseJson } from '../../src/base/json.js';
+import { builtinKind } from '../../src/kube/kinds.js';
 import { parseDocuments } from '../../src/load/index.js';
-import { canonicalJson, parseJson } from '../../src/model/json.js';
-import { builtinKind } from '../../src/model/kinds.js';
 import { damagedYaml, emittedYaml, plainScalar, styledYaml } from '../load/yaml-samples.js';
 import { folder, sharedCluster } from './support/harness.js';
 

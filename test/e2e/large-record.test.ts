@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { connect } from '../../src/cluster/index.js';
-import { passingFaults } from '../../src/model/retry.js';
+import { passingFaults } from '../../src/kube/retry.js';
 import { newRecord } from '../../src/record/format.js';
 import { writeRecord } from '../../src/record/store.js';
 import { sharedCluster } from './support/harness.js';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { allowances } from '../../src/execute/allowance.js';
-import { ApiError, faultOf } from '../../src/model/api-error.js';
+import { ApiError, faultOf } from '../../src/kube/api-error.js';
 
 const RUNS = {
   nothing: [],

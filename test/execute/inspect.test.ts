@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { inspect } from '../../src/execute/inspect.js';
-import { ApiError } from '../../src/model/api-error.js';
+import { ApiError } from '../../src/kube/api-error.js';
 
 const NAMES = ['in-env', 'in-env-from', 'in-volume', 'in-projection'];
 const pod = {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { nudgeOverdueCrd } from '../../src/execute/nudge.js';
-import { PART_OF } from '../../src/model/ownership.js';
+import { PART_OF } from '../../src/ownership/marks.js';
 
 test.each([
   ['ours', 'Installing', 11_000, ['true', null]],

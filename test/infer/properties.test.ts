@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { findCycles } from '../../graph/cycles.js';
+import { withValue } from '../../src/base/json.js';
 import { inferGraph } from '../../src/infer/index.js';
-import { withValue } from '../../src/model/json.js';
 import { kettleCrd, load, mounts, object, rights, server, workload, yamlOf } from './support.js';
 
 const SIZE = 6;

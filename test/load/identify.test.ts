@@ -133,7 +133,7 @@ test('one hook written out for two phases runs in both, unless the copies differ
     object('v1 ServiceAccount', `name: a, annotations: {helm.sh/hook: ${phase}}`, rest);
   const { resources, diagnostics } = load(hook('pre-install') + hook('pre-delete'));
   expect(diagnostics).toEqual([]);
-  expect(resources.map(({ intent }) => intent.hook?.triggers.map(({ phase }) => phase))).toEqual([
+  expect(resources.map(({ directives }) => directives.hook?.triggers.map(({ phase }) => phase))).toEqual([
     ['pre-apply', 'pre-destroy'],
   ]);
   expect(load(hook('pre-install') + hook('pre-delete', 'secrets: []')).diagnostics).toMatchObject([

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { canonicalJson } from '../../src/base/json.js';
 import { parseDocuments } from '../../src/load/index.js';
 import { noUsage } from '../../src/load/limits.js';
 import { lineFinder } from '../../src/load/lines.js';
@@ -11,7 +12,6 @@ import { Fault, Unusual } from '../../src/load/syntax/fault.js';
 import { readJson } from '../../src/load/syntax/json.js';
 import { readQuickly } from '../../src/load/syntax/yaml-quick.js';
 import { readByReference } from '../../src/load/syntax/yaml-reference.js';
-import { canonicalJson } from '../../src/model/json.js';
 import { corpus } from '../support/corpus.js';
 import { damagedYaml, emittedYaml, styledYaml } from './yaml-samples.js';
 

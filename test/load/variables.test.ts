@@ -2,7 +2,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { identify, readSources } from '../../src/load/index.js';
-import { substitute } from '../../src/model/variables.js';
+import { substitute } from '../../src/load/syntax/variables.js';
 import { tree } from '../support/tree.js';
 
 const VARIABLES = { n: '3', tag: '1.10', on: 'false', mode: '0644', other: '${n}', money: "$& $1 $'", empty: '' };

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { matchFields, parseFieldPath } from '../../src/model/field-path.js';
-import { canonicalJson, valueAt } from '../../src/model/json.js';
+import { canonicalJson, valueAt } from '../../src/base/json.js';
+import { matchFields, parseFieldPath } from '../../src/kube/field-path.js';
 import { MASK } from '../../src/model/plan.js';
 import { estimatedChanges, updateChanges } from '../../src/plan/changes.js';
 import { diff } from '../../src/plan/diff.js';
-import { jsonObject } from '../model/any-json.js';
+import { jsonObject } from '../support/any-json.js';
 
 const changes = (before, after) => diff(before, after).map(({ change }) => change);
 const named = (...names) => names.map((name) => ({ name }));

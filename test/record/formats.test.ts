@@ -1,9 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { hashOf } from '../../src/model/hash.js';
-import { type JsonObject, withValue } from '../../src/model/json.js';
-import { applySetId, marksOf } from '../../src/model/ownership.js';
+import { hashOf, type JsonObject, withValue } from '../../src/base/json.js';
+import { applySetId, marksOf } from '../../src/ownership/marks.js';
 import { jobHash } from '../../src/plan/jobs.js';
 import { decodePlan, encodePlan, mapSecretValues } from '../../src/record/plan-file.js';
 import { listStacks, readInput, readRecord } from '../../src/record/store.js';

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { addressOf } from '../../src/model/cluster.js';
-import { withValue } from '../../src/model/json.js';
-import { passingFaults } from '../../src/model/retry.js';
+import { withValue } from '../../src/base/json.js';
+import { addressOf } from '../../src/kube/objects.js';
+import { passingFaults } from '../../src/kube/retry.js';
 import type { Work } from '../../src/model/work.js';
 import { secretAddress } from '../../src/record/blobs.js';
 import { newRecord } from '../../src/record/format.js';

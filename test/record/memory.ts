@@ -1,6 +1,7 @@
-import { ApiError } from '../../src/model/api-error.js';
-import { type Address, addressOf, type Cluster, type Removal, type Write } from '../../src/model/cluster.js';
-import { type JsonObject, objectAt, textAt, withValue } from '../../src/model/json.js';
+import { type JsonObject, objectAt, textAt, withValue } from '../../src/base/json.js';
+import { ApiError } from '../../src/kube/api-error.js';
+import { addressOf } from '../../src/kube/objects.js';
+import type { Address, Cluster, Removal, Write } from '../../src/model/cluster.js';
 
 /** Secrets and Leases of one namespace, with the server's checks of UID, version and size. */
 export class Memory {

@@ -1,6 +1,6 @@
-import { groupBy } from '../../model/group-by.js';
+import { groupBy } from '../../base/collections.js';
+import { isList, isObject, type Json, textAt } from '../../base/json.js';
 import { formatKind, parseKind } from '../../model/id.js';
-import { isList, isObject, type Json, textAt } from '../../model/json.js';
 import type { Resource } from '../../model/resource.js';
 import type { Catalog } from '../catalog.js';
 import { memoize } from '../collections.js';

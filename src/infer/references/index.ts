@@ -1,4 +1,4 @@
-import { isObject, type Json } from '../../model/json.js';
+import { isObject, type Json } from '../../base/json.js';
 import type { Catalog } from '../catalog.js';
 import { fieldsAt } from '../fields.js';
 import { placeOf } from '../places.js';

@@ -1,7 +1,7 @@
-import { groupBy } from '../../model/group-by.js';
+import { groupBy } from '../../base/collections.js';
+import { isObject, type JsonObject, objectAt, objectsAt, textAt } from '../../base/json.js';
+import { isKind } from '../../kube/kinds.js';
 import { parseId } from '../../model/id.js';
-import { isObject, type JsonObject, objectAt, objectsAt, textAt } from '../../model/json.js';
-import { isKind } from '../../model/kinds.js';
 import type { Resource } from '../../model/resource.js';
 import type { Catalog } from '../catalog.js';
 import { valuesAt } from '../fields.js';

@@ -1,5 +1,5 @@
+import { type Json, objectsAt, textAt, valueAt } from '../../base/json.js';
 import { parseKind } from '../../model/id.js';
-import { type Json, objectsAt, textAt, valueAt } from '../../model/json.js';
 import type { Catalog } from '../catalog.js';
 import { valuesAt } from '../fields.js';
 import { type Locate, placeOf } from '../places.js';

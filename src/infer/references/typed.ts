@@ -1,6 +1,6 @@
+import { type Json, textAt } from '../../base/json.js';
+import { builtinKinds } from '../../kube/kinds.js';
 import { formatKind, type GroupKind, parseKind, splitApiVersion } from '../../model/id.js';
-import { type Json, textAt } from '../../model/json.js';
-import { builtinKinds } from '../../model/kinds.js';
 import type { Resource } from '../../model/resource.js';
 import type { Catalog } from '../catalog.js';
 import { memoize } from '../collections.js';

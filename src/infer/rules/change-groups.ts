@@ -1,6 +1,6 @@
+import { append } from '../../base/collections.js';
 import { type Diagnostic, warning } from '../../model/diagnostic.js';
-import { append } from '../../model/group-by.js';
-import type { GroupRule } from '../../model/intent.js';
+import type { GroupRule } from '../../model/directives.js';
 import type { Resource } from '../../model/resource.js';
 import type { Context, Findings } from '../context.js';
 import { type Link, link } from '../link.js';
@@ -19,8 +19,8 @@ export function changeGroupRule({ catalog }: Context): Findings {
   const followers = new Map<string, Holder[]>();
   const diagnostics: Diagnostic[] = [];
   for (const resource of catalog.resources) {
-    for (const group of new Set(resource.intent.groups)) append(groups, group, resource);
-    for (const rule of resource.intent.groupRules) {
+    for (const group of new Set(resource.directives.groups)) append(groups, group, resource);
+    for (const rule of resource.directives.groupRules) {
       const { action, order, groupAction, group, source } = rule;
       const words = `${action} ${order} ${groupAction} ${group}`;
       if ((action === 'upsert') === (groupAction === 'upserting')) append(followers, words, { resource, rule });
@@ -44,7 +44,7 @@ export function changeGroupRule({ catalog }: Context): Findings {
 /** The edges of all the resources that have the rule `words`. A resource never waits for itself as a member. */
 function linksOf(words: string, holders: readonly Holder[], groups: ReadonlyMap<string, readonly Resource[]>): Link[] {
   const barrier = words.replaceAll('/', ':');
-  const insiders = holders.filter(({ resource, rule }) => resource.intent.groups.includes(rule.group));
+  const insiders = holders.filter(({ resource, rule }) => resource.directives.groups.includes(rule.group));
   let barrierBuilt = false;
   return holders.flatMap((holder) => {
     const { resource, rule } = holder;

@@ -1,5 +1,5 @@
+import { textAt } from '../../base/json.js';
 import { formatKind, splitApiVersion } from '../../model/id.js';
-import { textAt } from '../../model/json.js';
 import type { Context, Findings } from '../context.js';
 import { link } from '../link.js';
 import { placeOf } from '../places.js';

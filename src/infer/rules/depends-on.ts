@@ -13,7 +13,7 @@ export function dependsOnRule({ catalog, resolve, references }: Context): Findin
   );
 
   for (const resource of catalog.resources) {
-    for (const mention of resource.intent.dependsOn) {
+    for (const mention of resource.directives.dependsOn) {
       const found = resolve(resource, mention);
       if (found.type === 'ambiguous') {
         diagnostics.push(found.error);

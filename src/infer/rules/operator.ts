@@ -1,4 +1,4 @@
-import { append, groupBy } from '../../model/group-by.js';
+import { append, groupBy } from '../../base/collections.js';
 import { formatKind } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
 import { memoize } from '../collections.js';

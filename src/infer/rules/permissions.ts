@@ -1,6 +1,6 @@
-import { groupBy } from '../../model/group-by.js';
-import { textAt } from '../../model/json.js';
-import { isKind } from '../../model/kinds.js';
+import { groupBy } from '../../base/collections.js';
+import { textAt } from '../../base/json.js';
+import { isKind } from '../../kube/kinds.js';
 import type { Resource } from '../../model/resource.js';
 import { memoize } from '../collections.js';
 import type { Context, Findings } from '../context.js';

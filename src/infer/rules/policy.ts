@@ -1,5 +1,5 @@
-import { groupBy } from '../../model/group-by.js';
-import { textAt } from '../../model/json.js';
+import { groupBy } from '../../base/collections.js';
+import { textAt } from '../../base/json.js';
 import type { Resource } from '../../model/resource.js';
 import type { Catalog } from '../catalog.js';
 import type { Context, Findings } from '../context.js';

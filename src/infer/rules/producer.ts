@@ -1,8 +1,8 @@
+import { append, groupBy } from '../../base/collections.js';
+import { textAt } from '../../base/json.js';
 import type { LooseReference } from '../../model/dependency.js';
 import type { Source } from '../../model/diagnostic.js';
-import { append, groupBy } from '../../model/group-by.js';
 import { parseId } from '../../model/id.js';
-import { textAt } from '../../model/json.js';
 import type { Resource } from '../../model/resource.js';
 import type { Context, Findings } from '../context.js';
 import { type Link, link } from '../link.js';

@@ -1,6 +1,6 @@
 import { reachable } from '../../../graph/reach.js';
-import type { Intent } from '../../model/intent.js';
-import { textAt } from '../../model/json.js';
+import { textAt } from '../../base/json.js';
+import type { Directives } from '../../model/directives.js';
 import type { Resource } from '../../model/resource.js';
 import { memoize } from '../collections.js';
 import type { Context, Findings } from '../context.js';
@@ -19,8 +19,8 @@ const GENERIC =
 
 export function providerRule(context: Context, earlier: readonly Link[]): Findings {
   const { catalog, workloads, backendsOf } = context;
-  const marked = (facility: Intent['provides'][number], users: readonly Resource[]): Link[] => {
-    const providers = catalog.resources.filter(({ intent }) => intent.provides.includes(facility));
+  const marked = (facility: Directives['provides'][number], users: readonly Resource[]): Link[] => {
+    const providers = catalog.resources.filter(({ directives }) => directives.provides.includes(facility));
     if (providers.length === 0) return [];
     const own = reachable(
       providers.map(({ id }) => id),
@@ -47,7 +47,7 @@ export function providerRule(context: Context, earlier: readonly Link[]): Findin
   const balanced = catalog
     .ofKind('Service')
     .filter(({ manifest }) => textAt(manifest, 'spec', 'type') === 'LoadBalancer')
-    .filter((service) => !backendsOf(service).some(({ intent }) => intent.provides.includes('load-balancer')));
+    .filter((service) => !backendsOf(service).some(({ directives }) => directives.provides.includes('load-balancer')));
   return {
     links: [...marked('network', networked), ...marked('load-balancer', balanced), ...storageLinks(context, earlier)],
   };

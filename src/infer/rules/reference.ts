@@ -1,6 +1,6 @@
+import { builtinKind } from '../../kube/kinds.js';
 import type { Gate } from '../../model/dependency.js';
 import { formatKind } from '../../model/id.js';
-import { builtinKind } from '../../model/kinds.js';
 import type { Resource } from '../../model/resource.js';
 import type { Context, Findings } from '../context.js';
 import { link } from '../link.js';

@@ -1,4 +1,4 @@
-import { textAt, valueAt } from '../../model/json.js';
+import { textAt, valueAt } from '../../base/json.js';
 import type { Resource } from '../../model/resource.js';
 import { callFinder } from '../calls.js';
 import type { Context, Findings } from '../context.js';

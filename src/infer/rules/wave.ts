@@ -1,8 +1,8 @@
+import { blocksNextHook } from '../../annotations/hooks.js';
+import { compareText } from '../../base/collections.js';
+import { objectAt } from '../../base/json.js';
+import { isKind } from '../../kube/kinds.js';
 import type { Gate } from '../../model/dependency.js';
-import { compareText } from '../../model/id.js';
-import { blocksNextHook } from '../../model/intent.js';
-import { objectAt } from '../../model/json.js';
-import { isKind } from '../../model/kinds.js';
 import type { Resource } from '../../model/resource.js';
 import type { Context, Findings } from '../context.js';
 import { type Link, link } from '../link.js';
@@ -40,7 +40,9 @@ export function waveRule({ catalog }: Context, earlier: readonly Link[]): Findin
   const containers = new Set(earlier.filter(isStructural).map(({ prerequisite }) => prerequisite));
   const links = stages.flatMap((stage, index) => {
     const previous = stages[index - 1];
-    const chain = serialLinks(stage.members.filter(({ id, intent }) => intent.hook?.serial && !containers.has(id)));
+    const chain = serialLinks(
+      stage.members.filter(({ id, directives }) => directives.hook?.serial && !containers.has(id)),
+    );
     if (!previous) return chain;
     const barrier = { id: nameOf(previous) };
     return [

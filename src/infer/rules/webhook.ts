@@ -1,7 +1,7 @@
-import { groupBy } from '../../model/group-by.js';
+import { groupBy } from '../../base/collections.js';
+import { type Json, type JsonObject, objectAt, objectsAt, textAt } from '../../base/json.js';
+import { builtinKind } from '../../kube/kinds.js';
 import { formatKind } from '../../model/id.js';
-import { type Json, type JsonObject, objectAt, objectsAt, textAt } from '../../model/json.js';
-import { builtinKind } from '../../model/kinds.js';
 import type { Resource } from '../../model/resource.js';
 import { admissionMatcher, WEBHOOK_CONFIGURATIONS } from '../admission.js';
 import { memoize } from '../collections.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
+import { decodeText } from '../../base/encoding.js';
+import { type JsonObject, textAt } from '../../base/json.js';
 import { failure, isError } from '../../model/diagnostic.js';
-import { decodeText } from '../../model/encoding.js';
-import { type JsonObject, textAt } from '../../model/json.js';
 import type { ChartSpec } from '../../model/project.js';
 import { documentsIn } from '../folders.js';
 import { LIMITS, noUsage, type Usage } from '../limits.js';

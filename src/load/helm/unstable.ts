@@ -1,9 +1,9 @@
-import { readIntent } from '../../model/annotations.js';
+import { readDirectives } from '../../annotations/index.js';
+import { groupBy } from '../../base/collections.js';
+import { isList, isObject, type Json, valueAt } from '../../base/json.js';
+import { appendKey } from '../../kube/field-path.js';
 import { type Diagnostic, warning } from '../../model/diagnostic.js';
-import { appendKey } from '../../model/field-path.js';
-import { groupBy } from '../../model/group-by.js';
 import { formatId, refOf } from '../../model/id.js';
-import { isList, isObject, type Json, valueAt } from '../../model/json.js';
 import type { Document } from '../../model/resource.js';
 
 const MOST_OBJECTS = 10;
@@ -13,7 +13,7 @@ const MOST_FIELDS = 5;
 export function checkStable(label: string, first: readonly Document[], second: readonly Document[]): Diagnostic[] {
   const others = groupBy(second, idOf);
   // Test hooks often have random names, and are never applied.
-  const applied = first.filter(({ manifest, locate }) => readIntent(manifest, locate).intent.mode !== 'skip');
+  const applied = first.filter(({ manifest, locate }) => readDirectives(manifest, locate).directives.mode !== 'skip');
   const details = applied.flatMap((document) => {
     const other = others.get(idOf(document))?.shift();
     const fields = other ? differences(document.manifest, other.manifest, '') : ['metadata.name'];

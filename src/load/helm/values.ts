@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { isObject, type Json, type JsonObject, stringifyJson, valueAt } from '../../base/json.js';
+import { type Redact, redactor } from '../../kube/secrets.js';
 import { type Diagnostic, KplanError, throwIfErrors } from '../../model/diagnostic.js';
-import { isObject, type Json, type JsonObject, stringifyJson, valueAt } from '../../model/json.js';
 import type { ChartSpec } from '../../model/project.js';
-import { type Redact, redactor } from '../../model/secrets.js';
 import { contentOf } from '../files.js';
 import { LIMITS, pastLimit } from '../limits.js';
 import { parseValues } from '../parse.js';

@@ -1,9 +1,9 @@
+import { isList, isObject, type Json } from '../../base/json.js';
 import { type Diagnostic, warning } from '../../model/diagnostic.js';
-import { isList, isObject, type Json } from '../../model/json.js';
-import { plainValue, type Scalar } from '../../model/yaml-scalar.js';
 import { LIMITS, type Limit, pastLimit, type Usage } from '../limits.js';
 import { Fault, type Finding, invalidYaml } from './fault.js';
 import { CORE_TAG, keyOf, taggedValue } from './scalars.js';
+import { plainValue, type Scalar } from './yaml-scalar.js';
 
 export type Mapping = Record<string, Json>;
 

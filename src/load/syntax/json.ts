@@ -1,7 +1,7 @@
-import type { Json } from '../../model/json.js';
-import { narrowFloat, narrowInteger } from '../../model/yaml-scalar.js';
+import type { Json } from '../../base/json.js';
 import type { Builder, Mapping } from './builder.js';
 import { Unusual } from './fault.js';
+import { narrowFloat, narrowInteger } from './yaml-scalar.js';
 import { closingDoubleQuote } from './yaml-strings.js';
 
 const LITERAL = /true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?/y;

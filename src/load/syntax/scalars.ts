@@ -1,6 +1,7 @@
 // Tags and keys, as kubectl reads them.
-import { INT64, integerOf, narrowFloat, plainValue, type Scalar } from '../../model/yaml-scalar.js';
+
 import { invalidYaml } from './fault.js';
+import { INT64, integerOf, narrowFloat, plainValue, type Scalar } from './yaml-scalar.js';
 
 export const CORE_TAG = 'tag:yaml.org,2002:';
 

@@ -1,5 +1,5 @@
+import type { Json } from '../../base/json.js';
 import { problem } from '../../model/diagnostic.js';
-import type { Json } from '../../model/json.js';
 import { noUsage, type Usage } from '../limits.js';
 import { Builder, type Place } from './builder.js';
 import { Fault, type Finding, invalidYaml, Unusual } from './fault.js';

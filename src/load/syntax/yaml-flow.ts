@@ -1,5 +1,5 @@
 // The quick reader's bracketed collections, and the anchors, aliases and tags that any node may have.
-import type { Json } from '../../model/json.js';
+import type { Json } from '../../base/json.js';
 import type { Mapping } from './builder.js';
 import { type Cursor, skipSpace } from './cursor.js';
 import { Unusual } from './fault.js';

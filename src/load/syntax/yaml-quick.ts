@@ -1,4 +1,4 @@
-import type { Json } from '../../model/json.js';
+import type { Json } from '../../base/json.js';
 import type { Builder, Mapping } from './builder.js';
 import { type Cursor, columnOf, isBlank, skipSpace } from './cursor.js';
 import { Unusual } from './fault.js';

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import type * as Yaml from 'yaml';
-import { isList, isObject, type Json } from '../../model/json.js';
+import { isList, isObject, type Json } from '../../base/json.js';
 import { LIMITS, pastLimit } from '../limits.js';
 import type { Builder, Mapping } from './builder.js';
 import { Fault, invalidYaml } from './fault.js';

@@ -1,4 +1,4 @@
-import type { Json } from '../../model/json.js';
+import type { Json } from '../../base/json.js';
 import type { Builder } from './builder.js';
 import { Fault, invalidYaml, Unusual } from './fault.js';
 import { refine } from './yaml-errors.js';

@@ -1,5 +1,5 @@
 import { createServer } from 'node:https';
-import { type JsonObject, numberAt, objectAt, textAt } from '../../model/json.js';
+import { type JsonObject, numberAt, objectAt, textAt } from '../../base/json.js';
 import type { KeyPair } from '../certificates.js';
 import { mirror } from './mirror.js';
 import type { Tunnel } from './tunnel.js';

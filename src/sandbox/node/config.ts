@@ -1,4 +1,4 @@
-import { type JsonObject, objectsAt, textAt, valueAt } from '../../model/json.js';
+import { type JsonObject, objectsAt, textAt, valueAt } from '../../base/json.js';
 import { namespaceOf } from './objects.js';
 
 export type ConfigKind = 'secret' | 'configmap';

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { JsonObject } from '../../model/json.js';
+import type { JsonObject } from '../../base/json.js';
 import type { Api } from '../api.js';
 import { NODE_NAME, nameOf, namespaceOf, timestamp, uidOf } from './objects.js';
 

@@ -1,4 +1,4 @@
-import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt } from '../../model/json.js';
+import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt } from '../../base/json.js';
 import { hasLabels, nameOf } from './objects.js';
 import { quantity } from './quantity.js';
 

@@ -1,5 +1,5 @@
-import { type JsonObject, numberAt, textAt } from '../../model/json.js';
-import { isTerminating } from '../../model/ownership.js';
+import { type JsonObject, numberAt, textAt } from '../../base/json.js';
+import { isTerminating } from '../../kube/objects.js';
 import { type Recorder, recorder } from './events.js';
 import { NODE_NAME, pathOf, uidOf } from './objects.js';
 import { NO_OBSTACLES, obstacleFinder } from './obstacles.js';

@@ -1,4 +1,4 @@
-import { listAt, objectAt } from '../../model/json.js';
+import { listAt, objectAt } from '../../base/json.js';
 import { pathOf } from './objects.js';
 import { workQueue } from './queue.js';
 import type { World } from './world.js';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
-import type { JsonObject } from '../../model/json.js';
+import type { JsonObject } from '../../base/json.js';
 import type { KeyPair } from '../certificates.js';
 import type { Container } from './container.js';
 import { nameOf } from './objects.js';

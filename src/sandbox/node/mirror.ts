@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type JsonObject, objectAt, objectsAt, textAt } from '../../model/json.js';
+import { type JsonObject, objectAt, objectsAt, textAt } from '../../base/json.js';
 import { type Api, ApiError } from '../api.js';
 import { keyOf } from './objects.js';
 

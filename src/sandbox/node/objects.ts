@@ -1,4 +1,4 @@
-import { type JsonObject, objectAt, textAt } from '../../model/json.js';
+import { type JsonObject, objectAt, textAt } from '../../base/json.js';
 
 export const NODE_NAME = 'sandbox';
 

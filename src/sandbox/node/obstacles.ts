@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../model/json.js';
+import type { JsonObject } from '../../base/json.js';
 import { type ConfigKind, type ConfigNeed, configNeeds, shortfall } from './config.js';
 import { mirror } from './mirror.js';
 import { keyOf, namespaceOf, pathOf } from './objects.js';

@@ -1,4 +1,4 @@
-import { type JsonObject, numberAt, objectsAt } from '../../model/json.js';
+import { type JsonObject, numberAt, objectsAt } from '../../base/json.js';
 import { type Mirror, mirror } from './mirror.js';
 import { pathOf, timestamp } from './objects.js';
 import { workQueue } from './queue.js';

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { type JsonObject, numberAt, objectsAt } from '../../model/json.js';
+import { type JsonObject, numberAt, objectsAt } from '../../base/json.js';
 import type { Container, FinishedRun, Run } from './container.js';
 import { timestamp } from './objects.js';
 import { DEADLINE_MESSAGE, holdsUp, type PodState } from './pod.js';

@@ -1,5 +1,5 @@
-import { type JsonObject, numberAt, objectsAt, textAt } from '../../model/json.js';
-import { isTerminating } from '../../model/ownership.js';
+import { type JsonObject, numberAt, objectsAt, textAt } from '../../base/json.js';
+import { isTerminating } from '../../kube/objects.js';
 import { type Container, move, stopped, withImage } from './container.js';
 import type { PodEvent } from './events.js';
 import { nameOf, namespaceOf, uidOf } from './objects.js';

@@ -1,5 +1,5 @@
-import { type JsonObject, listAt, objectsAt, textAt } from '../../model/json.js';
-import { isTerminating } from '../../model/ownership.js';
+import { type JsonObject, listAt, objectsAt, textAt } from '../../base/json.js';
+import { isTerminating } from '../../kube/objects.js';
 import { recorder } from './events.js';
 import { misfit } from './fit.js';
 import { keyOf, NODE_NAME, nameOf, namespaceOf, pathOf, timestamp, uidOf } from './objects.js';

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../model/json.js';
+import type { JsonObject } from '../../base/json.js';
 import { annotationOf, namespaceOf } from './objects.js';
 
 /** How a pod behaves, as its `sandbox.kplan.dev/` annotations say. */

@@ -1,5 +1,5 @@
-import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt } from '../../model/json.js';
-import { isTerminating } from '../../model/ownership.js';
+import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt } from '../../base/json.js';
+import { isTerminating } from '../../kube/objects.js';
 import { matchesSelector } from './fit.js';
 import { annotationOf, NODE_NAME, nameOf, namespaceOf, pathOf, uidOf } from './objects.js';
 import { quantity } from './quantity.js';

@@ -1,4 +1,4 @@
-import { type JsonObject, objectAt } from '../../model/json.js';
+import { type JsonObject, objectAt } from '../../base/json.js';
 import type { Api } from '../api.js';
 import { type Mirror, mirror } from './mirror.js';
 import { hasLabels, namespaceOf } from './objects.js';

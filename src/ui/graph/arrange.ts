@@ -1,5 +1,5 @@
 import { Graph as DagreGraph, layout } from '@dagrejs/dagre';
-import { groupBy } from '../../model/group-by.js';
+import { groupBy } from '../../base/collections.js';
 import type { Bundle, Card } from './cards.js';
 
 const RANK_GAP = 76;

@@ -1,5 +1,5 @@
+import { groupBy } from '../../base/collections.js';
 import type { Dependency, Graph, GraphNode } from '../../model/dependency.js';
-import { groupBy } from '../../model/group-by.js';
 import { parseId } from '../../model/id.js';
 import { safeText } from '../safe-text.js';
 

@@ -1,6 +1,6 @@
+import { groupBy } from '../../base/collections.js';
 import type { Dependency, Graph, GraphNode } from '../../model/dependency.js';
 import { formatSource } from '../../model/diagnostic.js';
-import { groupBy } from '../../model/group-by.js';
 import { isBarrier } from '../../model/id.js';
 import { columnWidth, counted, joinLines } from '../layout.js';
 import { safeText } from '../safe-text.js';

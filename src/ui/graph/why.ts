@@ -1,6 +1,6 @@
+import { groupBy } from '../../base/collections.js';
 import type { Dependency, Graph, GraphNode } from '../../model/dependency.js';
 import { failure } from '../../model/diagnostic.js';
-import { groupBy } from '../../model/group-by.js';
 import { jsonDocument, sourceJson } from '../json-document.js';
 import { joinLines } from '../layout.js';
 import { safeText } from '../safe-text.js';

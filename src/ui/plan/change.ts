@@ -1,4 +1,4 @@
-import { type Json, stringifyJson } from '../../model/json.js';
+import { type Json, stringifyJson } from '../../base/json.js';
 import { type Change, MASK } from '../../model/plan.js';
 import { clip, counted } from '../layout.js';
 import { safeJson, safeText, visibleText } from '../safe-text.js';

@@ -1,5 +1,5 @@
 import { type StructuredPatchHunk as Hunk, structuredPatch } from 'diff';
-import type { Json } from '../../model/json.js';
+import type { Json } from '../../base/json.js';
 import type { Change } from '../../model/plan.js';
 
 const CONTEXT = 3;

@@ -1,4 +1,4 @@
-import { groupBy } from '../../model/group-by.js';
+import { groupBy } from '../../base/collections.js';
 import { type Plan, summarize } from '../../model/plan.js';
 import { clip, counted } from '../layout.js';
 import { safeText } from '../safe-text.js';

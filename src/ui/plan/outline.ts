@@ -1,4 +1,4 @@
-import { groupBy } from '../../model/group-by.js';
+import { groupBy } from '../../base/collections.js';
 import { parseId } from '../../model/id.js';
 import type { Action, Link, Plan, Step, Summary } from '../../model/plan.js';
 import { safeText } from '../safe-text.js';

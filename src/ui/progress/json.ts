@@ -1,4 +1,4 @@
-import type { WatchEvent } from '../../model/watch-event.js';
+import type { WatchEvent } from '../../model/event.js';
 import { safeJson } from '../safe-text.js';
 
 /** One event of a run or a watcher as one line. Like every view's result, it ends with a line break. */

@@ -1,4 +1,4 @@
-import { groupBy } from '../../model/group-by.js';
+import { groupBy } from '../../base/collections.js';
 import type { Link, Step } from '../../model/plan.js';
 import { indexSteps, type StepIndex, sectionTitle } from '../plan/outline.js';
 import { type Entry, entryOf, type RunState } from '../progress/state.js';

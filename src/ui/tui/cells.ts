@@ -2,8 +2,8 @@ import { stripVTControlCharacters } from 'node:util';
 import cliTruncate from 'cli-truncate';
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
+import { builtinKind } from '../../kube/kinds.js';
 import { formatId, parseId } from '../../model/id.js';
-import { builtinKind } from '../../model/kinds.js';
 import { completion, type RunState } from '../progress/state.js';
 import type { Style } from '../style.js';
 

@@ -1,0 +1,63 @@
+import type { Hook, HookTrigger } from '../model/directives.js';
+import { type AnnotationReader, chooseEach, merge } from './reading.js';
+
+/** `skip` is a hook that kplan never runs; `ordinary` is one that the graph makes needless. */
+type Meaning = HookTrigger | 'skip' | 'ordinary';
+
+export const OWN_HOOKS: Readonly<Record<string, Meaning>> = {
+  'pre-apply': { phase: 'pre-apply' },
+  'post-apply': { phase: 'post-apply' },
+  'pre-destroy': { phase: 'pre-destroy' },
+  'post-destroy': { phase: 'post-destroy' },
+  'on-failure': { phase: 'on-failure' },
+};
+
+export const ARGO_HOOKS: Readonly<Record<string, Meaning>> = {
+  PreSync: { phase: 'pre-apply' },
+  Sync: { phase: 'sync' },
+  PostSync: { phase: 'post-apply' },
+  SyncFail: { phase: 'on-failure' },
+  PreDelete: { phase: 'pre-destroy' },
+  PostDelete: { phase: 'post-destroy' },
+  Skip: 'skip',
+};
+
+export const HELM_HOOKS: Readonly<Record<string, Meaning>> = {
+  'pre-install': { phase: 'pre-apply', occasion: 'install' },
+  'pre-upgrade': { phase: 'pre-apply', occasion: 'upgrade' },
+  'pre-rollback': { phase: 'pre-apply', occasion: 'rollback' },
+  'pre-delete': { phase: 'pre-destroy' },
+  'post-install': { phase: 'post-apply', occasion: 'install' },
+  'post-upgrade': { phase: 'post-apply', occasion: 'upgrade' },
+  'post-rollback': { phase: 'post-apply', occasion: 'rollback' },
+  'post-delete': { phase: 'post-destroy' },
+  test: 'skip',
+  'test-success': 'skip',
+  'test-failure': 'skip',
+  'crd-install': 'ordinary',
+};
+
+/** Reads a list of hooks, unless the object also has one of the keys in `yieldsTo`. */
+export function hooks(
+  meanings: Readonly<Record<string, Meaning>>,
+  { serial = false, yieldsTo = [] }: { serial?: boolean; yieldsTo?: readonly string[] } = {},
+): AnnotationReader {
+  return (annotation) => {
+    if (yieldsTo.some(annotation.has)) return;
+    const chosen = new Set(chooseEach(annotation, meanings));
+    const triggers = [...chosen].filter((meaning) => typeof meaning === 'object');
+    if (triggers.length > 0) annotation.draft.hook = { triggers, serial, cleanUp: ['before-creation'] };
+    else if (chosen.has('skip')) merge(annotation.draft, { mode: 'skip' });
+  };
+}
+
+export function cleanUp(meanings: Readonly<Record<string, Hook['cleanUp'][number]>>): AnnotationReader {
+  return (annotation) => {
+    annotation.draft.cleanUp = [...new Set([...annotation.draft.cleanUp, ...chooseEach(annotation, meanings)])];
+  };
+}
+
+/** Helm lets the next hook start once this one is written, unless it is of one of these kinds. */
+export function blocksNextHook({ kind }: { readonly kind: string }): boolean {
+  return kind === 'Job' || kind === 'Pod' || kind === 'CustomResourceDefinition';
+}

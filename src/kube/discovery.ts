@@ -1,0 +1,13 @@
+import type { Collection, Discovery, ServedKind } from '../model/cluster.js';
+import { formatKind, type GroupKind, splitApiVersion } from '../model/id.js';
+
+/** The kind in exactly this version, if it is served. */
+export function servedAs(discovery: Discovery, { apiVersion, kind }: Collection): ServedKind | undefined {
+  const versions = discovery.kinds.get(formatKind({ group: splitApiVersion(apiVersion).group, kind }));
+  return versions?.find((served) => served.apiVersion === apiVersion);
+}
+
+/** The kind in the version that the server prefers. */
+export function served(discovery: Discovery, kind: GroupKind): ServedKind | undefined {
+  return discovery.kinds.get(formatKind(kind))?.[0];
+}

@@ -1,0 +1,78 @@
+import { type FieldPath, isList, isObject, type Json, valueAt } from '../base/json.js';
+
+/** Fields that tell the items of a list apart, in the order in which they are tried. */
+const ITEM_KEYS = ['name', 'mountPath', 'containerPort', 'port', 'topologyKey', 'ip'];
+
+/** The field by which every item of each of these lists has a label of its own. */
+export function itemKey(...lists: readonly (readonly Json[])[]): string | undefined {
+  return ITEM_KEYS.find((key) =>
+    lists.every((list) => {
+      const labels = list.map((item) => valueAt(item, key));
+      return (
+        labels.every((label) => label != null && typeof label !== 'object') && new Set(labels).size === list.length
+      );
+    }),
+  );
+}
+
+export function appendKey(path: string, key: string): string {
+  if (!/^[\w-]+$/.test(key)) return `${path}[${JSON.stringify(key)}]`;
+  return path ? `${path}.${key}` : key;
+}
+
+/** The steps of a path as the plan prints it: `spec.containers[web].image`, `metadata.labels["a.b/c"]`. */
+export function parseFieldPath(text: string): string[] {
+  const steps = text.matchAll(/\["((?:[^"\\]|\\.)*)"\]|\[([^\]]*)\]|([^.[]+)/g);
+  return Array.from(steps, ([, quoted, bracketed, plain]) =>
+    quoted === undefined ? (bracketed ?? plain ?? '') : unquote(quoted),
+  );
+}
+
+function unquote(text: string): string {
+  try {
+    return JSON.parse(`"${text}"`) as string;
+  } catch {
+    return text;
+  }
+}
+
+/** Where one field is in each of two documents, whose lists may be in different orders. */
+export interface Match {
+  readonly left: FieldPath | undefined;
+  readonly right: FieldPath | undefined;
+}
+
+/** Every field that `steps` names in either document. A step is a key, an item's label, an index or `*`. */
+export function matchFields(steps: readonly string[], left: Json, right: Json): Match[] {
+  let matches: Match[] = [{ left: [], right: [] }];
+  for (const step of steps) {
+    matches = matches.flatMap((match) => {
+      const [a, b] = [match.left && valueAt(left, ...match.left), match.right && valueAt(right, ...match.right)];
+      const key = itemKey(...[a, b].filter(isList));
+      const labels = step === '*' ? [...new Set([...labelsOf(a, key), ...labelsOf(b, key)])] : [step];
+      return labels
+        .map((label) => ({ left: descend(match.left, a, label, key), right: descend(match.right, b, label, key) }))
+        .filter((found) => found.left ?? found.right);
+    });
+  }
+  return matches;
+}
+
+function labelsOf(value: Json | undefined, key: string | undefined): string[] {
+  if (isList(value)) return value.map((item, index) => String(key ? valueAt(item, key) : index));
+  return isObject(value) ? Object.keys(value) : [];
+}
+
+function descend(
+  path: FieldPath | undefined,
+  value: Json | undefined,
+  label: string,
+  key?: string,
+): FieldPath | undefined {
+  let step: string | number = label;
+  if (isList(value)) {
+    const index = labelsOf(value, key).indexOf(label);
+    step = index < 0 ? Number(label) : index;
+  }
+  return path && valueAt(value, step) !== undefined ? [...path, step] : undefined;
+}

@@ -1,0 +1,32 @@
+import { type JsonObject, textAt } from '../base/json.js';
+import type { Address } from '../model/cluster.js';
+import { type Ref, splitApiVersion } from '../model/id.js';
+
+export function addressOf(object: JsonObject): Address {
+  return {
+    apiVersion: textAt(object, 'apiVersion') ?? '',
+    kind: textAt(object, 'kind') ?? '',
+    namespace: textAt(object, 'metadata', 'namespace') || undefined,
+    name: textAt(object, 'metadata', 'name') ?? '',
+  };
+}
+
+export function refAt({ apiVersion, kind, namespace, name }: Address): Ref {
+  return { group: splitApiVersion(apiVersion).group, kind, namespace, name };
+}
+
+export function namespaceAddress(name: string): Address {
+  return { apiVersion: 'v1', kind: 'Namespace', name };
+}
+
+export function uidOf(object: JsonObject | undefined): string | undefined {
+  return textAt(object, 'metadata', 'uid');
+}
+
+export function versionOf(object: JsonObject | undefined): string | undefined {
+  return textAt(object, 'metadata', 'resourceVersion');
+}
+
+export function isTerminating(live: JsonObject | undefined): boolean {
+  return textAt(live, 'metadata', 'deletionTimestamp') !== undefined;
+}

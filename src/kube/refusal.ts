@@ -1,0 +1,79 @@
+import type { FieldPath, JsonObject } from '../base/json.js';
+import { type Diagnostic, problem } from '../model/diagnostic.js';
+import { MASK } from '../model/plan.js';
+import type { Document } from '../model/resource.js';
+import { type ApiError, type Fault, faultOf, lacksRight } from './api-error.js';
+import { matchFields, parseFieldPath } from './field-path.js';
+import { isSecret, type Redact } from './secrets.js';
+
+const HINTS: Partial<Record<Fault, string>> = {
+  forbidden: 'ask for that right, or use a context that has it',
+  unauthorized: 'log in again',
+  quota: 'raise the quota, or ask for less',
+  'webhook unreachable': "check that the webhook's backend is running",
+  'kind not served': 'check that its CRD is installed, and that whatever should install it is running',
+  'connection lost': 'check the connection to the cluster, and run again',
+};
+
+/** The server's refusal of a manifest, as one diagnostic for each field that it names. Secrets stay out of them. */
+export function explainRefusal(
+  error: ApiError,
+  resource: string,
+  document: Partial<Document>,
+  redact: Redact,
+): Diagnostic[] {
+  const { manifest = {}, source, locate } = document;
+  const clean = (text: string): string => redact(isSecret(manifest) ? withoutValues(text) : text);
+  const at = (field: string): Pick<Diagnostic, 'resource' | 'source'> => ({
+    resource,
+    source: locate?.(pathIn(manifest, field)) ?? source,
+  });
+  const fault = faultOf(error) ?? 'invalid';
+  const typed = /failed to create typed patch object \(.*?\): (?:errors:\s*)?(.*)/s.exec(error.message)?.[1];
+  if (typed) {
+    return typed.split('\n').map((line) => {
+      const [, raw = '', complaint = line] = /^\s*\.(.*?): (.*)/.exec(line) ?? [];
+      const field = raw.replace(/\[\w+="?([^\]",]*)"?[^\]]*\]/g, '[$1]');
+      if (complaint === 'field not declared in schema') {
+        return problem('unknown-field', `unknown field ${field}`, {
+          ...at(field),
+          hint: 'check its spelling and its indentation',
+        });
+      }
+      const plain = complaint.replace(/&value\.value\w+\{Value:(.*)\}/, '$1');
+      return problem('invalid-object', clean(`${field}: ${plain}`), at(field));
+    });
+  }
+  const causes = fault === 'invalid' ? error.causes.filter(({ field }) => field) : [];
+  if (causes.length > 0) {
+    const lines = new Map(causes.map(({ field, message }) => [`${field}: ${brief(message)}`, field]));
+    return [...lines].map(([line, field]) => problem('invalid-object', clean(line), at(field)));
+  }
+  // Admission plugins answer 403 too, and no right would help there.
+  const hint = fault === 'forbidden' && !lacksRight(error) ? undefined : HINTS[fault];
+  const code = fault === 'invalid' ? 'invalid-object' : fault.replaceAll(' ', '-');
+  return [problem(code, clean(error.message), { resource, source, hint })];
+}
+
+/** The server prints a whole structure where a large field is refused. */
+function brief(message: string): string {
+  return message.replace(/^Invalid value: .{200,}: ([^:]+)$/s, '$1');
+}
+
+/** Too short a value for the redactor is still a value. */
+function withoutValues(text: string): string {
+  return text.replace(/(Invalid value: |got ).*?(: [a-z]|$)/gs, `$1${MASK}$2`);
+}
+
+/** The longest start of a field's path that the manifest has. Keys with dots in them are tried whole. */
+function pathIn(manifest: JsonObject, field: string): FieldPath {
+  const steps = parseFieldPath(field);
+  for (let length = steps.length; length > 0; length--) {
+    const start = steps.slice(0, length - 1);
+    for (const last of [steps.slice(length - 1).join('.'), steps[length - 1] ?? '']) {
+      const found = matchFields([...start, last], manifest, {})[0]?.left;
+      if (found) return found;
+    }
+  }
+  return [];
+}

@@ -1,0 +1,24 @@
+import { type JsonObject, objectAt, objectsAt, textAt, textsAt } from '../base/json.js';
+
+/** Whether labels satisfy a `{matchLabels, matchExpressions}` selector. An empty one matches everything. */
+export function matchesSelector(labelSelector: JsonObject, labels: JsonObject): boolean {
+  return (
+    Object.entries(objectAt(labelSelector, 'matchLabels')).every(([key, value]) => textAt(labels, key) === value) &&
+    objectsAt(labelSelector, 'matchExpressions').every((expression) => {
+      const value = textAt(labels, textAt(expression, 'key') ?? '');
+      const listed = value !== undefined && textsAt(expression, 'values').includes(value);
+      switch (expression.operator) {
+        case 'In':
+          return listed;
+        case 'NotIn':
+          return !listed;
+        case 'Exists':
+          return value !== undefined;
+        case 'DoesNotExist':
+          return value === undefined;
+        default:
+          return false;
+      }
+    })
+  );
+}

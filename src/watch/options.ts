@@ -1,0 +1,28 @@
+import type { WatchBody, WatchEvent } from '../model/event.js';
+import type { PlanningOptions, RunOptions, StackOptions } from '../workflow/options.js';
+
+/** It takes no consents: what needs one is left to a person. */
+export interface WatchOptions
+  extends StackOptions,
+    Pick<PlanningOptions, 'createNamespace' | 'prune' | 'restartOnChange'>,
+    Pick<RunOptions, 'timeoutMs' | 'patienceMs' | 'concurrency'> {
+  /** Without it drift is only reported, and nothing at all is written. */
+  readonly heal?: boolean;
+  /** Between two full passes. */
+  readonly intervalMs?: number;
+  readonly onEvent: (event: WatchEvent) => void;
+  readonly signal: AbortSignal;
+}
+
+/** With no stack, the event is about all of them. */
+export type Emit = (body: WatchBody, stack?: string) => void;
+
+/** An object or a step among those of all the stacks. A stack's name holds no space. */
+export function keyOf(stack: string, id: string): string {
+  return `${stack} ${id}`;
+}
+
+export function splitKey(key: string): [stack: string, id: string] {
+  const space = key.indexOf(' ');
+  return [key.slice(0, space), key.slice(space + 1)];
+}

@@ -1,0 +1,137 @@
+import { realpathSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
+import pMap from 'p-map';
+import { hashOf } from '../base/json.js';
+import { sourcePaths } from '../load/index.js';
+import { type Diagnostic, isError, KplanError, problem } from '../model/diagnostic.js';
+import type { Resource } from '../model/resource.js';
+import { commitOf } from '../workflow/commit.js';
+import { type Connect, explained } from '../workflow/connections.js';
+import { type Declared, declare, projectFile } from '../workflow/declared.js';
+import { readInputs } from '../workflow/input.js';
+import type { StackOptions } from '../workflow/options.js';
+import { locate, type Stack, withRecord } from '../workflow/stack.js';
+import { Files } from './files.js';
+
+/** Files are read once they have been still this long, and believed to lack an object after much longer. */
+const SETTLE_MS = 750;
+const PRUNE_SETTLE_MS = 5000;
+
+/** The whole of the sources, as they were at one moment at which they had no error. */
+export interface Snapshot {
+  readonly declared: Declared;
+  /** Their records are of that moment too. */
+  readonly stacks: readonly Stack[];
+  /** By stack, then by id. */
+  readonly resources: ReadonlyMap<string, ReadonlyMap<string, Resource>>;
+  readonly digest: string;
+  readonly commit?: string;
+  readonly warnings: readonly Diagnostic[];
+  /** Why what it lacks must not be pruned. */
+  readonly gaps: readonly Diagnostic[];
+}
+
+/** A cluster that could not be connected to. The connections remember that, so they must be opened anew. */
+export class Unconnected extends KplanError {}
+
+/** Reads the sources, but never while they are being written. */
+export class Sources {
+  readonly #options: StackOptions;
+  readonly #files = new Files();
+  readonly #fixed: readonly string[];
+  #readStamp: string | undefined;
+  #first: Declared | undefined;
+
+  constructor(options: StackOptions) {
+    const { host, varFiles = [] } = options;
+    const project = projectFile(options);
+    this.#options = { ...options, project };
+    this.#fixed = [...(project === undefined ? [] : [project]), ...varFiles].map((path) => resolve(host.cwd, path));
+    this.#files.follow(this.#fixed);
+  }
+
+  /** `changed` since the last read. */
+  state(): 'moving' | 'changed' | 'same' {
+    this.#files.look('if due');
+    if (this.#files.stillMs < SETTLE_MS) return 'moving';
+    return this.#files.stamp === this.#readStamp ? 'same' : 'changed';
+  }
+
+  /** How much longer the files must stay as they were read before a delete may rest on them. */
+  pruneDelayMs(): number {
+    this.#files.look('now');
+    return this.#files.stamp === this.#readStamp ? Math.max(0, PRUNE_SETTLE_MS - this.#files.stillMs) : PRUNE_SETTLE_MS;
+  }
+
+  /** Undefined if a file changed meanwhile. Throws what is wrong with them. */
+  async read(connect: Connect): Promise<Snapshot | undefined> {
+    const files = this.#files;
+    let stamp = files.stamp;
+    const isStill = (): boolean => {
+      files.look('now');
+      return files.stamp === stamp && files.stillMs >= SETTLE_MS;
+    };
+    try {
+      const declared = await this.#declare();
+      if (!isStill()) return undefined;
+      const { cwd } = this.#options.host;
+      const sources = declared.chosen.flatMap((stack) => stack.sources);
+      const paths = sourcePaths(sources, cwd).map((path) => resolve(cwd, path));
+      files.follow([...this.#fixed, ...paths]);
+      stamp = files.stamp;
+      const snapshot = await this.#load(declared, connect, paths);
+      if (!isStill()) return undefined;
+      this.#first ??= declared;
+      this.#readStamp = stamp;
+      return snapshot;
+    } catch (error) {
+      if (!isStill()) return undefined;
+      this.#readStamp = stamp;
+      throw error;
+    }
+  }
+
+  /** Derived names are kept, since they follow the real path, which git-sync changes with every commit. */
+  async #declare(): Promise<Declared> {
+    const first = this.#first;
+    const stacks = first && first.file === undefined ? first.chosen.map(({ name }) => name) : this.#options.stacks;
+    const declared = await declare({ ...this.#options, stacks }, 'apply');
+    return { ...declared, project: first?.project ?? declared.project };
+  }
+
+  async #load(declared: Declared, connect: Connect, paths: readonly string[]): Promise<Snapshot> {
+    const options = this.#options;
+    const located = await pMap(declared.chosen, (config) => locate(config, options, connect)).catch((thrown) => {
+      const error = explained(thrown);
+      throw error instanceof KplanError ? new Unconnected(error.diagnostics) : error;
+    });
+    await Promise.all(located.map(({ cluster }) => cluster.discover({ refresh: true })));
+    const stacks = await pMap(located, withRecord, { concurrency: 16 });
+    const inputs = await readInputs(stacks, options.host);
+    const diagnostics = inputs.flatMap((input) => input.diagnostics);
+    if (diagnostics.some(isError)) throw new KplanError(diagnostics);
+    const gaps = [
+      ...diagnostics.filter(({ code }) => code === 'empty-source').map(({ message }) => message),
+      ...this.#files.empty.map((path) => `${relative(options.host.cwd, path)} is empty`),
+    ];
+    const hint = 'to prune what it held, remove it';
+    const resources = inputs.map((input) => new Map(input.resources.map((resource) => [resource.id, resource])));
+    return {
+      declared,
+      stacks,
+      resources: new Map(stacks.map(({ key }, index) => [key.name, resources[index] ?? new Map()])),
+      digest: hashOf(
+        '',
+        inputs.map((input) => input.resources.map(({ manifest }) => manifest)),
+      ),
+      commit: (await commitOf(options)) ?? worktreeCommit([...this.#fixed, ...paths][0]),
+      warnings: diagnostics,
+      gaps: gaps.map((gap) => problem('empty-input', `${gap}, so nothing is applied or pruned`, { hint })),
+    };
+  }
+}
+
+/** git-sync names each checkout after its commit, and the container beside it may have no git. */
+function worktreeCommit(path: string | undefined): string | undefined {
+  return path && /\/\.worktrees\/([\da-f]{40,64})(?:\/|$)/.exec(realpathSync(path))?.[1];
+}
