@@ -47,9 +47,10 @@ const imports = ['cmd', 'graph', 'src']
   );
 
 test.each(Object.entries(MAY_IMPORT))('%s imports only %j', (part, allowed) => {
-  const own = imports.filter(({ file, local }) => local && within(file, part));
+  const own = imports.filter(({ file }) => within(file, part));
   expect(own.length).toBeGreaterThan(0);
-  expect(own.filter(({ target }) => ![part, ...allowed].some((folder) => within(target, folder)))).toEqual([]);
+  const isAllowed = (target) => [part, ...allowed].some((folder) => within(target, folder));
+  expect(own.filter(({ target, local }) => local && !isAllowed(target))).toEqual([]);
 });
 
 test('the workflow imports no view and no command', () => {
