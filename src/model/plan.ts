@@ -94,3 +94,8 @@ export function hasChanges(plan: Plan): boolean {
   const { unchanged: _, ...changes } = summarize(plan.steps);
   return Object.values(changes).some((count) => count > 0);
 }
+
+/** Tells a step, a barrier or an object from its namesakes in the other stacks of a run. */
+export function stepKey(stack: string, id: string): string {
+  return `${stack} ${id}`;
+}
