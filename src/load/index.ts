@@ -1,3 +1,3 @@
-export { identify } from './identify.js';
-export { parseDocuments } from './parse.js';
-export { readSources, sourcePaths } from './read.js';
+export { identify } from './objects/identify.js';
+export { parseDocuments } from './objects/parse.js';
+export { readSources, sourcePaths } from './sources/read.js';

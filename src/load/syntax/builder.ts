@@ -1,7 +1,7 @@
 import { isList, isObject, type Json } from '../../base/json.js';
 import { type Diagnostic, warning } from '../../model/diagnostic.js';
-import { LIMITS, type Limit, pastLimit, type Usage } from '../limits.js';
 import { Fault, type Finding, invalidYaml } from './fault.js';
+import { LIMITS, type Limit, pastLimit, type Usage } from './limits.js';
 import { CORE_TAG, keyOf, taggedValue } from './scalars.js';
 import { plainValue, type Scalar } from './yaml-scalar.js';
 

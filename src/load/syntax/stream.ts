@@ -1,9 +1,9 @@
 import type { Json } from '../../base/json.js';
 import { problem } from '../../model/diagnostic.js';
-import { noUsage, type Usage } from '../limits.js';
 import { Builder, type Place } from './builder.js';
 import { Fault, type Finding, invalidYaml, Unusual } from './fault.js';
 import { readJson } from './json.js';
+import { noUsage, type Usage } from './limits.js';
 import { readYaml } from './yaml.js';
 
 /** One document of a file. Every offset in it counts from `start`. */

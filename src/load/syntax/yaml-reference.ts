@@ -1,9 +1,9 @@
 import { createRequire } from 'node:module';
 import type * as Yaml from 'yaml';
 import { isList, isObject, type Json } from '../../base/json.js';
-import { LIMITS, pastLimit } from '../limits.js';
 import type { Builder, Mapping } from './builder.js';
 import { Fault, invalidYaml } from './fault.js';
+import { LIMITS, pastLimit } from './limits.js';
 import { CORE_TAG, keyOf } from './scalars.js';
 import { explain } from './yaml-errors.js';
 import { readQuoted } from './yaml-strings.js';

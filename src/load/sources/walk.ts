@@ -1,9 +1,9 @@
 import { readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { compareText } from '../base/collections.js';
-import { nearest } from '../base/nearest.js';
-import { type Diagnostic, messageOf, problem, type Source, warning } from '../model/diagnostic.js';
-import type { ChartSpec, SourceSpec } from '../model/project.js';
+import { compareText } from '../../base/collections.js';
+import { nearest } from '../../base/nearest.js';
+import { type Diagnostic, messageOf, problem, type Source, warning } from '../../model/diagnostic.js';
+import type { ChartSpec, SourceSpec } from '../../model/project.js';
 import { rendererOf } from './folders.js';
 
 interface Found {

@@ -1,7 +1,7 @@
-import { type JsonObject, objectsAt, textAt, valueAt } from '../base/json.js';
-import { builtinKind } from '../kube/kinds.js';
-import { formatKind, type GroupKind, type Ref, refOf, splitApiVersion } from '../model/id.js';
-import type { Document } from '../model/resource.js';
+import { type JsonObject, objectsAt, textAt, valueAt } from '../../base/json.js';
+import { builtinKind } from '../../kube/kinds.js';
+import { formatKind, type GroupKind, type Ref, refOf, splitApiVersion } from '../../model/id.js';
+import type { Document } from '../../model/resource.js';
 
 /** A kind that an object in the input brings into being. */
 export interface Definition extends GroupKind {

@@ -1,10 +1,10 @@
-import { readDirectives } from '../../annotations/index.js';
-import { groupBy } from '../../base/collections.js';
-import { isList, isObject, type Json, valueAt } from '../../base/json.js';
-import { appendKey } from '../../kube/field-path.js';
-import { type Diagnostic, warning } from '../../model/diagnostic.js';
-import { formatId, refOf } from '../../model/id.js';
-import type { Document } from '../../model/resource.js';
+import { readDirectives } from '../../../annotations/index.js';
+import { groupBy } from '../../../base/collections.js';
+import { isList, isObject, type Json, valueAt } from '../../../base/json.js';
+import { appendKey } from '../../../kube/field-path.js';
+import { type Diagnostic, warning } from '../../../model/diagnostic.js';
+import { formatId, refOf } from '../../../model/id.js';
+import type { Document } from '../../../model/resource.js';
 
 const MOST_OBJECTS = 10;
 const MOST_FIELDS = 5;

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { stripVTControlCharacters } from 'node:util';
-import { type Detail, type Diagnostic, failure, KplanError, messageOf, warning } from '../model/diagnostic.js';
-import { LIMITS, pastLimit } from './limits.js';
+import { type Detail, type Diagnostic, failure, KplanError, messageOf, warning } from '../../model/diagnostic.js';
+import { LIMITS, pastLimit } from '../syntax/limits.js';
 import type { Reading } from './reading.js';
 
 /** One run of one of the user's programs. */

@@ -1,10 +1,10 @@
-import { readDirectives } from '../annotations/index.js';
-import { compareText } from '../base/collections.js';
-import { textAt } from '../base/json.js';
-import { isKind } from '../kube/kinds.js';
-import { type Diagnostic, isError, problem } from '../model/diagnostic.js';
-import { formatId, type GroupKind, type Ref, refOf } from '../model/id.js';
-import type { Document, Resource } from '../model/resource.js';
+import { readDirectives } from '../../annotations/index.js';
+import { compareText } from '../../base/collections.js';
+import { textAt } from '../../base/json.js';
+import { isKind } from '../../kube/kinds.js';
+import { type Diagnostic, isError, problem } from '../../model/diagnostic.js';
+import { formatId, type GroupKind, type Ref, refOf } from '../../model/id.js';
+import type { Document, Resource } from '../../model/resource.js';
 import { checkEncryption, checkLabels, checkName, checkType, isPathSegment } from './checks.js';
 import { dropDuplicates } from './duplicates.js';
 import { normalize } from './normalize.js';

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
-import { decodeText } from '../../base/encoding.js';
-import { type JsonObject, textAt } from '../../base/json.js';
-import { failure, isError } from '../../model/diagnostic.js';
-import type { ChartSpec } from '../../model/project.js';
+import { decodeText } from '../../../base/encoding.js';
+import { type JsonObject, textAt } from '../../../base/json.js';
+import { failure, isError } from '../../../model/diagnostic.js';
+import type { ChartSpec } from '../../../model/project.js';
+import { type Parsed, parseValues, parseWithin } from '../../objects/parse.js';
+import { LIMITS, noUsage, type Usage } from '../../syntax/limits.js';
 import { documentsIn } from '../folders.js';
-import { LIMITS, noUsage, type Usage } from '../limits.js';
-import { type Parsed, parseValues, parseWithin } from '../parse.js';
 import { type Output, printedNothing, remarksOf, runProgram } from '../program.js';
 import { joined, type Reading, refused } from '../reading.js';
 import { type Chart, withChart } from './fetch.js';

@@ -1,8 +1,8 @@
-import { readDirectives } from '../annotations/index.js';
-import { append } from '../base/collections.js';
-import { canonicalJson, type JsonObject, textAt, withValue } from '../base/json.js';
-import { type Diagnostic, problem } from '../model/diagnostic.js';
-import type { Resource } from '../model/resource.js';
+import { readDirectives } from '../../annotations/index.js';
+import { append } from '../../base/collections.js';
+import { canonicalJson, type JsonObject, textAt, withValue } from '../../base/json.js';
+import { type Diagnostic, problem } from '../../model/diagnostic.js';
+import type { Resource } from '../../model/resource.js';
 
 /** Annotations that list a hook's phases, and those that only tune it. */
 const PHASE_KEYS = ['helm.sh/hook', 'argocd.argoproj.io/hook', 'kplan.dev/hook'];

@@ -1,12 +1,12 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { isObject, type Json, type JsonObject, stringifyJson, valueAt } from '../../base/json.js';
-import { type Redact, redactor } from '../../kube/secrets.js';
-import { type Diagnostic, KplanError, throwIfErrors } from '../../model/diagnostic.js';
-import type { ChartSpec } from '../../model/project.js';
+import { isObject, type Json, type JsonObject, stringifyJson, valueAt } from '../../../base/json.js';
+import { type Redact, redactor } from '../../../kube/secrets.js';
+import { type Diagnostic, KplanError, throwIfErrors } from '../../../model/diagnostic.js';
+import type { ChartSpec } from '../../../model/project.js';
+import { parseValues } from '../../objects/parse.js';
+import { LIMITS, pastLimit } from '../../syntax/limits.js';
 import { contentOf } from '../files.js';
-import { LIMITS, pastLimit } from '../limits.js';
-import { parseValues } from '../parse.js';
 import { type Reading, withVariables } from '../reading.js';
 import { CIPHERTEXT, decrypt, isEncrypted } from '../sops.js';
 import { inaccessible } from '../walk.js';

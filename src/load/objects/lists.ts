@@ -1,6 +1,6 @@
-import { type FieldPath, isList, isObject, type Json, type JsonObject, listAt, valueAt } from '../base/json.js';
-import { builtinKind } from '../kube/kinds.js';
-import { refOf } from '../model/id.js';
+import { type FieldPath, isList, isObject, type Json, type JsonObject, listAt, valueAt } from '../../base/json.js';
+import { builtinKind } from '../../kube/kinds.js';
+import { refOf } from '../../model/id.js';
 
 export interface Item {
   readonly value: Json;

@@ -1,9 +1,9 @@
-import { isObject, type JsonObject, textAt } from '../base/json.js';
-import type { Diagnostic } from '../model/diagnostic.js';
-import type { Host } from '../model/host.js';
-import { LIMITS, pastLimit, type Usage } from './limits.js';
-import type { Parsed } from './parse.js';
-import { substitute, type Variables } from './syntax/variables.js';
+import { isObject, type JsonObject, textAt } from '../../base/json.js';
+import type { Diagnostic } from '../../model/diagnostic.js';
+import type { Host } from '../../model/host.js';
+import type { Parsed } from '../objects/parse.js';
+import { LIMITS, pastLimit, type Usage } from '../syntax/limits.js';
+import { substitute, type Variables } from '../syntax/variables.js';
 
 /** What a chart is told about the cluster. */
 export interface Capabilities {

@@ -1,8 +1,8 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { isList, isObject, type Json, type JsonObject } from '../base/json.js';
-import { refOf } from '../model/id.js';
-import { parseValues } from './parse.js';
+import { isList, isObject, type Json, type JsonObject } from '../../base/json.js';
+import { refOf } from '../../model/id.js';
+import { parseValues } from '../objects/parse.js';
 
 export const KUSTOMIZE_GROUP = 'kustomize.config.k8s.io';
 

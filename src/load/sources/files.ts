@@ -1,8 +1,8 @@
 import { createReadStream, readFileSync } from 'node:fs';
-import { KplanError } from '../model/diagnostic.js';
-import type { Host } from '../model/host.js';
-import { LIMITS, pastLimit } from './limits.js';
-import { type Parsed, parseWithin } from './parse.js';
+import { KplanError } from '../../model/diagnostic.js';
+import type { Host } from '../../model/host.js';
+import { type Parsed, parseWithin } from '../objects/parse.js';
+import { LIMITS, pastLimit } from '../syntax/limits.js';
 import { type Reading, withVariables } from './reading.js';
 import { type Content, decryptDocuments, isEncrypted } from './sops.js';
 import { sift } from './strays.js';

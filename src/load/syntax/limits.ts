@@ -1,4 +1,4 @@
-import { type Diagnostic, problem, type Source } from '../model/diagnostic.js';
+import { type Diagnostic, problem, type Source } from '../../model/diagnostic.js';
 
 const MIB = 1024 * 1024;
 

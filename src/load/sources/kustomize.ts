@@ -1,8 +1,8 @@
 import { realpathSync } from 'node:fs';
-import { append } from '../base/collections.js';
-import { type Diagnostic, isError, problem } from '../model/diagnostic.js';
+import { append } from '../../base/collections.js';
+import { type Diagnostic, isError, problem } from '../../model/diagnostic.js';
+import { type Parsed, parseWithin } from '../objects/parse.js';
 import { inputsOf } from './folders.js';
-import { type Parsed, parseWithin } from './parse.js';
 import { printedNothing, remarksOf, runProgram } from './program.js';
 import { joined, type Reading, refused, withVariables } from './reading.js';
 import type { Entry } from './walk.js';

@@ -1,14 +1,14 @@
 // What must hold before a document can be given an id. Everything else is for the server to judge.
 
-import { type FieldPath, isList, isObject, type Json, type JsonObject, objectAt, valueAt } from '../base/json.js';
-import { nearest } from '../base/nearest.js';
-import { builtinKind, isKind } from '../kube/kinds.js';
-import { type Diagnostic, problem } from '../model/diagnostic.js';
-import type { Directives } from '../model/directives.js';
-import { formatKind, refOf } from '../model/id.js';
-import type { Document } from '../model/resource.js';
-import { KUSTOMIZE_GROUP } from './folders.js';
-import { needsDecrypting } from './sops.js';
+import { type FieldPath, isList, isObject, type Json, type JsonObject, objectAt, valueAt } from '../../base/json.js';
+import { nearest } from '../../base/nearest.js';
+import { builtinKind, isKind } from '../../kube/kinds.js';
+import { type Diagnostic, problem } from '../../model/diagnostic.js';
+import type { Directives } from '../../model/directives.js';
+import { formatKind, refOf } from '../../model/id.js';
+import type { Document } from '../../model/resource.js';
+import { KUSTOMIZE_GROUP } from '../sources/folders.js';
+import { needsDecrypting } from '../sources/sops.js';
 
 const TYPE_FIELDS = [
   { field: 'apiVersion', form: /^(?:[\w.-]+\/)?[\w-]+$/, example: '"v1" or "apps/v1"' },

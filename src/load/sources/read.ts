@@ -1,13 +1,13 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { type Diagnostic, isError, KplanError, warning } from '../model/diagnostic.js';
-import { isLocalChart, type SourceSpec } from '../model/project.js';
+import { type Diagnostic, isError, KplanError, warning } from '../../model/diagnostic.js';
+import { isLocalChart, type SourceSpec } from '../../model/project.js';
+import type { Parsed } from '../objects/parse.js';
+import { LIMITS, noUsage, pastLimit } from '../syntax/limits.js';
 import { readManifests } from './files.js';
 import { inputsOf } from './folders.js';
 import { renderChart } from './helm/render.js';
 import { checkBases, renderOverlay } from './kustomize.js';
-import { LIMITS, noUsage, pastLimit } from './limits.js';
-import type { Parsed } from './parse.js';
 import { type Capabilities, joined, type Reading, refused, type SourceContext } from './reading.js';
 import { type Entry, walk } from './walk.js';
 

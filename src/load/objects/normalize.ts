@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, objectAt } from '../base/json.js';
+import { type Json, type JsonObject, objectAt } from '../../base/json.js';
 
 /** What `kubectl get -o yaml` adds to the metadata that was applied. */
 const SERVER_METADATA = new Set([

@@ -1,10 +1,10 @@
-import { canonicalJson, type JsonObject, valueAt } from '../base/json.js';
-import { isSecret } from '../kube/secrets.js';
-import { type Diagnostic, warning } from '../model/diagnostic.js';
-import { formatKind, refOf } from '../model/id.js';
-import type { Document } from '../model/resource.js';
-import { noUsage } from './limits.js';
-import { type Parsed, parseValues, parseWithin } from './parse.js';
+import { canonicalJson, type JsonObject, valueAt } from '../../base/json.js';
+import { isSecret } from '../../kube/secrets.js';
+import { type Diagnostic, warning } from '../../model/diagnostic.js';
+import { formatKind, refOf } from '../../model/id.js';
+import type { Document } from '../../model/resource.js';
+import { type Parsed, parseValues, parseWithin } from '../objects/parse.js';
+import { noUsage } from '../syntax/limits.js';
 import { printedNothing, runProgram } from './program.js';
 import type { Reading } from './reading.js';
 

@@ -1,13 +1,13 @@
 import { constants } from 'node:buffer';
-import { decodeText } from '../base/encoding.js';
-import { type FieldPath, isList, isObject, type Json } from '../base/json.js';
-import { type Diagnostic, problem, type Source, warning } from '../model/diagnostic.js';
-import type { Document } from '../model/resource.js';
-import { LIMITS, noUsage, pastLimit, type Usage } from './limits.js';
-import { lineFinder } from './lines.js';
+import { decodeText } from '../../base/encoding.js';
+import { type FieldPath, isList, isObject, type Json } from '../../base/json.js';
+import { type Diagnostic, problem, type Source, warning } from '../../model/diagnostic.js';
+import type { Document } from '../../model/resource.js';
+import type { Place } from '../syntax/builder.js';
+import { LIMITS, noUsage, pastLimit, type Usage } from '../syntax/limits.js';
+import { lineFinder } from '../syntax/lines.js';
+import { type Reading, readStream } from '../syntax/stream.js';
 import { type Item, unpack } from './lists.js';
-import type { Place } from './syntax/builder.js';
-import { type Reading, readStream } from './syntax/stream.js';
 
 export interface Parsed {
   readonly documents: Document[];

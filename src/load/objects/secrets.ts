@@ -1,8 +1,8 @@
-import { isObject, type Json, valueAt } from '../base/json.js';
-import { type Diagnostic, problem } from '../model/diagnostic.js';
-import type { Document } from '../model/resource.js';
+import { isObject, type Json, valueAt } from '../../base/json.js';
+import { type Diagnostic, problem } from '../../model/diagnostic.js';
+import type { Document } from '../../model/resource.js';
+import { isBase64 } from '../syntax/scalars.js';
 import { wrongType } from './checks.js';
-import { isBase64 } from './syntax/scalars.js';
 
 const SECRET_KEY = /^[\w.-]+$/;
 

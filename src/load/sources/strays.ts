@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
-import { decodeText } from '../base/encoding.js';
-import { type JsonObject, valueAt } from '../base/json.js';
-import { isError } from '../model/diagnostic.js';
-import type { Parsed } from './parse.js';
+import { decodeText } from '../../base/encoding.js';
+import { type JsonObject, valueAt } from '../../base/json.js';
+import { isError } from '../../model/diagnostic.js';
+import type { Parsed } from '../objects/parse.js';
 import { skipped } from './walk.js';
 
 /** Other programs' files. They need not parse, and may have a `kind` or a `data` of their own. */
