@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 import yargs, { type Argv } from 'yargs';
 import manifest from '../package.json' with { type: 'json' };
 import { KplanError } from '../src/model/diagnostic.js';

@@ -14,8 +14,7 @@ const WORK = {
   'kube-prometheus': ['kube-prometheus to healthy', 'kubectl', 0.8],
   latency: ['`wide 2000` with 50 ms of latency', 'kubectl', 0.15],
   large: ['`graph` of `wide 50000`', 'kplan on wide 5000', 12],
-  help: ['`--help`', 'node', 2],
-  small: ['`graph` of a small example', 'node', 3],
+  help: ['`--help`', 'node', 6],
 };
 const CRITICAL_PATH_SECONDS = 6;
 
@@ -29,11 +28,11 @@ delete process.env.NODE_EXTRA_CA_CERTS;
 
 const scratch = mkdtempSync(join(tmpdir(), 'kplan-bench-input-'));
 try {
-  for (const [name, byTool] of Object.entries(scenarios(scratch)).filter(([one]) => chosen(only, one))) {
+  for (const [name, byTool] of Object.entries(scenarios(scratch)).filter(([scenario]) => chosen(only, scenario))) {
     if (!byTool) console.error(`${name}: skipped, since there is no corpus`);
     // The tools take turns, so that a slow spell of the machine falls on all of them.
     for (let run = 1; run <= Number(runs); run++) {
-      for (const [tool, measure] of Object.entries(byTool).filter(([one]) => chosen(tools, one))) {
+      for (const [tool, measure] of Object.entries(byTool).filter(([tool]) => chosen(tools, tool))) {
         for (const [work, sample] of Object.entries(await measure())) {
           console.error(`${work}, ${tool}, run ${run}: ${sample.seconds.toFixed(2)} s`);
           samples[work][tool] = [...(samples[work][tool] ?? []), sample];

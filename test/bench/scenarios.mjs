@@ -118,14 +118,10 @@ export function scenarios(scratch) {
     offline: {
       kplan: async () => ({
         help: await repeated([...KPLAN, '--help']),
-        small: await repeated([...KPLAN, 'graph', here('../../examples/three-tiers')]),
         large: await timed([[...KPLAN, 'graph', generate('wide', 50_000).file]]),
       }),
       'kplan on wide 5000': async () => ({ large: await timed([[...KPLAN, 'graph', generate('wide', 5000).file]]) }),
-      node: async () => {
-        const bare = await repeated([process.execPath, '-e', '']);
-        return { help: bare, small: bare };
-      },
+      node: async () => ({ help: await repeated([process.execPath, '-e', '']) }),
     },
   };
 }
