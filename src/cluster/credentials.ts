@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { type Agent, type OutgoingHttpHeaders, validateHeaderValue } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import { createSecureContext, type SecureContext } from 'node:tls';
-import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { type JsonObject, objectAt, textAt, textsAt } from '../base/json.js';
 import { failure, KplanError, messageOf } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
@@ -40,7 +40,8 @@ export async function obtainCredential(target: Target, who: Impersonation, host:
     const plugin = user.exec && !OWN_CREDENTIALS.some((key) => user[key]) ? await runPlugin(target, host) : undefined;
     const token = (plugin?.token ?? (await tokenOf(user)))?.trim();
     const options: RequestOptions = { timeout: CONNECT_MS };
-    await clientConfig({ ...target, user }, token, host).applyToHTTPSOptions(options);
+    const config = await clientConfig({ ...target, user }, token, host);
+    await config.applyToHTTPSOptions(options);
     const [cert, key] = [plugin?.cert ?? options.cert, plugin?.key ?? options.key];
     const basic = options.auth ? { Authorization: `Basic ${Buffer.from(options.auth).toString('base64')}` } : {};
     // client-node's agents close each connection after one request.
@@ -70,7 +71,9 @@ async function tokenOf(user: JsonObject): Promise<string | undefined> {
   return file ? readFile(file, 'utf8') : textAt(user, 'token');
 }
 
-function clientConfig(target: Target, token: string | undefined, { env }: Host): KubeConfig {
+async function clientConfig(target: Target, token: string | undefined, { env }: Host): Promise<KubeConfig> {
+  // Unbundled, client-node takes a second to load, which a user of the library pays only on connecting.
+  const { KubeConfig } = await import('@kubernetes/client-node/dist/config.js');
   const { server, cluster, user } = target;
   const config = new KubeConfig();
   config.loadFromClusterAndUser(
