@@ -1,13 +1,12 @@
 import { isObject, type JsonObject, objectsAt, textAt, textsAt, valueAt } from '../base/json.js';
-import { isKind } from '../kube/kinds.js';
+import { factsOf } from '../ecosystems/index.js';
+import { oneLine, progressing } from '../kube/health.js';
 import type { Health, HealthRule } from '../model/health.js';
 import { refOf } from '../model/id.js';
 import { builtinCheck, lacksAddress } from './builtin.js';
 import { byConventions } from './conventions.js';
-import { gatewayLacksAddress } from './ecosystems.js';
 import { byRule, ruleOf } from './rule.js';
 import { tableCheck } from './table.js';
-import { oneLine, progressing } from './verdict.js';
 
 export interface HealthOptions {
   /** The rule for the object's kind. The object's own annotations win over it. */
@@ -47,9 +46,8 @@ export function assessHealth(object: unknown, options: HealthOptions = {}): Heal
 /** Whether a LoadBalancer Service, an Ingress or a Gateway lacks nothing but its address. */
 export function awaitsAddress(object: unknown): boolean {
   if (!isObject(object) || terminating(object) || ruleOf(object, undefined).readyWhen !== undefined) return false;
-  return isKind(refOf(object), 'Gateway.gateway.networking.k8s.io')
-    ? gatewayLacksAddress(object)
-    : lacksAddress(object);
+  const [known] = factsOf(refOf(object), 'health');
+  return known && known !== 'exists' ? (known.awaitsAddress?.(object) ?? false) : lacksAddress(object);
 }
 
 /** Whether a CRD gives a version of its kind a status, in the schema or as a subresource. */

@@ -1,9 +1,9 @@
 import { canonicalJson, type JsonObject, listAt, objectAt, textAt, valueAt } from '../base/json.js';
+import { type Check, failed, phrase, progressing, ready, suspended } from '../kube/health.js';
 import { builtinKind } from '../kube/kinds.js';
+import { type Condition, conditionOf, conditionsIn, explain, outdatedStatus } from '../kube/status.js';
 import type { Health } from '../model/health.js';
 import { formatKind, type GroupKind, refOf } from '../model/id.js';
-import { type Condition, conditionOf, conditionsIn, explain, outdatedStatus } from './status.js';
-import { type Check, failed, phrase, progressing, ready, suspended } from './verdict.js';
 import { daemonSet, deployment, job, pod, replicaSet, statefulSet } from './workloads.js';
 
 function exists(): Health {

@@ -1,6 +1,6 @@
 import { Environment } from '@marcbachmann/cel-js';
 import { isList, isObject, type Json, type JsonObject } from '../base/json.js';
-import { oneLine } from './verdict.js';
+import { oneLine } from '../kube/health.js';
 
 const WHOLE = ['self', 'object'];
 const FIELDS = ['apiVersion', 'kind', 'metadata', 'spec', 'status', 'data'];

@@ -1,7 +1,7 @@
 import { type JsonObject, listAt, numberAt, objectAt, objectsAt, textAt } from '../base/json.js';
+import { phrase } from '../kube/health.js';
 import { type Note, nameOf, secondsOf, since } from './events.js';
 import type { Fault } from './fault.js';
-import { phrase } from './verdict.js';
 import { containerStatuses } from './workloads.js';
 
 /** With the kubelet's back-off, the fourth restart comes a little over a minute after the first crash. */

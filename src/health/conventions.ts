@@ -1,4 +1,14 @@
 import { type JsonObject, numberAt, objectAt, textAt, valueAt } from '../base/json.js';
+import { failed, progressing, ready, suspended } from '../kube/health.js';
+import {
+  type Condition,
+  conditionOf,
+  conditionsIn,
+  explain,
+  observedGeneration,
+  outdated,
+  outdatedStatus,
+} from '../kube/status.js';
 import type { Health } from '../model/health.js';
 import {
   byConditions,
@@ -11,16 +21,6 @@ import {
   gravest,
   phasesIn,
 } from './signals.js';
-import {
-  type Condition,
-  conditionOf,
-  conditionsIn,
-  explain,
-  observedGeneration,
-  outdated,
-  outdatedStatus,
-} from './status.js';
-import { failed, progressing, ready, suspended } from './verdict.js';
 
 /** A suspended controller writes no status, so the spec is read first. */
 function suspension(object: JsonObject): Health | undefined {

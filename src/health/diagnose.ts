@@ -1,12 +1,12 @@
 import { type JsonObject, textAt, valueAt } from '../base/json.js';
+import { oneLine, phrase } from '../kube/health.js';
+import { conditionOf, observedGeneration, outdated } from '../kube/status.js';
 import type { Cause, Diagnosis } from '../model/health.js';
 import { containersOf } from './container-faults.js';
 import { creationFault } from './creation-faults.js';
 import { createdAt, formatNotes, type Notes, nameOf, readEvents } from './events.js';
 import type { Fault } from './fault.js';
 import { claimFault, podFailure, podFaults } from './pod-faults.js';
-import { conditionOf, observedGeneration, outdated } from './status.js';
-import { oneLine, phrase } from './verdict.js';
 import { job } from './workloads.js';
 
 export interface Evidence {

@@ -1,9 +1,9 @@
 import { type JsonObject, numberAt, objectAt, objectsAt, textAt } from '../base/json.js';
+import { phrase } from '../kube/health.js';
+import { conditionOf } from '../kube/status.js';
 import { containerFaults, describeExit } from './container-faults.js';
 import { type Note, type Notes, nameOf } from './events.js';
 import type { Fault } from './fault.js';
-import { conditionOf } from './status.js';
-import { phrase } from './verdict.js';
 import { containerStatuses } from './workloads.js';
 
 /** The controller repeats this event every 15 s while no provisioner answers. */

@@ -1,8 +1,8 @@
 import { type JsonObject, textAt } from '../base/json.js';
+import { failed, progressing, ready } from '../kube/health.js';
+import { conditionsIn, observedGeneration, outdated, outdatedStatus } from '../kube/status.js';
 import type { Health, HealthRule } from '../model/health.js';
 import { checkRule, evaluate } from './cel.js';
-import { conditionsIn, observedGeneration, outdated, outdatedStatus } from './status.js';
-import { failed, progressing, ready } from './verdict.js';
 
 /** The object's own annotations win over the rule for its kind, each expression by itself. */
 export function ruleOf(object: JsonObject, forKind: HealthRule | undefined): HealthRule {

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, numberAt, textAt } from '../base/json.js';
+import { phrase, progressing, ready, suspended } from '../kube/health.js';
+import { type Condition, conditionsIn, explain, outdated } from '../kube/status.js';
 import type { Health } from '../model/health.js';
-import { type Condition, conditionsIn, explain, outdated } from './status.js';
-import { phrase, progressing, ready, suspended } from './verdict.js';
 import { senseOf } from './vocabulary.js';
 
 /** What one kind of evidence says about a status, or about a part of one. Nothing when that evidence is absent. */

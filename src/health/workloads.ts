@@ -1,7 +1,7 @@
 import { type JsonObject, numberAt, objectAt, objectsAt, textAt, valueAt } from '../base/json.js';
+import { failed, phrase, progressing, ready, suspended } from '../kube/health.js';
+import { conditionOf, explain, observedGeneration, outdated } from '../kube/status.js';
 import type { Health } from '../model/health.js';
-import { conditionOf, explain, observedGeneration, outdated } from './status.js';
-import { failed, phrase, progressing, ready, suspended } from './verdict.js';
 
 /** The server leaves out a count of 0. */
 function count(object: JsonObject, field: string): number {

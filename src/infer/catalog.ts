@@ -1,5 +1,6 @@
 import { append, compareText, groupBy } from '../base/collections.js';
-import { type DefinedKind, definedKinds } from '../kube/defined-kinds.js';
+import { definedKinds } from '../ecosystems/index.js';
+import type { DefinedKind } from '../kube/defined-kinds.js';
 import { builtinKind, pluralOf } from '../kube/kinds.js';
 import { formatId, formatKind, type GroupKind, parseKind, type Ref } from '../model/id.js';
 import type { Resource } from '../model/resource.js';

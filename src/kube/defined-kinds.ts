@@ -1,5 +1,5 @@
-import { type JsonObject, objectAt, objectsAt, textAt, textsAt } from '../base/json.js';
-import { formatKind, type GroupKind, refOf } from '../model/id.js';
+import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt } from '../base/json.js';
+import type { GroupKind } from '../model/id.js';
 import { pluralOf } from './kinds.js';
 
 export interface DefinedKind extends GroupKind {
@@ -8,31 +8,22 @@ export interface DefinedKind extends GroupKind {
   readonly namespaced: boolean;
   /** The versions that are served. */
   readonly versions: readonly string[];
+  /** Versions with no status subresource, in which `status` is a field like any other. */
+  readonly plainStatus?: readonly string[];
 }
 
-const DEFINERS: Readonly<Record<string, (manifest: JsonObject, spec: JsonObject) => DefinedKind[]>> = {
-  'CustomResourceDefinition.apiextensions.k8s.io': (_, spec) => named(spec, 'names', spec.scope !== 'Cluster'),
-  'ConstraintTemplate.templates.gatekeeper.sh': (_, spec) => {
-    const names = objectAt(spec, 'crd', 'spec', 'names');
-    const kind = textAt(names, 'kind');
-    if (!kind) return [];
-    // Gatekeeper takes the kind in lower case for the plural.
-    const fixed = { group: 'constraints.gatekeeper.sh', namespaced: false, versions: ['v1beta1', 'v1alpha1'] };
-    return [{ ...fixed, kind, plural: kind.toLowerCase(), shortNames: textsAt(names, 'shortNames') }];
-  },
-  'CompositeResourceDefinition.apiextensions.crossplane.io': (manifest, spec) => {
-    const scope = spec.scope ?? (manifest.apiVersion === 'apiextensions.crossplane.io/v1' ? 'Cluster' : 'Namespaced');
-    return [...named(spec, 'names', scope === 'Namespaced'), ...named(spec, 'claimNames', true)];
-  },
-};
-
-/** The kinds that a cluster serves once it has this object: a CRD, or something whose controller makes a CRD. */
-export function definedKinds(manifest: JsonObject): DefinedKind[] {
-  const kind = formatKind(refOf(manifest));
-  return (Object.hasOwn(DEFINERS, kind) && DEFINERS[kind]?.(manifest, objectAt(manifest, 'spec'))) || [];
+/** The kind of a CRD, unless it names none. `definedKinds` in `ecosystems/` also knows what else defines kinds. */
+export function definedByCrd(crd: JsonObject): DefinedKind[] {
+  const plainStatus = objectsAt(crd, 'spec', 'versions')
+    .filter((version) => !valueAt(version, 'subresources', 'status'))
+    .map((version) => textAt(version, 'name') ?? '');
+  const namespaced = textAt(crd, 'spec', 'scope') !== 'Cluster';
+  return kindNamedAt(crd, 'names', namespaced).map((kind) => ({ ...kind, plainStatus }));
 }
 
-function named(spec: JsonObject, field: string, namespaced: boolean): DefinedKind[] {
+/** Reads a spec that is shaped like a CRD's, with the kind's names under `field`. */
+export function kindNamedAt(manifest: JsonObject, field: string, namespaced: boolean): DefinedKind[] {
+  const spec = objectAt(manifest, 'spec');
   const [group, kind] = [textAt(spec, 'group'), textAt(spec, field, 'kind')];
   if (!group || !kind) return [];
   const versions = objectsAt(spec, 'versions')

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import { isList, isObject, type Json, type JsonObject, objectsAt, textAt } from '../base/json.js';
+import { definedKinds, fromEcosystems } from '../ecosystems/index.js';
 import { faultOf, isAnswer } from '../kube/api-error.js';
-import { definedKinds } from '../kube/defined-kinds.js';
 import { served } from '../kube/discovery.js';
 import { isKind } from '../kube/kinds.js';
 import type { ClusterReader, ServedKind } from '../model/cluster.js';
@@ -16,19 +16,8 @@ export interface Contents {
 /** Records of what happened, and leader elections: nobody's data. */
 const EPHEMERAL = ['Event', 'Event.events.k8s.io', 'Lease.coordination.k8s.io'];
 
-/** What the cluster puts in every Namespace. */
-const FURNITURE = [
-  'ServiceAccount/default',
-  'ConfigMap/kube-root-ca.crt',
-  'ConfigMap/istio-ca-root-cert',
-  'ConfigMap/istio-ca-crl',
-  'ConfigMap/openshift-service-ca.crt',
-  'ServiceAccount/builder',
-  'ServiceAccount/deployer',
-  'RoleBinding/system:deployers',
-  'RoleBinding/system:image-builders',
-  'RoleBinding/system:image-pullers',
-];
+/** What Kubernetes puts in every Namespace. */
+const IN_EVERY_NAMESPACE = ['ServiceAccount/default', 'ConfigMap/kube-root-ca.crt'];
 
 /** The metadata of all that the server deletes with a Namespace or a CRD. Undefined for any other object. */
 export async function contentsOf(cluster: ClusterReader, container: JsonObject): Promise<Contents | undefined> {
@@ -57,6 +46,7 @@ export async function contentsOf(cluster: ClusterReader, container: JsonObject):
 
 /** Tells whether an object in a Namespace exists only because of the stack's own objects, or of the Namespace. */
 export function byproductOf(own: readonly JsonObject[]): (object: JsonObject) => boolean {
+  const defaults = [...IN_EVERY_NAMESPACE, ...fromEcosystems(({ inEveryNamespace }) => inEveryNamespace)];
   const made = new Set<string>();
   const claimPrefixes: string[] = [];
   for (const object of own) {
@@ -69,7 +59,7 @@ export function byproductOf(own: readonly JsonObject[]): (object: JsonObject) =>
   }
   return (object) => {
     const { kind, namespace, name } = refOf(object);
-    if (FURNITURE.includes(`${kind}/${name}`) || made.has(`${kind}/${namespace}/${name}`)) return true;
+    if (defaults.includes(`${kind}/${name}`) || made.has(`${kind}/${namespace}/${name}`)) return true;
     if (kind === 'PersistentVolumeClaim') return claimPrefixes.includes(`${namespace}/${name}`.replace(/\d+$/, ''));
     // Left for a moment by a Service that is already gone, and tokens, which go with their ServiceAccount.
     if (kind === 'Endpoints')

@@ -1,6 +1,6 @@
 import { isList, type Json, type JsonObject, objectAt, objectsAt, textsAt, valueAt } from '../base/json.js';
+import { definedKinds } from '../ecosystems/index.js';
 import { unlessForbidden } from '../kube/api-error.js';
-import { definedKinds } from '../kube/defined-kinds.js';
 import { served } from '../kube/discovery.js';
 import { problem, warning } from '../model/diagnostic.js';
 import { formatId, refOf } from '../model/id.js';

@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import { groupBy } from '../base/collections.js';
-import { type JsonObject, objectsAt, textAt, textsAt, valueAt } from '../base/json.js';
+import { type JsonObject, objectsAt, textAt } from '../base/json.js';
+import { cascadesOf } from '../ecosystems/index.js';
 import { unlessForbidden } from '../kube/api-error.js';
 import { served } from '../kube/discovery.js';
 import { builtinKind } from '../kube/kinds.js';
@@ -34,23 +35,6 @@ export interface Demolition {
   readonly kept: ReadonlySet<string | undefined>;
 }
 
-/** Finalizers by which a controller tears down, with the object, something much larger. */
-const CASCADES: readonly (readonly [RegExp, string, ((live: JsonObject) => boolean)?])[] = [
-  [/^resources-finalizer\.argocd\.argoproj\.io/, 'everything that this Argo CD Application deployed'],
-  [
-    /^finalizers\.fluxcd\.io$/,
-    'everything that Flux deployed for it',
-    (live) => live.kind === 'HelmRelease' || valueAt(live, 'spec', 'prune') === true,
-  ],
-  [
-    /^finalizer\.managedresource\.crossplane\.io$/,
-    'the external resource that it manages',
-    (live) => valueAt(live, 'spec', 'deletionPolicy') !== 'Orphan',
-  ],
-  [/^(composite\.|finalizer\.)apiextensions\.crossplane\.io$/, 'the external resources that it is composed of'],
-  [/^cluster\.cluster\.x-k8s\.io$/, 'the cluster that it describes'],
-];
-
 const CLAIMS = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
 const LONGEST_OWNER_CHAIN = 8;
 
@@ -67,7 +51,8 @@ export async function assessFallout(demolition: Demolition): Promise<Fallouts> {
     const idsOf = (found: readonly JsonObject[] = []): string[] =>
       found.map((object) => formatId(refOf(object))).sort();
     const unknown = unreadable.length > 0 ? [`any ${unreadable.join(', ')} in it, which could not be listed`] : [];
-    const data = [...(volumes.get(uidOf(live)) ?? []), ...cascades(live)];
+    const cascades = cascadesOf(live).map(({ deletes, finalizer }) => `${deletes} (finalizer ${finalizer})`);
+    const data = [...(volumes.get(uidOf(live)) ?? []), ...cascades];
     const losses = [...idsOf(by.get('foreign')), ...unknown, ...(operation === 'apply' ? data : [])];
     const secrets = idsOf(by.get('byproduct')?.filter(({ kind }) => kind === 'Secret'));
     const accepted = [...secrets, ...(operation === 'apply' ? [] : data)];
@@ -104,14 +89,6 @@ function standings(
       kind !== 'Endpoints' && kind !== 'PersistentVolumeClaim' && (partOf(object) ?? foreignOwner(object));
     return !claimed && isByproduct(object) ? 'byproduct' : 'foreign';
   };
-}
-
-function cascades(live: JsonObject): string[] {
-  const finalizers = textsAt(live, 'metadata', 'finalizers');
-  return CASCADES.flatMap(([pattern, what, applies]) => {
-    const finalizer = finalizers.find((name) => pattern.test(name));
-    return finalizer && (applies?.(live) ?? true) ? `${what} (finalizer ${finalizer})` : [];
-  });
 }
 
 /** The bound claims that go with each doomed object: as itself, through a chain of owners, or in its Namespace. */

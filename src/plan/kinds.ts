@@ -1,6 +1,6 @@
 import { textAt } from '../base/json.js';
 import { nearest } from '../base/nearest.js';
-import { definedKinds } from '../kube/defined-kinds.js';
+import { definedKinds } from '../ecosystems/index.js';
 import { served, servedAs } from '../kube/discovery.js';
 import { builtinKind, isKind } from '../kube/kinds.js';
 import type { Discovery } from '../model/cluster.js';

@@ -1,4 +1,5 @@
 import { type FieldPath, type JsonObject, numberAt, objectsAt, textAt, valueAt } from '../base/json.js';
+import { factsOf, hasTrait } from '../ecosystems/index.js';
 import { unlessForbidden } from '../kube/api-error.js';
 import { served } from '../kube/discovery.js';
 import { appendKey, matchFields, parseFieldPath } from '../kube/field-path.js';
@@ -11,9 +12,9 @@ import { isDeployer } from '../ownership/adoption.js';
 import { CONFIG_HASH } from '../ownership/shape.js';
 import type { Planning } from './decision.js';
 
-const WEBHOOK_FIELDS = ['webhooks[*].clientConfig.caBundle', 'webhooks[*].failurePolicy'];
+const WEBHOOK_FIELDS = ['webhooks[*].clientConfig.caBundle'];
 
-/** Fields that a controller writes once it runs: a CA injector, or Istio when its webhook is up. */
+/** Fields that a controller writes once it runs, such as any CA injector. */
 const INJECTED: Readonly<Record<string, readonly string[]>> = {
   'ValidatingWebhookConfiguration.admissionregistration.k8s.io': WEBHOOK_FIELDS,
   'MutatingWebhookConfiguration.admissionregistration.k8s.io': WEBHOOK_FIELDS,
@@ -24,7 +25,6 @@ const INJECTED: Readonly<Record<string, readonly string[]>> = {
 };
 
 const AUTOSCALER = { group: 'autoscaling', kind: 'HorizontalPodAutoscaler' };
-const SCALED_OBJECT = 'ScaledObject.keda.sh';
 
 type Surroundings = Pick<Planning, 'cluster' | 'resources' | 'byId' | 'entries' | 'operation'>;
 
@@ -32,7 +32,8 @@ export type LeftFields = (live: JsonObject, resource?: Resource) => Promise<stri
 
 /** The fields that a controller may take over at any moment, whether or not one has yet. */
 export function injectable(live: JsonObject): readonly string[] {
-  return INJECTED[formatKind(refOf(live))] ?? [];
+  const ref = refOf(live);
+  return [...(INJECTED[formatKind(ref)] ?? []), ...factsOf(ref, 'drives').flat()];
 }
 
 /** Finds the paths of the fields of a live object that kplan leaves as they are. */
@@ -93,15 +94,16 @@ function autoscalers({
     new Map(
       scalers.map((scaler) => {
         const { kind = 'Deployment', name } = (valueAt(scaler, 'spec', 'scaleTargetRef') ?? {}) as JsonObject;
-        const keda = [scaler, ...objectsAt(scaler, 'metadata', 'ownerReferences')].some(
-          (one) => one.kind === 'ScaledObject',
+        const toZero = [scaler, ...objectsAt(scaler, 'metadata', 'ownerReferences')].some((object) =>
+          hasTrait(refOf(object), 'scalesToZero'),
         );
-        return [`${kind}/${refOf(scaler).namespace}/${name}`, keda ? 'to zero' : 'plain'];
+        return [`${kind}/${refOf(scaler).namespace}/${name}`, toZero ? 'to zero' : 'plain'];
       }),
     );
-  const kinds = [formatKind(AUTOSCALER), SCALED_OBJECT];
   const declared = index(
-    resources.filter(({ ref }) => kinds.includes(formatKind(ref))).map(({ manifest }) => manifest),
+    resources
+      .filter(({ ref }) => formatKind(ref) === formatKind(AUTOSCALER) || hasTrait(ref, 'scalesToZero'))
+      .map(({ manifest }) => manifest),
   );
   const byNamespace = new Map<string | undefined, Promise<Map<string, Scaler> | undefined>>();
   const list = async (namespace: string | undefined): Promise<Map<string, Scaler> | undefined> => {

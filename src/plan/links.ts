@@ -2,7 +2,7 @@ import { breakCycles } from '../../graph/cycles.js';
 import { edgesBy } from '../../graph/edge.js';
 import { blocksNextHook } from '../annotations/hooks.js';
 import { compareText, groupBy } from '../base/collections.js';
-import { definedKinds } from '../kube/defined-kinds.js';
+import { definedKinds } from '../ecosystems/index.js';
 import { type Dependency, RULES, type Rule } from '../model/dependency.js';
 import { formatKind, parseId } from '../model/id.js';
 import type { Link, Phase } from '../model/plan.js';

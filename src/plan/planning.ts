@@ -1,5 +1,5 @@
 import { hashOf } from '../base/json.js';
-import { definedKinds } from '../kube/defined-kinds.js';
+import { definedKinds } from '../ecosystems/index.js';
 import { redactor, withoutCopies } from '../kube/secrets.js';
 import type { Diagnostic } from '../model/diagnostic.js';
 import { marksOf } from '../ownership/marks.js';

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../base/json.js';
-import { definedKinds } from '../kube/defined-kinds.js';
+import { definedKinds } from '../ecosystems/index.js';
 import { addressOf, uidOf } from '../kube/objects.js';
 import { explainRefusal } from '../kube/refusal.js';
 import type { Discovery } from '../model/cluster.js';

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import { groupBy } from '../base/collections.js';
 import { objectAt, objectsAt } from '../base/json.js';
-import { definedKinds } from '../kube/defined-kinds.js';
+import { definedKinds } from '../ecosystems/index.js';
 import { served } from '../kube/discovery.js';
 import { pluralOf } from '../kube/kinds.js';
 import { refAt } from '../kube/objects.js';

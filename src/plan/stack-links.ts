@@ -1,4 +1,4 @@
-import { definedKinds } from '../kube/defined-kinds.js';
+import { definedKinds } from '../ecosystems/index.js';
 import { formatKind, parseId } from '../model/id.js';
 import type { Link } from '../model/plan.js';
 import { type Decision, type Planning, stepId } from './decision.js';

@@ -1,4 +1,4 @@
-import { definedKinds } from '../kube/defined-kinds.js';
+import { definedKinds } from '../ecosystems/index.js';
 import { idMatcher } from '../kube/match-id.js';
 import { failure } from '../model/diagnostic.js';
 import { formatKind } from '../model/id.js';

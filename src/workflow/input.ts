@@ -1,6 +1,7 @@
 import { groupBy } from '../base/collections.js';
 import { canonicalJson } from '../base/json.js';
-import { type DefinedKind, definedKinds } from '../kube/defined-kinds.js';
+import { definedKinds } from '../ecosystems/index.js';
+import type { DefinedKind } from '../kube/defined-kinds.js';
 import { served } from '../kube/discovery.js';
 import { identify, readSources } from '../load/index.js';
 import type { ClusterReader } from '../model/cluster.js';

@@ -1,5 +1,5 @@
 import { type JsonObject, objectsAt } from '../base/json.js';
-import { definedKinds } from '../kube/defined-kinds.js';
+import { definedKinds } from '../ecosystems/index.js';
 import { uidOf } from '../kube/objects.js';
 import { type Diagnostic, warning } from '../model/diagnostic.js';
 import { formatKind, refOf } from '../model/id.js';

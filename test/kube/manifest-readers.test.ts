@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { definedKinds } from '../../src/kube/defined-kinds.js';
+import { definedKinds } from '../../src/ecosystems/index.js';
 import { podTemplates } from '../../src/kube/pod-spec.js';
 import { matchesSelector } from '../../src/kube/selector.js';
 
@@ -65,6 +65,20 @@ test.for([
       { kind: 'Kettle', namespaced: false },
       { kind: 'Cup', plural: 'cups', namespaced: true },
     ],
+  ],
+  ['apiextensions.crossplane.io/v1alpha1', 'CompositeResourceDefinition', spec, [{ namespaced: false }]],
+  ['apiextensions.crossplane.io/v1beta1', 'CompositeResourceDefinition', spec, [{ namespaced: false }]],
+  [
+    'apiextensions.crossplane.io/v1',
+    'CompositeResourceDefinition',
+    { ...spec, scope: 'Namespaced' },
+    [{ namespaced: true }],
+  ],
+  [
+    'apiextensions.crossplane.io/v2',
+    'CompositeResourceDefinition',
+    { ...spec, scope: 'Cluster' },
+    [{ namespaced: false }],
   ],
   ['apiextensions.crossplane.io/v2', 'CompositeResourceDefinition', spec, [{ namespaced: true }]],
   ['v1', 'constructor', spec, []],

@@ -1,7 +1,8 @@
 import { canonicalJson, type JsonObject, valueAt } from '../../base/json.js';
+import { hasTrait } from '../../ecosystems/index.js';
 import { isSecret } from '../../kube/secrets.js';
 import { type Diagnostic, warning } from '../../model/diagnostic.js';
-import { formatKind, refOf } from '../../model/id.js';
+import { refOf } from '../../model/id.js';
 import type { Document } from '../../model/resource.js';
 import { type Parsed, parseValues, parseWithin } from '../objects/parse.js';
 import { noUsage } from '../syntax/limits.js';
@@ -9,9 +10,6 @@ import { printedNothing, runProgram } from './program.js';
 import type { Reading } from './reading.js';
 
 export const CIPHERTEXT = 'ENC[AES256_GCM,';
-
-/** Kinds that an operator decrypts in the cluster, and that must reach it as they are. */
-const DECRYPTED_IN_CLUSTER = new Set(['SopsSecret.isindir.github.com']);
 
 /** The content of a file, and its absolute path unless it came from a stream. */
 export interface Content {
@@ -21,7 +19,7 @@ export interface Content {
 }
 
 export function needsDecrypting(manifest: JsonObject): boolean {
-  return valueAt(manifest, 'sops', 'mac') !== undefined && !DECRYPTED_IN_CLUSTER.has(formatKind(refOf(manifest)));
+  return valueAt(manifest, 'sops', 'mac') !== undefined && !hasTrait(refOf(manifest), 'decryptedInCluster');
 }
 
 /** Judged before `List` kinds are unpacked, since SOPS signs the list and not its items. */

@@ -1,6 +1,6 @@
 import { type JsonObject, numberAt, objectsAt, textAt, valueAt } from '../base/json.js';
 import type { Health } from '../model/health.js';
-import { phrase, progressing } from './verdict.js';
+import { phrase, progressing } from './health.js';
 
 export interface Condition {
   readonly type: string;

@@ -1,0 +1,15 @@
+import type { Ecosystem } from '../format.js';
+
+/** The bucket claims of Rook and NooBaa. */
+export const objectBucket: Ecosystem = {
+  kinds: [
+    {
+      group: 'objectbucket.io',
+      kinds: ['ObjectBucketClaim'],
+      creates: [
+        { kind: 'Secret', suffixes: [''] },
+        { kind: 'ConfigMap', suffixes: [''] },
+      ],
+    },
+  ],
+};

@@ -1,0 +1,14 @@
+import type { Ecosystem } from '../format.js';
+
+export const clusterApi: Ecosystem = {
+  kinds: [
+    { group: 'cluster.x-k8s.io', kinds: ['Cluster', 'Machine'], health: { conditions: ['Available|Ready'] } },
+    { group: 'cluster.x-k8s.io', kinds: ['MachineDeployment', 'MachinePool', 'MachineSet'], health: {} },
+    {
+      group: 'controlplane.cluster.x-k8s.io',
+      kinds: ['KubeadmControlPlane'],
+      health: { conditions: ['Available|Ready'] },
+    },
+  ],
+  cascades: [{ finalizer: /^cluster\.cluster\.x-k8s\.io$/, deletes: 'the cluster that it describes' }],
+};

@@ -1,0 +1,5 @@
+import type { Ecosystem } from '../format.js';
+
+export const karpenter: Ecosystem = {
+  kinds: [{ group: 'karpenter.sh', clusterScoped: true }],
+};

@@ -1,0 +1,14 @@
+import type { Ecosystem } from '../format.js';
+
+const group = 'secrets-store.csi.x-k8s.io';
+
+export const secretsStoreCsi: Ecosystem = {
+  kinds: [
+    {
+      group,
+      kinds: ['SecretProviderClass'],
+      creates: [{ kind: 'Secret', nameAt: 'spec.secretObjects.secretName', gate: 'exists' }],
+    },
+  ],
+  volumeReferences: [{ path: 'csi.volumeAttributes.secretProviderClass', kind: `SecretProviderClass.${group}` }],
+};
