@@ -1,7 +1,9 @@
 #!/usr/bin/env node
 import yargs, { type Argv } from 'yargs';
 import manifest from '../package.json' with { type: 'json' };
+import { onTrace } from '../src/base/trace.js';
 import { KplanError } from '../src/model/diagnostic.js';
+import { traceLine } from '../src/ui/trace.js';
 import { applyCommand } from './apply.js';
 import { destroyCommand } from './destroy.js';
 import { graphCommand } from './graph.js';
@@ -30,6 +32,13 @@ const COMMANDS = [
   sandboxCommand,
 ];
 
+function startTracing(flags: { readonly verbose?: boolean; output?: unknown }): void {
+  if (!flags.verbose) return;
+  onTrace((entry) => complain(traceLine(entry)));
+  // The lines would be written over the full-screen view.
+  if (flags.output === 'auto' && process.stderr.isTTY) flags.output = 'plain';
+}
+
 async function main(args: readonly string[]): Promise<void> {
   const commands = [...COMMANDS.map(({ command }) => String(command).split(' ')[0] ?? ''), 'completion'];
   const parser: Argv = yargs(args.length > 0 ? prepareArguments(args) : ['--help'])
@@ -38,6 +47,8 @@ async function main(args: readonly string[]): Promise<void> {
       'Plan and apply for the Kubernetes manifests that you already have.\n\nUsage: kplan COMMAND [PATH...] [FLAGS]',
     )
     .parserConfiguration({ 'greedy-arrays': false, 'parse-positional-numbers': false, 'dot-notation': false })
+    .option('verbose', { alias: 'v', type: 'boolean', describe: 'Show each request, program and stage, with its time' })
+    .middleware(startTracing)
     .command(COMMANDS)
     .completion('completion', 'Print a completion script for bash or zsh')
     .example([

@@ -29,6 +29,8 @@ export function prepareArguments(args: readonly string[]): string[] {
     if (TAKES_FILE.test(arg) && args[index + 1] === '-') return `${arg === '-f' ? '--filename' : arg}=-`;
     // Its ids are optional, so a path after it must not be taken for one.
     if (arg === '--allow-data-loss') return isPathOrFlag(args[index + 1]) ? `${arg}=true` : arg;
+    // kubectl's `-v=6`, which yargs would read as false.
+    if (/^--?v=?\d+$/.test(arg)) return '--verbose';
     // Terraform's single dash, and kubectl's `-ojson`.
     if (/^-(auto-approve|out|target|destroy|detailed-exitcode|var|var-file|lock-timeout)(=|$)/.test(arg))
       return `-${arg}`;

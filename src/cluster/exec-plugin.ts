@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { type JsonObject, objectAt, objectsAt, textAt, textsAt } from '../base/json.js';
+import { trace } from '../base/trace.js';
 import { failure, messageOf } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
 import type { Target } from './kubeconfig.js';
@@ -29,11 +30,17 @@ export async function runPlugin(target: Target, host: Host): Promise<PluginCrede
   };
   let output: string;
   let code: unknown;
+  let outcome = 'could not be run';
+  const began = performance.now();
   try {
     const child = spawn(command, textsAt(exec, 'args'), { env, cwd: host.cwd, stdio: ['ignore', 'pipe', 'inherit'] });
     [output, [code]] = await Promise.all([text(child.stdout), once(child, 'close')]);
+    outcome = child.signalCode ?? `exit ${code}`;
   } catch (error) {
     throw refuse(`could not be run: ${messageOf(error)}`, textAt(exec, 'installHint'));
+  } finally {
+    // Without its arguments, which often hold a client secret.
+    trace({ type: 'program', command: [command], outcome, durationMs: performance.now() - began });
   }
   if (code !== 0) throw refuse(`failed with exit code ${code}`, 'log in again, then retry');
   const status = statusIn(output);

@@ -1,8 +1,9 @@
-import { type IncomingMessage, request as plainRequest } from 'node:http';
+import { type ClientRequest, type IncomingMessage, request as plainRequest } from 'node:http';
 import { request as secureRequest } from 'node:https';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { type Json, objectsAt, parseJson, stringifyJson, textAt } from '../base/json.js';
+import { trace } from '../base/trace.js';
 import { ApiError } from '../kube/api-error.js';
 import { failure, messageOf } from '../model/diagnostic.js';
 import { CONNECT_MS, type Credential } from './credentials.js';
@@ -128,6 +129,7 @@ export class Transport {
         this.#observe(response);
         resolve(response);
       });
+      traceRequest(outgoing, this.#url.origin + options.path, request);
       // Takes the place of the connection timeout once there is a connection.
       outgoing.setTimeout(request.idleMs ?? (this.reached ? IDLE_MS : CONNECT_MS));
       outgoing.on('timeout', () => outgoing.destroy(new Error('timed out')));
@@ -149,12 +151,30 @@ export class Transport {
   }
 
   #unreachable(error: NodeJS.ErrnoException): Error {
-    const cause = error.message || error.code || 'no reply';
+    const cause = causeOf(error);
     if (this.reached || !TLS_REFUSAL.test(error.code ?? '')) return new ApiError(0, cause);
     return failure('tls', `no secure connection to ${this.#url.origin}: ${cause.split('\n')[0]}`, {
       hint: "check the cluster's server and certificate-authority in the kubeconfig",
     });
   }
+}
+
+/** Traces a request once: when its reply has been read, or for a watch when the server accepts it. */
+function traceRequest(outgoing: ClientRequest, url: string, { method = 'GET', query, signal }: Request): void {
+  const began = performance.now();
+  const end = (outcome: string): void =>
+    trace({ type: 'request', method, url, outcome, durationMs: performance.now() - began });
+  const onError = (error: Error): void => end(signal?.aborted ? 'cancelled' : `no reply: ${causeOf(error)}`);
+  outgoing.once('error', onError).once('response', (response) => {
+    outgoing.off('error', onError);
+    if (query?.watch) end(`${response.statusCode}`);
+    else response.once('close', () => end(`${response.statusCode}${response.complete ? '' : ', cut off'}`));
+  });
+}
+
+/** When every address of a host name refuses, Node's error has a code and no message. */
+function causeOf(error: NodeJS.ErrnoException): string {
+  return error.message || error.code || 'no reply';
 }
 
 function bytesOf(body: unknown): Buffer {

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, rmdirSync, rmSync, symlinkSync } from 'node:fs';
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { stage, trace } from '../base/trace.js';
 import { failure, KplanError } from '../model/diagnostic.js';
 import { contentsOf, type Layout, layoutOf, readState, writePrivate } from './layout.js';
 import { withLock } from './lock.js';
@@ -68,9 +69,12 @@ function claim(layout: Layout, ownsDir: boolean): void {
 }
 
 async function launch(layout: Layout, [file, ...args]: UpOptions['supervisor'], system: System): Promise<Sandbox> {
+  const began = performance.now();
   const supervisor = start(layout, { name: SUPERVISOR, file, args, env: system.env, detached: true });
   while (!existsSync(layout.outcome) && !supervisor.hasEnded()) await sleep(25);
   supervisor.child.unref();
+  const state = supervisor.hasEnded() ? 'stopped' : 'left running';
+  trace({ type: 'program', command: [file, ...args], outcome: state, durationMs: performance.now() - began });
   const sandbox = describe(layout);
   if (sandbox) return sandbox;
   await endPrograms(layout, system);
@@ -108,13 +112,13 @@ export async function up(options: UpOptions, system: System): Promise<Sandbox> {
       }
       if (running) return running;
       await clear(layout, system);
-      const programs = await providePrograms(version, system);
+      const programs = await stage('install', () => providePrograms(version, system));
       claim(layout, ownsDir);
       mkdirSync(layout.run, { mode: 0o700 });
       writePrivate(layout.runFile('programs.json'), programs);
       if (programs.kubectl) symlinkSync(programs.kubectl, layout.kubectl);
       system.report('Starting etcd, kube-apiserver, kube-controller-manager and the simulated node');
-      return launch(layout, options.supervisor, system);
+      return stage('start', () => launch(layout, options.supervisor, system));
     });
   });
 }
@@ -126,7 +130,7 @@ export async function down(dir: string, system: System): Promise<boolean> {
   return inFolder(dir, async () => {
     const marker = readState<Marker>(layout.marker);
     await withLock(layout.marker, async () => {
-      await clear(layout, system);
+      await stage('stop', () => clear(layout, system));
       rmSync(layout.marker, { force: true });
     });
     if (marker?.ownsDir && existsSync(dir) && readdirSync(dir).length === 0) rmdirSync(dir);

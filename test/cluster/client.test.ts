@@ -1,5 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { textAt } from '../../src/base/json.js';
+import { onTrace, type Trace } from '../../src/base/trace.js';
 import { Throttle } from '../../src/cluster/throttle.js';
 import { faultOf } from '../../src/kube/api-error.js';
 import type { Cluster } from '../../src/model/cluster.js';
@@ -177,4 +178,22 @@ test('after a 429 few requests are in flight, and all are sent in the end', asyn
   open();
   await Promise.all(all);
   expect(started).toBe(50);
+});
+
+test('each attempt is traced once, with its status or the reason that it has none', async () => {
+  const { client } = await inTurn(
+    ({ request }) => request.socket.destroy(),
+    ({ response }) => response.writeHead(200).write('{', () => response.destroy()),
+    ({ json }) => json({}, 503),
+    ({ json }) => json(item('traced')),
+  );
+  const traces: Trace[] = [];
+  onTrace((entry) => traces.push(entry));
+  await client.get({ ...MAPS, name: 'traced' });
+  const request = { type: 'request', method: 'GET', url: `${client.server}/api/v1/namespaces/n/configmaps/traced` };
+  await eventually(() =>
+    expect(traces).toMatchObject(
+      ['no reply: socket hang up', '200, cut off', '503', '200'].map((outcome) => ({ ...request, outcome })),
+    ),
+  );
 });

@@ -1,12 +1,12 @@
-import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
 import { chmod, mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { promisify } from 'node:util';
+import { trace } from '../../base/trace.js';
 import { messageOf } from '../../model/diagnostic.js';
 import { PROGRAMS, parseVersion } from './catalog.js';
+import { runProgram } from './run.js';
 
 /** The base URLs of the two projects' releases. */
 export interface Releases {
@@ -19,7 +19,7 @@ export const OFFICIAL_RELEASES: Releases = {
   etcd: 'https://github.com/etcd-io/etcd/releases/download',
 };
 
-interface Target {
+interface Build {
   readonly version: string;
   /** As Node names them. */
   readonly os: string;
@@ -35,9 +35,15 @@ const GO_ARCHITECTURES: Readonly<Record<string, string>> = {
 };
 
 async function open(url: string): Promise<Response> {
+  const began = performance.now();
+  const traceAs = (outcome: string): void =>
+    trace({ type: 'request', method: 'GET', url, outcome, durationMs: performance.now() - began });
   const reply = await fetch(url).catch((error) => {
-    throw new Error(`cannot reach ${url}: ${messageOf(error.cause ?? error)}`);
+    const cause = messageOf(error.cause ?? error);
+    traceAs(`no reply: ${cause}`);
+    throw new Error(`cannot reach ${url}: ${cause}`);
   });
+  traceAs(`${reply.status}`);
   if (reply.ok) return reply;
   await reply.body?.cancel();
   throw new Error(`${url} answered ${reply.status}`);
@@ -57,15 +63,15 @@ async function fetchVerified(url: string, sums: string, path: string): Promise<v
 }
 
 /** Puts the programs in `bin`. Nothing is unpacked or made executable before its checksum is verified. */
-export async function downloadReleases(bin: string, target: Target, releases: Releases): Promise<void> {
-  const arch = GO_ARCHITECTURES[target.arch];
-  if (target.os !== 'linux' || !arch) {
-    throw new Error(`Kubernetes publishes no servers for ${target.os} on ${target.arch}`);
+export async function downloadReleases(bin: string, build: Build, releases: Releases): Promise<void> {
+  const arch = GO_ARCHITECTURES[build.arch];
+  if (build.os !== 'linux' || !arch) {
+    throw new Error(`Kubernetes publishes no servers for ${build.os} on ${build.arch}`);
   }
   const version =
-    target.version.split('.').length === 3
-      ? target.version
-      : parseVersion((await (await open(`${releases.kubernetes}/stable-${target.version}.txt`)).text()).trim());
+    build.version.split('.').length === 3
+      ? build.version
+      : parseVersion((await (await open(`${releases.kubernetes}/stable-${build.version}.txt`)).text()).trim());
   await mkdir(bin, { recursive: true });
   for (const name of PROGRAMS.filter((program) => program !== 'etcd')) {
     const url = `${releases.kubernetes}/v${version}/bin/linux/${arch}/${name}`;
@@ -77,6 +83,6 @@ export async function downloadReleases(bin: string, target: Target, releases: Re
   const archive = join(bin, 'etcd.tar.gz');
   await fetchVerified(`${release}/${folder}.tar.gz`, `${release}/SHA256SUMS`, archive);
   const args = ['-xzf', archive, '-C', bin, '--no-same-owner', '--strip-components=1', `${folder}/etcd`];
-  await promisify(execFile)('tar', args);
+  await runProgram('tar', args);
   await rm(archive);
 }

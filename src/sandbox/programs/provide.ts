@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { accessSync, constants, existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { arch, platform } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
@@ -7,8 +6,10 @@ import { cacheDir, tail } from '../layout.js';
 import { withLock } from '../lock.js';
 import type { System } from '../system.js';
 import { DEFAULT_VERSION, matchesVersion, PROGRAMS, type Programs } from './catalog.js';
-import { CONDA_TOOLS, installWithConda } from './conda.js';
 import { downloadReleases, OFFICIAL_RELEASES, type Releases } from './download.js';
+import { runProgram } from './run.js';
+
+const CONDA_TOOLS = ['micromamba', 'mamba', 'conda'] as const;
 
 function isProgram(path: string): boolean {
   try {
@@ -24,25 +25,41 @@ function onPath(name: string, { env }: System): string | undefined {
   return folders.map((folder) => resolve(folder, name)).find(isProgram);
 }
 
-function fromPath(version: string | undefined, system: System): Programs | undefined {
+async function fromPath(version: string | undefined, system: System): Promise<Programs | undefined> {
   const etcd = onPath('etcd', system);
   const apiServer = onPath('kube-apiserver', system);
   const controllers = onPath('kube-controller-manager', system);
   if (!etcd || !apiServer || !controllers) return undefined;
-  const fits = (file: string): boolean =>
-    !version || matchesVersion(spawnSync(file, ['--version'], { encoding: 'utf8' }).stdout ?? '', version);
-  if (!fits(apiServer) || !fits(controllers)) return undefined;
+  const hasVersion = async (file: string): Promise<boolean> =>
+    !version || matchesVersion(await runProgram(file, ['--version']).catch(() => ''), version);
+  if (!(await hasVersion(apiServer)) || !(await hasVersion(controllers))) return undefined;
   // The kubectl beside the server is of its version; another may be a wrapper that wants a cloud account.
   const kubectl = [join(dirname(apiServer), 'kubectl')].find(isProgram) ?? onPath('kubectl', system);
   return { etcd, 'kube-apiserver': apiServer, 'kube-controller-manager': controllers, kubectl };
 }
 
-/** Fills `prefix/bin` in the first way that works. */
+/** Makes an environment at `prefix` from conda-forge alone, whatever channels the user has set. */
+function condaArguments(prefix: string, version: string): string[] {
+  const packages = [`kubernetes-server=${version}`, `kubernetes-client=${version}`, 'etcd'];
+  return [
+    'create',
+    '--yes',
+    '--quiet',
+    '--prefix',
+    prefix,
+    '--override-channels',
+    '--channel',
+    'conda-forge',
+    ...packages,
+  ];
+}
+
+/** Fills `prefix/bin` with the first installer that works. */
 async function install(prefix: string, version: string, system: System, releases: Releases): Promise<void> {
-  const ways = [
+  const installers = [
     ...CONDA_TOOLS.flatMap((name) => {
       const tool = onPath(name, system);
-      return tool ? [{ name, run: () => installWithConda(tool, prefix, version, system.env) }] : [];
+      return tool ? [{ name, run: () => runProgram(tool, condaArguments(prefix, version), system.env) }] : [];
     }),
     {
       name: 'the official releases',
@@ -50,7 +67,7 @@ async function install(prefix: string, version: string, system: System, releases
     },
   ];
   const details: Detail[] = [];
-  for (const { name, run } of ways) {
+  for (const { name, run } of installers) {
     system.report(`Installing Kubernetes ${version} into ${prefix} with ${name}`);
     rmSync(prefix, { recursive: true, force: true });
     try {
@@ -92,7 +109,7 @@ export async function providePrograms(
   system: System,
   releases: Releases = OFFICIAL_RELEASES,
 ): Promise<Programs> {
-  const found = fromPath(version, system);
+  const found = await fromPath(version, system);
   if (found?.kubectl) return found;
   try {
     const cached = await fromCache(version ?? DEFAULT_VERSION, system, releases);

@@ -1,0 +1,17 @@
+import type { Trace } from '../base/trace.js';
+import { safeText } from './safe-text.js';
+
+/** The `user:password@` of a URL, such as a chart repository's among a program's arguments. */
+const URL_CREDENTIALS = /(?<=:\/\/)[^/]*@/g;
+
+/** One line of `--verbose`. */
+export function traceLine(entry: Trace): string {
+  const duration = `${Math.round(entry.durationMs)} ms`;
+  return `${entry.type.padEnd(7)} ${duration.padStart(8)}  ${safeText(describe(entry))}\n`;
+}
+
+function describe(entry: Trace): string {
+  if (entry.type === 'stage') return entry.name;
+  const words = entry.type === 'request' ? [entry.method, entry.url] : entry.command;
+  return `${words.map((word) => word.replace(URL_CREDENTIALS, '')).join(' ')} → ${entry.outcome}`;
+}

@@ -1,0 +1,25 @@
+import { expect, test } from 'vitest';
+import { traceLine } from '../../src/ui/trace.js';
+
+test.for([
+  [{ type: 'stage', name: 'plan', durationMs: 1234.5 }, 'stage    1235 ms  plan\n'],
+  [
+    { type: 'request', method: 'GET', url: 'https://cluster.test/api', outcome: '200', durationMs: 3.2 },
+    'request     3 ms  GET https://cluster.test/api → 200\n',
+  ],
+  [
+    {
+      type: 'program',
+      command: ['helm', '--repo=https://me:p@ss word@charts.test/a', 'oci://charts.test/b@sha256:1'],
+      outcome: 'exit 0',
+      durationMs: 40,
+    },
+    'program    40 ms  helm --repo=https://charts.test/a oci://charts.test/b@sha256:1 → exit 0\n',
+  ],
+  [
+    { type: 'program', command: ['sops', 'a\u001b[2J\nb'], outcome: 'exit 1', durationMs: 0 },
+    'program     0 ms  sops a\\u001b[2J b → exit 1\n',
+  ],
+] as const)('a trace is one line, with no password and no escape: %j', ([entry, line]) => {
+  expect(traceLine(entry)).toBe(line);
+});
