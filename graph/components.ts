@@ -1,65 +1,64 @@
+import { type Digraph, digraphOf, keyOf } from './digraph.js';
 import type { Edge } from './edge.js';
 
 interface Vertex {
-  readonly next: Vertex[];
-  /** How many of `next` have been followed. */
-  followed: number;
-  /** The order of discovery, from 1. */
-  index: number;
+  /** The neighbours that are still to be followed. */
+  readonly next: string[];
+  /** The order of discovery. */
+  readonly index: number;
   low: number;
-  /** The root of its strongly connected component, once that is known. */
-  root?: Vertex;
+  /** The index of the root of its strongly connected component, once that is known. */
+  component?: number;
 }
 
 /** The edges that lie on a loop, grouped by strongly connected component, each group in the order given. */
 export function loopingEdges<E extends Edge>(edges: readonly E[]): E[][] {
-  const vertices = new Map<string, Vertex>();
-  const vertex = (id: string): Vertex => {
-    let found = vertices.get(id);
-    if (!found) {
-      found = { next: [], followed: 0, index: 0, low: 0 };
-      vertices.set(id, found);
-    }
-    return found;
-  };
-  for (const edge of edges) vertex(edge.dependent).next.push(vertex(edge.prerequisite));
-  markRoots(vertices.values());
-
-  const groups = new Map<Vertex | undefined, E[]>();
-  for (const edge of edges) {
-    const { root } = vertex(edge.dependent);
-    if (root !== vertex(edge.prerequisite).root) continue;
-    const group = groups.get(root);
+  // Every node of a loop is both a dependent and a prerequisite. Most are not, and need not be put in the graph.
+  const dependents = new Set(edges.map((edge) => edge.dependent));
+  const prerequisites = new Set(edges.map((edge) => edge.prerequisite));
+  const inner = edges.filter((edge) => prerequisites.has(edge.dependent) && dependents.has(edge.prerequisite));
+  const vertices = findComponents(digraphOf(inner));
+  const groups = new Map<number | undefined, E[]>();
+  for (const edge of inner) {
+    const component = vertices.get(keyOf(edge.dependent))?.component;
+    if (component !== vertices.get(keyOf(edge.prerequisite))?.component) continue;
+    const group = groups.get(component);
     if (group) group.push(edge);
-    else groups.set(root, [edge]);
+    else groups.set(component, [edge]);
   }
   return [...groups.values()];
 }
 
-/** Tarjan's algorithm, with its call stack as a list so that a long chain cannot overflow. */
-function markRoots(vertices: Iterable<Vertex>): void {
-  const open: Vertex[] = [];
-  let count = 0;
-  for (const start of vertices) {
-    if (start.index > 0) continue;
-    const path = [start];
+/**
+ * Tarjan's algorithm, with its call stack as a list. That of graphology-components recurses, and overflows the stack
+ * on a chain of 20,000 nodes.
+ */
+function findComponents<E extends Edge>(graph: Digraph<E>): Map<string, Vertex> {
+  const vertices = new Map<string, Vertex>();
+  const unassigned: Vertex[] = [];
+  const discover = (key: string): Vertex => {
+    const vertex = { next: graph.inNeighbors(key), index: vertices.size, low: vertices.size };
+    vertices.set(key, vertex);
+    unassigned.push(vertex);
+    return vertex;
+  };
+  for (const start of graph.nodes()) {
+    const path = vertices.has(start) ? [] : [discover(start)];
     for (let current = path.at(-1); current; current = path.at(-1)) {
-      if (current.index === 0) {
-        current.index = current.low = ++count;
-        open.push(current);
-      }
-      const next = current.next[current.followed++];
-      if (next) {
-        if (next.index === 0) path.push(next);
-        else if (!next.root) current.low = Math.min(current.low, next.index);
+      const key = current.next.pop();
+      if (key) {
+        const next = vertices.get(key);
+        if (!next) path.push(discover(key));
+        else if (next.component === undefined) current.low = Math.min(current.low, next.index);
         continue;
       }
       path.pop();
       const parent = path.at(-1);
       if (parent) parent.low = Math.min(parent.low, current.low);
       if (current.low === current.index) {
-        for (const member of open.splice(open.lastIndexOf(current))) member.root = current;
+        for (const member of unassigned.splice(unassigned.lastIndexOf(current))) member.component = current.index;
       }
     }
   }
+  return vertices;
 }

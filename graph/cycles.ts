@@ -1,23 +1,26 @@
 import { loopingEdges } from './components.js';
+import { addEdge, type Digraph, digraphOf, edgesFrom } from './digraph.js';
 import { compareEdges, type Edge, edgesBy } from './edge.js';
+import { type Path, shortestPaths } from './paths.js';
 
-/** Edges that the searches in one component may follow, for each edge that it has, and at the least. */
-const EFFORT_PER_EDGE = 50;
-const MINIMUM_EFFORT = 100_000;
+/** The searches in one component may follow this many edges for each edge that it has, which keeps them linear. */
+const BUDGET_PER_EDGE = 50;
+const MINIMUM_BUDGET = 100_000;
 
 /**
- * One shortest loop for each strongly connected component, hop by hop from its smallest node. In a component too
- * large to search from every node, it is the shortest through those that were tried.
+ * One shortest loop for each strongly connected component, edge by edge from its smallest node. In a component too
+ * large to search from every node, it is the shortest through those that were tried. graphology-dag says only
+ * that a cycle exists, not where.
  */
 export function findCycles<E extends Edge>(edges: readonly E[]): E[][] {
   const loops = loopingEdges(edges).map((component) => {
-    const leaving = edgesBy(component.sort(compareEdges), 'dependent');
-    const effort = effortFor(component);
+    const graph = digraphOf(component.sort(compareEdges));
+    const budget = budgetFor(component);
     let shortest: E[] = [];
-    for (const node of leaving.keys()) {
-      const loop = shortestPath(leaving, node, node, effort) ?? [];
+    for (const node of new Set(component.map((edge) => edge.dependent))) {
+      const loop = shortestPath(graph, node, node, budget) ?? [];
       if (shortest.length === 0 || loop.length < shortest.length) shortest = loop;
-      if (effort.left <= 0) break;
+      if (budget.left <= 0) break;
     }
     return shortest;
   });
@@ -37,56 +40,51 @@ export function breakCycles<E extends Edge>(
     component.sort(compareEdges);
     const ranks = [...new Set(component.map(rank))].filter((value) => value > 0).sort((a, b) => a - b);
     for (const weakest of ranks) {
-      const standing = component.filter((edge) => rank(edge) <= weakest && !dropped.has(edge));
-      for (const tangle of loopingEdges(standing)) {
-        for (const edge of closingEdges(tangle, (candidate) => rank(candidate) === weakest)) dropped.add(edge);
+      const remaining = component.filter((edge) => rank(edge) <= weakest && !dropped.has(edge));
+      for (const stillLooping of loopingEdges(remaining)) {
+        for (const edge of closingEdges(stillLooping, (candidate) => rank(candidate) === weakest)) dropped.add(edge);
       }
     }
   }
   return { kept: edges.filter((edge) => !dropped.has(edge)), dropped: edges.filter((edge) => dropped.has(edge)) };
 }
 
-/** The weak edges to take out of one component. As far as the effort goes, none of them could be put back. */
+/** The weak edges to take out of one component. Unless the budget runs out, none of them could be put back. */
 function closingEdges<E extends Edge>(component: readonly E[], isWeak: (edge: E) => boolean): E[] {
-  const suspects = backwardEdges(component, isWeak);
-  const leaving = edgesBy(
-    component.filter((edge) => !suspects.has(edge)),
-    'dependent',
-  );
-  const effort = effortFor(component);
-  return [...suspects].filter((edge) => {
+  const backward = backwardEdges(component, isWeak);
+  const acyclic = digraphOf(component.filter((edge) => !backward.has(edge)));
+  const budget = budgetFor(component);
+  return [...backward].filter((edge) => {
     const { dependent, prerequisite } = edge;
-    if (effort.left <= 0 || dependent === prerequisite) return true;
-    if (shortestPath(leaving, prerequisite, dependent, effort)) return true;
-    const siblings = leaving.get(dependent);
-    if (siblings) siblings.push(edge);
-    else leaving.set(dependent, [edge]);
+    if (budget.left <= 0 || dependent === prerequisite) return true;
+    if (shortestPath(acyclic, prerequisite, dependent, budget)) return true;
+    addEdge(acyclic, edge);
     return false;
   });
 }
 
-/** Sorts topologically, and where that is stuck, lets a node go ahead of the prerequisites that it holds weakly. */
+/** Sorts topologically, and where that is stuck, takes a node whose remaining edges are all weak, and returns those. */
 function backwardEdges<E extends Edge>(component: readonly E[], isWeak: (edge: E) => boolean): Set<E> {
-  const arriving = edgesBy(component, 'prerequisite');
+  const graph = digraphOf(component);
   const waiting = new Map(
     [...edgesBy(component, 'dependent')].map(([node, own]) => [
       node,
-      { all: own.length, firm: own.filter((edge) => !isWeak(edge)).length },
+      { all: own.length, strong: own.filter((edge) => !isWeak(edge)).length },
     ]),
   );
-  const loose = [...waiting].filter(([, { firm }]) => firm === 0).map(([node]) => node);
+  const onlyWeak = [...waiting].filter(([, { strong }]) => strong === 0).map(([node]) => node);
   const backward = new Set<E>();
-  for (const first of loose) {
+  for (const first of onlyWeak) {
     const free = waiting.has(first) ? [first] : [];
     for (const node of free) {
-      for (const edge of arriving.get(node) ?? []) {
+      for (const edge of edgesFrom(graph, node, 'dependent')) {
         const counts = waiting.get(edge.dependent);
         if (!counts || edge.dependent === node) {
           backward.add(edge);
           continue;
         }
         if (--counts.all === 0) free.push(edge.dependent);
-        else if (!isWeak(edge) && --counts.firm === 0) loose.push(edge.dependent);
+        else if (!isWeak(edge) && --counts.strong === 0) onlyWeak.push(edge.dependent);
       }
       waiting.delete(node);
     }
@@ -94,28 +92,27 @@ function backwardEdges<E extends Edge>(component: readonly E[], isWeak: (edge: E
   return backward;
 }
 
-function effortFor(component: readonly Edge[]): { left: number } {
-  return { left: Math.max(MINIMUM_EFFORT, component.length * EFFORT_PER_EDGE) };
+function budgetFor(component: readonly Edge[]): { left: number } {
+  return { left: Math.max(MINIMUM_BUDGET, component.length * BUDGET_PER_EDGE) };
 }
 
-/** The fewest hops, and at least one, from `start` to `goal`. The edges that it follows are charged to `effort`. */
+/** The fewest edges, and at least one, from `start` to `goal`. The edges that it looks at are charged to `budget`. */
 function shortestPath<E extends Edge>(
-  leaving: ReadonlyMap<string, readonly E[]>,
+  graph: Digraph<E>,
   start: string,
   goal: string,
-  effort: { left: number },
+  budget: { left: number },
 ): E[] | undefined {
-  const arrivedBy = new Map<string, E | undefined>([[start, undefined]]);
-  for (const node of arrivedBy.keys()) {
-    for (const edge of leaving.get(node) ?? []) {
-      effort.left--;
-      if (edge.prerequisite === goal) {
-        const path: E[] = [];
-        for (let hop: E | undefined = edge; hop; hop = arrivedBy.get(hop.dependent)) path.push(hop);
-        return path.reverse();
-      }
-      if (!arrivedBy.has(edge.prerequisite)) arrivedBy.set(edge.prerequisite, edge);
-    }
+  const follow = (id: string): E[] => {
+    const edges = edgesFrom(graph, id, 'prerequisite');
+    budget.left -= edges.length;
+    return edges;
+  };
+  for (const found of shortestPaths(start, 'prerequisite', follow)) {
+    if (found.edge.prerequisite !== goal) continue;
+    const edges: E[] = [];
+    for (let path: Path<E> | undefined = found; path; path = path.previous) edges.push(path.edge);
+    return edges.reverse();
   }
   return undefined;
 }

@@ -7,7 +7,7 @@ export interface DrawnEdge {
   readonly dependent: string;
   readonly prerequisite: string;
   readonly label: string;
-  /** A `dropped` edge is drawn, but has no say in the order. */
+  /** A `dropped` edge is drawn, but does not affect the layout. */
   readonly line: 'solid' | 'dashed' | 'dropped';
 }
 

@@ -1,5 +1,5 @@
-import { DirectedGraph } from 'graphology';
 import { forEachNodeInTopologicalOrder } from 'graphology-dag';
+import { digraphOf } from './digraph.js';
 import type { Edge } from './edge.js';
 
 /**
@@ -11,24 +11,13 @@ export function levelsOf(
   edges: Iterable<Edge>,
   takesLevel: (id: string) => boolean = () => true,
 ): Map<string, number> {
-  // graphology keeps neighbours in plain objects, where a node called `constructor` would not be safe.
-  const keys = new Map<string, string>();
-  const graph = new DirectedGraph<{ id: string; level: number }>();
-  for (const id of nodes) {
-    if (!keys.has(id)) keys.set(id, graph.addNode(`n${keys.size}`, { id, level: 0 }));
-  }
-  for (const edge of edges) {
-    const [first, second] = [keys.get(edge.prerequisite), keys.get(edge.dependent)];
-    if (first && second) graph.mergeEdge(first, second);
-  }
-
+  const known = new Set(nodes);
+  const inside = [...edges].filter(({ dependent, prerequisite }) => known.has(dependent) && known.has(prerequisite));
+  const graph = digraphOf(inside, known);
   const levels = new Map<string, number>();
-  forEachNodeInTopologicalOrder(graph, (key, node) => {
-    if (takesLevel(node.id)) node.level++;
-    levels.set(node.id, node.level);
-    graph.forEachOutNeighbor(key, (_, dependent) => {
-      dependent.level = Math.max(dependent.level, node.level);
-    });
+  forEachNodeInTopologicalOrder(graph, (key, { id }) => {
+    const last = graph.reduceInNeighbors(key, (level, _, before) => Math.max(level, levels.get(before.id) ?? 0), 0);
+    levels.set(id, takesLevel(id) ? last + 1 : last);
   });
   return levels;
 }

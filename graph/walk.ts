@@ -1,8 +1,12 @@
+import { type Digraph, digraphOf, edgesFrom } from './digraph.js';
+import type { Edge } from './edge.js';
+import { shortestPaths } from './paths.js';
+
 export interface WalkLink {
   readonly prerequisite: string;
   /** `ready` opens when the prerequisite succeeds; `exists` as soon as it says so. */
   readonly gate: 'ready' | 'exists';
-  /** A guess, which a releasable dependent may give up on. */
+  /** Inferred, not declared: a releasable dependent may stop waiting for it. */
   readonly soft?: boolean;
   /** Opens when the prerequisite fails or is skipped, too. */
   readonly tolerant?: boolean;
@@ -18,7 +22,7 @@ export interface WalkNode {
   readonly releasable?: boolean;
 }
 
-/** How a running node speaks to the walker. */
+/** What a running node can tell the walker, and ask of it. */
 export interface Visit {
   /** Opens the `exists` gate, and gives up the node's slot. */
   exists(): void;
@@ -59,11 +63,17 @@ export interface WalkResult {
 
 interface Entry {
   readonly node: WalkNode;
+  /** The links that it still waits for. */
   readonly closed: Set<WalkLink>;
-  readonly dependents: { readonly entry: Entry; readonly link: WalkLink }[];
   state: WalkResult['state'];
   unblockedBy?: string;
   progressAt: number;
+}
+
+interface LinkEdge extends Edge {
+  readonly link: WalkLink;
+  /** The dependent's. */
+  readonly entry: Entry;
 }
 
 /** Visits each node once its links are open. A failure skips what depends on it and nothing else. */
@@ -73,29 +83,31 @@ export function walk(nodes: readonly WalkNode[], options: WalkOptions): Promise<
 
 class Walker {
   readonly #entries = new Map<string, Entry>();
+  readonly #graph: Digraph<LinkEdge>;
   readonly #options: WalkOptions;
-  readonly #queue: Entry[] = [];
+  readonly #queue: Entry[];
   readonly #running = new Set<Entry>();
   readonly #slots = new Set<Entry>();
   readonly #stuck = new Set<Entry>();
-  readonly #crashes: unknown[] = [];
+  readonly #errors: unknown[] = [];
   #next = 0;
   #lastSuccessAt = Date.now();
   #done: () => void = () => undefined;
 
   constructor(nodes: readonly WalkNode[], options: WalkOptions) {
     this.#options = options;
+    const known = new Set(nodes.map(({ id }) => id));
     for (const node of nodes) {
-      this.#entries.set(node.id, { node, closed: new Set(), dependents: [], state: 'waiting', progressAt: 0 });
+      const closed = new Set(node.after.filter((link) => known.has(link.prerequisite)));
+      this.#entries.set(node.id, { node, closed, state: 'waiting', progressAt: 0 });
     }
-    for (const entry of this.#entries.values()) {
-      for (const link of entry.node.after) {
-        const prerequisite = this.#entries.get(link.prerequisite);
-        prerequisite?.dependents.push({ entry, link });
-        if (prerequisite) entry.closed.add(link);
-      }
-      if (entry.closed.size === 0) this.#queue.push(entry);
-    }
+    const entries = [...this.#entries.values()];
+    this.#queue = entries.filter(({ closed }) => closed.size === 0);
+    this.#graph = digraphOf(
+      entries.flatMap((entry) =>
+        [...entry.closed].map((link) => ({ dependent: entry.node.id, prerequisite: link.prerequisite, link, entry })),
+      ),
+    );
   }
 
   async run(): Promise<Map<string, WalkResult>> {
@@ -103,18 +115,30 @@ class Walker {
     const timer = setInterval(() => this.#releaseStalled(), tickMs);
     await new Promise<void>((done) => {
       this.#done = done;
-      this.#pump();
+      this.#startQueued();
     });
     clearInterval(timer);
-    if (this.#crashes.length > 0) throw this.#crashes[0];
+    if (this.#errors.length > 0) throw this.#errors[0];
     return new Map([...this.#entries].map(([id, { state, unblockedBy }]) => [id, { state, unblockedBy }]));
   }
 
   get #stopped(): boolean {
-    return this.#crashes.length > 0 || this.#options.signal?.aborted === true;
+    return this.#errors.length > 0 || this.#options.signal?.aborted === true;
   }
 
-  #pump(): void {
+  #dependents(id: string): LinkEdge[] {
+    return edgesFrom(this.#graph, id, 'dependent');
+  }
+
+  /** The nodes that cannot start, however indirectly, unless `root` succeeds. */
+  #blockedBy(root: Entry): Entry[] {
+    const blocks = ({ entry, link }: LinkEdge): boolean =>
+      !link.tolerant && entry.state === 'waiting' && entry.closed.has(link);
+    const paths = shortestPaths(root.node.id, 'dependent', (id) => this.#dependents(id).filter(blocks));
+    return Array.from(paths, ({ edge }) => edge.entry);
+  }
+
+  #startQueued(): void {
     while (!this.#stopped && this.#slots.size < this.#options.concurrency) {
       const entry = this.#queue[this.#next];
       if (!entry) break;
@@ -131,27 +155,27 @@ class Walker {
     this.#running.add(entry);
     this.#slots.add(entry);
     try {
-      // Leaves the pump's stack first, so that a visit that yields at once cannot recurse into it.
+      // Leaves the caller's stack first, so that a visit that yields at once cannot recurse into it.
       await undefined;
       if (await this.#options.visit(entry.node.id, this.#visitFor(entry))) this.#succeed(entry);
       else this.#fail(entry);
     } catch (error) {
       entry.state = 'failed';
-      this.#crashes.push(error);
+      this.#errors.push(error);
     }
     for (const set of [this.#running, this.#slots, this.#stuck]) set.delete(entry);
-    this.#pump();
+    this.#startQueued();
   }
 
   #visitFor(entry: Entry): Visit {
     const yieldSlot = (): void => {
       this.#slots.delete(entry);
-      this.#pump();
+      this.#startQueued();
     };
     return {
       yieldSlot,
       exists: () => {
-        for (const { entry: dependent, link } of entry.dependents) {
+        for (const { entry: dependent, link } of this.#dependents(entry.node.id)) {
           if (link.gate === 'exists') this.#open(dependent, link);
         }
         yieldSlot();
@@ -163,7 +187,7 @@ class Walker {
       anyBusy: () => this.#next < this.#queue.length || this.#running.size > this.#stuck.size,
       anyReleasable: () => [...this.#entries.values()].some(isReleasable),
       lastSuccessAt: () => this.#lastSuccessAt,
-      heldUp: () => heldBehind(entry).flatMap(({ node }) => (node.barrier ? [] : node.id)),
+      heldUp: () => this.#blockedBy(entry).flatMap(({ node }) => (node.barrier ? [] : node.id)),
     };
   }
 
@@ -176,18 +200,18 @@ class Walker {
   #succeed(entry: Entry): void {
     entry.state = 'succeeded';
     this.#lastSuccessAt = Date.now();
-    for (const { entry: dependent, link } of entry.dependents) this.#open(dependent, link);
+    for (const { entry: dependent, link } of this.#dependents(entry.node.id)) this.#open(dependent, link);
   }
 
   #fail(root: Entry): void {
     root.state = 'failed';
     if (this.#stopped) return;
-    const fallen = heldBehind(root);
-    for (const entry of fallen) {
+    const skipped = this.#blockedBy(root);
+    for (const entry of skipped) {
       entry.state = 'skipped';
       if (!entry.node.barrier) this.#options.onSkip?.(entry.node.id, root.node.id);
     }
-    for (const { entry, link } of [root, ...fallen].flatMap(({ dependents }) => dependents)) {
+    for (const { entry, link } of [root, ...skipped].flatMap(({ node }) => this.#dependents(node.id))) {
       if (link.tolerant) this.#open(entry, link);
     }
   }
@@ -197,8 +221,8 @@ class Walker {
     if (this.#stopped) return;
     const stalled = [...this.#running].filter(({ progressAt }) => Date.now() - progressAt >= this.#options.patienceMs);
     const stalledLinks = new Map<Entry, number>();
-    for (const holder of stalled) {
-      for (const { entry, link } of holder.dependents) {
+    for (const blocker of stalled) {
+      for (const { entry, link } of this.#dependents(blocker.node.id)) {
         if (entry.state !== 'waiting' || !entry.closed.has(link)) continue;
         stalledLinks.set(entry, (stalledLinks.get(entry) ?? 0) + 1);
         if (stalledLinks.get(entry) !== entry.closed.size) continue;
@@ -206,7 +230,7 @@ class Walker {
         else stalled.push(entry);
       }
     }
-    this.#pump();
+    this.#startQueued();
   }
 
   #release(entry: Entry): void {
@@ -214,16 +238,6 @@ class Walker {
     this.#options.onRelease?.(entry.node.id, [...new Set(links.map(({ prerequisite }) => prerequisite))]);
     for (const link of links) this.#open(entry, link);
   }
-}
-
-function heldBehind(root: Entry): Entry[] {
-  const held = new Set([root]);
-  for (const holder of held) {
-    for (const { entry, link } of holder.dependents) {
-      if (!link.tolerant && entry.state === 'waiting' && entry.closed.has(link)) held.add(entry);
-    }
-  }
-  return [...held].slice(1);
 }
 
 function isReleasable({ node, state, closed }: Entry): boolean {

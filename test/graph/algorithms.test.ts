@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { breakCycles, findCycles } from '../../graph/cycles.js';
 import { levelsOf } from '../../graph/levels.js';
-import { reachable } from '../../graph/reach.js';
+import { componentRoots, reachable } from '../../graph/reach.js';
 
 const edge = (dependent, prerequisite, rank = 1) => ({
   dependent: `${dependent}`,
@@ -93,6 +93,17 @@ test('reachable goes either way and includes the start', () => {
   const edges = parse('1>2 2>3 4>2');
   expect([...reachable(['1'], edges, 'prerequisites')]).toEqual(['1', '2', '3']);
   expect([...reachable(['2'], edges, 'dependents')]).toEqual(['2', '1', '4']);
+});
+
+test('reachable gives all of the start first, and ids may be any text', () => {
+  const edges = parse('root>9 root>2 constructor>__proto__ 9>7');
+  const reached = reachable(['constructor', 'root', 'alone'], edges, 'prerequisites');
+  expect([...reached]).toEqual(['constructor', 'root', 'alone', '__proto__', '9', '2', '7']);
+});
+
+test('componentRoots joins nodes whichever way their edges run', () => {
+  const roots = componentRoots(['1', '2', '3', '4', '5'], parse('1>3 4>3 5>2'));
+  expect(Object.fromEntries(roots)).toEqual({ 1: '1', 2: '2', 3: '1', 4: '1', 5: '2' });
 });
 
 test('a very long chain overflows nothing', () => {
