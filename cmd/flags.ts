@@ -6,20 +6,20 @@ import { host } from './terminal.js';
 
 type Flags<Group extends Record<string, Options>> = InferredOptionTypes<Group> & { readonly paths?: readonly string[] };
 
-type Valued<Value> = Options & { readonly requiresArg: true; readonly coerce: (value: unknown) => Value };
+type ValueFlag<Value> = Options & { readonly requiresArg: true; readonly coerce: (value: unknown) => Value };
 
 /** A flag with one value. Given twice, the last wins, as in kubectl. */
-export function text(describe: string, group: string): Valued<string> {
+export function text(describe: string, group: string): ValueFlag<string> {
   return { type: 'string', requiresArg: true, describe, group, coerce: (value) => valuesOf(value).at(-1) ?? '' };
 }
 
-export function list(describe: string, group: string): Valued<string[]> {
+export function list(describe: string, group: string): ValueFlag<string[]> {
   return { type: 'string', array: true, nargs: 1, requiresArg: true, describe, group, coerce: valuesOf };
 }
 
 function valuesOf(value: unknown): string[] {
   const values = [value].flat();
-  if (values.every((one) => typeof one === 'string')) return values;
+  if (values.every((item) => typeof item === 'string')) return values;
   throw new Error('only a switch can be turned off with --no-');
 }
 
@@ -29,7 +29,7 @@ export function toggle(describe: string, group: string): { type: 'boolean'; desc
 
 export function format<const Choices extends readonly [string, ...string[]]>(
   ...choices: Choices
-): Valued<Choices[number]> & { readonly default: Choices[0] } {
+): ValueFlag<Choices[number]> & { readonly default: Choices[0] } {
   // A report is `text` and a run's lines are `plain`, which nobody should have to remember.
   const lines = choices.find((choice) => choice === 'text' || choice === 'plain') ?? choices[0];
   const coerce = (value: unknown): Choices[number] =>
@@ -86,7 +86,7 @@ export const PLANNING_FLAGS = {
   wait: toggle('--no-wait does not wait for objects to be healthy', 'Plan:'),
 } as const;
 
-/** These shape the plan of an apply, and no other. */
+/** The flags that affect only the plan of an apply: not a destroy, and not a saved plan. */
 export const APPLY_SHAPING = ['adopt', 'create-namespace', 'restart-on-change', 'prune', 'wait'] as const;
 
 export const RUN_FLAGS = {
@@ -145,6 +145,7 @@ export function deleteOptions(
   const given = [flags['allow-data-loss'] ?? []].flat().map(String);
   // An empty list, as an unset shell variable gives, agrees to nothing.
   const ids = given.flatMap((value) => value.split(',')).filter((id) => id !== '' && id !== 'false');
+  // An id given as a separate word, with no `=`, may be a mistyped path.
   const words = given.filter((value) => process.argv.includes(value)).flatMap((value) => value.split(','));
   const doubtfulIds = ids.filter((id) => id !== 'true' && words.includes(id));
   return { targets: flags.target, allowDataLoss: given.includes('true') || ids, doubtfulIds };
@@ -173,14 +174,15 @@ export function runOptions(flags: Omit<Flags<typeof RUN_FLAGS>, 'yes' | 'output'
 }
 
 /** A bare number is seconds. */
-export function duration(flag: string, typed: string | undefined, leastMs = 0): number | undefined {
+export function duration(flag: string, typed: string | undefined, minMs = 0): number | undefined {
   if (typed === undefined) return undefined;
   const ms = /^(\d+(\.\d+)?(ms|s|m|h)?)+$/.test(typed) ? parseDuration(/\d$/.test(typed) ? `${typed}s` : typed) : null;
-  if (ms !== null && ms >= leastMs) return ms;
+  if (ms !== null && ms >= minMs) return ms;
   throw failure('usage', `--${flag} ${typed} is not a length of time`, { hint: 'write it like 90s, 5m or 1h30m' });
 }
 
 function count(flag: string, typed: string | undefined): number | undefined {
-  if (typed === undefined || /^[1-9]\d*$/.test(typed)) return typed === undefined ? undefined : Number(typed);
+  if (typed === undefined) return undefined;
+  if (/^[1-9]\d*$/.test(typed)) return Number(typed);
   throw failure('usage', `--${flag} ${typed} is not a whole number from 1`);
 }

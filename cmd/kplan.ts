@@ -70,7 +70,7 @@ async function main(args: readonly string[]): Promise<void> {
   await parser.parseAsync();
 }
 
-// A reader that has seen enough, such as `head`, must not end a run halfway.
+// A reader that closes the pipe, such as `head`, must not end a run halfway.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
 
 main(process.argv.slice(2)).catch((error: unknown) => {

@@ -1,12 +1,13 @@
 import { resolve } from 'node:path';
 import type { CommandModule } from 'yargs';
 import type { System } from '../src/sandbox/system.js';
+import { complain, print } from './terminal.js';
 
-interface Place {
+interface DirFlag {
   readonly dir: string | undefined;
 }
 
-interface UpFlags extends Place {
+interface UpFlags extends DirFlag {
   readonly 'kubernetes-version': string | undefined;
   readonly output: 'text' | 'json';
 }
@@ -18,20 +19,18 @@ const DIR = {
   defaultDescription: '~/.local/state/kplan/sandbox',
 } as const;
 
-function system(): System {
-  return {
-    env: process.env,
-    kill: (pid, signal) => process.kill(pid, signal),
-    report: (line) => process.stderr.write(`${line}\n`),
-  };
-}
+const system: System = {
+  env: process.env,
+  kill: (pid, signal) => process.kill(pid, signal),
+  report: (line) => complain(`${line}\n`),
+};
 
-async function dirOf({ dir }: Place): Promise<string> {
+async function dirOf({ dir }: DirFlag): Promise<string> {
   const { defaultDir } = await import('../src/sandbox/layout.js');
   return resolve(dir || defaultDir(process.env));
 }
 
-function shellWord(text: string): string {
+function shellQuote(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
@@ -53,29 +52,27 @@ const upCommand: CommandModule<object, UpFlags> = {
     const { up } = await import('../src/sandbox/lifecycle.js');
     const dir = await dirOf(flags);
     const supervisor = [process.execPath, process.argv[1] as string, 'sandbox', 'supervise', '--dir', dir] as const;
-    const host = system();
-    const sandbox = await up({ dir, version: flags.kubernetesVersion, supervisor }, host);
-    host.report(`Kubernetes ${sandbox.version} is up at ${sandbox.server}`);
-    host.report('No container really runs here: a simulated node only reports pods as started.');
-    if (sandbox.kubectl) host.report(`Its kubectl is ${sandbox.kubectl}`);
-    host.report(`Stop it with: kplan sandbox down${flags.dir ? ` --dir ${shellWord(dir)}` : ''}`);
-    process.stdout.write(
+    const sandbox = await up({ dir, version: flags.kubernetesVersion, supervisor }, system);
+    system.report(`Kubernetes ${sandbox.version} is up at ${sandbox.server}`);
+    system.report('No container really runs here: a simulated node only reports pods as started.');
+    if (sandbox.kubectl) system.report(`Its kubectl is ${sandbox.kubectl}`);
+    system.report(`Stop it with: kplan sandbox down${flags.dir ? ` --dir ${shellQuote(dir)}` : ''}`);
+    print(
       flags.output === 'json'
         ? `${JSON.stringify({ formatVersion: 1, ...sandbox }, null, 2)}\n`
-        : `export KUBECONFIG=${shellWord(sandbox.kubeconfig)}\n`,
+        : `export KUBECONFIG=${shellQuote(sandbox.kubeconfig)}\n`,
     );
   },
 };
 
-const downCommand: CommandModule<object, Place> = {
+const downCommand: CommandModule<object, DirFlag> = {
   command: 'down',
   describe: 'Stop the sandbox and throw away everything in it',
   builder: (yargs) => yargs.option('dir', DIR),
   handler: async (flags) => {
     const { down } = await import('../src/sandbox/lifecycle.js');
     const dir = await dirOf(flags);
-    const host = system();
-    host.report((await down(dir, host)) ? `Removed the sandbox in ${dir}` : `There is no sandbox in ${dir}`);
+    system.report((await down(dir, system)) ? `Removed the sandbox in ${dir}` : `There is no sandbox in ${dir}`);
   },
 };
 
@@ -88,7 +85,7 @@ const superviseCommand: CommandModule<object, { readonly dir: string }> = {
     const stop = new AbortController();
     for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => stop.abort());
     const { supervise } = await import('../src/sandbox/supervisor.js');
-    await supervise(dir, system(), stop.signal);
+    await supervise(dir, system, stop.signal);
     process.exit(0);
   },
 };

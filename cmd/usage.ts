@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { nearest } from '../src/base/nearest.js';
 import { failure } from '../src/model/diagnostic.js';
 
-/** What people type from habit, and what they mean here. */
-const HABITS: Readonly<Record<string, string>> = {
+/** Commands and flags of other tools, and the hint for each. */
+const FOREIGN_WORDS: Readonly<Record<string, string>> = {
   diff: '`kplan plan` shows what would change',
   delete: '`kplan destroy` removes a stack',
   uninstall: '`kplan destroy` removes a stack',
@@ -43,7 +43,7 @@ function isPathOrFlag(word: string | undefined): boolean {
   return word === undefined || word.startsWith('-') || existsSync(word);
 }
 
-/** yargs's complaint in our words, with the nearest real flag or command. */
+/** yargs's error in our words, with the nearest real flag or command. */
 export function usageError(
   message: string,
   args: readonly string[],
@@ -51,17 +51,17 @@ export function usageError(
 ): Error {
   const command = known.commands.find((name) => name === args[0]);
   const help = `see \`kplan ${command ? `${command} ` : ''}--help\``;
-  const stranger = !command && !args[0]?.startsWith('-') ? args[0] : undefined;
-  const unknown = stranger ?? /^Unknown (?:argument|command)s?: ([^,]+)/.exec(message)?.[1];
+  const unknownCommand = !command && !args[0]?.startsWith('-') ? args[0] : undefined;
+  const unknown = unknownCommand ?? /^Unknown (?:argument|command)s?: ([^,]+)/.exec(message)?.[1];
   const negated = message.startsWith('only a switch') ? args.find((arg) => arg.startsWith('--no-')) : undefined;
   if (!unknown) return failure('usage', `${negated ? `${negated}: ` : ''}${reworded(message)}`, { hint: help });
-  const habit = Object.hasOwn(HABITS, unknown) ? HABITS[unknown] : undefined;
+  const advice = Object.hasOwn(FOREIGN_WORDS, unknown) ? FOREIGN_WORDS[unknown] : undefined;
   const spelling = new RegExp(`^--?(no-)?${unknown.replace(/\W/g, '.')}(=|$)`);
   const typed = args.find((arg) => spelling.test(arg))?.split('=')[0];
   if (!typed) {
     const guess = command ? undefined : nearest(unknown, known.commands);
     return failure('usage', `unknown ${command ? 'argument' : 'command'} ${unknown}`, {
-      hint: habit ?? (guess ? `did you mean \`kplan ${guess}\`?` : help),
+      hint: advice ?? (guess ? `did you mean \`kplan ${guess}\`?` : help),
     });
   }
   const guess =
@@ -70,7 +70,7 @@ export function usageError(
       unknown,
       known.flags.filter(({ length }) => length > 2),
     );
-  return failure('usage', `unknown flag ${typed}`, { hint: habit ?? (guess ? `did you mean --${guess}?` : help) });
+  return failure('usage', `unknown flag ${typed}`, { hint: advice ?? (guess ? `did you mean --${guess}?` : help) });
 }
 
 function reworded(message: string): string {

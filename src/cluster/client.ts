@@ -18,21 +18,21 @@ import type {
 import { MANAGER } from '../ownership/marks.js';
 import { CONNECT_MS } from './credentials.js';
 import { discover, groupPath } from './discovery.js';
-import type { Target } from './kubeconfig.js';
-import { jsonOf, type Request, type Transport } from './transport.js';
+import type { ClusterTarget } from './kubeconfig.js';
+import { type ApiRequest, jsonOf, type Transport } from './transport.js';
 import { keepWatching, type Watchable } from './watch.js';
 
 /** Long enough to outlast a restart of the API server. */
-const READ_ALLOWANCE_MS = 60_000;
+const READ_RETRY_MS = 60_000;
 /** A server that has never answered is more likely the wrong one than a restarting one. */
 const FIRST_CONTACT_MS = 2000;
-/** An aggregated API without a backend answers 503 for as long as anyone cares to ask. */
+/** An aggregated API without a backend answers 503 indefinitely. */
 const SERVER_ERROR_MS = 10_000;
 const REDISCOVER_MS = 100;
 const PAGE_SIZE = '1000';
 const WATCH_SECONDS = 300;
 
-const VERBS: Readonly<Record<Write['verb'], Pick<Request, 'method' | 'contentType'>>> = {
+const VERBS: Readonly<Record<Write['verb'], Pick<ApiRequest, 'method' | 'contentType'>>> = {
   apply: { method: 'PATCH', contentType: 'application/apply-patch+yaml' },
   patch: { method: 'PATCH', contentType: 'application/merge-patch+json' },
   create: { method: 'POST' },
@@ -49,7 +49,7 @@ export class Client implements Cluster {
   #discoveredAt = 0;
   #discovering: Promise<Discovery> | undefined;
 
-  constructor({ context, server, namespace }: Target, transport: Transport) {
+  constructor({ context, server, namespace }: ClusterTarget, transport: Transport) {
     this.context = context;
     this.server = server;
     this.namespace = namespace;
@@ -76,7 +76,7 @@ export class Client implements Cluster {
 
   async get(address: Address): Promise<JsonObject | undefined> {
     const path = await this.#path(address, address.name);
-    return (await this.#read({ path, urgent: isLease(address) }).catch(absent)) as JsonObject | undefined;
+    return (await this.#read({ path, urgent: isLease(address) }).catch(ignoreNotFound)) as JsonObject | undefined;
   }
 
   async list(query: Query): Promise<JsonObject[]> {
@@ -98,7 +98,7 @@ export class Client implements Cluster {
   }
 
   dryRun(write: Write, options?: { readonly metadataOnly: boolean }): Promise<Written> {
-    return this.#patiently(() =>
+    return this.#withRetries(() =>
       this.#send(write, 'All', options?.metadataOnly ? metadataAs('PartialObjectMetadata') : undefined),
     );
   }
@@ -111,7 +111,7 @@ export class Client implements Cluster {
     const body = { preconditions: { uid, resourceVersion }, propagationPolicy: propagation ?? 'Background' };
     const path = await this.#path(address, address.name);
     this.#checkPauses(address);
-    const reply = await this.#transport.json({ method: 'DELETE', path, body }).catch(absent);
+    const reply = await this.#transport.json({ method: 'DELETE', path, body }).catch(ignoreNotFound);
     return valueAt(reply, 'metadata', 'deletionTimestamp') ? (reply as JsonObject) : undefined;
   }
 
@@ -202,33 +202,33 @@ export class Client implements Cluster {
     return `${groupPath(kind.apiVersion)}/${segments.map(encodeURIComponent).join('/')}`;
   }
 
-  #read(request: Request, serverErrorMs?: number): Promise<Json> {
-    return this.#patiently(() => this.#transport.json(request), serverErrorMs);
+  #read(request: ApiRequest, serverErrorMs?: number): Promise<Json> {
+    return this.#withRetries(() => this.#transport.json(request), serverErrorMs);
   }
 
-  #patiently<T>(request: () => Promise<T>, serverErrorMs: number = SERVER_ERROR_MS): Promise<T> {
+  #withRetries<T>(request: () => Promise<T>, serverErrorMs: number = SERVER_ERROR_MS): Promise<T> {
     const began = Date.now();
     const allowanceMs = (fault: Fault): number => {
       if (!isPassing(fault)) return 0;
       if (fault === 'server error') return serverErrorMs;
-      if (this.#transport.reached) return READ_ALLOWANCE_MS;
+      if (this.#transport.reached) return READ_RETRY_MS;
       return Date.now() - began < CONNECT_MS ? FIRST_CONTACT_MS : 0;
     };
     return retry(request, { allowanceMs });
   }
 }
 
-/** A server that cannot leave out the rest sends it all. */
+/** An Accept header for metadata alone. A server that cannot give that sends whole objects. */
 function metadataAs(kind: string): string {
   return `application/json;as=${kind};g=meta.k8s.io;v=v1,application/json`;
 }
 
-/** A lock that is renewed late is lost. */
+/** A Lease that is renewed late is lost, so its requests neither queue nor pause. */
 function isLease({ kind }: Address): boolean {
   return kind === 'Lease';
 }
 
-function absent(error: unknown): undefined {
+function ignoreNotFound(error: unknown): undefined {
   if (faultOf(error) === 'not found') return undefined;
   throw error;
 }

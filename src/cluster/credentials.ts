@@ -7,7 +7,7 @@ import { type JsonObject, objectAt, textAt, textsAt } from '../base/json.js';
 import { failure, KplanError, messageOf } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
 import { runPlugin } from './exec-plugin.js';
-import type { Target } from './kubeconfig.js';
+import type { ClusterTarget } from './kubeconfig.js';
 import { isLoopback, proxyOf } from './proxy.js';
 
 export interface Impersonation {
@@ -15,7 +15,7 @@ export interface Impersonation {
   readonly asGroups?: readonly string[];
 }
 
-/** What a request needs in order to reach the server and be believed. */
+/** What a request needs in order to reach the server and authenticate. */
 export interface Credential {
   readonly agent: Agent;
   readonly tls: Pick<RequestOptions, 'servername' | 'rejectUnauthorized'> & { readonly secureContext: SecureContext };
@@ -25,19 +25,24 @@ export interface Credential {
   readonly identity: string;
 }
 
-/** Token files and OIDC tokens are rotated behind our back. */
+/** Token files and OIDC tokens are rotated by other programs. */
 const REREAD_MS = 60_000;
 const EXPIRY_MARGIN_MS = 10_000;
 /** How long a server, or a proxy on the way to it, may take to accept a connection. */
 export const CONNECT_MS = 10_000;
 /** kubectl runs no credential plugin for a user who has one of these. */
-const OWN_CREDENTIALS = ['token', 'tokenFile', 'username', 'client-certificate', 'client-certificate-data'];
+const STATIC_CREDENTIALS = ['token', 'tokenFile', 'username', 'client-certificate', 'client-certificate-data'];
 
-export async function obtainCredential(target: Target, who: Impersonation, host: Host): Promise<Credential> {
+export async function obtainCredential(
+  target: ClusterTarget,
+  impersonation: Impersonation,
+  host: Host,
+): Promise<Credential> {
   try {
     // Like kubectl, send no credential over a network in the clear.
     const user = target.server.startsWith('http:') && !isLoopback(target.server) ? {} : target.user;
-    const plugin = user.exec && !OWN_CREDENTIALS.some((key) => user[key]) ? await runPlugin(target, host) : undefined;
+    const plugin =
+      user.exec && !STATIC_CREDENTIALS.some((key) => user[key]) ? await runPlugin(target, host) : undefined;
     const token = (plugin?.token ?? (await tokenOf(user)))?.trim();
     const options: RequestOptions = { timeout: CONNECT_MS };
     const config = await clientConfig({ ...target, user }, token, host);
@@ -46,8 +51,12 @@ export async function obtainCredential(target: Target, who: Impersonation, host:
     const basic = options.auth ? { Authorization: `Basic ${Buffer.from(options.auth).toString('base64')}` } : {};
     // client-node's agents close each connection after one request.
     const agent = Object.assign(options.agent as Agent, { keepAlive: true });
-    const lifeMs = plugin ? plugin.expiresAt - Date.now() : REREAD_MS;
-    const headers = { ...basic, ...(options.headers as OutgoingHttpHeaders), ...impersonationHeaders(target, who) };
+    const lifetimeMs = plugin ? plugin.expiresAt - Date.now() : REREAD_MS;
+    const headers = {
+      ...basic,
+      ...(options.headers as OutgoingHttpHeaders),
+      ...impersonationHeaders(target, impersonation),
+    };
     for (const [name, value] of Object.entries(headers)) validateHeaderValue(name, String(value));
     return {
       agent,
@@ -57,7 +66,7 @@ export async function obtainCredential(target: Target, who: Impersonation, host:
         rejectUnauthorized: options.rejectUnauthorized ?? true,
       },
       headers,
-      expiresAt: Date.now() + Math.max(lifeMs - EXPIRY_MARGIN_MS, lifeMs / 2, 1000),
+      expiresAt: Date.now() + Math.max(lifetimeMs - EXPIRY_MARGIN_MS, lifetimeMs / 2, 1000),
       identity: String(cert ?? ''),
     };
   } catch (error) {
@@ -71,7 +80,7 @@ async function tokenOf(user: JsonObject): Promise<string | undefined> {
   return file ? readFile(file, 'utf8') : textAt(user, 'token');
 }
 
-async function clientConfig(target: Target, token: string | undefined, { env }: Host): Promise<KubeConfig> {
+async function clientConfig(target: ClusterTarget, token: string | undefined, { env }: Host): Promise<KubeConfig> {
   // Unbundled, client-node takes a second to load, which a user of the library pays only on connecting.
   const { KubeConfig } = await import('@kubernetes/client-node/dist/config.js');
   const { server, cluster, user } = target;
@@ -103,7 +112,7 @@ async function clientConfig(target: Target, token: string | undefined, { env }: 
   return config;
 }
 
-function impersonationHeaders({ user }: Target, { as, asGroups }: Impersonation): OutgoingHttpHeaders {
+function impersonationHeaders({ user }: ClusterTarget, { as, asGroups }: Impersonation): OutgoingHttpHeaders {
   const extras = Object.keys(objectAt(user, 'as-user-extra')).map((name): [string, string[]] => [
     `Impersonate-Extra-${encodeURIComponent(name)}`,
     textsAt(user, 'as-user-extra', name),

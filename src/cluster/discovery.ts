@@ -3,10 +3,10 @@ import { type Json, type JsonObject, objectsAt, textAt, textsAt } from '../base/
 import { ApiError } from '../kube/api-error.js';
 import type { Discovery, ServedKind } from '../model/cluster.js';
 import { formatKind, splitApiVersion } from '../model/id.js';
-import type { Request } from './transport.js';
+import type { ApiRequest } from './transport.js';
 
 /** `serverErrorMs` is how long a 5xx is retried. */
-type Read = (request: Request, serverErrorMs?: number) => Promise<Json>;
+type Read = (request: ApiRequest, serverErrorMs?: number) => Promise<Json>;
 
 interface GroupVersion {
   readonly apiVersion: string;
@@ -26,7 +26,9 @@ const BROKEN_GROUP_MS = 1000;
 export async function discover(read: Read): Promise<Discovery> {
   const roots = await Promise.all(['/api', '/apis'].map((path) => read({ path, accept: AGGREGATED })));
   const versions = await Promise.all(
-    roots.map((root) => (textAt(root, 'kind') === 'APIGroupDiscoveryList' ? aggregated(root) : oneByOne(root, read))),
+    roots.map((root) =>
+      textAt(root, 'kind') === 'APIGroupDiscoveryList' ? aggregated(root) : unaggregated(root, read),
+    ),
   );
   const kinds = new Map<string, ServedKind[]>();
   const brokenGroups = new Set<string>();
@@ -59,15 +61,15 @@ function aggregated(root: Json): GroupVersion[] {
   );
 }
 
-function oneByOne(root: Json, read: Read): Promise<GroupVersion[]> {
+function unaggregated(root: Json, read: Read): Promise<GroupVersion[]> {
   const grouped = objectsAt(root, 'groups').flatMap((group) =>
     objectsAt(group, 'versions').map((version) => String(version.groupVersion)),
   );
   const readVersion = async (apiVersion: string): Promise<GroupVersion> => {
     try {
       const resources = objectsAt(await read({ path: groupPath(apiVersion) }, BROKEN_GROUP_MS), 'resources');
-      const whole = resources.filter(({ name }) => !String(name).includes('/'));
-      return { apiVersion, kinds: whole.map((resource) => servedKind(apiVersion, resource)) };
+      const withoutSubresources = resources.filter(({ name }) => !String(name).includes('/'));
+      return { apiVersion, kinds: withoutSubresources.map((resource) => servedKind(apiVersion, resource)) };
     } catch (error) {
       if (error instanceof ApiError) return { apiVersion, kinds: undefined };
       throw error;

@@ -5,7 +5,7 @@ import { type JsonObject, objectAt, objectsAt, textAt, textsAt } from '../base/j
 import { trace } from '../base/trace.js';
 import { failure, messageOf } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
-import type { Target } from './kubeconfig.js';
+import type { ClusterTarget } from './kubeconfig.js';
 
 export interface PluginCredential {
   readonly token?: string;
@@ -18,15 +18,15 @@ export interface PluginCredential {
  * Runs a kubeconfig's credential plugin. client-node can too, but it sets no KUBERNETES_EXEC_INFO, cannot be told
  * that a token was refused, and hides the standard error on which plugins print their login address.
  */
-export async function runPlugin(target: Target, host: Host): Promise<PluginCredential> {
+export async function runPlugin(target: ClusterTarget, host: Host): Promise<PluginCredential> {
   const exec = objectAt(target.user, 'exec');
   const command = textAt(exec, 'command') ?? '';
-  const refuse = (cause: string, hint?: string): Error =>
+  const pluginError = (cause: string, hint?: string): Error =>
     failure('credential-plugin', `the credential plugin ${command} of context ${target.context} ${cause}`, { hint });
   const env = {
     ...host.env,
     ...Object.fromEntries(objectsAt(exec, 'env').map(({ name, value }) => [String(name), String(value ?? '')])),
-    KUBERNETES_EXEC_INFO: JSON.stringify(request(exec, target)),
+    KUBERNETES_EXEC_INFO: JSON.stringify(execInfo(exec, target)),
   };
   let output: string;
   let code: unknown;
@@ -37,20 +37,20 @@ export async function runPlugin(target: Target, host: Host): Promise<PluginCrede
     [output, [code]] = await Promise.all([text(child.stdout), once(child, 'close')]);
     outcome = child.signalCode ?? `exit ${code}`;
   } catch (error) {
-    throw refuse(`could not be run: ${messageOf(error)}`, textAt(exec, 'installHint'));
+    throw pluginError(`could not be run: ${messageOf(error)}`, textAt(exec, 'installHint'));
   } finally {
     // Without its arguments, which often hold a client secret.
     trace({ type: 'program', command: [command], outcome, durationMs: performance.now() - began });
   }
-  if (code !== 0) throw refuse(`failed with exit code ${code}`, 'log in again, then retry');
+  if (code !== 0) throw pluginError(`failed with exit code ${code}`, 'log in again, then retry');
   const status = statusIn(output);
   const [token, cert] = [textAt(status, 'token'), textAt(status, 'clientCertificateData')];
-  if (!token && !cert) throw refuse('printed no credential');
+  if (!token && !cert) throw pluginError('printed no credential');
   const expiresAt = Date.parse(textAt(status, 'expirationTimestamp') ?? '') || Number.POSITIVE_INFINITY;
   return { token, cert, key: textAt(status, 'clientKeyData'), expiresAt };
 }
 
-function request(exec: JsonObject, { server, cluster }: Target): JsonObject {
+function execInfo(exec: JsonObject, { server, cluster }: ClusterTarget): JsonObject {
   const extension = objectsAt(cluster, 'extensions').find(({ name }) => name === 'client.authentication.k8s.io/exec');
   const info = { ...cluster, server, extensions: undefined, config: extension?.extension };
   return {

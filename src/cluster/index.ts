@@ -4,7 +4,7 @@ import { failure, messageOf } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
 import { Client } from './client.js';
 import { type Impersonation, obtainCredential } from './credentials.js';
-import { findTarget, type Target, type TargetChoice } from './kubeconfig.js';
+import { type ClusterTarget, findTarget, type TargetChoice } from './kubeconfig.js';
 import { proxyOf } from './proxy.js';
 import { Transport } from './transport.js';
 
@@ -24,7 +24,7 @@ export async function connect(connection: Connection, host: Host): Promise<Clust
   }
 }
 
-function explain(error: unknown, target: Target, { env }: Host): unknown {
+function explain(error: unknown, target: ClusterTarget, { env }: Host): unknown {
   const { server, context } = target;
   const fault = faultOf(error);
   if (!fault) return error;
@@ -35,10 +35,10 @@ function explain(error: unknown, target: Target, { env }: Host): unknown {
   }
   const proxy = proxyOf(target, env);
   // Only its host is shown, since its URL may hold a password.
-  const way = proxy && URL.canParse(proxy) ? `, through the proxy ${new URL(proxy).host}` : '';
+  const via = proxy && URL.canParse(proxy) ? `, through the proxy ${new URL(proxy).host}` : '';
   return failure(
     'unreachable',
-    `cannot reach the cluster at ${server} (context ${context}${way}): ${messageOf(error)}`,
+    `cannot reach the cluster at ${server} (context ${context}${via}): ${messageOf(error)}`,
     {
       hint: 'check that the cluster is running and that this is the context you mean',
     },

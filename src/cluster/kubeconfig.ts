@@ -8,7 +8,7 @@ import { failure, messageOf } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
 
 /** One context of the merged kubeconfig. `cluster` and `user` keep the file's own keys, with absolute paths. */
-export interface Target {
+export interface ClusterTarget {
   readonly context: string;
   readonly server: string;
   readonly namespace: string;
@@ -30,8 +30,8 @@ const PATH_FIELDS = ['certificate-authority', 'client-certificate', 'client-key'
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 /** Finds the cluster as kubectl does, except that with no configuration at all it refuses to guess. */
-export function findTarget(choice: TargetChoice, host: Host, serviceAccount: string = SERVICE_ACCOUNT): Target {
-  const paths = candidates(choice, host).map((path) => resolve(host.cwd, path));
+export function findTarget(choice: TargetChoice, host: Host, serviceAccount: string = SERVICE_ACCOUNT): ClusterTarget {
+  const paths = configPaths(choice, host).map((path) => resolve(host.cwd, path));
   const files = paths.filter((path) => existsSync(path)).map(readConfig);
   const name = choice.context ?? files.map(({ content }) => textAt(content, 'current-context')).find(Boolean);
   const inCluster = name || choice.kubeconfig ? undefined : inClusterTarget(host, serviceAccount);
@@ -41,17 +41,17 @@ export function findTarget(choice: TargetChoice, host: Host, serviceAccount: str
       hint: 'set KUBECONFIG or --kubeconfig, or start a throwaway cluster with `kplan sandbox up`',
     });
   }
-  const context = name ? entry(files, 'context', name) : undefined;
+  const context = name ? namedEntry(files, 'context', name) : undefined;
   if (!name || !context) throw noContext(name, files);
   const clusterName = textAt(context, 'cluster') ?? '';
-  const cluster = entry(files, 'cluster', clusterName);
+  const cluster = namedEntry(files, 'cluster', clusterName);
   const server = textAt(cluster, 'server');
   if (!cluster || !server) {
     throw failure('bad-kubeconfig', `context ${name} names the cluster "${clusterName}", which has no server`, {
       hint: `check ${files.map(({ path }) => path).join(' and ')}`,
     });
   }
-  const user = entry(files, 'user', textAt(context, 'user') ?? '') ?? {};
+  const user = namedEntry(files, 'user', textAt(context, 'user') ?? '') ?? {};
   return {
     context: name,
     server: serverUrl(server),
@@ -61,7 +61,7 @@ export function findTarget(choice: TargetChoice, host: Host, serviceAccount: str
   };
 }
 
-function candidates({ kubeconfig }: TargetChoice, { env }: Host): string[] {
+function configPaths({ kubeconfig }: TargetChoice, { env }: Host): string[] {
   if (kubeconfig) return [kubeconfig];
   const listed = (env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
   return listed.length > 0 ? listed : [join(env.HOME ?? homedir(), '.kube', 'config')];
@@ -83,7 +83,7 @@ function readConfig(path: string): ConfigFile {
 }
 
 /** The first file that has the name wins, and its relative paths start at that file's folder. */
-function entry(files: readonly ConfigFile[], section: string, name: string): JsonObject | undefined {
+function namedEntry(files: readonly ConfigFile[], section: string, name: string): JsonObject | undefined {
   for (const { path, content } of files) {
     const found = objectsAt(content, `${section}s`).find((item) => item.name === name);
     if (!found) continue;
@@ -113,7 +113,7 @@ function serverUrl(server: string): string {
   return url;
 }
 
-function inClusterTarget({ env }: Host, folder: string): Target | undefined {
+function inClusterTarget({ env }: Host, folder: string): ClusterTarget | undefined {
   const { KUBERNETES_SERVICE_HOST: address, KUBERNETES_SERVICE_PORT: port } = env;
   const tokenFile = join(folder, 'token');
   if (!address || !port || !existsSync(tokenFile)) return undefined;

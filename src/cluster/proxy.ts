@@ -1,9 +1,9 @@
 import { BlockList, isIP } from 'node:net';
 import { textAt } from '../base/json.js';
 import type { Host } from '../model/host.js';
-import type { Target } from './kubeconfig.js';
+import type { ClusterTarget } from './kubeconfig.js';
 
-export function proxyOf({ server, cluster }: Target, env: Host['env']): string | undefined {
+export function proxyOf({ server, cluster }: ClusterTarget, env: Host['env']): string | undefined {
   return textAt(cluster, 'proxy-url') || proxyFromEnvironment(server, env);
 }
 
@@ -12,29 +12,29 @@ function proxyFromEnvironment(server: string, env: Host['env']): string | undefi
   const url = new URL(server);
   const secure = url.protocol === 'https:';
   const proxy = secure ? env.HTTPS_PROXY || env.https_proxy : env.HTTP_PROXY || env.http_proxy;
-  const host = bare(url.hostname);
+  const host = withoutBrackets(url.hostname);
   if (!proxy || isLoopback(server)) return undefined;
   const port = url.port || (secure ? '443' : '80');
   const exceptions = (env.NO_PROXY || env.no_proxy || '').split(',').map((entry) => entry.trim().toLowerCase());
-  if (exceptions.some((entry) => entry !== '' && excepts(entry, host, port))) return undefined;
+  if (exceptions.some((entry) => entry !== '' && matchesNoProxy(entry, host, port))) return undefined;
   return proxy.includes('://') ? proxy : `http://${proxy}`;
 }
 
 export function isLoopback(server: string): boolean {
-  return /^(localhost|127\.\d+\.\d+\.\d+|::1)$/.test(bare(new URL(server).hostname));
+  return /^(localhost|127\.\d+\.\d+\.\d+|::1)$/.test(withoutBrackets(new URL(server).hostname));
 }
 
-function bare(host: string): string {
+function withoutBrackets(host: string): string {
   return host.replace(/^\[|\]$/g, '');
 }
 
-function excepts(entry: string, host: string, port: string): boolean {
+function matchesNoProxy(entry: string, host: string, port: string): boolean {
   if (entry === '*' || entry === host) return true;
   const [network = '', bits] = entry.split('/');
   if (bits !== undefined) return inRange(host, network, Number(bits));
   const [, name = '', onlyPort] = /^(.*?)(?::(\d+))?$/.exec(entry) ?? [];
   if (onlyPort && onlyPort !== port) return false;
-  const domain = bare(name).replace(/^\*\./, '.');
+  const domain = withoutBrackets(name).replace(/^\*\./, '.');
   return domain.startsWith('.') ? host.endsWith(domain) : host === domain || host.endsWith(`.${domain}`);
 }
 

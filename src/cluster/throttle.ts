@@ -1,9 +1,9 @@
-const WIDEST = 256;
-const NARROWEST = 2;
+const MAX_IN_FLIGHT = 256;
+const MIN_IN_FLIGHT = 2;
 
-/** Bounds the requests in flight. The bound halves when the server answers 429, and creeps back up. */
+/** Bounds the requests in flight. The bound halves when the server answers 429, and grows again with each reply. */
 export class Throttle {
-  #limit = WIDEST;
+  #limit = MAX_IN_FLIGHT;
   #active = 0;
   readonly #waiting: (() => void)[] = [];
 
@@ -14,7 +14,7 @@ export class Throttle {
       return await request();
     } finally {
       this.#active--;
-      this.#limit = Math.min(WIDEST, this.#limit + 0.25);
+      this.#limit = Math.min(MAX_IN_FLIGHT, this.#limit + 0.25);
       while (this.#active < this.#limit && this.#waiting.length > 0) {
         this.#active++;
         this.#waiting.shift()?.();
@@ -22,7 +22,7 @@ export class Throttle {
     }
   }
 
-  narrow(): void {
-    this.#limit = Math.max(NARROWEST, Math.min(this.#limit, this.#active) / 2);
+  halve(): void {
+    this.#limit = Math.max(MIN_IN_FLIGHT, Math.min(this.#limit, this.#active) / 2);
   }
 }

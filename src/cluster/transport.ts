@@ -1,5 +1,6 @@
 import { type ClientRequest, type IncomingMessage, request as plainRequest } from 'node:http';
 import { request as secureRequest } from 'node:https';
+import { urlToHttpOptions } from 'node:url';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { type Json, objectsAt, parseJson, stringifyJson, textAt } from '../base/json.js';
@@ -10,7 +11,7 @@ import { CONNECT_MS, type Credential } from './credentials.js';
 import { isLoopback } from './proxy.js';
 import { Throttle } from './throttle.js';
 
-export interface Request {
+export interface ApiRequest {
   readonly method?: string;
   readonly path: string;
   readonly query?: Readonly<Record<string, string | undefined>>;
@@ -24,7 +25,7 @@ export interface Request {
   readonly urgent?: boolean;
 }
 
-export interface Reply {
+export interface ApiReply {
   readonly text: string;
   readonly warnings: readonly string[];
 }
@@ -33,11 +34,11 @@ export interface Reply {
 const IDLE_MS = 70_000;
 /** The server reads the body of an apply as YAML, which refuses these characters or takes them for line ends. */
 const NOT_YAML = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
-const TLS_REFUSAL = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_SSL_WRONG_VERSION|EPROTO/;
+const TLS_ERROR = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_SSL_WRONG_VERSION|EPROTO/;
 
-/** HTTP to one API server, over kept-alive connections. It sends raw JSON and retries nothing but a stale login. */
+/** HTTP to one API server, over kept-alive connections. It sends raw JSON and retries only a 401, with a new credential. */
 export class Transport {
-  /** The server's clock less ours. */
+  /** The server's clock minus ours. */
   clockOffsetMs = 0;
   /** Whether the server has ever answered. */
   reached = false;
@@ -56,21 +57,21 @@ export class Transport {
     this.#obtain = obtain;
   }
 
-  send(request: Request): Promise<Reply> {
-    const exchange = async (): Promise<Reply> => {
-      const response = await this.#accepted(request, this.#compress);
+  send(request: ApiRequest): Promise<ApiReply> {
+    const exchange = async (): Promise<ApiReply> => {
+      const response = await this.#request(request, this.#compress);
       return { text: await bodyOf(response), warnings: warningsOf(response) };
     };
     return request.urgent ? exchange() : this.#throttle.run(exchange);
   }
 
-  async json(request: Request): Promise<Json> {
+  async json(request: ApiRequest): Promise<Json> {
     return jsonOf((await this.send(request)).text);
   }
 
   /** For a watch: resolves once the server has accepted it. */
-  stream(request: Request): Promise<IncomingMessage> {
-    return this.#accepted(request, false);
+  stream(request: ApiRequest): Promise<IncomingMessage> {
+    return this.#request(request, false);
   }
 
   close(): void {
@@ -78,21 +79,21 @@ export class Transport {
     for (const agent of this.#agents.values()) agent.destroy();
   }
 
-  async #accepted(request: Request, compress: boolean): Promise<IncomingMessage> {
-    const credential = await this.#login();
+  async #request(request: ApiRequest, compress: boolean): Promise<IncomingMessage> {
+    const credential = await this.#currentCredential();
     let response = await this.#open(request, credential, compress);
     if (response.statusCode === 401) {
       response.resume();
       if (this.#credential === credential) this.#credential = undefined;
-      response = await this.#open(request, await this.#login(), compress);
+      response = await this.#open(request, await this.#currentCredential(), compress);
     }
     const status = response.statusCode ?? 0;
     if (status >= 200 && status < 300) return response;
-    if (status === 429) this.#throttle.narrow();
-    throw refusal(status, await bodyOf(response), response.headers['retry-after']);
+    if (status === 429) this.#throttle.halve();
+    throw apiErrorOf(status, await bodyOf(response), response.headers['retry-after']);
   }
 
-  async #login(): Promise<Credential> {
+  async #currentCredential(): Promise<Credential> {
     if (this.#credential && Date.now() < this.#credential.expiresAt) return this.#credential;
     this.#renewal ??= this.#obtain().finally(() => {
       this.#renewal = undefined;
@@ -101,7 +102,7 @@ export class Transport {
     return this.#credential;
   }
 
-  #open(request: Request, credential: Credential, compress: boolean): Promise<IncomingMessage> {
+  #open(request: ApiRequest, credential: Credential, compress: boolean): Promise<IncomingMessage> {
     if (this.#closed) return Promise.reject(failure('closed', 'the connection to the cluster is closed'));
     const agent = this.#agents.get(credential.identity) ?? credential.agent;
     this.#agents.set(credential.identity, agent);
@@ -111,7 +112,7 @@ export class Transport {
       ...credential.tls,
       agent,
       method: request.method ?? 'GET',
-      hostname: this.#url.hostname.replace(/^\[|\]$/g, ''),
+      hostname: urlToHttpOptions(this.#url).hostname,
       port: this.#url.port || (this.#url.protocol === 'https:' ? 443 : 80),
       path: `${this.#url.pathname.replace(/\/$/, '')}${request.path}${query.length ? `?${new URLSearchParams(query)}` : ''}`,
       signal: request.signal,
@@ -126,33 +127,33 @@ export class Transport {
     };
     return new Promise((resolve, reject) => {
       const outgoing = (this.#url.protocol === 'https:' ? secureRequest : plainRequest)(options, (response) => {
-        this.#observe(response);
+        this.#onResponse(response);
         resolve(response);
       });
       traceRequest(outgoing, this.#url.origin + options.path, request);
       // Takes the place of the connection timeout once there is a connection.
       outgoing.setTimeout(request.idleMs ?? (this.reached ? IDLE_MS : CONNECT_MS));
       outgoing.on('timeout', () => outgoing.destroy(new Error('timed out')));
-      // Node lets a TLS handshake that gets no answer outlast that timeout once.
+      // During a TLS handshake that gets no answer, Node skips that timeout the first time.
       const handshake = setTimeout(() => {
         if (outgoing.socket && !this.reached) outgoing.destroy(new Error('timed out'));
       }, CONNECT_MS);
       outgoing.once('finish', () => clearTimeout(handshake)).once('close', () => clearTimeout(handshake));
-      outgoing.on('error', (error) => reject(this.#unreachable(error)));
+      outgoing.on('error', (error) => reject(this.#connectionError(error)));
       outgoing.end(body);
     });
   }
 
-  #observe(response: IncomingMessage): void {
+  #onResponse(response: IncomingMessage): void {
     this.reached = true;
     // The header has whole seconds, so a difference of less than that is noise.
     const offset = Date.parse(response.headers.date ?? '') + 500 - Date.now();
     if (Math.abs(offset - this.clockOffsetMs) > 2000) this.clockOffsetMs = offset;
   }
 
-  #unreachable(error: NodeJS.ErrnoException): Error {
+  #connectionError(error: NodeJS.ErrnoException): Error {
     const cause = causeOf(error);
-    if (this.reached || !TLS_REFUSAL.test(error.code ?? '')) return new ApiError(0, cause);
+    if (this.reached || !TLS_ERROR.test(error.code ?? '')) return new ApiError(0, cause);
     return failure('tls', `no secure connection to ${this.#url.origin}: ${cause.split('\n')[0]}`, {
       hint: "check the cluster's server and certificate-authority in the kubeconfig",
     });
@@ -160,7 +161,7 @@ export class Transport {
 }
 
 /** Traces a request once: when its reply has been read, or for a watch when the server accepts it. */
-function traceRequest(outgoing: ClientRequest, url: string, { method = 'GET', query, signal }: Request): void {
+function traceRequest(outgoing: ClientRequest, url: string, { method = 'GET', query, signal }: ApiRequest): void {
   const began = performance.now();
   const end = (outcome: string): void =>
     trace({ type: 'request', method, url, outcome, durationMs: performance.now() - began });
@@ -184,12 +185,7 @@ function bytesOf(body: unknown): Buffer {
 
 async function bodyOf(response: IncomingMessage): Promise<string> {
   try {
-    const bytes = await new Promise<Buffer>((resolve, reject) => {
-      const chunks: Buffer[] = [];
-      response.on('data', (chunk: Buffer) => chunks.push(chunk));
-      response.on('end', () => resolve(Buffer.concat(chunks)));
-      response.on('error', reject);
-    });
+    const bytes = Buffer.concat(await response.toArray());
     return (response.headers['content-encoding'] === 'gzip' ? await promisify(gunzip)(bytes) : bytes).toString();
   } catch (error) {
     throw new ApiError(0, `the reply was cut off: ${messageOf(error)}`);
@@ -209,7 +205,7 @@ function warningsOf(response: IncomingMessage): string[] {
   return Array.from(quoted, ([, text = '']) => Buffer.from(text.replace(/\\(.)/g, '$1'), 'latin1').toString());
 }
 
-function refusal(status: number, text: string, retryAfter: string | undefined): ApiError {
+function apiErrorOf(status: number, text: string, retryAfter: string | undefined): ApiError {
   let body: Json = null;
   try {
     body = parseJson(text);

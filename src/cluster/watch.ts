@@ -42,8 +42,8 @@ export async function keepWatching(source: Watchable, listener: WatchListener, s
       // 410 is an expired version; 504 is one from the future, after the storage was restored.
       if (onlyListable || status === 410 || status === 504) version = undefined;
       else listener.onError(error);
-      const askedMs = (error instanceof ApiError && error.retryAfterMs) || 0;
-      pauseMs = onlyListable ? POLL_MS : Math.max(askedMs, backOff(++failures));
+      const retryAfterMs = (error instanceof ApiError && error.retryAfterMs) || 0;
+      pauseMs = onlyListable ? POLL_MS : Math.max(retryAfterMs, backOff(++failures));
     }
     await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
   }

@@ -2,16 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { type JsonObject, textAt } from '../base/json.js';
-
-/** A reply that was not a success. */
-export class ApiError extends Error {
-  readonly status: number;
-
-  constructor(status: number, message: string) {
-    super(message);
-    this.status = status;
-  }
-}
+import { ApiError } from '../kube/api-error.js';
 
 /** The sandbox's own small client: one server, one token, raw JSON. */
 export interface Api {
@@ -43,7 +34,7 @@ function parse(reply: string): JsonObject {
 
 export function connect(server: string, ca: string, token: string): Api {
   const pooled = new Agent({ ca, keepAlive: true, maxSockets: 16 });
-  const single = new Agent({ ca });
+  const unpooled = new Agent({ ca });
   const common = { authorization: `Bearer ${token}`, 'user-agent': 'sandbox-node', 'content-type': JSON_TYPE };
 
   async function open(method: string, path: string, { body, headers, signal }: Call): Promise<IncomingMessage> {
@@ -52,7 +43,7 @@ export function connect(server: string, ca: string, token: string): Api {
       const sent = request(server + path, {
         method,
         headers: { ...common, ...headers, 'content-length': Buffer.byteLength(payload) },
-        ...(signal ? { agent: single, signal } : { agent: pooled, timeout: 60_000 }),
+        ...(signal ? { agent: unpooled, signal } : { agent: pooled, timeout: 60_000 }),
       });
       sent.on('timeout', () => sent.destroy(new Error(`${method} ${path} timed out`)));
       sent.on('response', resolve).on('error', reject).end(payload);
@@ -62,11 +53,16 @@ export function connect(server: string, ca: string, token: string): Api {
     throw new ApiError(status, `${method} ${path}: ${textAt(parse(await text(reply)), 'message')}`);
   }
 
-  async function call(method: string, path: string, options: Call, harmless: number): Promise<JsonObject | undefined> {
+  async function call(
+    method: string,
+    path: string,
+    options: Call,
+    ignoredStatus: number,
+  ): Promise<JsonObject | undefined> {
     try {
       return parse(await text(await open(method, path, options)));
     } catch (error) {
-      if (error instanceof ApiError && error.status === harmless) return undefined;
+      if (error instanceof ApiError && error.status === ignoredStatus) return undefined;
       throw error;
     }
   }

@@ -31,7 +31,7 @@ export function makeAuthority(): Promise<KeyPair> {
   });
 }
 
-/** A certificate that serves `hosts` (names or addresses) and, as a client's, stands for the user `commonName`. */
+/** A certificate that serves `hosts` (names or addresses) and, as a client's, authenticates the user `commonName`. */
 export function issue(authority: KeyPair, commonName: string, hosts: readonly string[]): Promise<KeyPair> {
   const altNames = hosts.map((host) =>
     isIP(host) ? { type: 7 as const, ip: host } : { type: 2 as const, value: host },

@@ -18,6 +18,8 @@ export interface Layout {
   readonly runFile: (name: string) => string;
   readonly log: (program: string) => string;
   readonly pid: (program: string) => string;
+  /** The paths of the control plane's programs, written by `up` for the supervisor. */
+  readonly programs: string;
   /** Written by the supervisor, once the cluster serves or has failed to. */
   readonly outcome: string;
 }
@@ -34,11 +36,12 @@ export function layoutOf(dir: string): Layout {
     runFile: (name) => join(run, name),
     log: (program) => join(run, `${program}.log`),
     pid: (program) => join(run, `${program}.pid.json`),
+    programs: join(run, 'programs.json'),
     outcome: join(run, 'outcome.json'),
   };
 }
 
-/** Everything that a sandbox puts in its folder, but for the marker. Nothing else there is ever removed. */
+/** Everything that a sandbox puts in its folder, except the marker. Nothing else there is ever removed. */
 export function contentsOf(layout: Layout): string[] {
   return [...USERS.map(layout.kubeconfig), layout.auditLog, layout.kubectl, layout.run];
 }

@@ -5,10 +5,10 @@ import { stage, trace } from '../base/trace.js';
 import { failure, KplanError } from '../model/diagnostic.js';
 import { contentsOf, type Layout, layoutOf, readState, writePrivate } from './layout.js';
 import { withLock } from './lock.js';
-import { end, livePid, start, startProblem } from './processes.js';
+import { livePid, start, startProblem, stop } from './processes.js';
 import { matchesVersion, parseVersion, SERVERS } from './programs/catalog.js';
 import { providePrograms } from './programs/provide.js';
-import type { Outcome } from './supervisor.js';
+import type { StartResult } from './supervisor.js';
 import type { System } from './system.js';
 
 export interface Sandbox {
@@ -35,8 +35,8 @@ interface Marker {
 
 const SUPERVISOR = 'supervisor';
 
-function describe(layout: Layout): Sandbox | undefined {
-  const outcome = readState<Outcome>(layout.outcome);
+function runningSandbox(layout: Layout): Sandbox | undefined {
+  const outcome = readState<StartResult>(layout.outcome);
   if (!outcome || 'diagnostics' in outcome || livePid(layout, SUPERVISOR) === undefined) return undefined;
   return {
     dir: layout.dir,
@@ -47,18 +47,18 @@ function describe(layout: Layout): Sandbox | undefined {
   };
 }
 
-async function endPrograms(layout: Layout, system: System): Promise<void> {
-  await end(layout, SUPERVISOR, ['SIGTERM', 'SIGKILL'], system);
-  await Promise.all(SERVERS.map((name) => end(layout, name, ['SIGKILL'], system)));
+async function stopPrograms(layout: Layout, system: System): Promise<void> {
+  await stop(layout, SUPERVISOR, ['SIGTERM', 'SIGKILL'], system);
+  await Promise.all(SERVERS.map((name) => stop(layout, name, ['SIGKILL'], system)));
 }
 
 async function clear(layout: Layout, system: System): Promise<void> {
-  await endPrograms(layout, system);
+  await stopPrograms(layout, system);
   for (const path of contentsOf(layout)) rmSync(path, { recursive: true, force: true, maxRetries: 3 });
 }
 
 /** Marks the folder as a sandbox's. One with other files in it is refused, since `down` would remove some. */
-function claim(layout: Layout, ownsDir: boolean): void {
+function markFolder(layout: Layout, ownsDir: boolean): void {
   if (existsSync(layout.marker)) return;
   if (readdirSync(layout.dir).some((entry) => !entry.startsWith(basename(layout.marker)))) {
     throw failure('sandbox-dir', `${layout.dir} is not empty and holds no sandbox`, {
@@ -75,17 +75,17 @@ async function launch(layout: Layout, [file, ...args]: UpOptions['supervisor'], 
   supervisor.child.unref();
   const state = supervisor.hasEnded() ? 'stopped' : 'left running';
   trace({ type: 'program', command: [file, ...args], outcome: state, durationMs: performance.now() - began });
-  const sandbox = describe(layout);
+  const sandbox = runningSandbox(layout);
   if (sandbox) return sandbox;
-  await endPrograms(layout, system);
-  const outcome = readState<Outcome>(layout.outcome);
+  await stopPrograms(layout, system);
+  const outcome = readState<StartResult>(layout.outcome);
   throw new KplanError(
     outcome && 'diagnostics' in outcome ? outcome.diagnostics : [startProblem(layout, SUPERVISOR, 'stopped')],
   );
 }
 
-/** Turns the file system's refusals into diagnostics. */
-async function inFolder<T>(dir: string, work: () => Promise<T>): Promise<T> {
+/** Turns file system errors into diagnostics. */
+async function explainingFileErrors<T>(dir: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
@@ -96,15 +96,15 @@ async function inFolder<T>(dir: string, work: () => Promise<T>): Promise<T> {
   }
 }
 
-/** Starts a sandbox, or describes the one that already runs in the folder. What a dead one left is cleared first. */
+/** Starts a sandbox, or describes the one that already runs in the folder. The files of a crashed one are removed first. */
 export async function up(options: UpOptions, system: System): Promise<Sandbox> {
   const layout = layoutOf(options.dir);
   const version = options.version === undefined ? undefined : parseVersion(options.version);
-  return inFolder(layout.dir, async () => {
+  return explainingFileErrors(layout.dir, async () => {
     const ownsDir = mkdirSync(layout.dir, { recursive: true, mode: 0o700 }) !== undefined;
-    claim(layout, ownsDir);
+    markFolder(layout, ownsDir);
     return withLock(layout.marker, async () => {
-      const running = describe(layout);
+      const running = runningSandbox(layout);
       if (running && version && !matchesVersion(running.version, version)) {
         throw failure('sandbox-version', `the sandbox in ${layout.dir} runs ${running.version}, not ${version}`, {
           hint: 'run `kplan sandbox down` first, or start another with --dir',
@@ -113,9 +113,9 @@ export async function up(options: UpOptions, system: System): Promise<Sandbox> {
       if (running) return running;
       await clear(layout, system);
       const programs = await stage('install', () => providePrograms(version, system));
-      claim(layout, ownsDir);
+      markFolder(layout, ownsDir);
       mkdirSync(layout.run, { mode: 0o700 });
-      writePrivate(layout.runFile('programs.json'), programs);
+      writePrivate(layout.programs, programs);
       if (programs.kubectl) symlinkSync(programs.kubectl, layout.kubectl);
       system.report('Starting etcd, kube-apiserver, kube-controller-manager and the simulated node');
       return stage('start', () => launch(layout, options.supervisor, system));
@@ -127,7 +127,7 @@ export async function up(options: UpOptions, system: System): Promise<Sandbox> {
 export async function down(dir: string, system: System): Promise<boolean> {
   const layout = layoutOf(dir);
   if (!existsSync(layout.marker)) return false;
-  return inFolder(dir, async () => {
+  return explainingFileErrors(dir, async () => {
     const marker = readState<Marker>(layout.marker);
     await withLock(layout.marker, async () => {
       await stage('stop', () => clear(layout, system));

@@ -3,13 +3,13 @@ import { lock } from 'proper-lockfile';
 import { failure } from '../model/diagnostic.js';
 
 const RETRY_MS = 200;
-const PATIENCE_MS = 20 * 60_000;
+const TIMEOUT_MS = 20 * 60_000;
 
 /** Runs `work` while no other process does so for the same `path`. A killed holder's lock expires in seconds. */
 export async function withLock<T>(path: string, work: () => Promise<T>): Promise<T> {
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + TIMEOUT_MS;
   for (;;) {
-    // A lock is only "compromised" after this process stalled for seconds; finishing the work is the lesser evil.
+    // A lock is only "compromised" after this process stalled for seconds; stopping halfway would do more harm.
     const release = await lock(path, { realpath: false, onCompromised: () => {} }).catch((error) => {
       if (error.code !== 'ELOCKED') throw error;
     });

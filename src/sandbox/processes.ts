@@ -5,12 +5,13 @@ import { type Diagnostic, problem } from '../model/diagnostic.js';
 import { type Layout, readState, tail, writePrivate } from './layout.js';
 import type { System } from './system.js';
 
-interface Recorded {
+interface PidFile {
   readonly pid: number;
+  /** From `startTimeOf`. */
   readonly birth: string;
 }
 
-export interface Command {
+interface Command {
   readonly name: string;
   readonly file: string;
   readonly args: readonly string[];
@@ -18,14 +19,14 @@ export interface Command {
   readonly detached?: boolean;
 }
 
-export interface Started {
+export interface StartedProcess {
   readonly child: ChildProcess;
   readonly ended: Promise<void>;
   readonly hasEnded: () => boolean;
 }
 
-/** When a living process began. With its pid, that tells it from any later process that is given the same pid. */
-function birthOf(pid: number): string | undefined {
+/** When a running process started. With its pid, that tells it from any later process that is given the same pid. */
+function startTimeOf(pid: number): string | undefined {
   try {
     if (existsSync('/proc/self/stat')) {
       const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
@@ -44,13 +45,13 @@ function birthOf(pid: number): string | undefined {
   }
 }
 
-/** Starts a program in the sandbox's `run` folder, with its output in its log and its pid on record. */
-export function start(layout: Layout, { name, file, args, env, detached = false }: Command): Started {
+/** Starts a program in the sandbox's `run` folder, with its output in its log and its pid in a file. */
+export function start(layout: Layout, { name, file, args, env, detached = false }: Command): StartedProcess {
   const log = openSync(layout.log(name), 'a', 0o600);
   const child = spawn(file, args, { cwd: layout.run, env, detached, stdio: ['ignore', log, log] });
   closeSync(log);
-  if (child.pid) writePrivate(layout.pid(name), { pid: child.pid, birth: birthOf(child.pid) });
-  let over = false;
+  if (child.pid) writePrivate(layout.pid(name), { pid: child.pid, birth: startTimeOf(child.pid) });
+  let hasEnded = false;
   const ended = new Promise<void>((resolve) => {
     child.once('exit', () => resolve());
     child.on('error', (error) => {
@@ -58,19 +59,19 @@ export function start(layout: Layout, { name, file, args, env, detached = false 
       resolve();
     });
   }).then(() => {
-    over = true;
+    hasEnded = true;
   });
-  return { child, ended, hasEnded: () => over };
+  return { child, ended, hasEnded: () => hasEnded };
 }
 
-/** The recorded pid of a program, if that very process still lives. */
+/** The recorded pid of a program, if that same process still runs. */
 export function livePid(layout: Layout, name: string): number | undefined {
-  const { pid, birth } = readState<Partial<Recorded>>(layout.pid(name)) ?? {};
-  return pid !== undefined && Number.isInteger(pid) && pid > 1 && birth && birthOf(pid) === birth ? pid : undefined;
+  const { pid, birth } = readState<Partial<PidFile>>(layout.pid(name)) ?? {};
+  return pid !== undefined && Number.isInteger(pid) && pid > 1 && birth && startTimeOf(pid) === birth ? pid : undefined;
 }
 
-/** Ends a recorded program, trying each signal in turn for a few seconds. */
-export async function end(layout: Layout, name: string, signals: NodeJS.Signals[], system: System): Promise<void> {
+/** Stops a program that `start` started, trying each signal in turn for a few seconds. */
+export async function stop(layout: Layout, name: string, signals: NodeJS.Signals[], system: System): Promise<void> {
   for (const signal of signals) {
     const pid = livePid(layout, name);
     if (pid === undefined) return;

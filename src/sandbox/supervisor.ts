@@ -16,18 +16,18 @@ import {
 } from './control-plane.js';
 import { type Credentials, createCredentials, writeKubeconfigs } from './credentials.js';
 import { type Layout, layoutOf, readState, writePrivate } from './layout.js';
-import { startNode } from './node/node.js';
+import { startNode } from './node/index.js';
 import { openTunnel } from './node/tunnel.js';
-import { type Started, start, startProblem } from './processes.js';
-import type { Programs, Server } from './programs/catalog.js';
+import { type StartedProcess, start, startProblem } from './processes.js';
+import type { Programs, ServerName } from './programs/catalog.js';
 import type { System } from './system.js';
 
 /** What the supervisor tells `up`. */
-export type Outcome =
+export type StartResult =
   { readonly server: string; readonly version: string } | { readonly diagnostics: readonly Diagnostic[] };
 
-/** Starts a program and waits until `serves` holds. From then on the program is started again whenever it dies. */
-type Launch = (name: Server, args: readonly string[], serves: () => Promise<unknown>) => Promise<void>;
+/** Starts a program and waits until `isReady` holds. From then on the program is started again whenever it dies. */
+type Launch = (name: ServerName, args: readonly string[], isReady: () => Promise<unknown>) => Promise<void>;
 
 const START_TIMEOUT_MS = 120_000;
 const PORT_ATTEMPTS = 5;
@@ -40,16 +40,21 @@ async function freePort(): Promise<number> {
   return port;
 }
 
-function launcher(layout: Layout, running: Map<Server, Started>, system: System, stop: AbortSignal): Launch {
-  const programs = readState<Programs>(layout.runFile('programs.json')) as Programs;
+function launcher(
+  layout: Layout,
+  programs: Programs,
+  running: Map<ServerName, StartedProcess>,
+  system: System,
+  stop: AbortSignal,
+): Launch {
   // Nothing else is passed on: proxy settings and ETCD_* variables would change what the programs do.
   const env = {
     PATH: system.env.PATH,
     HOME: system.env.HOME,
     ETCD_UNSUPPORTED_ARCH: arch() === 'arm64' ? 'arm64' : '',
   };
-  return async (name, args, serves) => {
-    const run = (): Started => {
+  return async (name, args, isReady) => {
+    const run = (): StartedProcess => {
       stop.throwIfAborted();
       const started = start(layout, { name, file: programs[name], args, env });
       running.set(name, started);
@@ -57,7 +62,7 @@ function launcher(layout: Layout, running: Map<Server, Started>, system: System,
     };
     let current = run();
     const deadline = Date.now() + START_TIMEOUT_MS;
-    const probe = (): Promise<unknown> => Promise.race([serves().catch(() => false), current.ended]);
+    const probe = (): Promise<unknown> => Promise.race([isReady().catch(() => false), current.ended]);
     while (!(await probe())) {
       if (current.hasEnded()) throw new KplanError([startProblem(layout, name, 'stopped while starting')]);
       if (Date.now() > deadline) throw new KplanError([startProblem(layout, name, 'did not start in time')]);
@@ -85,7 +90,7 @@ async function startApiServer(layout: Layout, credentials: Credentials, launch: 
       await launch('kube-apiserver', apiServerArguments(layout, port), () => api.get('/readyz'));
       return [server, api];
     } catch (error) {
-      // Someone else can take the port between our letting go of it and the server's listening.
+      // Someone else can take the port between `freePort` and the server's start.
       const log = layout.log('kube-apiserver');
       if (attempt === PORT_ATTEMPTS || !readFileSync(log, 'utf8').includes('address already in use')) throw error;
       rmSync(log);
@@ -93,8 +98,7 @@ async function startApiServer(layout: Layout, credentials: Credentials, launch: 
   }
 }
 
-async function boot(layout: Layout, launch: Launch, system: System): Promise<Outcome> {
-  const { etcd } = readState<Programs>(layout.runFile('programs.json')) as Programs;
+async function boot(layout: Layout, etcd: string, launch: Launch, system: System): Promise<StartResult> {
   const [credentials, tunnel] = await Promise.all([
     createCredentials(layout),
     openTunnel(TUNNEL_SOCKET),
@@ -118,11 +122,13 @@ async function boot(layout: Layout, launch: Launch, system: System): Promise<Out
  */
 export async function supervise(dir: string, system: System, stop: AbortSignal): Promise<void> {
   const layout = layoutOf(dir);
-  const running = new Map<Server, Started>();
+  const running = new Map<ServerName, StartedProcess>();
   const ending = new AbortController();
   stop.addEventListener('abort', () => ending.abort());
   try {
-    writePrivate(layout.outcome, await boot(layout, launcher(layout, running, system, ending.signal), system));
+    const programs = readState<Programs>(layout.programs) as Programs;
+    const launch = launcher(layout, programs, running, system, ending.signal);
+    writePrivate(layout.outcome, await boot(layout, programs.etcd, launch, system));
     while (existsSync(layout.marker)) await sleep(2000, undefined, { signal: stop });
   } catch (error) {
     if (stop.aborted) return;
@@ -133,7 +139,7 @@ export async function supervise(dir: string, system: System, stop: AbortSignal):
     writePrivate(layout.outcome, { diagnostics });
   } finally {
     ending.abort();
-    // The data is thrown away, and an API server that is asked nicely waits up to a minute for its watchers.
+    // The data is thrown away, and after SIGTERM an API server waits up to a minute for its watchers.
     for (const { child } of running.values()) child.kill('SIGKILL');
     await Promise.all([...running.values()].map(({ ended }) => ended));
   }

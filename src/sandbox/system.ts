@@ -1,6 +1,6 @@
 import type { Host } from '../model/host.js';
 
-/** What the sandbox needs of the program around it. */
+/** What the sandbox needs from `process`. */
 export interface System {
   readonly env: Host['env'];
   readonly kill: (pid: number, signal: NodeJS.Signals) => void;

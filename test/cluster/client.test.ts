@@ -169,7 +169,7 @@ describe('a watch', () => {
 
 test('after a 429 few requests are in flight, and all are sent in the end', async () => {
   const throttle = new Throttle();
-  throttle.narrow();
+  throttle.halve();
   let open = () => {};
   const gate = new Promise<void>((resolve) => (open = resolve));
   let started = 0;

@@ -1,6 +1,6 @@
 import { delimiter, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { findTarget, type Target } from '../../src/cluster/kubeconfig.js';
+import { type ClusterTarget, findTarget } from '../../src/cluster/kubeconfig.js';
 import { proxyOf } from '../../src/cluster/proxy.js';
 import { files, kubeconfig, refusal } from './support.js';
 
@@ -100,7 +100,7 @@ describe('in a pod', () => {
 
 describe('the proxy', () => {
   const choose = (server: string, env: Record<string, string>, cluster = {}) =>
-    proxyOf({ server, cluster } as Target, env);
+    proxyOf({ server, cluster } as ClusterTarget, env);
 
   test.for([
     ['https://api.corp.test', '', true],

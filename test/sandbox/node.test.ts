@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { configNeeds, shortfall } from '../../src/sandbox/node/config.js';
-import { misfit } from '../../src/sandbox/node/fit.js';
-import { NO_OBSTACLES } from '../../src/sandbox/node/obstacles.js';
-import { admit, advance } from '../../src/sandbox/node/pod.js';
-import { isPodReady, podStatus } from '../../src/sandbox/node/pod-status.js';
+import { whyUnschedulable } from '../../src/sandbox/node/filters.js';
+import { configError, requiredConfig } from '../../src/sandbox/node/kubelet/config-refs.js';
+import { admit, advance } from '../../src/sandbox/node/kubelet/pod.js';
+import { isPodReady, podStatus } from '../../src/sandbox/node/kubelet/pod-status.js';
+import { NO_START_ERRORS } from '../../src/sandbox/node/kubelet/start-errors.js';
 import { loopbackAddress } from '../../src/sandbox/node/tunnel.js';
 
 const container = (name, more = {}) => ({ name, image: 'sandbox/app:1', ...more });
@@ -17,11 +17,11 @@ const podOf = (script = {}, spec = {}) => ({
 });
 
 /** Plays a pod on a fake clock. Each line is a moment: its time, phase, containers and readiness. */
-function play(pod, { obstacles = NO_OBSTACLES, until = 5000 } = {}) {
+function play(pod, { startErrors = NO_START_ERRORS, until = 5000 } = {}) {
   const lines = [];
   let state = admit(pod, '10.244.0.2', 0);
   for (let now = 0; now <= until; ) {
-    const progress = advance(pod, state, obstacles, now);
+    const progress = advance(pod, state, startErrors, now);
     state = progress.state;
     const status = podStatus(pod, state, undefined, now);
     const containers = [...status.initContainerStatuses, ...status.containerStatuses].map(
@@ -82,8 +82,8 @@ describe('a pod', () => {
   });
 
   test('creates no container while a volume is missing', () => {
-    const obstacles = { ...NO_OBSTACLES, mountErrors: ['no'] };
-    expect(play(podOf(), { obstacles }).lines).toEqual(['0 Pending ContainerCreating']);
+    const startErrors = { ...NO_START_ERRORS, mountErrors: ['no'] };
+    expect(play(podOf(), { startErrors }).lines).toEqual(['0 Pending ContainerCreating']);
   });
 
   test.each([
@@ -92,12 +92,12 @@ describe('a pod', () => {
   ])('with restartPolicy %s ends as %s when deleted', (restartPolicy, end) => {
     const pod = podOf({}, { restartPolicy });
     const deleted = { ...pod, metadata: { ...pod.metadata, deletionTimestamp: 'now' } };
-    expect(advance(deleted, play(pod, { until: 0 }).state, NO_OBSTACLES, 1).state.end).toBe(end);
+    expect(advance(deleted, play(pod, { until: 0 }).state, NO_START_ERRORS, 1).state.end).toBe(end);
   });
 
   test('restarts a container whose image is changed in place', () => {
     const changed = podOf({}, { containers: [container('main', { image: 'web:2' })] });
-    expect(advance(changed, play(podOf()).state, NO_OBSTACLES, 9000).state.containers).toMatchObject([
+    expect(advance(changed, play(podOf()).state, NO_START_ERRORS, 9000).state.containers).toMatchObject([
       { image: 'web:2', restartCount: 1, state: { is: 'running', startedAt: 9000 } },
     ]);
   });
@@ -120,7 +120,7 @@ describe('configuration', () => {
   test('is needed unless it is optional', () => {
     const pod = podOf({}, spec);
     const found = { tls: { data: {} }, settings: { data: { a: '' } } };
-    expect(configNeeds(pod).flatMap((need) => shortfall(pod, need, found[need.name]) ?? [])).toEqual([
+    expect(requiredConfig(pod).flatMap((need) => configError(pod, need, found[need.name]) ?? [])).toEqual([
       'MountVolume.SetUp failed for volume "tls" : references non-existent secret key: crt',
       'secret "all" not found',
       'MountVolume.SetUp failed for volume "mix" : configmap "part" not found',
@@ -128,7 +128,7 @@ describe('configuration', () => {
   });
 
   test('is not needed by a real image', () => {
-    expect(configNeeds(podOf({}, { ...spec, containers: [{ ...spec.containers[0], image: 'nginx' }] }))).toEqual([]);
+    expect(requiredConfig(podOf({}, { ...spec, containers: [{ ...spec.containers[0], image: 'nginx' }] }))).toEqual([]);
   });
 });
 
@@ -154,13 +154,13 @@ describe('scheduling', () => {
     [asking({ cpu: '3' }, { cpu: '1500m', memory: '2G' }), '1 Insufficient cpu, 1 Insufficient memory'],
     [asking({ 'example.test/gpu': '1' }), '1 Insufficient example.test/gpu'],
   ])('%j', (spec, cause) => {
-    expect(misfit(podOf({}, spec), node)).toBe(cause);
+    expect(whyUnschedulable(podOf({}, spec), node)).toBe(cause);
   });
 
   test('honours taints and tolerations', () => {
     const tainted = { ...node, spec: { taints: [{ key: 'a', value: 'b', effect: 'NoSchedule' }] } };
-    expect(misfit(podOf(), tainted)).toBe('1 node(s) had untolerated taint {a: b}');
-    expect(misfit(podOf({}, { tolerations: [{ operator: 'Exists' }] }), tainted)).toBeUndefined();
+    expect(whyUnschedulable(podOf(), tainted)).toBe('1 node(s) had untolerated taint {a: b}');
+    expect(whyUnschedulable(podOf({}, { tolerations: [{ operator: 'Exists' }] }), tainted)).toBeUndefined();
   });
 });
 

@@ -1,9 +1,9 @@
 import { createServer } from 'node:https';
 import { type JsonObject, numberAt, objectAt, textAt } from '../../base/json.js';
 import type { KeyPair } from '../certificates.js';
-import { mirror } from './mirror.js';
+import { hasReadyPod, type NodeContext } from './context.js';
+import { informer } from './informer.js';
 import type { Tunnel } from './tunnel.js';
-import { hasReadyPod, type World } from './world.js';
 
 /** What well-known groups serve. Their lists are always empty; other groups serve no resources. */
 const RESOURCES: Readonly<Record<string, readonly JsonObject[]>> = {
@@ -28,8 +28,8 @@ function answer(url: string): object | undefined {
 }
 
 /** Answers discovery for each APIService whose Service has a ready pod, which makes it Available. */
-export function serveAggregatedApis(world: World, tunnel: Tunnel, serving: KeyPair): void {
-  const apiServices = mirror(world.api, '/apis/apiregistration.k8s.io/v1/apiservices');
+export function serveAggregatedApis(context: NodeContext, tunnel: Tunnel, serving: KeyPair): void {
+  const apiServices = informer(context.api, '/apis/apiregistration.k8s.io/v1/apiservices');
   const server = createServer(serving, (request, response) => {
     const body = request.method === 'GET' ? answer(request.url ?? '') : undefined;
     const notFound = { apiVersion: 'v1', kind: 'Status', status: 'Failure', reason: 'NotFound', code: 404 };
@@ -37,12 +37,12 @@ export function serveAggregatedApis(world: World, tunnel: Tunnel, serving: KeyPa
     response.writeHead(body ? 200 : 404, { 'content-type': 'application/json', connection: 'close' });
     response.end(JSON.stringify(body ?? notFound));
   });
-  tunnel.addStandIn((host, port) => {
+  tunnel.addBackend((host, port) => {
     const isBackend = [...apiServices.objects.values()].some((apiService) => {
       const target = objectAt(apiService, 'spec', 'service');
-      const service = world.services.objects.get(`${target.namespace}/${target.name}`);
-      const isThere = textAt(service, 'spec', 'clusterIP') === host && numberAt(target, 'port') === port;
-      return isThere && hasReadyPod(world, service);
+      const service = context.services.objects.get(`${target.namespace}/${target.name}`);
+      const isAddressed = textAt(service, 'spec', 'clusterIP') === host && numberAt(target, 'port') === port;
+      return isAddressed && hasReadyPod(context, service);
     });
     return isBackend ? server : undefined;
   });

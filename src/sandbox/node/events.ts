@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { JsonObject } from '../../base/json.js';
+import { uidOf } from '../../kube/objects.js';
 import type { Api } from '../api.js';
-import { NODE_NAME, nameOf, namespaceOf, timestamp, uidOf } from './objects.js';
+import { NODE_NAME, nameOf, namespaceOf, timestamp } from './objects.js';
 
 export interface PodEvent {
   readonly type: 'Normal' | 'Warning';
@@ -10,10 +11,10 @@ export interface PodEvent {
   readonly fieldPath?: string;
 }
 
-export type Recorder = (event: PodEvent) => void;
+export type EventRecorder = (event: PodEvent) => void;
 
 /** Records the Events of one pod, in order. As in Kubernetes, a repeat raises a count, and a lost one is not resent. */
-export function recorder(api: Api, pod: JsonObject, component: string): Recorder {
+export function eventRecorder(api: Api, pod: JsonObject, component: string): EventRecorder {
   const namespace = namespaceOf(pod);
   const path = `/api/v1/namespaces/${namespace}/events`;
   const subject = { apiVersion: 'v1', kind: 'Pod', namespace, name: nameOf(pod), uid: uidOf(pod) };

@@ -10,10 +10,6 @@ export function namespaceOf(object: JsonObject): string {
   return textAt(object, 'metadata', 'namespace') ?? '';
 }
 
-export function uidOf(object: JsonObject): string {
-  return textAt(object, 'metadata', 'uid') ?? '';
-}
-
 /** `namespace/name`, or the name alone for an object that has no namespace. */
 export function keyOf(object: JsonObject): string {
   return namespaceOf(object) ? `${namespaceOf(object)}/${nameOf(object)}` : nameOf(object);
@@ -23,9 +19,8 @@ export function annotationOf(object: JsonObject | undefined, key: string): strin
   return textAt(object, 'metadata', 'annotations', key);
 }
 
-export function hasLabels(object: JsonObject, wanted: JsonObject): boolean {
-  const labels = objectAt(object, 'metadata', 'labels');
-  return Object.entries(wanted).every(([key, value]) => labels[key] === value);
+export function labelsOf(object: JsonObject): JsonObject {
+  return objectAt(object, 'metadata', 'labels');
 }
 
 /** The URL path of a namespaced object. */

@@ -1,11 +1,11 @@
 import { type JsonObject, numberAt, objectsAt } from '../../base/json.js';
-import { type Mirror, mirror } from './mirror.js';
+import type { NodeContext } from './context.js';
+import { type Informer, informer } from './informer.js';
 import { pathOf, timestamp } from './objects.js';
 import { workQueue } from './queue.js';
-import type { World } from './world.js';
 
-/** The custom kinds whose operator the node plays, by writing their status and nothing else. */
-const PLAYED = [
+/** The custom kinds whose operator is simulated, by writing their status and nothing else. */
+const SIMULATED_KINDS = [
   { group: 'monitoring.coreos.com', version: 'v1', plural: 'prometheuses' },
   { group: 'monitoring.coreos.com', version: 'v1', plural: 'alertmanagers' },
 ] as const;
@@ -23,8 +23,8 @@ function statusOf(object: JsonObject, observedGeneration: number | undefined): J
   };
 }
 
-function reconcileAll({ api, report }: World, root: string, plural: string): Mirror {
-  const resources = mirror(api, `${root}/${plural}`);
+function reconcileAll({ api, report }: NodeContext, root: string, plural: string): Informer {
+  const resources = informer(api, `${root}/${plural}`);
   const reconcile = async (key: string): Promise<undefined> => {
     const object = resources.objects.get(key);
     const generation = numberAt(object, 'metadata', 'generation');
@@ -36,14 +36,14 @@ function reconcileAll({ api, report }: World, root: string, plural: string): Mir
   return resources;
 }
 
-/** Follows each played kind for as long as its CRD exists. */
-export function runOperators(world: World): void {
-  for (const { group, version, plural } of PLAYED) {
+/** Reconciles each of these kinds for as long as its CRD exists. */
+export function runOperators(context: NodeContext): void {
+  for (const { group, version, plural } of SIMULATED_KINDS) {
     const options = { metadataOnly: true, name: `${plural}.${group}` };
-    const definitions = mirror(world.api, '/apis/apiextensions.k8s.io/v1/customresourcedefinitions', options);
-    let resources: Mirror | undefined;
+    const definitions = informer(context.api, '/apis/apiextensions.k8s.io/v1/customresourcedefinitions', options);
+    let resources: Informer | undefined;
     definitions.onChange((name) => {
-      if (definitions.objects.has(name)) resources ??= reconcileAll(world, `/apis/${group}/${version}`, plural);
+      if (definitions.objects.has(name)) resources ??= reconcileAll(context, `/apis/${group}/${version}`, plural);
       else {
         resources?.stop();
         resources = undefined;

@@ -1,10 +1,10 @@
 import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt } from '../../base/json.js';
-import { isTerminating } from '../../kube/objects.js';
-import { matchesSelector } from './fit.js';
-import { annotationOf, NODE_NAME, nameOf, namespaceOf, pathOf, uidOf } from './objects.js';
+import { isTerminating, uidOf } from '../../kube/objects.js';
+import { matchesSelector } from '../../kube/selector.js';
+import type { NodeContext } from './context.js';
+import { annotationOf, labelsOf, NODE_NAME, nameOf, namespaceOf, pathOf } from './objects.js';
 import { quantity } from './quantity.js';
 import { workQueue } from './queue.js';
-import type { World } from './world.js';
 
 const PROVISIONER = 'sandbox.kplan.dev/simulated';
 const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
@@ -25,7 +25,7 @@ function referenceTo(claim: JsonObject): JsonObject {
   return { apiVersion: 'v1', kind: 'PersistentVolumeClaim', ...identity };
 }
 
-function suits(volume: JsonObject, claim: JsonObject): boolean {
+function canBind(volume: JsonObject, claim: JsonObject): boolean {
   const same = (field: string): boolean => textAt(volume, 'spec', field) === textAt(claim, 'spec', field);
   const wanted = quantity(textAt(claim, 'spec', 'resources', 'requests', 'storage'));
   return (
@@ -34,7 +34,7 @@ function suits(volume: JsonObject, claim: JsonObject): boolean {
     same('volumeMode') &&
     quantity(textAt(volume, 'spec', 'capacity', 'storage')) >= wanted &&
     textsAt(claim, 'spec', 'accessModes').every((mode) => textsAt(volume, 'spec', 'accessModes').includes(mode)) &&
-    matchesSelector(volume, objectAt(claim, 'spec', 'selector'))
+    matchesSelector(objectAt(claim, 'spec', 'selector'), labelsOf(volume))
   );
 }
 
@@ -45,24 +45,24 @@ export function claimsOf(pod: JsonObject): string[] {
   );
 }
 
-/** The scheduler's part in binding: a claim that waited for a consumer gets a free volume, or is told its node. */
-export async function prepareClaim(world: World, namespace: string, name: string): Promise<ClaimState> {
+/** The scheduler's part in binding: a claim that waited for a consumer gets a free volume, or a selected node. */
+export async function prepareClaim(context: NodeContext, namespace: string, name: string): Promise<ClaimState> {
   const key = `${namespace}/${name}`;
   const path = pathOf('persistentvolumeclaims', key);
-  const claim = world.claims.objects.get(key) ?? (await world.api.get(path));
+  const claim = context.claims.objects.get(key) ?? (await context.api.get(path));
   if (!claim) return { problem: `persistentvolumeclaim "${name}" not found` };
   if (isTerminating(claim)) return { problem: `persistentvolumeclaim "${name}" is being deleted` };
   if (textAt(claim, 'status', 'phase') === 'Bound') return 'bound';
-  const volumes = [...world.volumes.objects.values()];
+  const volumes = [...context.volumes.objects.values()];
   if (volumes.some((volume) => textAt(volume, 'spec', 'claimRef', 'uid') === uidOf(claim))) return 'binding';
-  const storageClass = world.classes.objects.get(textAt(claim, 'spec', 'storageClassName') ?? '');
+  const storageClass = context.classes.objects.get(textAt(claim, 'spec', 'storageClassName') ?? '');
   if (storageClass?.volumeBindingMode !== 'WaitForFirstConsumer' || textAt(claim, 'spec', 'volumeName')) {
     return { problem: 'pod has unbound immediate PersistentVolumeClaims' };
   }
-  const free = volumes.find((volume) => suits(volume, claim));
+  const free = volumes.find((volume) => canBind(volume, claim));
   if (free && !annotationOf(claim, SELECTED_NODE)) {
     const resourceVersion = textAt(free, 'metadata', 'resourceVersion');
-    await world.api.patch(`${VOLUMES}/${nameOf(free)}`, {
+    await context.api.patch(`${VOLUMES}/${nameOf(free)}`, {
       metadata: { resourceVersion, annotations: { 'pv.kubernetes.io/bound-by-controller': 'yes' } },
       spec: { claimRef: referenceTo(claim) },
     });
@@ -72,7 +72,7 @@ export async function prepareClaim(world: World, namespace: string, name: string
     return { problem: "1 node(s) didn't find available persistent volumes to bind" };
   }
   if (!annotationOf(claim, SELECTED_NODE)) {
-    await world.api.patch(path, { metadata: { annotations: { [SELECTED_NODE]: NODE_NAME } } });
+    await context.api.patch(path, { metadata: { annotations: { [SELECTED_NODE]: NODE_NAME } } });
   }
   if (storageClass.provisioner === PROVISIONER) return 'binding';
   return { problem: `persistentvolumeclaim "${name}" waits for the provisioner ${storageClass.provisioner}` };
@@ -98,7 +98,7 @@ function volumeFor(claim: JsonObject, storageClass: JsonObject | undefined): obj
 }
 
 /** Makes a volume for each claim that the volume controller hands to our provisioner, and deletes released ones. */
-export function runProvisioner({ api, claims, classes, volumes, report }: World): void {
+export function runProvisioner({ api, claims, classes, volumes, report }: NodeContext): void {
   const provision = async (key: string): Promise<undefined> => {
     const claim = claims.objects.get(key);
     if (!claim || isTerminating(claim) || textAt(claim, 'spec', 'volumeName')) return;

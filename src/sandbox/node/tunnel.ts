@@ -3,11 +3,11 @@ import { createServer } from 'node:http';
 import { connect, isIPv4, type Server } from 'node:net';
 import type { Duplex } from 'node:stream';
 
-/** Gives the server that plays whatever listens at an address, if one does. */
-type StandIn = (host: string, port: number) => Server | undefined;
+/** Gives the in-process server that answers for an address, if there is one. */
+type FindBackend = (host: string, port: number) => Server | undefined;
 
 export interface Tunnel {
-  readonly addStandIn: (standIn: StandIn) => void;
+  readonly addBackend: (find: FindBackend) => void;
 }
 
 const ESTABLISHED = 'HTTP/1.1 200 OK\r\n\r\n';
@@ -20,11 +20,11 @@ export function loopbackAddress(host: string): string | undefined {
 
 /**
  * The HTTP CONNECT proxy through which the API server dials webhooks, aggregated APIs and the kubelet. It refuses
- * whatever is not on loopback. A stand-in needs no port of its own, so it can play port 443 without root, and
+ * whatever is not on loopback. An in-process backend needs no port of its own, so it can serve port 443 without root, and
  * sandboxes with the same Service range do not clash.
  */
 export async function openTunnel(socketPath: string): Promise<Tunnel> {
-  const standIns: StandIn[] = [];
+  const finders: FindBackend[] = [];
   const server = createServer().on('connect', ({ url = '' }, client: Duplex) => {
     client.on('error', () => client.destroy());
     // The API server quotes the status line in its error.
@@ -33,8 +33,8 @@ export async function openTunnel(socketPath: string): Promise<Tunnel> {
     const host = loopbackAddress(name);
     const port = Number(digits);
     if (!host || port > 65_535) return refuse('the sandbox dials only loopback addresses');
-    const standIn = standIns.map((find) => find(host, port)).find(Boolean);
-    if (standIn) return client.write(ESTABLISHED, () => standIn.emit('connection', client));
+    const backend = finders.map((find) => find(host, port)).find(Boolean);
+    if (backend) return client.write(ESTABLISHED, () => backend.emit('connection', client));
     let connected = false;
     const upstream = connect({ host, port, noDelay: true }, () => {
       connected = true;
@@ -48,5 +48,5 @@ export async function openTunnel(socketPath: string): Promise<Tunnel> {
     return client.on('close', () => upstream.destroy());
   });
   await once(server.listen(socketPath), 'listening');
-  return { addStandIn: (standIn) => standIns.push(standIn) };
+  return { addBackend: (find) => finders.push(find) };
 }

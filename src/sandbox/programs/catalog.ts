@@ -2,10 +2,10 @@ import { failure } from '../../model/diagnostic.js';
 
 export const SERVERS = ['etcd', 'kube-apiserver', 'kube-controller-manager'] as const;
 export const PROGRAMS = [...SERVERS, 'kubectl'] as const;
-export type Server = (typeof SERVERS)[number];
+export type ServerName = (typeof SERVERS)[number];
 
 /** Where each program is. The sandbox itself runs without kubectl. */
-export type Programs = Readonly<Record<Server, string>> & { readonly kubectl?: string };
+export type Programs = Readonly<Record<ServerName, string>> & { readonly kubectl?: string };
 
 /** Installed when no version is asked for and PATH has none. */
 export const DEFAULT_VERSION = '1.34.3';

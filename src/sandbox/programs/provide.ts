@@ -89,15 +89,15 @@ async function install(prefix: string, version: string, system: System, releases
 async function fromCache(version: string, system: System, releases: Releases): Promise<Programs> {
   const prefix = join(cacheDir(system.env), `kubernetes-${version}`);
   const programs = Object.fromEntries(PROGRAMS.map((name) => [name, join(prefix, 'bin', name)]));
-  const stamp = join(prefix, 'complete');
-  const isComplete = (): boolean => existsSync(stamp) && Object.values(programs).every(isProgram);
+  const marker = join(prefix, 'complete');
+  const isComplete = (): boolean => existsSync(marker) && Object.values(programs).every(isProgram);
   if (!isComplete()) {
     mkdirSync(dirname(prefix), { recursive: true });
     // One lock for all versions, since they share conda's package cache.
     await withLock(join(dirname(prefix), 'install'), async () => {
       if (isComplete()) return;
       await install(prefix, version, system, releases);
-      writeFileSync(stamp, '');
+      writeFileSync(marker, '');
     });
   }
   return programs as Programs;

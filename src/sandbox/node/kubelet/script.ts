@@ -1,8 +1,8 @@
-import type { JsonObject } from '../../base/json.js';
-import { annotationOf, namespaceOf } from './objects.js';
+import type { JsonObject } from '../../../base/json.js';
+import { annotationOf, namespaceOf } from '../objects.js';
 
 /** How a pod behaves, as its `sandbox.kplan.dev/` annotations say. */
-export interface Script {
+export interface PodScript {
   readonly startMs: number;
   readonly exit: number | undefined;
   readonly initExit: number;
@@ -13,7 +13,7 @@ export interface Script {
 }
 
 /** A value that makes no sense counts as absent. */
-export function scriptOf(pod: JsonObject): Script {
+export function scriptOf(pod: JsonObject): PodScript {
   const text = (key: string): string => annotationOf(pod, `sandbox.kplan.dev/${key}`) ?? '';
   const number = (key: string): number | undefined => (/^\d{1,9}$/.test(text(key)) ? Number(text(key)) : undefined);
   const hosts = text('needs').match(/[^,\s]+/g) ?? [];

@@ -1,16 +1,18 @@
 import { arch } from 'node:os';
+import { listAt, objectAt } from '../../base/json.js';
 import type { Api } from '../api.js';
 import type { KeyPair } from '../certificates.js';
 import { serveAggregatedApis } from './aggregated.js';
-import { runKubelet } from './kubelet.js';
-import { runLoadBalancers } from './load-balancers.js';
-import { serveLogs } from './logs.js';
-import { NODE_NAME, timestamp } from './objects.js';
+import type { NodeContext } from './context.js';
+import { startInformers } from './context.js';
+import { runKubelet } from './kubelet/kubelet.js';
+import { serveLogs } from './kubelet/logs.js';
+import { NODE_NAME, pathOf, timestamp } from './objects.js';
 import { runOperators } from './operators.js';
+import { workQueue } from './queue.js';
 import { runScheduler } from './scheduler.js';
 import { DEFAULT_CLASS, runProvisioner } from './storage.js';
 import type { Tunnel } from './tunnel.js';
-import { observe } from './world.js';
 
 interface NodeOptions {
   readonly api: Api;
@@ -45,17 +47,30 @@ function nodeObject(kubeletVersion: string, logPort: number): object {
   };
 }
 
-/** Registers the node, and from then on plays its kubelet, the scheduler and the add-ons of a small cluster. */
+/** Registers the node, and from then on simulates its kubelet, the scheduler and the add-ons of a small cluster. */
 export async function startNode({ api, tunnel, version, serving, report }: NodeOptions): Promise<void> {
-  const world = observe(api, report);
-  runScheduler(world);
-  runProvisioner(world);
-  runLoadBalancers(world);
-  runOperators(world);
-  serveAggregatedApis(world, tunnel, serving);
-  const logPort = await serveLogs(world, runKubelet(world), serving);
+  const context = startInformers(api, report);
+  runScheduler(context);
+  runProvisioner(context);
+  runLoadBalancers(context);
+  runOperators(context);
+  serveAggregatedApis(context, tunnel, serving);
+  const logPort = await serveLogs(context, runKubelet(context), serving);
   await api.create('/api/v1/nodes', nodeObject(version, logPort));
   // Admission taints a new node as not ready, and the controller that would lift that is switched off.
   await api.patch(`/api/v1/nodes/${NODE_NAME}`, { spec: { taints: null } });
   await api.create('/apis/storage.k8s.io/v1/storageclasses', DEFAULT_CLASS);
+}
+
+/** Gives each LoadBalancer its cluster IP as an address. One with a `loadBalancerClass` is another controller's. */
+function runLoadBalancers({ api, services, report }: NodeContext): void {
+  const assign = async (key: string): Promise<undefined> => {
+    const service = services.objects.get(key);
+    const { type, loadBalancerClass, clusterIP } = objectAt(service, 'spec');
+    if (type !== 'LoadBalancer' || loadBalancerClass) return;
+    if (listAt(service, 'status', 'loadBalancer', 'ingress').length > 0) return;
+    const status = { loadBalancer: { ingress: [{ ip: clusterIP }] } };
+    await api.patch(`${pathOf('services', key)}/status`, { status });
+  };
+  services.onChange(workQueue(assign, report));
 }

@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
-import type { JsonObject } from '../../base/json.js';
-import type { KeyPair } from '../certificates.js';
+import type { JsonObject } from '../../../base/json.js';
+import type { KeyPair } from '../../certificates.js';
+import type { NodeContext } from '../context.js';
+import { nameOf } from '../objects.js';
 import type { Container } from './container.js';
-import { nameOf } from './objects.js';
 import type { PodState } from './pod.js';
 import { scriptOf } from './script.js';
-import type { World } from './world.js';
 
 type Reply = readonly [status: number, body: string];
 
@@ -21,10 +21,10 @@ function logOf(pod: JsonObject, { name, role, state, last }: Container, query: U
     return [400, `${subject} is waiting to start: ${state.is === 'waiting' ? state.reason : 'ContainerCreating'}`];
   }
   const script = scriptOf(pod);
-  const speaks = script.log.length > 0 && (role === 'main' || script.initExit !== 0);
+  const isScripted = script.log.length > 0 && (role === 'main' || script.initExit !== 0);
   const lines = [
-    ...(speaks ? script.log : [`${name} is simulated: no container really runs in the sandbox`]),
-    ...(run.lacks ? [`cannot connect to Service ${run.lacks}: it has no ready pod`] : []),
+    ...(isScripted ? script.log : [`${name} is simulated: no container really runs in the sandbox`]),
+    ...(run.unreadyService ? [`cannot connect to Service ${run.unreadyService}: it has no ready pod`] : []),
   ];
   const prefix = query.get('timestamps') === 'true' ? `${new Date(run.startedAt).toISOString()} ` : '';
   const shown = lines.slice(Math.max(0, lines.length - Number(query.get('tailLines') ?? Infinity)));
@@ -34,7 +34,7 @@ function logOf(pod: JsonObject, { name, role, state, last }: Container, query: U
 
 /** Serves the kubelet's `/containerLogs/NAMESPACE/POD/CONTAINER` on loopback, and gives the port. */
 export async function serveLogs(
-  { pods }: World,
+  { pods }: NodeContext,
   stateOf: (key: string) => PodState | undefined,
   serving: KeyPair,
 ): Promise<number> {
@@ -44,7 +44,7 @@ export async function serveLogs(
     if (route !== 'containerLogs') return [501, 'no container really runs in the sandbox'];
     const key = `${namespace}/${name}`;
     const pod = pods.objects.get(key);
-    const container = stateOf(key)?.containers.find((it) => it.name === wanted);
+    const container = stateOf(key)?.containers.find(({ name }) => name === wanted);
     return pod && container ? logOf(pod, container, new URLSearchParams(query)) : [404, `pod "${name}" does not exist`];
   };
   const server = createServer(serving, (request, response) => {

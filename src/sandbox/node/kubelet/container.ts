@@ -1,22 +1,22 @@
-import type { PodEvent } from './events.js';
-import type { Script } from './script.js';
+import type { PodEvent } from '../events.js';
+import type { PodScript } from './script.js';
 
-/** One life of a container. */
-export interface Run {
+/** One run of a container, from a start to an exit. */
+export interface ContainerRun {
   readonly startedAt: number;
   /** A Service that it needed at its start, and that had no ready pod. */
-  readonly lacks?: string;
+  readonly unreadyService?: string;
 }
 
-export interface FinishedRun extends Run {
+export interface FinishedRun extends ContainerRun {
   readonly finishedAt: number;
   readonly exitCode: number;
 }
 
-export type State =
+export type ContainerState =
   | { readonly is: 'new' }
   | { readonly is: 'waiting'; readonly reason: string; readonly message: string; readonly until?: number }
-  | ({ readonly is: 'running'; readonly probe: 'pending' | 'passing' | 'failing' } & Run)
+  | ({ readonly is: 'running'; readonly probe: 'pending' | 'passing' | 'failing' } & ContainerRun)
   | ({ readonly is: 'terminated' } & FinishedRun);
 
 export interface Container {
@@ -24,25 +24,25 @@ export interface Container {
   readonly image: string;
   /** A sidecar is an init container that keeps running. */
   readonly role: 'init' | 'sidecar' | 'main';
-  readonly state: State;
+  readonly state: ContainerState;
   readonly restartCount: number;
   readonly last?: FinishedRun;
 }
 
 /** Everything outside a container that decides what it does next. */
-export interface Surroundings {
+export interface ContainerContext {
   readonly now: number;
   /** As the kubelet names a pod in messages. */
   readonly pod: string;
   readonly restartPolicy: string;
-  readonly script: Script;
-  readonly lacks?: string;
+  readonly script: PodScript;
+  readonly unreadyService?: string;
   /** By container name. */
   readonly configErrors: ReadonlyMap<string, string>;
 }
 
 /** A change of state with its events, or else the time at which one is due, if any is. */
-type Move = { readonly next: Container; readonly events: readonly PodEvent[] } | { readonly wakeAt?: number };
+type Transition = { readonly next: Container; readonly events: readonly PodEvent[] } | { readonly wakeAt?: number };
 
 const PULL_RETRY_MS = 1000;
 const CRASH_MS = 100;
@@ -52,7 +52,7 @@ function event(type: PodEvent['type'], reason: string, message: string): PodEven
   return { type, reason, message };
 }
 
-function failToPull(container: Container, now: number): Move {
+function failToPull(container: Container, now: number): Transition {
   const { image, state } = container;
   const cause = `failed to pull and unpack image "${image}": not found`;
   if (state.is === 'waiting' && state.reason === 'ImagePullBackOff') return {};
@@ -76,7 +76,7 @@ function failToPull(container: Container, now: number): Move {
   };
 }
 
-function begin(container: Container, { now, lacks, configErrors }: Surroundings): Move {
+function tryStart(container: Container, { now, unreadyService, configErrors }: ContainerContext): Transition {
   const { name, image, role, state, last } = container;
   if (state.is === 'waiting' && state.until !== undefined && now < state.until) return { wakeAt: state.until };
   if (/^sandbox\/missing($|[:@])/.test(image)) return failToPull(container, now);
@@ -93,23 +93,32 @@ function begin(container: Container, { now, lacks, configErrors }: Surroundings)
     next: {
       ...container,
       restartCount: container.restartCount + (last ? 1 : 0),
-      state: { is: 'running', probe: 'pending', startedAt: now, ...(role === 'main' && lacks && { lacks }) },
+      state: {
+        is: 'running',
+        probe: 'pending',
+        startedAt: now,
+        ...(role === 'main' && unreadyService && { unreadyService }),
+      },
     },
     events: [...pulling, event('Normal', 'Started', `Started container ${name}`)],
   };
 }
 
-/** How long a run lasts and how it ends. Undefined for one that goes on. */
-function fate(role: Container['role'], run: Run, around: Surroundings): { ms: number; code: number } | undefined {
-  const { script, restartPolicy } = around;
+/** How long a run lasts, and its exit code. Undefined for one that never exits. */
+function plannedExit(
+  role: Container['role'],
+  run: ContainerRun,
+  context: ContainerContext,
+): { ms: number; code: number } | undefined {
+  const { script, restartPolicy } = context;
   if (role === 'sidecar') return undefined;
   if (role === 'init') return { ms: script.initExit ? CRASH_MS : 0, code: script.initExit };
-  if (run.lacks) return { ms: Math.min(CRASH_MS, script.startMs), code: 1 };
+  if (run.unreadyService) return { ms: Math.min(CRASH_MS, script.startMs), code: 1 };
   if (script.exit === undefined && restartPolicy === 'Always') return undefined;
   return { ms: script.startMs, code: script.exit ?? 0 };
 }
 
-function finish(container: Container, run: FinishedRun, { restartPolicy, pod, now }: Surroundings): Move {
+function finish(container: Container, run: FinishedRun, { restartPolicy, pod, now }: ContainerContext): Transition {
   const restarts =
     run.exitCode === 0 ? restartPolicy === 'Always' && container.role === 'main' : restartPolicy !== 'Never';
   if (!restarts) return { next: { ...container, state: { ...run, is: 'terminated' } }, events: [] };
@@ -125,15 +134,20 @@ function finish(container: Container, run: FinishedRun, { restartPolicy, pod, no
   };
 }
 
-function carryOn(container: Container, state: Extract<State, { is: 'running' }>, around: Surroundings): Move {
-  const { now, script, restartPolicy } = around;
-  const end = fate(container.role, state, around);
+function keepRunning(
+  container: Container,
+  state: Extract<ContainerState, { is: 'running' }>,
+  context: ContainerContext,
+): Transition {
+  const { now, script, restartPolicy } = context;
+  const end = plannedExit(container.role, state, context);
   const endsAt = end && state.startedAt + end.ms;
   if (end && now >= state.startedAt + end.ms) {
-    return finish(container, { ...state, finishedAt: now, exitCode: end.code }, around);
+    return finish(container, { ...state, finishedAt: now, exitCode: end.code }, context);
   }
-  // What is about to crash never turns ready, so that a crash loop cannot pass for healthy between two crashes.
-  if (container.role === 'init' || state.lacks || (end && restartPolicy === 'Always')) return { wakeAt: endsAt };
+  // A container that is about to crash never turns ready, so that a crash loop cannot pass for healthy between two crashes.
+  if (container.role === 'init' || state.unreadyService || (end && restartPolicy === 'Always'))
+    return { wakeAt: endsAt };
   const readyAt = state.startedAt + (end || container.role === 'sidecar' ? 0 : script.startMs);
   if (state.probe === 'pending' && now < readyAt) return { wakeAt: readyAt };
   const probe = script.ready || container.role === 'sidecar' ? 'passing' : 'failing';
@@ -146,13 +160,13 @@ function carryOn(container: Container, state: Extract<State, { is: 'running' }>,
   };
 }
 
-export function move(container: Container, around: Surroundings): Move {
+export function nextTransition(container: Container, context: ContainerContext): Transition {
   const { state } = container;
   if (state.is === 'terminated') return {};
-  return state.is === 'running' ? carryOn(container, state, around) : begin(container, around);
+  return state.is === 'running' ? keepRunning(container, state, context) : tryStart(container, context);
 }
 
-/** The container after the kubelet has stopped it. Servers leave cleanly; work that is cut short dies of SIGTERM. */
+/** The container after the kubelet has stopped it. A server exits with 0; a task that is cut short, with SIGTERM's 143. */
 export function stopped(container: Container, restartPolicy: string, now: number): Container {
   const { state, last, role } = container;
   if (state.is === 'waiting' && last) return { ...container, state: { ...last, is: 'terminated' } };

@@ -1,11 +1,12 @@
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type JsonObject, objectAt, objectsAt, textAt } from '../../base/json.js';
-import { type Api, ApiError } from '../api.js';
+import { ApiError } from '../../kube/api-error.js';
+import type { Api } from '../api.js';
 import { keyOf } from './objects.js';
 
 /** A live copy of a collection, by `keyOf`. */
-export interface Mirror {
+export interface Informer {
   readonly objects: ReadonlyMap<string, JsonObject>;
   /** The listener is called after an object was added, changed or removed. */
   readonly onChange: (listener: (key: string) => void) => void;
@@ -13,7 +14,7 @@ export interface Mirror {
 }
 
 interface Options {
-  /** Keep only metadata, which spares the server and us the bodies. */
+  /** Keep only metadata, so that the server sends no bodies. */
   readonly metadataOnly?: boolean;
   readonly name?: string;
 }
@@ -21,7 +22,7 @@ interface Options {
 const RETRY_MS = 200;
 
 /** Lists and then watches a collection. A cut watch resumes where it was; an expired one lists again. */
-export function mirror(api: Api, path: string, { metadataOnly, name }: Options = {}): Mirror {
+export function informer(api: Api, path: string, { metadataOnly, name }: Options = {}): Informer {
   const objects = new Map<string, JsonObject>();
   const listeners: ((key: string) => void)[] = [];
   const stopping = new AbortController();
@@ -58,7 +59,7 @@ export function mirror(api: Api, path: string, { metadataOnly, name }: Options =
     }
   }
 
-  async function follow(): Promise<void> {
+  async function listAndWatch(): Promise<void> {
     while (!stopping.signal.aborted) {
       try {
         if (!version) await list();
@@ -70,6 +71,6 @@ export function mirror(api: Api, path: string, { metadataOnly, name }: Options =
     }
   }
 
-  void follow();
+  void listAndWatch();
   return { objects, onChange: (listener) => listeners.push(listener), stop: () => stopping.abort() };
 }

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
-import { type JsonObject, numberAt, objectsAt } from '../../base/json.js';
-import type { Container, FinishedRun, Run } from './container.js';
-import { timestamp } from './objects.js';
-import { DEADLINE_MESSAGE, holdsUp, type PodState } from './pod.js';
+import { type JsonObject, numberAt, objectsAt } from '../../../base/json.js';
+import { timestamp } from '../objects.js';
+import type { Container, ContainerRun, FinishedRun } from './container.js';
+import { blocksLaterContainers, DEADLINE_MESSAGE, type PodState } from './pod.js';
 
 /** Why a condition is false. */
-type Unmet = { readonly reason: string; readonly message?: string } | undefined;
+type FalseReason = { readonly reason: string; readonly message?: string } | undefined;
 
 function digest(text: string): string {
   return createHash('sha256').update(text).digest('hex');
@@ -18,7 +18,7 @@ function isReady({ role, state }: Container): boolean {
 
 function containerStatus(container: Container, pod: PodState): JsonObject {
   const { name, image, state, last, restartCount } = container;
-  const idOf = (run: Run): string => `sandbox://${digest(`${pod.ip} ${name} ${run.startedAt}`)}`;
+  const idOf = (run: ContainerRun): string => `sandbox://${digest(`${pod.ip} ${name} ${run.startedAt}`)}`;
   const terminated = (run: FinishedRun): JsonObject => ({
     terminated: {
       exitCode: run.exitCode,
@@ -55,18 +55,18 @@ function phaseOf({ end, containers }: PodState): string {
   return containers.every(hasRun) ? 'Running' : 'Pending';
 }
 
-function naming(containers: readonly Container[], reason: string, status: string): Unmet {
+function falseFor(containers: readonly Container[], reason: string, status: string): FalseReason {
   const names = containers.map(({ name }) => name).join(' ');
   return names ? { reason, message: `containers with ${status} status: [${names}]` } : undefined;
 }
 
-function unreadyContainers({ end, containers }: PodState): Unmet {
+function unreadyContainers({ end, containers }: PodState): FalseReason {
   if (end) return { reason: end === 'Succeeded' ? 'PodCompleted' : 'PodFailed' };
   const unready = containers.filter((container) => container.role !== 'init' && !isReady(container));
-  return naming(unready, 'ContainersNotReady', 'unready');
+  return falseFor(unready, 'ContainersNotReady', 'unready');
 }
 
-function closedGate(pod: JsonObject): Unmet {
+function unmetReadinessGate(pod: JsonObject): FalseReason {
   const conditions = objectsAt(pod, 'status', 'conditions');
   const gate = objectsAt(pod, 'spec', 'readinessGates').find(
     ({ conditionType }) => !conditions.some(({ type, status }) => type === conditionType && status === 'True'),
@@ -76,26 +76,28 @@ function closedGate(pod: JsonObject): Unmet {
 }
 
 export function isPodReady(pod: JsonObject, state: PodState): boolean {
-  return !unreadyContainers(state) && !closedGate(pod);
+  return !unreadyContainers(state) && !unmetReadinessGate(pod);
 }
 
-/** The kubelet's share of a pod's status, as a strategic merge patch. `previous` is the last one that was sent. */
+/** The kubelet's part of a pod's status, as a strategic merge patch. `previous` is the last one that was sent. */
 export function podStatus(pod: JsonObject, state: PodState, previous: JsonObject | undefined, now: number): JsonObject {
-  const unmet: Readonly<Record<string, Partial<Unmet>>> = {
+  const unmet: Readonly<Record<string, Partial<FalseReason>>> = {
     PodReadyToStartContainers: state.mounted && !state.end ? undefined : {},
-    Initialized: naming(state.containers.filter(holdsUp), 'ContainersNotInitialized', 'incomplete'),
-    Ready: unreadyContainers(state) ?? closedGate(pod),
+    Initialized: falseFor(state.containers.filter(blocksLaterContainers), 'ContainersNotInitialized', 'incomplete'),
+    Ready: unreadyContainers(state) ?? unmetReadinessGate(pod),
     ContainersReady: unreadyContainers(state),
     PodScheduled: undefined,
   };
   const conditions = Object.entries(unmet).map(([type, cause]) => {
     const status = cause ? 'False' : 'True';
-    const same = objectsAt(previous, 'conditions').find((it) => it.type === type && it.status === status);
+    const same = objectsAt(previous, 'conditions').find((old) => old.type === type && old.status === status);
     const lastTransitionTime = same?.lastTransitionTime ?? timestamp(now);
     return { type, status, reason: cause?.reason ?? null, message: cause?.message ?? null, lastTransitionTime };
   });
   const statuses = (main: boolean): JsonObject[] =>
-    state.containers.filter(({ role }) => (role === 'main') === main).map((it) => containerStatus(it, state));
+    state.containers
+      .filter(({ role }) => (role === 'main') === main)
+      .map((container) => containerStatus(container, state));
   return {
     observedGeneration: numberAt(pod, 'metadata', 'generation'),
     phase: phaseOf(state),

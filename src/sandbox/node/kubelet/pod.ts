@@ -1,8 +1,8 @@
-import { type JsonObject, numberAt, objectsAt, textAt } from '../../base/json.js';
-import { isTerminating } from '../../kube/objects.js';
-import { type Container, move, stopped, withImage } from './container.js';
-import type { PodEvent } from './events.js';
-import { nameOf, namespaceOf, uidOf } from './objects.js';
+import { type JsonObject, numberAt, objectsAt, textAt } from '../../../base/json.js';
+import { isTerminating, uidOf } from '../../../kube/objects.js';
+import type { PodEvent } from '../events.js';
+import { nameOf, namespaceOf } from '../objects.js';
+import { type Container, nextTransition, stopped, withImage } from './container.js';
 import { scriptOf } from './script.js';
 
 /** What the kubelet knows of one pod. */
@@ -17,13 +17,13 @@ export interface PodState {
   readonly end?: 'Succeeded' | 'Failed' | 'DeadlineExceeded';
 }
 
-/** What stands in the way of starting containers now. */
-export interface Obstacles {
+/** What keeps a pod's containers from starting, or makes them crash at once. */
+export interface StartErrors {
   readonly mountErrors: readonly string[];
   /** By container name. */
   readonly configErrors: ReadonlyMap<string, string>;
   /** A needed Service with no ready pod. */
-  readonly lacks?: string;
+  readonly unreadyService?: string;
 }
 
 interface Progress {
@@ -34,19 +34,19 @@ interface Progress {
 
 export const DEADLINE_MESSAGE = 'Pod was active on the node longer than the specified deadline';
 
-function specified(pod: JsonObject): Container[] {
+function containersOf(pod: JsonObject): Container[] {
   const read = (spec: JsonObject, role: Container['role']): Container => {
     const identity = { name: textAt(spec, 'name') ?? '', image: textAt(spec, 'image') ?? '' };
     return { ...identity, role, state: { is: 'new' }, restartCount: 0 };
   };
   return [
-    ...objectsAt(pod, 'spec', 'initContainers').map((it) => read(it, it.restartPolicy ? 'sidecar' : 'init')),
-    ...objectsAt(pod, 'spec', 'containers').map((it) => read(it, 'main')),
+    ...objectsAt(pod, 'spec', 'initContainers').map((spec) => read(spec, spec.restartPolicy ? 'sidecar' : 'init')),
+    ...objectsAt(pod, 'spec', 'containers').map((spec) => read(spec, 'main')),
   ];
 }
 
 export function admit(pod: JsonObject, ip: string, now: number): PodState {
-  return { ip, startedAt: now, containers: specified(pod), mounted: false, mountErrors: [] };
+  return { ip, startedAt: now, containers: containersOf(pod), mounted: false, mountErrors: [] };
 }
 
 function succeeded({ state }: Container): boolean {
@@ -54,7 +54,7 @@ function succeeded({ state }: Container): boolean {
 }
 
 /** Whether the containers after this one must still wait for it. */
-export function holdsUp(container: Container): boolean {
+export function blocksLaterContainers(container: Container): boolean {
   if (container.role === 'init') return !succeeded(container);
   return container.role === 'sidecar' && (container.state.is === 'new' || container.state.is === 'waiting');
 }
@@ -64,15 +64,15 @@ function ended(state: PodState, restartPolicy: string, now: number): PodState {
   return { ...state, containers, end: containers.every(succeeded) ? 'Succeeded' : 'Failed' };
 }
 
-function isOver(containers: readonly Container[]): boolean {
+function isFinished(containers: readonly Container[]): boolean {
   return (
-    containers.some((it) => it.role === 'init' && it.state.is === 'terminated' && !succeeded(it)) ||
-    containers.every((it) => it.role !== 'main' || it.state.is === 'terminated')
+    containers.some(({ role, state }) => role === 'init' && state.is === 'terminated' && state.exitCode !== 0) ||
+    containers.every(({ role, state }) => role !== 'main' || state.is === 'terminated')
   );
 }
 
-/** Takes a pod as far as it gets by `now`. */
-export function advance(pod: JsonObject, state: PodState, obstacles: Obstacles, now: number): Progress {
+/** Makes every change of state that is due by `now`. */
+export function advance(pod: JsonObject, state: PodState, startErrors: StartErrors, now: number): Progress {
   if (state.end) return { state, events: [] };
   const restartPolicy = textAt(pod, 'spec', 'restartPolicy') ?? 'Always';
   if (isTerminating(pod)) return { state: ended(state, restartPolicy, now), events: [] };
@@ -84,29 +84,29 @@ export function advance(pod: JsonObject, state: PodState, obstacles: Obstacles, 
     };
   }
 
-  const mountErrors = state.mounted ? [] : obstacles.mountErrors;
+  const mountErrors = state.mounted ? [] : startErrors.mountErrors;
   const events: PodEvent[] = mountErrors
     .filter((message) => !state.mountErrors.includes(message))
     .map((message) => ({ type: 'Warning', reason: 'FailedMount', message }));
   const label = `${nameOf(pod)}_${namespaceOf(pod)}(${uidOf(pod)})`;
-  const around = { ...obstacles, now, restartPolicy, script: scriptOf(pod), pod: label };
-  const wanted = specified(pod);
-  let held = mountErrors.length > 0;
+  const context = { ...startErrors, now, restartPolicy, script: scriptOf(pod), pod: label };
+  const wanted = containersOf(pod);
+  let blocked = mountErrors.length > 0;
   const containers = state.containers.map((before, index) => {
     let container = withImage(before, wanted[index]?.image ?? before.image, now);
-    if (held) return container;
+    if (blocked) return container;
     const fieldPath = `spec.${container.role === 'main' ? 'containers' : 'initContainers'}{${container.name}}`;
-    let step = move(container, around);
-    for (; 'next' in step; step = move(container, around)) {
+    let step = nextTransition(container, context);
+    for (; 'next' in step; step = nextTransition(container, context)) {
       container = step.next;
       events.push(...step.events.map((event) => ({ ...event, fieldPath })));
     }
     wakeAt = Math.min(wakeAt, step.wakeAt ?? Infinity);
-    held = holdsUp(container);
+    blocked = blocksLaterContainers(container);
     return container;
   });
 
   const next = { ...state, containers, mountErrors, mounted: mountErrors.length === 0 };
-  if (isOver(containers)) return { state: ended(next, restartPolicy, now), events };
+  if (isFinished(containers)) return { state: ended(next, restartPolicy, now), events };
   return { state: next, events, ...(Number.isFinite(wakeAt) && { wakeAt }) };
 }

@@ -1,36 +1,25 @@
 import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt } from '../../base/json.js';
-import { hasLabels, nameOf } from './objects.js';
+import { matchesSelector } from '../../kube/selector.js';
+import { labelsOf, nameOf } from './objects.js';
 import { quantity } from './quantity.js';
 
-const OPERATORS: Readonly<Record<string, (value: string | undefined, values: string[]) => boolean>> = {
-  In: (value, values) => value !== undefined && values.includes(value),
-  NotIn: (value, values) => value === undefined || !values.includes(value),
-  Exists: (value) => value !== undefined,
-  DoesNotExist: (value) => value === undefined,
-  Gt: (value, [limit]) => Number(value) > Number(limit),
-  Lt: (value, [limit]) => Number(value) < Number(limit),
-};
-
+/** A node selector has the operators of a label selector, and two that compare numbers. */
 function meets(values: JsonObject, requirement: JsonObject): boolean {
-  const test = OPERATORS[textAt(requirement, 'operator') ?? ''];
-  return test?.(textAt(values, textAt(requirement, 'key') ?? ''), textsAt(requirement, 'values')) ?? false;
-}
-
-export function matchesSelector(object: JsonObject, selector: JsonObject): boolean {
-  const labels = objectAt(object, 'metadata', 'labels');
-  return (
-    hasLabels(object, objectAt(selector, 'matchLabels')) &&
-    objectsAt(selector, 'matchExpressions').every((requirement) => meets(labels, requirement))
-  );
+  const value = Number(textAt(values, textAt(requirement, 'key') ?? ''));
+  const limit = Number(textsAt(requirement, 'values')[0]);
+  if (requirement.operator === 'Gt') return value > limit;
+  if (requirement.operator === 'Lt') return value < limit;
+  return matchesSelector({ matchExpressions: [requirement] }, values);
 }
 
 function matchesNode(pod: JsonObject, node: JsonObject): boolean {
   const required = objectAt(pod, 'spec', 'affinity', 'nodeAffinity', 'requiredDuringSchedulingIgnoredDuringExecution');
   const terms = objectsAt(required, 'nodeSelectorTerms');
-  const fields = { 'metadata.name': nameOf(node) };
   const matchesTerm = (term: JsonObject): boolean =>
-    matchesSelector(node, term) && objectsAt(term, 'matchFields').every((requirement) => meets(fields, requirement));
-  return hasLabels(node, objectAt(pod, 'spec', 'nodeSelector')) && (terms.length === 0 || terms.some(matchesTerm));
+    objectsAt(term, 'matchExpressions').every((requirement) => meets(labelsOf(node), requirement)) &&
+    objectsAt(term, 'matchFields').every((requirement) => meets({ 'metadata.name': nameOf(node) }, requirement));
+  const matchLabels = objectAt(pod, 'spec', 'nodeSelector');
+  return matchesSelector({ matchLabels }, labelsOf(node)) && (terms.length === 0 || terms.some(matchesTerm));
 }
 
 function tolerates(pod: JsonObject, taint: JsonObject): boolean {
@@ -42,8 +31,8 @@ function tolerates(pod: JsonObject, taint: JsonObject): boolean {
   );
 }
 
-/** Each pod is measured against the whole node: no pod uses anything up. */
-function shortages(pod: JsonObject, node: JsonObject): string[] {
+/** Each pod is compared with the whole node: the requests of other pods are not counted. */
+function insufficientResources(pod: JsonObject, node: JsonObject): string[] {
   const requests = (field: string): JsonObject[] =>
     objectsAt(pod, 'spec', field).map((container) => objectAt(container, 'resources', 'requests'));
   const [main, init] = [requests('containers'), requests('initContainers')];
@@ -58,12 +47,14 @@ function shortages(pod: JsonObject, node: JsonObject): string[] {
 }
 
 /** Why the node cannot take the pod, in the scheduler's words. */
-export function misfit(pod: JsonObject, node: JsonObject): string | undefined {
+export function whyUnschedulable(pod: JsonObject, node: JsonObject): string | undefined {
   const cordon = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
   if (valueAt(node, 'spec', 'unschedulable') && !tolerates(pod, cordon)) return '1 node(s) were unschedulable';
-  const taint = objectsAt(node, 'spec', 'taints').find((it) => it.effect !== 'PreferNoSchedule' && !tolerates(pod, it));
+  const taint = objectsAt(node, 'spec', 'taints').find(
+    (item) => item.effect !== 'PreferNoSchedule' && !tolerates(pod, item),
+  );
   if (taint) return `1 node(s) had untolerated taint {${taint.key}: ${taint.value ?? ''}}`;
   if (!matchesNode(pod, node)) return "1 node(s) didn't match Pod's node affinity/selector";
-  const short = shortages(pod, node).map((resource) => `1 Insufficient ${resource}`);
-  return short.length > 0 ? short.join(', ') : undefined;
+  const reasons = insufficientResources(pod, node).map((resource) => `1 Insufficient ${resource}`);
+  return reasons.length > 0 ? reasons.join(', ') : undefined;
 }

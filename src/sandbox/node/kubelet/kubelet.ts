@@ -1,39 +1,39 @@
-import { type JsonObject, numberAt, textAt } from '../../base/json.js';
-import { isTerminating } from '../../kube/objects.js';
-import { type Recorder, recorder } from './events.js';
-import { NODE_NAME, pathOf, uidOf } from './objects.js';
-import { NO_OBSTACLES, obstacleFinder } from './obstacles.js';
+import { type JsonObject, numberAt, textAt } from '../../../base/json.js';
+import { isTerminating, uidOf } from '../../../kube/objects.js';
+import type { NodeContext } from '../context.js';
+import { type EventRecorder, eventRecorder } from '../events.js';
+import { NODE_NAME, pathOf } from '../objects.js';
+import { workQueue } from '../queue.js';
 import { admit, advance, type PodState } from './pod.js';
 import { isPodReady, podStatus } from './pod-status.js';
-import { workQueue } from './queue.js';
-import type { World } from './world.js';
+import { NO_START_ERRORS, startErrorFinder } from './start-errors.js';
 
-interface Tracked {
-  readonly uid: string;
-  readonly record: Recorder;
+interface TrackedPod {
+  readonly uid: string | undefined;
+  readonly record: EventRecorder;
   state: PodState;
   sent?: JsonObject;
 }
 
-/** Endpoints may not hold a loopback address. The tunnel sees to it that nothing dials these. */
+/** Endpoints may not hold a loopback address. The tunnel refuses to dial these. */
 function podAddress(serial: number): string {
   const block = Math.floor(serial / 250);
   return `10.${244 + (Math.floor(block / 256) % 12)}.${block % 256}.${2 + (serial % 250)}`;
 }
 
-/** Plays out the pods that are bound to the node. Gives a function that finds a pod's state by its key. */
-export function runKubelet(world: World): (key: string) => PodState | undefined {
-  const { api, pods, readyPods } = world;
-  const tracked = new Map<string, Tracked>();
-  const enqueue = workQueue(sync, world.report);
-  const findObstacles = obstacleFinder(world, enqueue);
+/** Simulates the pods that are bound to the node. Gives a function that finds a pod's state by its key. */
+export function runKubelet(context: NodeContext): (key: string) => PodState | undefined {
+  const { api, pods, readyPods } = context;
+  const tracked = new Map<string, TrackedPod>();
+  const enqueue = workQueue(sync, context.report);
+  const findStartErrors = startErrorFinder(context, enqueue);
   let admitted = 0;
 
-  function track(key: string, pod: JsonObject): Tracked {
+  function track(key: string, pod: JsonObject): TrackedPod {
     const known = tracked.get(key);
-    if (known?.uid === uidOf(pod)) return known;
+    if (known && known.uid === uidOf(pod)) return known;
     const state = admit(pod, podAddress(admitted++), Date.now());
-    const entry = { uid: uidOf(pod), record: recorder(api, pod, 'kubelet'), state };
+    const entry = { uid: uidOf(pod), record: eventRecorder(api, pod, 'kubelet'), state };
     tracked.set(key, entry);
     return entry;
   }
@@ -47,9 +47,10 @@ export function runKubelet(world: World): (key: string) => PodState | undefined 
     }
     const entry = track(key, pod);
     const isStarting = entry.state.containers.some(({ state }) => state.is === 'new' || state.is === 'waiting');
-    const obstacles = isStarting && !entry.state.end && !isTerminating(pod) ? await findObstacles(pod) : NO_OBSTACLES;
+    const startErrors =
+      isStarting && !entry.state.end && !isTerminating(pod) ? await findStartErrors(pod) : NO_START_ERRORS;
     const now = Date.now();
-    const { state, events, wakeAt } = advance(pod, entry.state, obstacles, now);
+    const { state, events, wakeAt } = advance(pod, entry.state, startErrors, now);
     entry.state = state;
     if (isPodReady(pod, state)) readyPods.set(key, pod);
     else readyPods.delete(key);

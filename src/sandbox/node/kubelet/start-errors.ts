@@ -1,0 +1,70 @@
+import type { JsonObject } from '../../../base/json.js';
+import { hasReadyPod, type NodeContext } from '../context.js';
+import { informer } from '../informer.js';
+import { keyOf, namespaceOf, pathOf } from '../objects.js';
+import { type ConfigKind, type ConfigRef, configError, requiredConfig } from './config-refs.js';
+import type { StartErrors } from './pod.js';
+import { scriptOf } from './script.js';
+
+export const NO_START_ERRORS: StartErrors = { mountErrors: [], configErrors: new Map() };
+
+/**
+ * Gives a function that looks up what keeps a pod's containers from starting. Objects are read from the server, so
+ * one that was written before the pod is never missed. `wake` gets the pod's key when a missing one changes.
+ */
+export function startErrorFinder(
+  context: NodeContext,
+  wake: (key: string) => void,
+): (pod: JsonObject) => Promise<StartErrors> {
+  const waiting = new Map<string, Set<string>>();
+  const watched = new Set<ConfigKind>();
+
+  /** Started only when an object is first found missing, so that big installs do not pay for a watch that no pod needs. */
+  function watch(kind: ConfigKind): void {
+    if (watched.has(kind)) return;
+    watched.add(kind);
+    informer(context.api, `/api/v1/${kind}s`, { metadataOnly: true }).onChange((key) => {
+      const path = pathOf(`${kind}s`, key);
+      const pods = [...(waiting.get(path) ?? [])];
+      waiting.delete(path);
+      for (const pod of pods) wake(pod);
+    });
+  }
+
+  async function check(pod: JsonObject, refs: readonly ConfigRef[]): Promise<(string | undefined)[]> {
+    const pathFor = (ref: ConfigRef): string => pathOf(`${ref.kind}s`, `${namespaceOf(pod)}/${ref.name}`);
+    const paths = [...new Set(refs.map(pathFor))];
+    // Before the reads, or a change between a read and its reply would be missed.
+    for (const path of paths) waiting.set(path, (waiting.get(path) ?? new Set<string>()).add(keyOf(pod)));
+    const found = await Promise.all(paths.map((path) => context.api.get(path)));
+    const messages = refs.map((ref) => configError(pod, ref, found[paths.indexOf(pathFor(ref))]));
+    const unmet = refs.filter((_, index) => messages[index]);
+    for (const { kind } of unmet) watch(kind);
+    for (const path of unmet.length === 0 ? paths : []) {
+      waiting.get(path)?.delete(keyOf(pod));
+      if (waiting.get(path)?.size === 0) waiting.delete(path);
+    }
+    return messages;
+  }
+
+  return async (pod) => {
+    const refs = requiredConfig(pod);
+    const serviceKeys = scriptOf(pod).needs;
+    const [messages, services] = await Promise.all([
+      check(pod, refs),
+      Promise.all(serviceKeys.map((key) => context.api.get(pathOf('services', key)))),
+    ]);
+    const mountErrors: string[] = [];
+    const configErrors = new Map<string, string>();
+    for (const [index, { container }] of refs.entries()) {
+      const message = messages[index];
+      if (message && !container) mountErrors.push(message);
+      if (message && container && !configErrors.has(container)) configErrors.set(container, message);
+    }
+    return {
+      mountErrors,
+      configErrors,
+      unreadyService: serviceKeys.find((_, index) => !hasReadyPod(context, services[index])),
+    };
+  };
+}
