@@ -20,3 +20,16 @@ export function append<K, V>(groups: Map<K, V[]>, key: K, value: V): void {
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
+
+/** `compute`, run once for each distinct key. */
+export function memoize<A, V>(
+  compute: (argument: A) => V,
+  keyOf: (argument: A) => unknown = (argument) => argument,
+): (argument: A) => V {
+  const known = new Map<unknown, V>();
+  return (argument) => {
+    const key = keyOf(argument);
+    if (!known.has(key)) known.set(key, compute(argument));
+    return known.get(key) as V;
+  };
+}

@@ -2,6 +2,7 @@ import type { JsonObject } from '../base/json.js';
 import type { DefinedKind } from '../kube/defined-kinds.js';
 import type { Gate } from '../model/dependency.js';
 import type { Health } from '../model/health.js';
+import type { Ref } from '../model/id.js';
 
 /** What kplan knows of one outside project, beyond what the conventions of Kubernetes tell it. */
 export interface Ecosystem {
@@ -9,8 +10,8 @@ export interface Ecosystem {
   readonly cascades?: readonly Cascade[];
   /** The objects that it puts in every Namespace, as `Kind/name`. */
   readonly inEveryNamespace?: readonly string[];
-  /** Fields of a pod's volume that name one of its objects. */
-  readonly volumeReferences?: readonly { readonly path: string; readonly kind: string }[];
+  /** Fields that name one of its objects, by their path from a pod's volume. */
+  readonly volumeReferences?: readonly PodField[];
 }
 
 /**
@@ -26,6 +27,8 @@ export interface KindFacts {
   readonly health?: KindHealth | 'exists';
   readonly creates?: readonly Creation[];
   readonly references?: readonly ReferenceField[];
+  /** Whether one of these objects lets a resource of another namespace refer to `target`, in the object's own. */
+  readonly permitsReference?: (manifest: JsonObject, referrer: Ref, target: Ref) => boolean;
   /** The kinds for which the controller makes CRDs, given one of these objects. */
   readonly defines?: (manifest: JsonObject) => DefinedKind[];
   /** The paths of fields that the controller takes over once it runs. `[*]` is every item of a list. */
@@ -81,6 +84,13 @@ export interface ReferenceField {
   /** Shown on the edge. */
   readonly reason: string;
   /** The resource can do without the object. */
+  readonly optional?: true;
+}
+
+/** A field within a pod spec that holds the name of an object, which the pod needs in order to start. */
+export interface PodField {
+  readonly path: string;
+  readonly kind: string;
   readonly optional?: true;
 }
 

@@ -5,8 +5,8 @@ import type { Health, HealthRule } from '../model/health.js';
 import { refOf } from '../model/id.js';
 import { builtinCheck, lacksAddress } from './builtin.js';
 import { byConventions } from './conventions.js';
+import { tableCheck } from './known-kinds.js';
 import { byRule, ruleOf } from './rule.js';
-import { tableCheck } from './table.js';
 
 export interface HealthOptions {
   /** The rule for the object's kind. The object's own annotations win over it. */

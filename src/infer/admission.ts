@@ -1,11 +1,10 @@
-import { groupBy } from '../base/collections.js';
+import { groupBy, memoize } from '../base/collections.js';
 import { type JsonObject, objectAt, objectsAt, textAt, textsAt } from '../base/json.js';
 import { isKind } from '../kube/kinds.js';
 import { matchesSelector } from '../kube/selector.js';
 import type { Resource } from '../model/resource.js';
-import { memoize } from './collections.js';
 import type { Context } from './context.js';
-import { covers } from './rights.js';
+import { covers } from './workloads/rbac.js';
 
 export const WEBHOOK_CONFIGURATIONS = [
   'MutatingWebhookConfiguration.admissionregistration.k8s.io',

@@ -2,14 +2,14 @@ import type { Inference, LooseReference } from '../model/dependency.js';
 import type { Diagnostic } from '../model/diagnostic.js';
 import type { Resource } from '../model/resource.js';
 import { type Catalog, catalogOf } from './catalog.js';
-import type { Link } from './link.js';
+import type { Link } from './edge.js';
 import { cutsOf, type MentionResolver, mentionResolver } from './mentions.js';
 import { type Product, productsOf } from './products.js';
 import { referencesOf } from './references/index.js';
 import type { Reference } from './references/reference.js';
-import { type Rights, rightsFinder } from './rights.js';
 import type { Stage } from './stages.js';
-import { backendFinder, type Workload, workloadsOf } from './workloads.js';
+import { backendFinder, type Workload, workloadsOf } from './workloads/pods.js';
+import { type Rights, rightsFinder } from './workloads/rbac.js';
 
 /** The indexes that the rules share. */
 export interface Context {

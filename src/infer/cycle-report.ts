@@ -2,7 +2,7 @@ import { findCycles } from '../../graph/cycles.js';
 import { type Detail, type Diagnostic, problem } from '../model/diagnostic.js';
 import { isBarrier, parseId } from '../model/id.js';
 import { shortId } from './catalog.js';
-import type { Link } from './link.js';
+import type { Link } from './edge.js';
 
 /** One error for each tangle of required edges, with the hops of its shortest loop. */
 export function cycleErrors(required: readonly Link[]): Diagnostic[] {

@@ -1,12 +1,18 @@
+import { memoize } from '../base/collections.js';
 import { isList, type Json, valueAt } from '../base/json.js';
+import { parseFieldPath } from '../kube/field-path.js';
 
-/** The values at a dotted path, such as `spec.rules.host`. Every item of a list on the way is followed. */
+/** Paths come from kplan's own tables, so there are few. */
+const stepsOf = memoize(parseFieldPath);
+
+/** The values at a path, such as `spec.rules.host`. Every item of a list on the way is followed. */
 export function valuesAt(root: Json | undefined, path: string): Json[] {
-  return follow(root, path.split('.'));
+  return follow(root, stepsOf(path));
 }
 
 /** Like `valuesAt`, with the map that holds each value. */
-export function fieldsAt(root: Json, steps: readonly string[]): { parent: Json; key: string; value: Json }[] {
+export function fieldsAt(root: Json, path: string): { parent: Json; key: string; value: Json }[] {
+  const steps = stepsOf(path);
   const key = steps.at(-1) ?? '';
   return follow(root, steps.slice(0, -1)).flatMap((parent) =>
     follow(parent, [key]).map((value) => ({ parent, key, value })),

@@ -5,10 +5,10 @@ import type { Source } from '../model/diagnostic.js';
 import { isBarrier } from '../model/id.js';
 import type { Resource } from '../model/resource.js';
 import type { Catalog } from './catalog.js';
-import { configUsesOf } from './config-uses.js';
 import { type Context, contextOf, type Findings, type InferenceRule } from './context.js';
 import { cycleErrors } from './cycle-report.js';
-import type { Link } from './link.js';
+import type { Link } from './edge.js';
+import { applyOrder, teardownOrder } from './order.js';
 import { changeGroupRule } from './rules/change-groups.js';
 import { crdRule } from './rules/crd.js';
 import { dependsOnRule } from './rules/depends-on.js';
@@ -22,8 +22,8 @@ import { referenceRule } from './rules/reference.js';
 import { serviceRule } from './rules/service.js';
 import { waveRule } from './rules/wave.js';
 import { webhookRule } from './rules/webhook.js';
-import { applyOrder, teardownOrder } from './settle.js';
 import { phaseOf, waveCheck } from './stages.js';
+import { configUsesOf } from './workloads/config-uses.js';
 
 /** In the order in which they run, not of strength: `provider` and `webhook` must know what their servers need. */
 const INFERENCE_RULES: readonly InferenceRule[] = [

@@ -1,3 +1,4 @@
+import { memoize } from '../base/collections.js';
 import { builtinKinds } from '../kube/kinds.js';
 import { type IdMatcher, idMatcher } from '../kube/match-id.js';
 import { type Diagnostic, problem, warning } from '../model/diagnostic.js';
@@ -5,7 +6,6 @@ import type { Mention } from '../model/directives.js';
 import { formatId, formatKind, type GroupKind, parseId, parseKind } from '../model/id.js';
 import type { Resource } from '../model/resource.js';
 import type { Catalog } from './catalog.js';
-import { memoize } from './collections.js';
 
 export type Resolution =
   | { readonly type: 'inside'; readonly id: string }

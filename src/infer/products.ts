@@ -1,91 +1,49 @@
-import { objectAt, textAt } from '../base/json.js';
+import { append } from '../base/collections.js';
+import type { Creation } from '../ecosystems/format.js';
+import { factsOf, fromEcosystems } from '../ecosystems/index.js';
 import type { Gate } from '../model/dependency.js';
 import { formatId } from '../model/id.js';
 import type { Resource } from '../model/resource.js';
 import type { Catalog } from './catalog.js';
 import { namesAt } from './fields.js';
 
-/** An object that a controller makes for a resource of the input. */
+/** An object that a controller creates for a resource of the input, such as the Secret of a Certificate. */
 export interface Product {
-  readonly maker: Resource;
-  /** `exists` where the object is made before its maker is healthy, or only once it is used. */
+  readonly producer: Resource;
   readonly gate: Gate;
 }
 
-type Names = (maker: Resource) => readonly string[];
-
-const at =
-  (path: string): Names =>
-  (maker) =>
-    namesAt(maker.manifest, path);
-const atOrOwn =
-  (path: string): Names =>
-  (maker) => [namesAt(maker.manifest, path)[0] ?? maker.ref.name];
-const suffixed =
-  (...suffixes: string[]): Names =>
-  (maker) =>
-    suffixes.map((suffix) => maker.ref.name + suffix);
-
-/** cert-manager issues the TLS Secrets of an Ingress or Gateway that names an issuer. */
-const issued =
-  (path: string): Names =>
-  (maker) => {
-    const keys = Object.keys(objectAt(maker.manifest, 'metadata', 'annotations'));
-    const asks = keys.some((key) => /^(cert-manager\.io\/(cluster-)?issuer|kubernetes\.io\/tls-acme)$/.test(key));
-    return asks ? namesAt(maker.manifest, path) : [];
-  };
-
-const servingCertificate: Names = ({ manifest }) => {
-  const name = textAt(manifest, 'metadata', 'annotations', 'service.beta.openshift.io/serving-cert-secret-name');
-  return name ? [name] : [];
-};
-
-const MAKERS: Readonly<Record<string, { Secret?: Names; Service?: Names; ConfigMap?: Names; gate?: Gate }>> = {
-  'Certificate.cert-manager.io': { Secret: at('spec.secretName') },
-  'ExternalSecret.external-secrets.io': { Secret: atOrOwn('spec.target.name') },
-  'SealedSecret.bitnami.com': { Secret: atOrOwn('spec.template.metadata.name') },
-  'SopsSecret.isindir.github.com': { Secret: at('spec.secretTemplates.name') },
-  'OnePasswordItem.onepassword.com': { Secret: suffixed('') },
-  'VaultDynamicSecret.secrets.hashicorp.com': { Secret: at('spec.destination.name') },
-  'VaultPKISecret.secrets.hashicorp.com': { Secret: at('spec.destination.name') },
-  'VaultStaticSecret.secrets.hashicorp.com': { Secret: at('spec.destination.name') },
-  'SecretProviderClass.secrets-store.csi.x-k8s.io': { Secret: at('spec.secretObjects.secretName'), gate: 'exists' },
-  'Ingress.networking.k8s.io': { Secret: issued('spec.tls.secretName'), gate: 'exists' },
-  'Gateway.gateway.networking.k8s.io': { Secret: issued('spec.listeners.tls.certificateRefs.name'), gate: 'exists' },
-  Service: { Secret: servingCertificate, gate: 'exists' },
-  'Cluster.postgresql.cnpg.io': {
-    Secret: suffixed('-app', '-superuser', '-ca', '-server', '-replication'),
-    Service: suffixed('-rw', '-ro', '-r'),
-  },
-  'Pooler.postgresql.cnpg.io': { Service: suffixed('') },
-  'postgresql.acid.zalan.do': { Service: suffixed('', '-repl', '-pooler') },
-  'Kafka.kafka.strimzi.io': { Secret: suffixed('-cluster-ca-cert'), Service: suffixed('-kafka-bootstrap') },
-  'KafkaUser.kafka.strimzi.io': { Secret: suffixed('') },
-  'RabbitmqCluster.rabbitmq.com': { Secret: suffixed('-default-user'), Service: suffixed('') },
-  'Elasticsearch.elasticsearch.k8s.elastic.co': {
-    Secret: suffixed('-es-elastic-user', '-es-http-certs-public'),
-    Service: suffixed('-es-http'),
-  },
-  'ObjectBucketClaim.objectbucket.io': { Secret: suffixed(''), ConfigMap: suffixed('') },
-};
-
-export function productsOf(catalog: Catalog): Map<string, Product> {
+/** By id. */
+export function productsOf({ resources }: Catalog): Map<string, Product> {
+  const producers = new Map<Creation, Resource[]>();
+  for (const resource of resources) {
+    for (const creation of factsOf(resource.ref, 'creates').flat()) append(producers, creation, resource);
+  }
+  const creations = fromEcosystems(({ kinds }) => kinds).flatMap(({ creates }) => creates ?? []);
   const products = new Map<string, Product>();
-  for (const [makerKind, row] of Object.entries(MAKERS)) {
-    for (const maker of catalog.ofKind(makerKind)) {
-      for (const kind of ['Secret', 'Service', 'ConfigMap'] as const) {
-        for (const name of row[kind]?.(maker) ?? []) {
-          const id = formatId({ group: '', kind, namespace: maker.ref.namespace, name });
-          if (!products.has(id)) products.set(id, { maker, gate: row.gate ?? 'ready' });
-        }
+  for (const creation of creations.sort((a, b) => rankOf(a) - rankOf(b))) {
+    for (const producer of producers.get(creation) ?? []) {
+      for (const id of createdIds(producer, creation)) {
+        if (!products.has(id)) products.set(id, { producer, gate: creation.gate ?? 'ready' });
       }
     }
   }
-  // Every Crossplane kind has this field.
-  for (const maker of catalog.custom) {
-    const target = objectAt(maker.manifest, 'spec', 'writeConnectionSecretToRef');
-    const [name, namespace = maker.ref.namespace] = [textAt(target, 'name'), textAt(target, 'namespace')];
-    if (name) products.set(formatId({ group: '', kind: 'Secret', namespace, name }), { maker, gate: 'ready' });
-  }
   return products;
+}
+
+/**
+ * Where two resources would create one object, the lower rank counts. An operator uses a Secret that it finds under
+ * its default name, and a resource whose health shows that the object is there is the better one to wait for.
+ */
+function rankOf({ nameAt, gate }: Creation): number {
+  return nameAt === undefined ? 2 : gate === 'exists' ? 1 : 0;
+}
+
+function createdIds({ manifest, ref }: Resource, creation: Creation): string[] {
+  const { kind, nameAt, suffixes = [], namespaceAt, when } = creation;
+  if (when && !when(manifest)) return [];
+  const stated = nameAt ? namesAt(manifest, nameAt) : [];
+  const names = stated.length > 0 ? stated : suffixes.map((suffix) => ref.name + suffix);
+  const [namespace = ref.namespace] = namespaceAt ? namesAt(manifest, namespaceAt) : [];
+  return names.map((name) => formatId({ group: '', kind, namespace, name }));
 }

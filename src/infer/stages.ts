@@ -2,7 +2,7 @@ import { edgesBy } from '../../graph/edge.js';
 import { groupBy } from '../base/collections.js';
 import type { Resource } from '../model/resource.js';
 import type { Catalog } from './catalog.js';
-import type { Link } from './link.js';
+import type { Link } from './edge.js';
 
 const PHASES = ['pre-apply', 'sync', 'post-apply'] as const;
 

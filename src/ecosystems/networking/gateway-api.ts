@@ -2,6 +2,7 @@ import { type JsonObject, listAt, objectsAt, textAt } from '../../base/json.js';
 import { phrase, progressing, ready } from '../../kube/health.js';
 import { conditionOf, conditionsIn, explain, outdated } from '../../kube/status.js';
 import type { Health } from '../../model/health.js';
+import type { Ref } from '../../model/id.js';
 import type { Ecosystem, ReferenceField } from '../format.js';
 
 const group = 'gateway.networking.k8s.io';
@@ -9,7 +10,7 @@ const LISTENER_TLS: ReferenceField = { path: 'spec.listeners.tls.certificateRefs
 
 export const gatewayApi: Ecosystem = {
   kinds: [
-    { group, kinds: ['GatewayClass'], health: { conditions: ['Accepted'] } },
+    { group, kinds: ['GatewayClass'], clusterScoped: true, health: { conditions: ['Accepted'] } },
     {
       group,
       kinds: ['Gateway'],
@@ -35,7 +36,7 @@ export const gatewayApi: Ecosystem = {
         { path: 'spec.rules.backendRefs.filters.requestMirror.backendRef', kind: 'Service', reason: 'mirror' },
       ],
     },
-    { group, kinds: ['ReferenceGrant'], health: 'exists' },
+    { group, kinds: ['ReferenceGrant'], health: 'exists', permitsReference },
   ],
 };
 
@@ -66,4 +67,15 @@ function awaitsAddress(object: JsonObject): boolean {
 function parentlessRoute(object: JsonObject): Health | undefined {
   const orphan = listAt(object, 'spec', 'parentRefs').length + listAt(object, 'status', 'parents').length === 0;
   return orphan ? ready('has no parent') : undefined;
+}
+
+function permitsReference(grant: JsonObject, referrer: Ref, target: Ref): boolean {
+  return (
+    objectsAt(grant, 'spec', 'from').some(
+      ({ kind, namespace }) => kind === referrer.kind && namespace === referrer.namespace,
+    ) &&
+    objectsAt(grant, 'spec', 'to').some(
+      ({ kind, name }) => kind === target.kind && (name ?? target.name) === target.name,
+    )
+  );
 }

@@ -1,12 +1,11 @@
-import { groupBy } from '../../base/collections.js';
+import { groupBy, memoize } from '../../base/collections.js';
 import { isList, isObject, type Json, textAt } from '../../base/json.js';
 import { formatKind, parseKind } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
 import type { Catalog } from '../catalog.js';
-import { memoize } from '../collections.js';
-import { placeOf } from '../places.js';
+import { placeOf } from '../locate.js';
 import type { Reference } from './reference.js';
-import type { TargetReader } from './typed.js';
+import type { TargetReader } from './target.js';
 
 /** Kinds that any custom kind may name with a plain key, such as `secretName` or `storageClass`. */
 const COMMON_KINDS = [

@@ -1,15 +1,15 @@
 import { groupBy } from '../../base/collections.js';
-import { isObject, type JsonObject, objectAt, objectsAt, textAt } from '../../base/json.js';
-import { isKind } from '../../kube/kinds.js';
+import { isObject, type JsonObject, objectAt, textAt } from '../../base/json.js';
+import { factsOf } from '../../ecosystems/index.js';
 import { parseId } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
 import type { Catalog } from '../catalog.js';
 import { valuesAt } from '../fields.js';
-import { type Locate, placeOf } from '../places.js';
-import { aggregatedInto } from '../rights.js';
-import type { Workload } from '../workloads.js';
+import { type Locate, placeOf } from '../locate.js';
+import type { Workload } from '../workloads/pods.js';
+import { aggregatedInto } from '../workloads/rbac.js';
 import type { Reference } from './reference.js';
-import type { TargetReader } from './typed.js';
+import type { TargetReader } from './target.js';
 
 /** A larger pool of volumes says nothing about which one a claim will get. */
 const MAX_POOL = 32;
@@ -76,20 +76,18 @@ export function parameterReferences(catalog: Catalog, readTarget: TargetReader):
   );
 }
 
-/** In the Gateway API, a reference into another namespace holds only once a ReferenceGrant there allows it. */
+/** A reference into another namespace follows the object there that permits it, such as a ReferenceGrant. */
 export function grantReferences(catalog: Catalog, references: readonly Reference[]): Reference[] {
-  const grants = groupBy(catalog.ofKind('ReferenceGrant.gateway.networking.k8s.io'), ({ ref }) => ref.namespace);
+  const grants = groupBy(
+    catalog.custom.flatMap((grant) => factsOf(grant.ref, 'permitsReference').map((permits) => ({ grant, permits }))),
+    ({ grant }) => grant.ref.namespace,
+  );
   if (grants.size === 0) return [];
   return references.flatMap(({ holder, target, locate }) => {
-    const { kind, namespace, name } = parseId(target);
-    if (namespace === holder.ref.namespace || isKind(holder.ref, 'ReferenceGrant.gateway.networking.k8s.io')) return [];
-    return (grants.get(namespace) ?? [])
-      .filter(
-        ({ manifest }) =>
-          objectsAt(manifest, 'spec', 'from').some(
-            (one) => one.kind === holder.ref.kind && one.namespace === holder.ref.namespace,
-          ) && objectsAt(manifest, 'spec', 'to').some((one) => one.kind === kind && (one.name ?? name) === name),
-      )
-      .map((grant) => optional(holder, grant.id, `lets it use ${kind}/${name}`, locate));
+    const ref = parseId(target);
+    if (ref.namespace === holder.ref.namespace) return [];
+    return (grants.get(ref.namespace) ?? [])
+      .filter(({ grant, permits }) => permits(grant.manifest, holder.ref, ref))
+      .map(({ grant }) => optional(holder, grant.id, `lets it use ${ref.kind}/${ref.name}`, locate));
   });
 }

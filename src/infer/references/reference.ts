@@ -1,7 +1,8 @@
+import { hasTrait } from '../../ecosystems/index.js';
 import { formatId, type Ref } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
 import type { Catalog } from '../catalog.js';
-import type { Locate } from '../places.js';
+import type { Locate } from '../locate.js';
 
 /** A field of a resource that names another object, which may or may not be in the input. */
 export interface Reference {
@@ -18,7 +19,7 @@ export interface Reference {
 
 /** The id of `ref`, in the holder's namespace unless it names another or its kind has none. */
 export function targetId(catalog: Catalog, holder: Resource, ref: Ref): string {
-  const namespaced = catalog.isNamespaced(ref) ?? !/^Cluster[A-Z]|^GatewayClass$/.test(ref.kind);
+  const namespaced = catalog.isNamespaced(ref) ?? !(/^Cluster[A-Z]/.test(ref.kind) || hasTrait(ref, 'clusterScoped'));
   const namespace = namespaced ? ref.namespace || holder.ref.namespace : undefined;
   return formatId({ ...ref, namespace });
 }

@@ -3,7 +3,7 @@ import { type Diagnostic, warning } from '../../model/diagnostic.js';
 import type { GroupRule } from '../../model/directives.js';
 import type { Resource } from '../../model/resource.js';
 import type { Context, Findings } from '../context.js';
-import { type Link, link } from '../link.js';
+import { type Link, link } from '../edge.js';
 
 /** Past this many pairs, a rule goes through a barrier. */
 const MAX_DIRECT_EDGES = 1000;

@@ -1,8 +1,8 @@
 import { textAt } from '../../base/json.js';
 import { formatKind, splitApiVersion } from '../../model/id.js';
 import type { Context, Findings } from '../context.js';
-import { link } from '../link.js';
-import { placeOf } from '../places.js';
+import { link } from '../edge.js';
+import { placeOf } from '../locate.js';
 
 export function crdRule({ catalog }: Context): Findings {
   const links = catalog.custom.flatMap((resource) => {

@@ -1,6 +1,6 @@
 import { type Diagnostic, problem, warning } from '../../model/diagnostic.js';
 import type { Context, Findings } from '../context.js';
-import { type Link, link } from '../link.js';
+import { type Link, link } from '../edge.js';
 import { phaseOf } from '../stages.js';
 
 export function dependsOnRule({ catalog, resolve, references }: Context): Findings {

@@ -1,6 +1,6 @@
 import type { Context, Findings } from '../context.js';
-import { link } from '../link.js';
-import { placeOf } from '../places.js';
+import { link } from '../edge.js';
+import { placeOf } from '../locate.js';
 
 export function namespaceRule({ catalog }: Context): Findings {
   const links = catalog.resources.flatMap((resource) => {

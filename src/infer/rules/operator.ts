@@ -1,12 +1,11 @@
-import { append, groupBy } from '../../base/collections.js';
+import { append, groupBy, memoize } from '../../base/collections.js';
 import { formatKind } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
-import { memoize } from '../collections.js';
 import type { Context, Findings } from '../context.js';
-import { link } from '../link.js';
-import { placeOf } from '../places.js';
-import { covers, type Grant, UPDATE } from '../rights.js';
-import { settingsOf, type Workload } from '../workloads.js';
+import { link } from '../edge.js';
+import { placeOf } from '../locate.js';
+import { settingsOf, type Workload } from '../workloads/pods.js';
+import { covers, type Grant, UPDATE } from '../workloads/rbac.js';
 
 /** When more workloads than this may write a kind, they are its users. */
 const MAX_OPERATORS = 25;

@@ -1,12 +1,11 @@
-import { groupBy } from '../../base/collections.js';
+import { groupBy, memoize } from '../../base/collections.js';
 import { textAt } from '../../base/json.js';
 import { isKind } from '../../kube/kinds.js';
 import type { Resource } from '../../model/resource.js';
-import { memoize } from '../collections.js';
 import type { Context, Findings } from '../context.js';
-import { link } from '../link.js';
-import { placeOf } from '../places.js';
-import { covers, type Rights } from '../rights.js';
+import { link } from '../edge.js';
+import { placeOf } from '../locate.js';
+import { covers, type Rights } from '../workloads/rbac.js';
 
 export function permissionsRule({ catalog, workloads, rightsOf }: Context): Findings {
   // What only leads to a CRD, such as a ConstraintTemplate, needs the very controller whose role names the kind.

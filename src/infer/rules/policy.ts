@@ -3,8 +3,8 @@ import { textAt } from '../../base/json.js';
 import type { Resource } from '../../model/resource.js';
 import type { Catalog } from '../catalog.js';
 import type { Context, Findings } from '../context.js';
-import { type Link, link } from '../link.js';
-import { placeOf } from '../places.js';
+import { type Link, link } from '../edge.js';
+import { placeOf } from '../locate.js';
 import { claimsOf } from '../references/indirect.js';
 
 function marked(catalog: Catalog, kind: string, ...keys: string[]): Resource[] {

@@ -5,11 +5,11 @@ import type { Source } from '../../model/diagnostic.js';
 import { parseId } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
 import type { Context, Findings } from '../context.js';
-import { type Link, link } from '../link.js';
-import { placeOf } from '../places.js';
+import { type Link, link } from '../edge.js';
+import { placeOf } from '../locate.js';
 import type { Reference } from '../references/reference.js';
-import { type Access, allows } from '../rights.js';
-import { type Task, tasksOf, writtenBy } from '../tasks.js';
+import { type Task, tasksOf, writtenBy } from '../workloads/jobs.js';
+import { type Access, allows } from '../workloads/rbac.js';
 
 /** What every cluster, or every namespace, has of its own accord. */
 const GIVEN = [
@@ -49,7 +49,7 @@ export function producerRule(context: Context): Findings {
       // Only a pod is stuck without the Secret. An Ingress may have to serve the challenge for its own certificate.
       for (const { holder, byPod, optional, locate } of uses) {
         links.push({
-          ...link('producer', holder, product.maker, reason, byPod ? product.gate : 'exists', locate),
+          ...link('producer', holder, product.producer, reason, byPod ? product.gate : 'exists', locate),
           tentative: optional,
         });
       }

@@ -1,16 +1,15 @@
 import { reachable } from '../../../graph/reach.js';
+import { memoize } from '../../base/collections.js';
 import { textAt } from '../../base/json.js';
 import type { Directives } from '../../model/directives.js';
 import type { Resource } from '../../model/resource.js';
-import { memoize } from '../collections.js';
 import type { Context, Findings } from '../context.js';
+import { type Link, link, needsOf } from '../edge.js';
 import { namesAt } from '../fields.js';
-import { type Link, link } from '../link.js';
-import { needsOf } from '../needs.js';
-import { placeOf } from '../places.js';
+import { placeOf } from '../locate.js';
 import { claimsOf } from '../references/indirect.js';
-import { allows } from '../rights.js';
-import { settingsOf } from '../workloads.js';
+import { settingsOf } from '../workloads/pods.js';
+import { allows } from '../workloads/rbac.js';
 import { defaultStorageClasses } from './policy.js';
 
 /** Parts of a provisioner's name that do not tell one from another. */

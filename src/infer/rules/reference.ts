@@ -3,7 +3,7 @@ import type { Gate } from '../../model/dependency.js';
 import { formatKind } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
 import type { Context, Findings } from '../context.js';
-import { link } from '../link.js';
+import { link } from '../edge.js';
 
 /** Built-in kinds, besides workloads, whose health can depend on what refers to them. */
 const LIVELY = [

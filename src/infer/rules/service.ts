@@ -1,10 +1,10 @@
 import { textAt, valueAt } from '../../base/json.js';
 import type { Resource } from '../../model/resource.js';
-import { callFinder } from '../calls.js';
 import type { Context, Findings } from '../context.js';
-import { servicesNamed } from '../hosts.js';
-import { type Link, link } from '../link.js';
-import { settingsOf, type Workload } from '../workloads.js';
+import { type Link, link } from '../edge.js';
+import { callFinder } from '../workloads/calls.js';
+import { servicesNamed } from '../workloads/hosts.js';
+import { settingsOf, type Workload } from '../workloads/pods.js';
 
 const FORMS_CLUSTER = /\b(init|initiate|bootstrap|unseal|join)\b|--cluster create/;
 
@@ -28,7 +28,7 @@ export function serviceRule(context: Context): Findings {
       const named = catalog.byId.get(id);
       if (!named) {
         const product = products.get(id);
-        return product ? [link('service', caller, product.maker, reason, product.gate, locate)] : [];
+        return product ? [link('service', caller, product.producer, reason, product.gate, locate)] : [];
       }
       const service = aliased(named) ?? named;
       const backends = backendsOf(service);

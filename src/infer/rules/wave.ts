@@ -5,8 +5,8 @@ import { isKind } from '../../kube/kinds.js';
 import type { Gate } from '../../model/dependency.js';
 import type { Resource } from '../../model/resource.js';
 import type { Context, Findings } from '../context.js';
-import { type Link, link } from '../link.js';
-import type { Locate } from '../places.js';
+import { type Link, link } from '../edge.js';
+import type { Locate } from '../locate.js';
 import { isStructural, type Stage, stagesOf } from '../stages.js';
 
 /** Among hooks of one weight and name, Helm takes these kinds in this order, and then the others. */

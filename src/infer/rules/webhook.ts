@@ -1,16 +1,14 @@
-import { groupBy } from '../../base/collections.js';
+import { groupBy, memoize } from '../../base/collections.js';
 import { type Json, type JsonObject, objectAt, objectsAt, textAt } from '../../base/json.js';
 import { builtinKind } from '../../kube/kinds.js';
 import { formatKind } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
 import { admissionMatcher, WEBHOOK_CONFIGURATIONS } from '../admission.js';
-import { memoize } from '../collections.js';
 import type { Context, Findings } from '../context.js';
-import { type Link, link } from '../link.js';
-import { type Needs, needsOf } from '../needs.js';
-import { type Locate, placeOf } from '../places.js';
-import { type Access, accessTo, allows, UPDATE } from '../rights.js';
+import { type Link, link, type Needs, needsOf } from '../edge.js';
+import { type Locate, placeOf } from '../locate.js';
 import { comesLater } from '../stages.js';
+import { type Access, accessTo, allows, UPDATE } from '../workloads/rbac.js';
 
 /** What answers when the API server calls a Service. */
 interface Backend {

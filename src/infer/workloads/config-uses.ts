@@ -1,10 +1,10 @@
-import { compareText, groupBy } from '../base/collections.js';
-import { type Json, type JsonObject, objectAt, objectsAt, textAt } from '../base/json.js';
-import type { ConfigUse } from '../model/dependency.js';
-import type { Resource } from '../model/resource.js';
-import type { Catalog } from './catalog.js';
-import { namesAt, valuesAt } from './fields.js';
-import type { Workload } from './workloads.js';
+import { compareText, groupBy } from '../../base/collections.js';
+import { type Json, type JsonObject, objectAt, objectsAt, textAt } from '../../base/json.js';
+import type { ConfigUse } from '../../model/dependency.js';
+import type { Resource } from '../../model/resource.js';
+import type { Catalog } from '../catalog.js';
+import { namesAt, valuesAt } from '../fields.js';
+import type { Workload } from './pods.js';
 
 /** One place where a pod reads a ConfigMap or Secret of the input. */
 export interface ConfigRead {

@@ -1,5 +1,5 @@
-import { type JsonObject, numberAt, textAt } from '../base/json.js';
-import { oneLine, phrase } from '../kube/health.js';
+import { type JsonObject, numberAt, textAt } from '../../base/json.js';
+import { oneLine, phrase } from '../../kube/health.js';
 
 /** A core/v1 Event, whichever of the two event APIs wrote it. */
 export interface Note {

@@ -1,7 +1,7 @@
-import { type JsonObject, numberAt, objectsAt, textAt } from '../base/json.js';
-import { conditionOf } from '../kube/status.js';
+import { type JsonObject, numberAt, objectsAt, textAt } from '../../base/json.js';
+import { conditionOf } from '../../kube/status.js';
 import { createdAt, type Note, type Notes, secondsOf, since } from './events.js';
-import type { Fault } from './fault.js';
+import type { Fault } from './problem.js';
 
 /** Refusals that the same pod spec will always get, unlike a missing ServiceAccount or an unreachable webhook. */
 const FINAL =

@@ -4,7 +4,7 @@ import { compareEdges } from '../../graph/edge.js';
 import { reachable } from '../../graph/reach.js';
 import { type Dependency, RULES } from '../model/dependency.js';
 import { WEBHOOK_CONFIGURATIONS } from './admission.js';
-import type { Link } from './link.js';
+import type { Link } from './edge.js';
 
 /** From 1, so that even a loop of required edges, which is reported as an error, leaves an acyclic graph. */
 function applyRank({ rule, tentative }: Link): number {

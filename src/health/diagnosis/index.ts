@@ -1,13 +1,13 @@
-import { type JsonObject, textAt, valueAt } from '../base/json.js';
-import { oneLine, phrase } from '../kube/health.js';
-import { conditionOf, observedGeneration, outdated } from '../kube/status.js';
-import type { Cause, Diagnosis } from '../model/health.js';
-import { containersOf } from './container-faults.js';
-import { creationFault } from './creation-faults.js';
+import { type JsonObject, textAt, valueAt } from '../../base/json.js';
+import { oneLine, phrase } from '../../kube/health.js';
+import { conditionOf, observedGeneration, outdated } from '../../kube/status.js';
+import type { Cause, Diagnosis } from '../../model/health.js';
+import { job } from '../workloads.js';
+import { containersOf } from './containers.js';
 import { createdAt, formatNotes, type Notes, nameOf, readEvents } from './events.js';
-import type { Fault } from './fault.js';
-import { claimFault, podFailure, podFaults } from './pod-faults.js';
-import { job } from './workloads.js';
+import { creationFault } from './pod-creation.js';
+import { claimFault, podFailure, podFaults } from './pods.js';
+import type { Fault } from './problem.js';
 
 export interface Evidence {
   /** The object that is waited for: a workload, a Job, a Pod or a claim. */

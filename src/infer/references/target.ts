@@ -1,9 +1,9 @@
+import { memoize } from '../../base/collections.js';
 import { type Json, textAt } from '../../base/json.js';
 import { builtinKinds } from '../../kube/kinds.js';
 import { formatKind, type GroupKind, parseKind, splitApiVersion } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
 import type { Catalog } from '../catalog.js';
-import { memoize } from '../collections.js';
 import { targetId } from './reference.js';
 
 /** Gives the id that a name, `namespace/name` or `{kind, name}` stands for. `fallback` is the default kind. */

@@ -1,12 +1,11 @@
-import { append } from '../base/collections.js';
-import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt } from '../base/json.js';
-import { isKind } from '../kube/kinds.js';
-import { type PodTemplate, podTemplates } from '../kube/pod-spec.js';
-import { formatKind } from '../model/id.js';
-import type { Resource } from '../model/resource.js';
-import type { Catalog } from './catalog.js';
-import { memoize } from './collections.js';
-import { namesAt, valuesAt } from './fields.js';
+import { append, memoize } from '../../base/collections.js';
+import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt } from '../../base/json.js';
+import { isKind } from '../../kube/kinds.js';
+import { type PodTemplate, podTemplates } from '../../kube/pod-spec.js';
+import { formatKind } from '../../model/id.js';
+import type { Resource } from '../../model/resource.js';
+import type { Catalog } from '../catalog.js';
+import { namesAt, valuesAt } from '../fields.js';
 
 /** One pod template of a resource. A custom kind may have several. */
 export interface Workload extends PodTemplate {

@@ -1,9 +1,9 @@
-import { builtinKind } from '../kube/kinds.js';
-import type { Resource } from '../model/resource.js';
+import { builtinKind } from '../../kube/kinds.js';
+import type { Resource } from '../../model/resource.js';
+import type { Context } from '../context.js';
 import { contentOf, keysOf, volumeReads } from './config-uses.js';
-import type { Context } from './context.js';
-import { accessTo, allows, type Grant, UPDATE } from './rights.js';
-import { settingsOf, wordsOf } from './workloads.js';
+import { settingsOf, wordsOf } from './pods.js';
+import { accessTo, allows, type Grant, UPDATE } from './rbac.js';
 
 /** A Job, or a Pod that runs once, that has rights in the cluster. */
 export interface Task {

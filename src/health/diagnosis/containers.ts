@@ -1,8 +1,8 @@
-import { type JsonObject, listAt, numberAt, objectAt, objectsAt, textAt } from '../base/json.js';
-import { phrase } from '../kube/health.js';
+import { type JsonObject, listAt, numberAt, objectAt, objectsAt, textAt } from '../../base/json.js';
+import { phrase } from '../../kube/health.js';
+import { containerStatuses } from '../workloads.js';
 import { type Note, nameOf, secondsOf, since } from './events.js';
-import type { Fault } from './fault.js';
-import { containerStatuses } from './workloads.js';
+import type { Fault } from './problem.js';
 
 /** With the kubelet's back-off, the fourth restart comes a little over a minute after the first crash. */
 const HOPELESS_RESTARTS = 4;

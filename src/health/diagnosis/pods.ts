@@ -1,10 +1,10 @@
-import { type JsonObject, numberAt, objectAt, objectsAt, textAt } from '../base/json.js';
-import { phrase } from '../kube/health.js';
-import { conditionOf } from '../kube/status.js';
-import { containerFaults, describeExit } from './container-faults.js';
+import { type JsonObject, numberAt, objectAt, objectsAt, textAt } from '../../base/json.js';
+import { phrase } from '../../kube/health.js';
+import { conditionOf } from '../../kube/status.js';
+import { containerStatuses } from '../workloads.js';
+import { containerFaults, describeExit } from './containers.js';
 import { type Note, type Notes, nameOf } from './events.js';
-import type { Fault } from './fault.js';
-import { containerStatuses } from './workloads.js';
+import type { Fault } from './problem.js';
 
 /** The controller repeats this event every 15 s while no provisioner answers. */
 const UNANSWERED = 4;

@@ -1,11 +1,11 @@
-import { type JsonObject, numberAt, objectsAt, textAt } from '../base/json.js';
-import type { Resource } from '../model/resource.js';
-import { memoize } from './collections.js';
+import { memoize } from '../../base/collections.js';
+import { type JsonObject, numberAt, objectsAt, textAt } from '../../base/json.js';
+import type { Resource } from '../../model/resource.js';
+import type { Context } from '../context.js';
+import { type Locate, placeOf } from '../locate.js';
 import { type ConfigRead, contentOf, environmentRead, keysOf, volumeReads } from './config-uses.js';
-import type { Context } from './context.js';
 import { type HostMention, hostsInSetting, hostsInText, servicesNamed } from './hosts.js';
-import { type Locate, placeOf } from './places.js';
-import { commandLine, type Workload } from './workloads.js';
+import { commandLine, type Workload } from './pods.js';
 
 /** A workload's use of a Service's host name. */
 export interface Call {

@@ -1,4 +1,4 @@
-import type { Cause } from '../model/health.js';
+import type { Cause } from '../../model/health.js';
 import type { Note } from './events.js';
 
 /** One thing that is wrong, before the gravest is picked and worded as a Finding. */

@@ -1,10 +1,9 @@
-import { append } from '../base/collections.js';
-import { type JsonObject, objectAt, objectsAt, textAt, textsAt } from '../base/json.js';
-import { matchesSelector } from '../kube/selector.js';
-import type { Resource } from '../model/resource.js';
-import type { Catalog } from './catalog.js';
-import { memoize } from './collections.js';
-import type { Workload } from './workloads.js';
+import { append, memoize } from '../../base/collections.js';
+import { type JsonObject, objectAt, objectsAt, textAt, textsAt } from '../../base/json.js';
+import { matchesSelector } from '../../kube/selector.js';
+import type { Resource } from '../../model/resource.js';
+import type { Catalog } from '../catalog.js';
+import type { Workload } from './pods.js';
 
 const RBAC = 'rbac.authorization.k8s.io';
 
