@@ -4,6 +4,16 @@ import { type AnnotationReader, chooseEach, merge } from './reading.js';
 /** `skip` is a hook that kplan never runs; `ordinary` is one that the graph makes needless. */
 type Meaning = HookTrigger | 'skip' | 'ordinary';
 
+/** The annotations that list a hook's phases, and those that only tune it. */
+export const HOOK_ANNOTATIONS = ['helm.sh/hook', 'argocd.argoproj.io/hook', 'kplan.dev/hook'];
+export const HOOK_OPTIONS = [
+  'helm.sh/hook-weight',
+  'helm.sh/hook-delete-policy',
+  'argocd.argoproj.io/hook-delete-policy',
+];
+/** Marks a Pod as a server although it is never restarted. */
+export const IGNORE_RESTART_POLICY = 'argocd.argoproj.io/ignore-restart-policy';
+
 export const OWN_HOOKS: Readonly<Record<string, Meaning>> = {
   'pre-apply': { phase: 'pre-apply' },
   'post-apply': { phase: 'post-apply' },

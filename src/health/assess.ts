@@ -5,7 +5,7 @@ import type { Health, HealthRule } from '../model/health.js';
 import { refOf } from '../model/id.js';
 import { builtinCheck, lacksAddress } from './builtin.js';
 import { byConventions } from './conventions.js';
-import { tableCheck } from './known-kinds.js';
+import { knownKindCheck } from './known-kinds.js';
 import { byRule, ruleOf } from './rule.js';
 
 export interface HealthOptions {
@@ -27,7 +27,7 @@ function assess(object: JsonObject, options: HealthOptions): Health {
   const ruled = byRule(object, rule);
   // A Job that has failed will never meet its ready-when.
   if (ruled?.state === 'progressing' && builtin?.state === 'failed' && rule.failedWhen === undefined) return builtin;
-  const check = options.table === false ? undefined : tableCheck(refOf(object));
+  const check = options.table === false ? undefined : knownKindCheck(refOf(object));
   return ruled ?? builtin ?? (check ?? byConventions)(object);
 }
 

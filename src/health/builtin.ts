@@ -62,10 +62,10 @@ function autoscalerConditions(object: JsonObject): Condition[] {
 
 /** Its controller first looks after 15 s and metrics come minutes later or never, so neither is awaited. */
 function autoscaler(object: JsonObject): Health {
-  const faults = autoscalerConditions(object).filter(({ status }) => status === 'False');
-  const unable = faults.find(({ type, reason }) => type === 'AbleToScale' && !reason?.startsWith('Backoff'));
+  const unmet = autoscalerConditions(object).filter(({ status }) => status === 'False');
+  const unable = unmet.find(({ type, reason }) => type === 'AbleToScale' && !reason?.startsWith('Backoff'));
   if (unable) return progressing(explain(unable));
-  const inactive = faults.find(({ type }) => type === 'ScalingActive');
+  const inactive = unmet.find(({ type }) => type === 'ScalingActive');
   return inactive ? ready(phrase('not scaling yet', inactive.reason)) : exists();
 }
 

@@ -13,13 +13,13 @@ import type { Health } from '../model/health.js';
 import {
   byConditions,
   byFlags,
+  byPartHealth,
   byParts,
   byPhase,
   byReplicas,
-  bySickParts,
   describePhase,
-  gravest,
   phasesIn,
+  worstOf,
 } from './signals.js';
 
 /** A suspended controller writes no status, so the spec is read first. */
@@ -34,7 +34,7 @@ export function currentConditions(object: JsonObject): Condition[] {
 }
 
 /** Conditions that overrule Ready=True: the old state still serves, and the spec has not been carried out. */
-const VETO = /^(Synced|Reconciled)=False$|^(Reconciling|Degraded|\w*Updating|\w*Upgrading)=True$/;
+const OVERRIDES_READY = /^(Synced|Reconciled)=False$|^(Reconciling|Degraded|\w*Updating|\w*Upgrading)=True$/;
 const PAUSES = /^(Reconciliation)?(Paused|Suspended)$|hibernat/i;
 const END_TIMES = ['completionTime', 'completionTimestamp', 'completedAt', 'finishedAt', 'terminationTime'];
 
@@ -56,7 +56,7 @@ function terminalFailure(object: JsonObject): Health | undefined {
 }
 
 /** Conditions by which a controller says that it has stopped: for good, or because it was told to. */
-function halt(object: JsonObject): Health | undefined {
+function stalledOrPaused(object: JsonObject): Health | undefined {
   const conditions = currentConditions(object);
   const stalled = conditions.find(({ type, status }) => type === 'Stalled' && status === 'True');
   if (stalled) return failed(explain(stalled));
@@ -75,13 +75,13 @@ function byReady(object: JsonObject, main: Condition): Health {
   // As on a Pod, Ready goes back to false when the work is done.
   if (/^(Succeeded|Completed?)$/.test(textAt(status, 'phase') ?? '') && !main.reason?.match(/fail|error/i))
     return ready('complete');
-  const veto = currentConditions(object).find(({ type, status }) => VETO.test(`${type}=${status}`));
-  if (main.status !== 'True') return progressing(explain(veto?.status === 'False' ? veto : main));
-  if (veto) return progressing(explain(veto));
+  const override = currentConditions(object).find(({ type, status }) => OVERRIDES_READY.test(`${type}=${status}`));
+  if (main.status !== 'True') return progressing(explain(override?.status === 'False' ? override : main));
+  if (override) return progressing(explain(override));
   return phase?.state === 'progressing' ? phase : ready();
 }
 
-/** What the status shows, short of failure. A Ready condition has the last word. */
+/** What the status shows, short of failure. A Ready condition, where there is one, decides. */
 export function byStatus(object: JsonObject): Health {
   const status = objectAt(object, 'status');
   const main = conditionOf(object, 'Ready');
@@ -89,12 +89,12 @@ export function byStatus(object: JsonObject): Health {
   const replicas = byReplicas(status, object);
   if (replicas && numberAt(object, 'spec', 'replicas') === 0) return replicas;
   const verdict =
-    gravest([
+    worstOf([
       byConditions(status, object),
       byPhase(status, object),
       byFlags(status, object),
       replicas,
-      bySickParts(status, object),
+      byPartHealth(status, object),
     ]) ?? byParts(status, object);
   const [phase] = phasesIn(status);
   return verdict ?? { state: 'unknown', message: phase ?? 'reports no health' };
@@ -107,7 +107,7 @@ export function byStatus(object: JsonObject): Health {
 export function whenCurrent(object: JsonObject, check: () => Health): Health {
   const early = suspension(object) ?? outdatedStatus(object);
   if (early) return early;
-  const health = halt(object) ?? check();
+  const health = stalledOrPaused(object) ?? check();
   const passes = health.state === 'ready' || health.state === 'unknown';
   return (passes ? outdated(object, observedGeneration(object)) : undefined) ?? health;
 }

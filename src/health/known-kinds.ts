@@ -44,7 +44,7 @@ function byKnownStatus(object: JsonObject, known: KindHealth): Health {
 }
 
 /** The check for a custom kind that `ecosystems/` knows. */
-export function tableCheck(groupKind: GroupKind): Check | undefined {
+export function knownKindCheck(groupKind: GroupKind): Check | undefined {
   const [known] = factsOf(groupKind, 'health');
   if (!known) return undefined;
   if (known === 'exists') return () => ready('exists');

@@ -12,7 +12,7 @@ export function ruleOf(object: JsonObject, forKind: HealthRule | undefined): Hea
   };
 }
 
-/** Controllers leave old conditions lying about, so only those that the expression names have to be current. */
+/** Controllers leave stale conditions in place, so only those that the expression names have to be current. */
 function outdatedFor(expression: string, object: JsonObject): Health | undefined {
   const named = conditionsIn(object.status).filter(
     ({ type }) => expression.includes(`'${type}'`) || expression.includes(`"${type}"`),

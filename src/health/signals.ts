@@ -2,39 +2,39 @@ import { isObject, type JsonObject, numberAt, textAt } from '../base/json.js';
 import { phrase, progressing, ready, suspended } from '../kube/health.js';
 import { type Condition, conditionsIn, explain, outdated } from '../kube/status.js';
 import type { Health } from '../model/health.js';
-import { senseOf } from './vocabulary.js';
+import { meaningOf } from './vocabulary.js';
 
 /** What one kind of evidence says about a status, or about a part of one. Nothing when that evidence is absent. */
 type Signal = (status: JsonObject, object: JsonObject) => Health | undefined;
 
-/** One hold outweighs any number of good signs. */
-export function gravest(verdicts: readonly (Health | undefined)[]): Health | undefined {
+/** The first verdict that is not `ready`, or else the first of all. */
+export function worstOf(verdicts: readonly (Health | undefined)[]): Health | undefined {
   return verdicts.find((verdict) => verdict && verdict.state !== 'ready') ?? verdicts.find(Boolean);
 }
 
 /** False in normal life: a scaler with no load, a task that has ended, an option that is off. */
 const OPTIONAL = /^(Active|Running)$|Up(grade|date).*Available|Backup|Paused/;
 
-function judge(condition: Condition): Health | undefined {
+function conditionHealth(condition: Condition): Health | undefined {
   const { type, status, reason = '' } = condition;
-  const sense = senseOf(type);
-  const hold = progressing(explain(condition));
-  if (sense === 'bad') return status === 'True' ? hold : undefined;
-  if (type === 'Progressing' && (status === 'Unknown' || senseOf(reason) === 'bad')) return hold;
+  const meaning = meaningOf(type);
+  const waiting = progressing(explain(condition));
+  if (meaning === 'bad') return status === 'True' ? waiting : undefined;
+  if (type === 'Progressing' && (status === 'Unknown' || meaningOf(reason) === 'bad')) return waiting;
   // As on a Deployment, Progressing may stay true at the end, with a reason that says so.
-  if (sense === 'busy') return status === 'True' && senseOf(reason) !== 'good' ? hold : undefined;
-  if (sense !== 'good' && !type.endsWith('UpToDate')) return undefined;
-  if (status === 'True') return /Failed$/.test(reason) ? hold : type === 'Running' ? undefined : ready();
-  return status === '' || OPTIONAL.test(type) ? undefined : hold;
+  if (meaning === 'busy') return status === 'True' && meaningOf(reason) !== 'good' ? waiting : undefined;
+  if (meaning !== 'good' && !type.endsWith('UpToDate')) return undefined;
+  if (status === 'True') return /Failed$/.test(reason) ? waiting : type === 'Running' ? undefined : ready();
+  return status === '' || OPTIONAL.test(type) ? undefined : waiting;
 }
 
-/** Conditions of any type, by the sense of their names. Those of an older generation are left out. */
+/** Conditions of any type, by the meaning of the words in it. Those of an older generation are left out. */
 export const byConditions: Signal = (status, object) => {
   const all = conditionsIn(status);
   const current = all.filter((condition) => !outdated(object, condition.observedGeneration));
   if (current.length === 0) return outdated(object, all[0]?.observedGeneration);
-  // Some controllers append and never replace, so the last of each type is the present.
-  return gravest([...new Map(current.map((condition) => [condition.type, condition])).values()].map(judge));
+  // Some controllers append and never replace, so the last of each type is the current one.
+  return worstOf([...new Map(current.map((condition) => [condition.type, condition])).values()].map(conditionHealth));
 };
 
 const PHASE_FIELDS = ['phase', 'state', 'status', 'health'];
@@ -51,12 +51,12 @@ export function describePhase(phase: string, status: JsonObject): string {
 }
 
 export const byPhase: Signal = (status) =>
-  gravest(
+  worstOf(
     phasesIn(status).map((phase) => {
-      const sense = senseOf(phase);
-      if (sense === undefined) return undefined;
-      if (sense === 'good') return ready(phase);
-      return (sense === 'paused' ? suspended : progressing)(describePhase(phase, status));
+      const meaning = meaningOf(phase);
+      if (meaning === undefined) return undefined;
+      if (meaning === 'good') return ready(phase);
+      return (meaning === 'paused' ? suspended : progressing)(describePhase(phase, status));
     }),
   );
 
@@ -82,11 +82,11 @@ export const byReplicas: Signal = (status, object) => {
 };
 
 /** Parts that tell of earlier runs, or mirror a cloud resource in its provider's own words. */
-const NOT_THE_PRESENT = /history|previous|^last|^atProvider$|^conditions$/i;
+const IGNORED_PARTS = /history|previous|^last|^atProvider$|^conditions$/i;
 
 function partsOf(status: JsonObject): JsonObject[][] {
   return Object.keys(status)
-    .filter((field) => !NOT_THE_PRESENT.test(field))
+    .filter((field) => !IGNORED_PARTS.test(field))
     .map((field) => {
       const value = status[field];
       const members = isObject(value) ? Object.values(value) : [];
@@ -95,12 +95,12 @@ function partsOf(status: JsonObject): JsonObject[][] {
     });
 }
 
-/** A part that calls its own health bad, whatever the whole says. */
-export const bySickParts: Signal = (status) => {
+/** A component whose own `health` field is bad, whatever the rest of the status says. */
+export const byPartHealth: Signal = (status) => {
   const health = partsOf(status)
     .flat()
     .map((part) => textAt(part, 'health') ?? '')
-    .find((word) => senseOf(word) === 'bad' && !/unknown/i.test(word));
+    .find((word) => meaningOf(word) === 'bad' && !/unknown/i.test(word));
   return health ? progressing(`a part reports ${health}`) : undefined;
 };
 
@@ -111,5 +111,5 @@ export const byParts: Signal = (status, object) => {
   // A controller that no longer serves the object leaves its entry behind.
   const parts = partsOf(status).flatMap((group) => (group.some(isCurrent) ? group.filter(isCurrent) : group));
   const verdicts = parts.map((part) => byConditions(part, object) ?? byPhase(part, object));
-  return gravest(verdicts.filter((verdict) => verdict?.state !== 'suspended'));
+  return worstOf(verdicts.filter((verdict) => verdict?.state !== 'suspended'));
 };

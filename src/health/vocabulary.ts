@@ -1,7 +1,7 @@
 /** What a word in a status says: all is well, work goes on, something is wrong, or it is stopped on purpose. */
-type Sense = 'good' | 'busy' | 'bad' | 'paused';
+type Meaning = 'good' | 'busy' | 'bad' | 'paused';
 
-const WORDS: Readonly<Record<Sense, string>> = {
+const WORDS: Readonly<Record<Meaning, string>> = {
   good: `accepted active admitted applied attached available bound complete completed configured connected created
     deployed done established exists finished green healthy initialized installed issued launched ok online operational passed
     programmed provisioned ready reconciled registered resolved running scheduled succeeded success successful
@@ -19,7 +19,7 @@ const WORDS: Readonly<Record<Sense, string>> = {
 const NEGATIONS = ['not', 'no', 'non'];
 const MAX_TEXT = 200;
 
-let senses: Map<string, Sense> | undefined;
+let meanings: Map<string, Meaning> | undefined;
 
 /** The words of `NotReady`, `HEALTH_OK` or `Cluster in healthy state`, in lower case. */
 function wordsOf(text: string): string[] {
@@ -27,17 +27,17 @@ function wordsOf(text: string): string[] {
   return spaced.toLowerCase().match(/[a-z]+/g) ?? [];
 }
 
-/** The sense of a phase, a condition's type or a reason. The gravest word decides, and a negation turns it round. */
-export function senseOf(text: string): Sense | undefined {
-  senses ??= new Map(
-    Object.entries(WORDS).flatMap(([sense, words]) =>
-      words.split(/\s+/).map((word) => [word, sense as Sense] as const),
+/** The meaning of a phase, a condition's type or a reason. The worst word decides, and a negation inverts it. */
+export function meaningOf(text: string): Meaning | undefined {
+  meanings ??= new Map(
+    Object.entries(WORDS).flatMap(([meaning, words]) =>
+      words.split(/\s+/).map((word) => [word, meaning as Meaning] as const),
     ),
   );
   const words = wordsOf(text);
-  const found = new Set(words.map((word) => senses?.get(word)));
-  const sense = (['bad', 'busy', 'paused', 'good'] as const).find((each) => found.has(each));
-  if (!words.some((word) => NEGATIONS.includes(word))) return sense;
+  const found = new Set(words.map((word) => meanings?.get(word)));
+  const meaning = (['bad', 'busy', 'paused', 'good'] as const).find((candidate) => found.has(candidate));
+  if (!words.some((word) => NEGATIONS.includes(word))) return meaning;
   // `NoErrors` and `NotPaused` say little; `NotReady`, `NotFound` and `NotAllowed` are faults.
-  return sense === 'good' || (sense === undefined && words.includes('not')) ? 'bad' : undefined;
+  return meaning === 'good' || (meaning === undefined && words.includes('not')) ? 'bad' : undefined;
 }

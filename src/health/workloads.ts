@@ -1,3 +1,4 @@
+import { HOOK_ANNOTATIONS, IGNORE_RESTART_POLICY } from '../annotations/hooks.js';
 import { type JsonObject, numberAt, objectAt, objectsAt, textAt, valueAt } from '../base/json.js';
 import { failed, phrase, progressing, ready, suspended } from '../kube/health.js';
 import { conditionOf, explain, observedGeneration, outdated } from '../kube/status.js';
@@ -8,16 +9,16 @@ function count(object: JsonObject, field: string): number {
   return numberAt(object, 'status', field) ?? 0;
 }
 
-function wanted(object: JsonObject): number {
+function desiredReplicas(object: JsonObject): number {
   return numberAt(object, 'spec', 'replicas') ?? 1;
 }
 
 /** These controllers always stamp a status, so one with no stamp is the server's empty default. */
-function unseen(object: JsonObject): Health | undefined {
+function unobserved(object: JsonObject): Health | undefined {
   return outdated(object, observedGeneration(object) ?? 0);
 }
 
-function short(have: number, want: number, word: string): string | undefined {
+function shortfall(have: number, want: number, word: string): string | undefined {
   return have < want ? `${have}/${want} ${word}` : undefined;
 }
 
@@ -25,63 +26,63 @@ function surplus(extra: number, word: string): string | undefined {
   return extra > 0 ? `${extra} ${word} ${extra === 1 ? 'replica' : 'replicas'} still running` : undefined;
 }
 
-function rollout(object: JsonObject, lack: string | undefined, want: number): Health {
-  if (lack === undefined) return ready(`${want}/${want} ready`);
-  return progressing(phrase(lack, conditionOf(object, 'ReplicaFailure', 'True')?.message));
+function rollout(object: JsonObject, missing: string | undefined, want: number): Health {
+  if (missing === undefined) return ready(`${want}/${want} ready`);
+  return progressing(phrase(missing, conditionOf(object, 'ReplicaFailure', 'True')?.message));
 }
 
 export function deployment(object: JsonObject): Health {
   if (valueAt(object, 'spec', 'paused') === true) return suspended('paused');
-  const want = wanted(object);
+  const want = desiredReplicas(object);
   const updated = count(object, 'updatedReplicas');
   const old = count(object, 'replicas') - updated;
-  const lack =
-    (old > 0 ? short(updated, want, 'updated') : undefined) ??
-    short(count(object, 'readyReplicas'), want, 'ready') ??
+  const missing =
+    (old > 0 ? shortfall(updated, want, 'updated') : undefined) ??
+    shortfall(count(object, 'readyReplicas'), want, 'ready') ??
     surplus(old, 'old') ??
     surplus(updated - want, 'extra') ??
-    short(count(object, 'availableReplicas'), want, 'available');
-  const health = rollout(object, lack, want);
-  const late = lack !== undefined && conditionOf(object, 'Progressing')?.reason === 'ProgressDeadlineExceeded';
-  return unseen(object) ?? (late ? failed(`progress deadline exceeded at ${health.message}`) : health);
+    shortfall(count(object, 'availableReplicas'), want, 'available');
+  const health = rollout(object, missing, want);
+  const late = missing !== undefined && conditionOf(object, 'Progressing')?.reason === 'ProgressDeadlineExceeded';
+  return unobserved(object) ?? (late ? failed(`progress deadline exceeded at ${health.message}`) : health);
 }
 
 export function statefulSet(object: JsonObject): Health {
-  const want = wanted(object);
+  const want = desiredReplicas(object);
   // OnDelete updates no pod by itself, and a partition only those at or above it.
   const partition = numberAt(object, 'spec', 'updateStrategy', 'rollingUpdate', 'partition') ?? 0;
   const toUpdate = textAt(object, 'spec', 'updateStrategy', 'type') === 'OnDelete' ? 0 : want - partition;
   const rolling = textAt(object, 'status', 'currentRevision') !== textAt(object, 'status', 'updateRevision');
-  const notUpdated = short(count(object, 'updatedReplicas'), toUpdate, 'updated');
-  const lack =
+  const notUpdated = shortfall(count(object, 'updatedReplicas'), toUpdate, 'updated');
+  const missing =
     (rolling ? notUpdated : undefined) ??
-    short(count(object, 'readyReplicas'), want, 'ready') ??
+    shortfall(count(object, 'readyReplicas'), want, 'ready') ??
     notUpdated ??
     surplus(count(object, 'replicas') - want, 'extra') ??
     (numberAt(object, 'spec', 'minReadySeconds')
-      ? short(count(object, 'availableReplicas'), want, 'available')
+      ? shortfall(count(object, 'availableReplicas'), want, 'available')
       : undefined);
-  return unseen(object) ?? rollout(object, lack, want);
+  return unobserved(object) ?? rollout(object, missing, want);
 }
 
 export function daemonSet(object: JsonObject): Health {
   const want = count(object, 'desiredNumberScheduled');
   const toUpdate = textAt(object, 'spec', 'updateStrategy', 'type') === 'OnDelete' ? 0 : want;
-  const lack =
-    short(count(object, 'updatedNumberScheduled'), toUpdate, 'updated') ??
-    short(count(object, 'numberReady'), want, 'ready') ??
-    short(count(object, 'numberAvailable'), want, 'available');
-  return unseen(object) ?? rollout(object, lack, want);
+  const missing =
+    shortfall(count(object, 'updatedNumberScheduled'), toUpdate, 'updated') ??
+    shortfall(count(object, 'numberReady'), want, 'ready') ??
+    shortfall(count(object, 'numberAvailable'), want, 'available');
+  return unobserved(object) ?? rollout(object, missing, want);
 }
 
 /** Also a ReplicationController. */
 export function replicaSet(object: JsonObject): Health {
-  const want = wanted(object);
-  const lack =
-    short(count(object, 'readyReplicas'), want, 'ready') ??
-    short(count(object, 'availableReplicas'), want, 'available') ??
+  const want = desiredReplicas(object);
+  const missing =
+    shortfall(count(object, 'readyReplicas'), want, 'ready') ??
+    shortfall(count(object, 'availableReplicas'), want, 'available') ??
     surplus(count(object, 'replicas') - want, 'extra');
-  return unseen(object) ?? rollout(object, lack, want);
+  return unobserved(object) ?? rollout(object, missing, want);
 }
 
 export function job(object: JsonObject): Health {
@@ -96,15 +97,13 @@ export function job(object: JsonObject): Health {
   return progressing([done, ...others.map((field) => `${count(object, field)} ${field}`)].join(', '));
 }
 
-const HOOK_ANNOTATIONS = ['kplan.dev/hook', 'helm.sh/hook', 'argocd.argoproj.io/hook'];
-
 /** A pod that is not restarted is a task, unless a readiness probe or Argo CD's annotation marks it as a server. */
 function runsToCompletion(object: JsonObject): boolean {
   if ((textAt(object, 'spec', 'restartPolicy') ?? 'Always') === 'Always') return false;
   const annotations = objectAt(object, 'metadata', 'annotations');
   if (HOOK_ANNOTATIONS.some((key) => annotations[key] !== undefined)) return true;
   const probed = objectsAt(object, 'spec', 'containers').some((container) => container.readinessProbe);
-  return !probed && annotations['argocd.argoproj.io/ignore-restart-policy'] !== 'true';
+  return !probed && annotations[IGNORE_RESTART_POLICY] !== 'true';
 }
 
 /** Init containers first, since the others wait for them. */
@@ -112,7 +111,7 @@ export function containerStatuses(object: JsonObject): JsonObject[] {
   return ['initContainerStatuses', 'containerStatuses'].flatMap((field) => objectsAt(object, 'status', field));
 }
 
-function containerTrouble(status: JsonObject): string | undefined {
+function containerError(status: JsonObject): string | undefined {
   const name = textAt(status, 'name') ?? 'a container';
   const exitCode = numberAt(status, 'state', 'terminated', 'exitCode');
   if (exitCode) return `${name} exited with code ${exitCode}`;
@@ -123,9 +122,9 @@ function containerTrouble(status: JsonObject): string | undefined {
 export function pod(object: JsonObject): Health {
   const phase = textAt(object, 'status', 'phase');
   if (phase === 'Succeeded') return ready('complete');
-  const trouble = containerStatuses(object).map(containerTrouble).find(Boolean);
+  const error = containerStatuses(object).map(containerError).find(Boolean);
   if (phase === 'Failed') {
-    return failed(phrase(textAt(object, 'status', 'reason'), textAt(object, 'status', 'message')) || trouble || phase);
+    return failed(phrase(textAt(object, 'status', 'reason'), textAt(object, 'status', 'message')) || error || phase);
   }
   const stale = outdated(object, observedGeneration(object));
   if (conditionOf(object, 'Ready', 'True')) {
@@ -133,5 +132,5 @@ export function pod(object: JsonObject): Health {
   }
   const unscheduled = conditionOf(object, 'PodScheduled', 'False');
   if (unscheduled) return progressing(explain(unscheduled));
-  return progressing(trouble ?? (phase === 'Running' ? 'running, not ready yet' : 'starting'));
+  return progressing(error ?? (phase === 'Running' ? 'running, not ready yet' : 'starting'));
 }

@@ -47,8 +47,9 @@ export function admissionMatcher({ catalog, workloads }: Context): (webhook: Jso
           matched.add(resource);
       }
     }
-    for (const [namespace, makers] of watches('', 'pods', true) ? pods : []) {
-      for (const { resource, labels } of inScope(namespace) ? makers : []) if (selects(labels)) matched.add(resource);
+    for (const [namespace, templates] of watches('', 'pods', true) ? pods : []) {
+      for (const { resource, labels } of inScope(namespace) ? templates : [])
+        if (selects(labels)) matched.add(resource);
     }
     return matched;
   };

@@ -5,7 +5,7 @@ import { builtinKind, pluralOf } from '../kube/kinds.js';
 import { formatId, formatKind, type GroupKind, parseKind, type Ref } from '../model/id.js';
 import type { Resource } from '../model/resource.js';
 
-export interface Definition extends DefinedKind {
+export interface KindDefinition extends DefinedKind {
   /** The CRD, or what makes it. */
   readonly definer: Resource;
 }
@@ -19,7 +19,7 @@ export interface Catalog {
   /** The resources whose kind is not built in. */
   readonly custom: readonly Resource[];
   /** By `Kind.group`. */
-  readonly definitions: ReadonlyMap<string, readonly Definition[]>;
+  readonly definitions: ReadonlyMap<string, readonly KindDefinition[]>;
   readonly ofKind: (...kinds: string[]) => Resource[];
   readonly find: (kind: string, namespace: string | undefined, name: string) => Resource | undefined;
   /** The resources of any kind with this name, in a namespace or else cluster-scoped. */
@@ -36,11 +36,11 @@ export function catalogOf(input: readonly Resource[]): Catalog {
   const byId = new Map(applied.map((resource) => [resource.id, resource]));
   const resources = [...byId.values()];
   const byKind = groupBy(resources, ({ ref }) => formatKind(ref));
-  const definitions = new Map<string, Definition[]>();
+  const definitions = new Map<string, KindDefinition[]>();
   for (const definer of resources) {
     for (const kind of definedKinds(definer.manifest)) append(definitions, formatKind(kind), { ...kind, definer });
   }
-  let byPlace: Map<string, Resource[]> | undefined;
+  let byName: Map<string, Resource[]> | undefined;
 
   return {
     resources,
@@ -51,8 +51,8 @@ export function catalogOf(input: readonly Resource[]): Catalog {
     ofKind: (...kinds) => kinds.flatMap((kind) => byKind.get(kind) ?? []),
     find: (kind, namespace, name) => byId.get(formatId({ ...parseKind(kind), namespace, name })),
     named: (namespace, name) => {
-      byPlace ??= groupBy(resources, ({ ref }) => `${ref.namespace ?? ''}/${ref.name}`);
-      return byPlace.get(`${namespace ?? ''}/${name}`) ?? [];
+      byName ??= groupBy(resources, ({ ref }) => `${ref.namespace ?? ''}/${ref.name}`);
+      return byName.get(`${namespace ?? ''}/${name}`) ?? [];
     },
     plural: (kind) => definitions.get(formatKind(kind))?.[0]?.plural ?? pluralOf(kind),
     isNamespaced: (kind) => {
@@ -64,7 +64,7 @@ export function catalogOf(input: readonly Resource[]): Catalog {
   };
 }
 
-/** `Kind/name`, with the namespace only where it is not `home`. */
-export function shortId({ kind, namespace, name }: Ref, home?: string): string {
-  return formatId({ group: '', kind, namespace: namespace === home ? undefined : namespace, name });
+/** `Kind/name`, with the namespace only where it is not `defaultNamespace`. */
+export function shortId({ kind, namespace, name }: Ref, defaultNamespace?: string): string {
+  return formatId({ group: '', kind, namespace: namespace === defaultNamespace ? undefined : namespace, name });
 }

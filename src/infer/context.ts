@@ -2,8 +2,8 @@ import type { Inference, LooseReference } from '../model/dependency.js';
 import type { Diagnostic } from '../model/diagnostic.js';
 import type { Resource } from '../model/resource.js';
 import { type Catalog, catalogOf } from './catalog.js';
-import type { Link } from './edge.js';
-import { cutsOf, type MentionResolver, mentionResolver } from './mentions.js';
+import type { ProposedEdge } from './edge.js';
+import { exclusionsOf, type MentionResolver, mentionResolver } from './mentions.js';
 import { type Product, productsOf } from './products.js';
 import { referencesOf } from './references/index.js';
 import type { Reference } from './references/reference.js';
@@ -22,11 +22,11 @@ export interface Context {
   readonly rightsOf: (user: Pick<Workload, 'resource' | 'account'>) => Rights;
   readonly resolve: MentionResolver;
   /** Whether `not-depends-on` forbids an inferred edge. */
-  readonly isCut: (dependent: string, prerequisite: string) => boolean;
+  readonly isExcluded: (dependent: string, prerequisite: string) => boolean;
 }
 
-export interface Findings {
-  readonly links: readonly Link[];
+export interface RuleResult {
+  readonly edges: readonly ProposedEdge[];
   /** From the `wave` rule. The rules after it cannot make an object wait for a later stage. */
   readonly stages?: readonly Stage[];
   readonly looseReferences?: readonly LooseReference[];
@@ -34,14 +34,14 @@ export interface Findings {
   readonly diagnostics?: readonly Diagnostic[];
 }
 
-/** `earlier` has the links of the rules that ran before, without those that only order deletes. */
-export type InferenceRule = (context: Context, earlier: readonly Link[]) => Findings;
+/** `earlier` has the edges of the rules that ran before, without those that only order deletes. */
+export type InferenceRule = (context: Context, earlier: readonly ProposedEdge[]) => RuleResult;
 
 export function contextOf(resources: readonly Resource[]): { context: Context; diagnostics: Diagnostic[] } {
   const catalog = catalogOf(resources);
   const workloads = workloadsOf(catalog);
   const resolve = mentionResolver(catalog);
-  const { cuts, diagnostics } = cutsOf(catalog, resolve);
+  const { exclusions, diagnostics } = exclusionsOf(catalog, resolve);
   const context: Context = {
     catalog,
     workloads,
@@ -50,7 +50,7 @@ export function contextOf(resources: readonly Resource[]): { context: Context; d
     backendsOf: backendFinder(catalog, workloads),
     rightsOf: rightsFinder(catalog),
     resolve,
-    isCut: (dependent, prerequisite) => cuts.get(dependent)?.has(prerequisite) ?? false,
+    isExcluded: (dependent, prerequisite) => exclusions.get(dependent)?.has(prerequisite) ?? false,
   };
   return { context, diagnostics };
 }

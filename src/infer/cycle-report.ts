@@ -2,10 +2,10 @@ import { findCycles } from '../../graph/cycles.js';
 import { type Detail, type Diagnostic, problem } from '../model/diagnostic.js';
 import { isBarrier, parseId } from '../model/id.js';
 import { shortId } from './catalog.js';
-import type { Link } from './edge.js';
+import type { ProposedEdge } from './edge.js';
 
-/** One error for each tangle of required edges, with the hops of its shortest loop. */
-export function cycleErrors(required: readonly Link[]): Diagnostic[] {
+/** One error for each strongly connected component of required edges, with the hops of its shortest cycle. */
+export function cycleErrors(required: readonly ProposedEdge[]): Diagnostic[] {
   return findCycles(required).map((loop) => {
     const details = loop.flatMap((hop, index): Detail[] => {
       if (isBarrier(hop.dependent)) return [];
@@ -17,8 +17,7 @@ export function cycleErrors(required: readonly Link[]): Diagnostic[] {
           last === hop ? `after ${target} (${hop.reason})` : `in ${hop.reason}, after ${target} in ${last.reason}`;
         return [{ resource: hop.dependent, source, text }];
       }
-      const declared = hop.reason === 'depends-on' || hop.reason.endsWith('/depends-on');
-      const text = declared ? `depends-on ${target}` : `after ${target} (${hop.reason})`;
+      const text = hop.spelledDependsOn ? `depends-on ${target}` : `after ${target} (${hop.reason})`;
       return [{ resource: hop.dependent, source, text }];
     });
     const hint = loop.some(({ rule }) => rule === 'wave')

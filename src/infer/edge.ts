@@ -4,24 +4,26 @@ import type { Resource } from '../model/resource.js';
 import type { Locate } from './locate.js';
 
 /** An edge as a rule proposes it. */
-export interface Link extends Dependency {
-  /** The evidence is thin, so in a loop it goes before the edges of any rule. */
+export interface ProposedEdge extends Dependency {
+  /** The evidence is weak, so in a cycle it is dropped before the edges of any rule. */
   readonly tentative?: boolean;
   /** It orders deletes and nothing else. */
   readonly teardownOnly?: boolean;
+  /** It comes from an annotation called `depends-on`, as kplan's and kpt's are. */
+  readonly spelledDependsOn?: boolean;
 }
 
 const REQUIRED: readonly Rule[] = ['namespace', 'crd', 'depends-on', 'wave'];
 
-/** An edge whose reason stands in the dependent's manifest. */
-export function link(
+/** Its source is the dependent's, and its strength that of its rule. */
+export function edgeOf(
   rule: Rule,
   dependent: Pick<Resource, 'id' | 'source'>,
   prerequisite: Pick<Resource, 'id'>,
   reason: string,
   gate: Gate = 'ready',
   locate?: Locate,
-): Link {
+): ProposedEdge {
   const strength = REQUIRED.includes(rule) ? 'required' : 'preferred';
   return {
     dependent: dependent.id,
@@ -36,16 +38,16 @@ export function link(
 }
 
 /** The edges so far, for rules that must leave a controller's own prerequisites alone. */
-export interface Needs {
-  readonly add: (links: Iterable<Link>) => void;
-  /** `start` and all that it waits for. */
+export interface PrerequisiteIndex {
+  readonly add: (edges: Iterable<ProposedEdge>) => void;
+  /** `start` and all that it waits for, directly or not. */
   readonly of: (start: Iterable<string>) => Set<string>;
 }
 
-export function needsOf(earlier: readonly Link[]): Needs {
+export function prerequisiteIndex(earlier: readonly ProposedEdge[]): PrerequisiteIndex {
   const prerequisites = new Map<string, string[]>();
-  const add = (links: Iterable<Link>): void => {
-    for (const { dependent, prerequisite } of links) append(prerequisites, dependent, prerequisite);
+  const add = (edges: Iterable<ProposedEdge>): void => {
+    for (const { dependent, prerequisite } of edges) append(prerequisites, dependent, prerequisite);
   };
   add(earlier);
   return {

@@ -5,9 +5,9 @@ import type { Source } from '../model/diagnostic.js';
 import { isBarrier } from '../model/id.js';
 import type { Resource } from '../model/resource.js';
 import type { Catalog } from './catalog.js';
-import { type Context, contextOf, type Findings, type InferenceRule } from './context.js';
+import { type Context, contextOf, type InferenceRule, type RuleResult } from './context.js';
 import { cycleErrors } from './cycle-report.js';
-import type { Link } from './edge.js';
+import type { ProposedEdge } from './edge.js';
 import { applyOrder, teardownOrder } from './order.js';
 import { changeGroupRule } from './rules/change-groups.js';
 import { crdRule } from './rules/crd.js';
@@ -45,56 +45,62 @@ const INFERENCE_RULES: readonly InferenceRule[] = [
 /** Works out what depends on what. It needs no cluster, and the order of `resources` makes no difference. */
 export function inferGraph(resources: readonly Resource[]): Inference {
   const { context, diagnostics } = contextOf(resources);
-  const { catalog, workloads, isCut } = context;
-  const findings: Findings[] = [];
-  const links: Link[] = [];
-  const deleteLinks: Link[] = [];
-  const overruled: Link[] = [];
-  let isAgainstWaves: ((edge: Link) => boolean) | undefined;
+  const { catalog, workloads, isExcluded } = context;
+  const results: RuleResult[] = [];
+  const proposed: ProposedEdge[] = [];
+  const teardownOnly: ProposedEdge[] = [];
+  const againstWaves: ProposedEdge[] = [];
+  let isAgainstWaves: ((edge: ProposedEdge) => boolean) | undefined;
   for (const rule of INFERENCE_RULES) {
-    const found = rule(context, links);
-    findings.push(found);
-    isAgainstWaves ??= found.stages && waveCheck(found.stages);
-    for (const edge of found.links) {
+    const result = rule(context, proposed);
+    results.push(result);
+    isAgainstWaves ??= result.stages && waveCheck(result.stages);
+    for (const edge of result.edges) {
       if (!isAllowed(context, edge)) continue;
-      if (edge.teardownOnly) deleteLinks.push(edge);
-      // Left in, one guess against the waves would tie whole waves into a single loop.
-      else if (edge.strength === 'preferred' && isAgainstWaves?.(edge)) overruled.push(edge);
-      else links.push(edge);
+      if (edge.teardownOnly) teardownOnly.push(edge);
+      // If it stayed, one inferred edge against the waves would join whole waves into a single cycle.
+      else if (edge.strength === 'preferred' && isAgainstWaves?.(edge)) againstWaves.push(edge);
+      else proposed.push(edge);
     }
   }
 
-  const { edges, dropped, cyclic } = applyOrder(links, overruled);
-  const mirrors = dropped.length === 0 && deleteLinks.length === 0;
-  const teardown = mirrors ? edges : teardownOrder([...links, ...overruled, ...deleteLinks], dropped);
-  const isRequired = ({ strength }: Link): boolean => strength === 'required';
+  const { edges, dropped, cyclic } = applyOrder(proposed, againstWaves);
+  const isSameOrder = dropped.length === 0 && teardownOnly.length === 0;
+  const teardown = isSameOrder ? edges : teardownOrder([...proposed, ...againstWaves, ...teardownOnly], dropped);
+  const isRequired = ({ strength }: ProposedEdge): boolean => strength === 'required';
   return {
     nodes: nodesOf(catalog, edges, teardown),
     edges,
     dropped,
     teardown,
     looseReferences: distinct(
-      findings.flatMap((found) => found.looseReferences ?? []),
+      results.flatMap((result) => result.looseReferences ?? []),
       ({ dependent, target }) => `${dependent}\n${target}`,
     ),
     configUses: configUsesOf(catalog, workloads),
     reruns: distinct(
-      findings.flatMap((found) => found.reruns ?? []).filter(({ job, object }) => !isCut(job, object)),
+      results.flatMap((result) => result.reruns ?? []).filter(({ job, object }) => !isExcluded(job, object)),
       ({ job, object }) => `${job}\n${object}`,
     ),
     diagnostics: [
       ...diagnostics,
-      ...findings.flatMap((found) => found.diagnostics ?? []),
-      ...cycleErrors(cyclic ? links.filter(isRequired) : []),
-      ...cycleErrors(deleteLinks.filter(isRequired)),
+      ...results.flatMap((result) => result.diagnostics ?? []),
+      ...cycleErrors(cyclic ? proposed.filter(isRequired) : []),
+      ...cycleErrors(teardownOnly.filter(isRequired)),
     ],
   };
 }
 
-/** What the user declared always stands. Nothing else may be cut, or wait for a hook that no apply runs. */
-function isAllowed({ catalog, isCut }: Context, { dependent, prerequisite, rule, strength }: Link): boolean {
+/**
+ * What the user declared always stays. `not-depends-on` removes a preferred edge, and no other edge makes an applied
+ * object wait for a hook that no apply runs.
+ */
+function isAllowed(
+  { catalog, isExcluded }: Context,
+  { dependent, prerequisite, rule, strength }: ProposedEdge,
+): boolean {
   if (rule === 'depends-on' || rule === 'wave') return true;
-  if (dependent === prerequisite || (strength === 'preferred' && isCut(dependent, prerequisite))) return false;
+  if (dependent === prerequisite || (strength === 'preferred' && isExcluded(dependent, prerequisite))) return false;
   const needed = catalog.byId.get(prerequisite);
   if (!needed || phaseOf(needed)) return true;
   const user = catalog.byId.get(dependent);

@@ -5,8 +5,8 @@ import type { Resource } from '../model/resource.js';
 /** Finds a field's line only when someone asks, since that costs far more than inferring the edge. */
 export type Locate = () => Source;
 
-/** The place of `part`, which is a map within the manifest, or of the field at `rest` below it. */
-export function placeOf(resource: Resource, part: Json | undefined, ...rest: FieldPath): Locate {
+/** The source line of `part`, which is a map within the manifest, or of the field at `rest` below it. */
+export function locator(resource: Resource, part: Json | undefined, ...rest: FieldPath): Locate {
   return () => {
     const path = pathTo(part, resource.manifest);
     return path ? resource.locate([...path, ...rest]) : resource.source;

@@ -7,6 +7,7 @@ import { formatId, formatKind, type GroupKind, parseId, parseKind } from '../mod
 import type { Resource } from '../model/resource.js';
 import type { Catalog } from './catalog.js';
 
+/** What the target of a `depends-on` or `not-depends-on` annotation stands for: an object in the input, or outside it. */
 export type Resolution =
   | { readonly type: 'inside'; readonly id: string }
   /** `id` is absent for a bare name, which cannot be looked up in a cluster. `nearest` is in the input. */
@@ -44,10 +45,10 @@ export function mentionResolver(catalog: Catalog): MentionResolver {
   return ({ id: resource, ref }, { target, annotation, source }) => {
     matchObject ??= idMatcher(catalog.byId.keys(), aliases);
     const match = matchObject(target, ref.namespace);
-    const staysHome = ref.namespace !== undefined && target.split('/').length < 3;
+    const isSameNamespace = ref.namespace !== undefined && target.split('/').length < 3;
     const candidates = match.type === 'found' ? [match.id] : match.type === 'ambiguous' ? match.candidates : [];
     const [first, ...others] = candidates.filter(
-      (id) => !staysHome || [undefined, ref.namespace].includes(parseId(id).namespace),
+      (id) => !isSameNamespace || [undefined, ref.namespace].includes(parseId(id).namespace),
     );
     if (first && others.length === 0) return { type: 'inside', id: first };
     if (first) {
@@ -62,17 +63,18 @@ export function mentionResolver(catalog: Catalog): MentionResolver {
   };
 }
 
-/** The prerequisites that each resource disowns with `not-depends-on`. */
-export function cutsOf(
+/** The prerequisites that each resource excludes with `not-depends-on`. */
+export function exclusionsOf(
   catalog: Catalog,
   resolve: MentionResolver,
-): { cuts: Map<string, Set<string>>; diagnostics: Diagnostic[] } {
-  const cuts = new Map<string, Set<string>>();
+): { exclusions: Map<string, Set<string>>; diagnostics: Diagnostic[] } {
+  const exclusions = new Map<string, Set<string>>();
   const diagnostics: Diagnostic[] = [];
   for (const resource of catalog.resources) {
     for (const mention of resource.directives.notDependsOn) {
       const found = resolve(resource, mention);
-      if (found.type === 'inside') cuts.set(resource.id, (cuts.get(resource.id) ?? new Set<string>()).add(found.id));
+      if (found.type === 'inside')
+        exclusions.set(resource.id, (exclusions.get(resource.id) ?? new Set<string>()).add(found.id));
       else if (found.type === 'ambiguous') diagnostics.push(found.error);
       else {
         diagnostics.push(
@@ -85,5 +87,5 @@ export function cutsOf(
       }
     }
   }
-  return { cuts, diagnostics };
+  return { exclusions, diagnostics };
 }

@@ -34,7 +34,8 @@ export interface ProjectGraph {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-interface Hop {
+/** An edge whose ends are prefixed with their stacks, so that all stacks fit in one graph. */
+interface QualifiedEdge {
   readonly dependent: string;
   readonly prerequisite: string;
   readonly edge: CrossEdge;
@@ -55,21 +56,21 @@ export function inferProject(stacks: readonly StackInput[]): ProjectGraph {
         found[kind].push(between(dependentStack, prerequisiteStack, edge));
       }
     }
-    for (const { name } of group) graphs.set(name, within(graphs.get(name) as Inference, union));
+    for (const { name } of group) graphs.set(name, withoutSupplied(graphs.get(name) as Inference, union));
   }
   if (found.edges.length === 0) return { graphs, ...found, dropped: [], diagnostics: [] };
 
-  const hops = [...ownEdges(stacks, graphs), ...found.edges].map(hopOf);
+  const qualified = [...ownEdges(stacks, graphs), ...found.edges].map(qualify);
   const crossing = new Set(found.edges);
-  const rank = ({ edge }: Hop): number => (crossing.has(edge) ? 1 + RULES.indexOf(edge.rule) : 0);
-  const lost = new Set(breakCycles(hops, rank).dropped.map(({ edge }) => edge));
-  const demanded = hops.filter(({ edge }) => edge.strength === 'required');
+  const rank = ({ edge }: QualifiedEdge): number => (crossing.has(edge) ? 1 + RULES.indexOf(edge.rule) : 0);
+  const lost = new Set(breakCycles(qualified, rank).dropped.map(({ edge }) => edge));
+  const required = qualified.filter(({ edge }) => edge.strength === 'required');
   return {
     graphs,
     edges: found.edges.filter((edge) => !lost.has(edge)),
     dropped: [...lost],
     teardown: found.teardown,
-    diagnostics: lost.size > 0 ? findCycles(demanded).map(cycleError) : [],
+    diagnostics: lost.size > 0 ? findCycles(required).map(cycleError) : [],
   };
 }
 
@@ -81,7 +82,8 @@ function withoutStages(resource: Resource): Resource[] {
   ];
 }
 
-function within(graph: Inference, union: Inference): Inference {
+/** A stack's graph without the outside nodes and loose references that another stack of its cluster supplies. */
+function withoutSupplied(graph: Inference, union: Inference): Inference {
   const outside = new Set(union.nodes.flatMap(({ id, type }) => (type === 'outside' ? id : [])));
   const supplied = new Set(graph.nodes.flatMap(({ id, type }) => (type === 'outside' && !outside.has(id) ? id : [])));
   const loose = new Set(union.looseReferences.map(({ target }) => target));
@@ -117,12 +119,12 @@ function ownEdges(stacks: readonly StackInput[], graphs: ReadonlyMap<string, Inf
   });
 }
 
-function hopOf(edge: CrossEdge): Hop {
+function qualify(edge: CrossEdge): QualifiedEdge {
   const { dependentStack, dependent, prerequisiteStack, prerequisite } = edge;
   return { dependent: `${dependentStack} ${dependent}`, prerequisite: `${prerequisiteStack} ${prerequisite}`, edge };
 }
 
-function cycleError(loop: readonly Hop[]): Diagnostic {
+function cycleError(loop: readonly QualifiedEdge[]): Diagnostic {
   const details = loop
     .filter(({ edge }) => !isBarrier(edge.dependent))
     .map(({ edge }) => ({
@@ -134,7 +136,7 @@ function cycleError(loop: readonly Hop[]): Diagnostic {
   return problem('dependency-cycle', 'dependency cycle between stacks', { details, hint });
 }
 
-/** A project as one graph, to look at. An id that several stacks use gets its stack's name after it. */
+/** A project as one graph, for display. An id that several stacks use gets its stack's name after it. */
 export function mergedGraph(stacks: readonly StackInput[], project: ProjectGraph): Graph {
   const graphs = [...project.graphs];
   const uses = groupBy(

@@ -2,7 +2,7 @@ import { edgesBy } from '../../graph/edge.js';
 import { groupBy } from '../base/collections.js';
 import type { Resource } from '../model/resource.js';
 import type { Catalog } from './catalog.js';
-import type { Link } from './edge.js';
+import type { ProposedEdge } from './edge.js';
 
 const PHASES = ['pre-apply', 'sync', 'post-apply'] as const;
 
@@ -25,8 +25,8 @@ function compare(a: Position, b: Position): number {
 }
 
 /** Whether the annotations put one object in a later phase or wave than another. */
-export function comesLater(one: Resource, other: Resource): boolean {
-  const [a, b] = [positionOf(one), positionOf(other)];
+export function comesLater(resource: Resource, other: Resource): boolean {
+  const [a, b] = [positionOf(resource), positionOf(other)];
   return a !== undefined && b !== undefined && compare(a, b) > 0;
 }
 
@@ -35,18 +35,18 @@ function positionOf(resource: Resource): Position | undefined {
   return phase && { phase, wave: resource.directives.wave };
 }
 
-/** Tells the edges that no order can satisfy, because their prerequisite is in a later stage. */
-export function waveCheck(stages: readonly Stage[]): (edge: Link) => boolean {
-  const places = new Map(stages.flatMap(({ members }, index) => members.map(({ id }) => [id, index] as const)));
-  return ({ dependent, prerequisite }) => (places.get(prerequisite) ?? 0) > (places.get(dependent) ?? Infinity);
+/** Recognises the edges that no order can satisfy, because their prerequisite is in a later stage. */
+export function waveCheck(stages: readonly Stage[]): (edge: ProposedEdge) => boolean {
+  const indexes = new Map(stages.flatMap(({ members }, index) => members.map(({ id }) => [id, index] as const)));
+  return ({ dependent, prerequisite }) => (indexes.get(prerequisite) ?? 0) > (indexes.get(dependent) ?? Infinity);
 }
 
-export function isStructural({ rule }: Link): boolean {
+export function isNamespaceOrCrdEdge({ rule }: ProposedEdge): boolean {
   return rule === 'namespace' || rule === 'crd';
 }
 
 /** The stages in order, or none if nothing has a wave or hook. A Namespace or CRD moves up to its earliest user. */
-export function stagesOf(catalog: Catalog, links: readonly Link[]): Stage[] {
+export function stagesOf(catalog: Catalog, edges: readonly ProposedEdge[]): Stage[] {
   if (!catalog.resources.some(({ directives }) => directives.hook || directives.wave !== 0)) return [];
   const positions = new Map<string, Position>();
   for (const resource of catalog.resources) {
@@ -54,7 +54,7 @@ export function stagesOf(catalog: Catalog, links: readonly Link[]): Stage[] {
     if (position) positions.set(resource.id, position);
   }
 
-  const needs = edgesBy(links.filter(isStructural), 'dependent');
+  const needs = edgesBy(edges.filter(isNamespaceOrCrdEdge), 'dependent');
   const pending = [...needs.keys()];
   for (const user of pending) {
     const position = positions.get(user);

@@ -1,8 +1,8 @@
 import { type JsonObject, listAt, numberAt, objectAt, objectsAt, textAt } from '../../base/json.js';
 import { phrase } from '../../kube/health.js';
 import { containerStatuses } from '../workloads.js';
-import { type Note, nameOf, secondsOf, since } from './events.js';
-import type { Fault } from './problem.js';
+import { type KubeEvent, nameOf, secondsOf, since } from './events.js';
+import type { Problem } from './problem.js';
 
 /** With the kubelet's back-off, the fourth restart comes a little over a minute after the first crash. */
 const HOPELESS_RESTARTS = 4;
@@ -15,10 +15,10 @@ interface Container {
   readonly spec: JsonObject | undefined;
   readonly status: JsonObject;
   readonly waiting: { readonly reason: string; readonly message: string };
-  readonly notes: readonly Note[];
+  readonly events: readonly KubeEvent[];
 }
 
-type Verdict = Pick<Fault, 'cause' | 'message' | 'hopeless' | 'previousLog'>;
+type ContainerProblem = Pick<Problem, 'cause' | 'message' | 'hopeless' | 'previousLog'>;
 
 const PULL_REASONS = [
   'ErrImagePull',
@@ -30,9 +30,9 @@ const PULL_REASONS = [
 const NO_SUCH_IMAGE =
   /code = NotFound|(:|"|manifest for \S+|image) not found|manifest unknown|name unknown|no match for platform|no matching manifest/i;
 
-function image({ pod, spec, status, waiting, notes }: Container): Verdict | undefined {
+function image({ pod, spec, status, waiting, events }: Container): ContainerProblem | undefined {
   const name = textAt(spec, 'image') ?? textAt(status, 'image') ?? '';
-  const bad = (message: string, hopeless: boolean): Verdict => ({ cause: 'bad-image', message, hopeless });
+  const bad = (message: string, hopeless: boolean): ContainerProblem => ({ cause: 'bad-image', message, hopeless });
   if (waiting.reason === 'InvalidImageName') return bad(`image name ${name} is not valid`, true);
   if (waiting.reason === 'ErrImageNeverPull')
     return bad(`image ${name} is not on the node, and its pull policy is Never`, true);
@@ -41,7 +41,7 @@ function image({ pod, spec, status, waiting, notes }: Container): Verdict | unde
   const answer = waiting.message.replace(/^Back-off pulling image "[^"]*"(: ErrImagePull)?:? ?/, '');
   const prefix = `Failed to pull image "${name}": `;
   const detail =
-    answer || (notes.findLast((note) => note.message.startsWith(prefix))?.message.slice(prefix.length) ?? '');
+    answer || (events.findLast((event) => event.message.startsWith(prefix))?.message.slice(prefix.length) ?? '');
   if (NO_SUCH_IMAGE.test(detail))
     return bad(
       `image ${name} was not found${/platform|matching/.test(detail) ? " for the node's platform" : ''}`,
@@ -56,7 +56,7 @@ function image({ pod, spec, status, waiting, notes }: Container): Verdict | unde
   return bad(phrase(`cannot pull image ${name}`, reason), absent);
 }
 
-function configuration({ name, waiting }: Container): Verdict | undefined {
+function configuration({ name, waiting }: Container): ContainerProblem | undefined {
   if (waiting.reason !== 'CreateContainerConfigError' || waiting.message.includes('failed to sync')) return undefined;
   const message = phrase(`container ${name} cannot start`, waiting.message);
   const refused = /runAsNonRoot|non-root policy/.test(waiting.message);
@@ -74,11 +74,13 @@ export function describeExit(terminated: JsonObject): string {
   );
 }
 
-function probeFailures({ name, notes }: Container, from: number): Note[] {
-  return notes.filter((note) => note.reason === 'Unhealthy' && (note.container ?? name) === name && since(note, from));
+function probeFailures({ name, events }: Container, from: number): KubeEvent[] {
+  return events.filter(
+    (event) => event.reason === 'Unhealthy' && (event.container ?? name) === name && since(event, from),
+  );
 }
 
-function crash(container: Container): Verdict | undefined {
+function crash(container: Container): ContainerProblem | undefined {
   const { pod, name, status, waiting } = container;
   const restarts = numberAt(status, 'restartCount') ?? 0;
   const current = objectAt(status, 'state', 'terminated');
@@ -95,8 +97,8 @@ function crash(container: Container): Verdict | undefined {
   const tally = `${restarts} ${restarts === 1 ? 'restart' : 'restarts'}`;
   // A Job's backoffLimit, not ours, says how often its pod may fail.
   const shared = { hopeless: down && restartsAlways && restarts >= HOPELESS_RESTARTS, previousLog: !stopped };
-  const killer = probeFailures(container, secondsOf(textAt(last, 'startedAt'))).findLast((note) =>
-    /^(Liveness|Startup)/.test(note.message),
+  const killer = probeFailures(container, secondsOf(textAt(last, 'startedAt'))).findLast((event) =>
+    /^(Liveness|Startup)/.test(event.message),
   );
   // A container that a probe kills ends by a signal, or cleanly on SIGTERM.
   if (killer && last.reason !== 'OOMKilled' && [0, 137, 143].includes(numberAt(last, 'exitCode') ?? 0)) {
@@ -110,15 +112,15 @@ function crash(container: Container): Verdict | undefined {
   return { ...shared, cause: 'crash-loop', message: phrase(`container ${name} keeps crashing (${tally})`, exit) };
 }
 
-function probe(container: Container): Verdict | undefined {
+function probe(container: Container): ContainerProblem | undefined {
   const { name, spec, status } = container;
   const startedAt = textAt(status, 'state', 'running', 'startedAt');
   if (startedAt === undefined) return undefined;
   const word = status.started === false && spec?.startupProbe ? 'Startup' : 'Readiness';
-  const failures = probeFailures(container, secondsOf(startedAt)).filter((note) => note.message.startsWith(word));
+  const failures = probeFailures(container, secondsOf(startedAt)).filter((event) => event.message.startsWith(word));
   // A startup probe is meant to fail for as long as its threshold allows.
   const allowed = word === 'Startup' ? (numberAt(spec, 'startupProbe', 'failureThreshold') ?? 0) : 0;
-  if (failures.reduce((sum, note) => sum + note.count, 0) < Math.max(allowed, PROBE_FAILURES)) return undefined;
+  if (failures.reduce((sum, event) => sum + event.count, 0) < Math.max(allowed, PROBE_FAILURES)) return undefined;
   return {
     cause: 'failing-probe',
     message: `container ${name} is not ready: ${failures.at(-1)?.message}`,
@@ -131,8 +133,8 @@ export function containersOf(podSpec: unknown): JsonObject[] {
   return ['initContainers', 'containers'].flatMap((field) => objectsAt(podSpec, field));
 }
 
-/** What is wrong with each container of a pod that is not ready. `notes` are the pod's events. */
-export function containerFaults(pod: JsonObject, notes: readonly Note[]): Fault[] {
+/** What is wrong with each container of a pod that is not ready. `events` are the pod's. */
+export function containerProblems(pod: JsonObject, events: readonly KubeEvent[]): Problem[] {
   return containerStatuses(pod).flatMap((status) => {
     if (status.ready === true) return [];
     const name = textAt(status, 'name') ?? '';
@@ -140,14 +142,14 @@ export function containerFaults(pod: JsonObject, notes: readonly Note[]): Fault[
       pod,
       name,
       status,
-      notes,
-      spec: containersOf(pod.spec).find((each) => each.name === name),
+      events,
+      spec: containersOf(pod.spec).find((spec) => spec.name === name),
       waiting: {
         reason: textAt(status, 'state', 'waiting', 'reason') ?? '',
         message: textAt(status, 'state', 'waiting', 'message') ?? '',
       },
     };
     const verdict = image(container) ?? configuration(container) ?? probe(container) ?? crash(container);
-    return verdict ? [{ ...verdict, notes, pod: nameOf(pod), container: name }] : [];
+    return verdict ? [{ ...verdict, events, pod: nameOf(pod), container: name }] : [];
   });
 }

@@ -1,8 +1,9 @@
+import { groupBy } from '../../base/collections.js';
 import { type JsonObject, numberAt, textAt } from '../../base/json.js';
 import { oneLine, phrase } from '../../kube/health.js';
 
 /** A core/v1 Event, whichever of the two event APIs wrote it. */
-export interface Note {
+export interface KubeEvent {
   readonly kind?: string;
   readonly name?: string;
   readonly uid?: string;
@@ -28,58 +29,52 @@ export function createdAt(object: JsonObject): number {
   return secondsOf(textAt(object, 'metadata', 'creationTimestamp'));
 }
 
-function noteOf(event: JsonObject): Note {
+function readEvent(manifest: JsonObject): KubeEvent {
   return {
-    kind: textAt(event, 'involvedObject', 'kind'),
-    name: textAt(event, 'involvedObject', 'name'),
-    uid: textAt(event, 'involvedObject', 'uid'),
-    container: textAt(event, 'involvedObject', 'fieldPath')?.match(/\{(.+)\}$/)?.[1],
-    reason: textAt(event, 'reason') ?? '',
-    message: (textAt(event, 'message') ?? '').replace('(combined from similar events): ', ''),
-    count: numberAt(event, 'series', 'count') ?? numberAt(event, 'count') ?? 1,
+    kind: textAt(manifest, 'involvedObject', 'kind'),
+    name: textAt(manifest, 'involvedObject', 'name'),
+    uid: textAt(manifest, 'involvedObject', 'uid'),
+    container: textAt(manifest, 'involvedObject', 'fieldPath')?.match(/\{(.+)\}$/)?.[1],
+    reason: textAt(manifest, 'reason') ?? '',
+    message: (textAt(manifest, 'message') ?? '').replace('(combined from similar events): ', ''),
+    count: numberAt(manifest, 'series', 'count') ?? numberAt(manifest, 'count') ?? 1,
     at: secondsOf(
-      textAt(event, 'series', 'lastObservedTime') ??
-        textAt(event, 'lastTimestamp') ??
-        textAt(event, 'eventTime') ??
-        textAt(event, 'metadata', 'creationTimestamp'),
+      textAt(manifest, 'series', 'lastObservedTime') ??
+        textAt(manifest, 'lastTimestamp') ??
+        textAt(manifest, 'eventTime') ??
+        textAt(manifest, 'metadata', 'creationTimestamp'),
     ),
   };
 }
 
-export interface Notes {
+export interface EventIndex {
   /** Every event, oldest first. */
-  readonly all: readonly Note[];
+  readonly all: readonly KubeEvent[];
   /** The events about this very object, oldest first. Events outlive it, and a StatefulSet's pods reuse names. */
-  readonly about: (kind: string, object: JsonObject) => Note[];
+  readonly about: (kind: string, object: JsonObject) => KubeEvent[];
 }
 
-export function readEvents(events: readonly JsonObject[]): Notes {
-  const all = events.map(noteOf).sort((a, b) => a.at - b.at);
-  const index = new Map<string, Note[]>();
-  for (const note of all) {
-    const key = `${note.kind}/${note.name}`;
-    const notes = index.get(key);
-    if (notes) notes.push(note);
-    else index.set(key, [note]);
-  }
+export function indexEvents(manifests: readonly JsonObject[]): EventIndex {
+  const all = manifests.map(readEvent).sort((a, b) => a.at - b.at);
+  const index = groupBy(all, ({ kind, name }) => `${kind}/${name}`);
   return {
     all,
     about: (kind, object) => {
       const uid = textAt(object, 'metadata', 'uid');
-      return (index.get(`${kind}/${nameOf(object)}`) ?? []).filter((note) =>
-        uid && note.uid ? note.uid === uid : since(note, createdAt(object)),
+      return (index.get(`${kind}/${nameOf(object)}`) ?? []).filter((event) =>
+        uid && event.uid ? event.uid === uid : since(event, createdAt(object)),
       );
     },
   };
 }
 
 /** An event with no time cannot be shown to be old. */
-export function since(note: Note, seconds: number): boolean {
-  return note.at === 0 || note.at >= seconds;
+export function since(event: KubeEvent, seconds: number): boolean {
+  return event.at === 0 || event.at >= seconds;
 }
 
 /** The latest few, as `Reason: message`. */
-export function formatNotes(notes: readonly Note[]): string[] {
-  const lines = notes.toSorted((a, b) => a.at - b.at).reverse();
-  return [...new Set(lines.map((note) => oneLine(phrase(note.reason, note.message))))].slice(0, MAX_SHOWN).reverse();
+export function formatEvents(events: readonly KubeEvent[]): string[] {
+  const lines = events.toSorted((a, b) => a.at - b.at).reverse();
+  return [...new Set(lines.map((event) => oneLine(phrase(event.reason, event.message))))].slice(0, MAX_SHOWN).reverse();
 }

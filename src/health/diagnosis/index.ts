@@ -4,10 +4,10 @@ import { conditionOf, observedGeneration, outdated } from '../../kube/status.js'
 import type { Cause, Diagnosis } from '../../model/health.js';
 import { job } from '../workloads.js';
 import { containersOf } from './containers.js';
-import { createdAt, formatNotes, type Notes, nameOf, readEvents } from './events.js';
-import { creationFault } from './pod-creation.js';
-import { claimFault, podFailure, podFaults } from './pods.js';
-import type { Fault } from './problem.js';
+import { createdAt, type EventIndex, formatEvents, indexEvents, nameOf } from './events.js';
+import { creationProblem } from './pod-creation.js';
+import { claimProblem, podFailure, podProblems } from './pods.js';
+import type { Problem } from './problem.js';
 
 export interface Evidence {
   /** The object that is waited for: a workload, a Job, a Pod or a claim. */
@@ -62,26 +62,30 @@ function hasPhase(pod: JsonObject, ...phases: readonly string[]): boolean {
   return phases.includes(textAt(pod, 'status', 'phase') ?? '');
 }
 
-function runningFaults({ owner, pods, claims = [] }: Evidence, events: Notes): Fault[] {
+function runningProblems({ owner, pods, claims = [] }: Evidence, eventIndex: EventIndex): Problem[] {
   const claimsByName = new Map(claims.map((claim) => [nameOf(claim), claim]));
   return pods
     .filter((pod) => !hasPhase(pod, 'Succeeded', 'Failed') && !conditionOf(pod, 'Ready', 'True'))
     .filter((pod) => !textAt(pod, 'metadata', 'deletionTimestamp'))
     .flatMap((pod) => {
-      const faults = podFaults(pod, events, claimsByName);
-      if (!isSuperseded(pod, owner)) return faults;
-      return faults.map((fault) => ({
-        ...fault,
+      const problems = podProblems(pod, eventIndex, claimsByName);
+      if (!isSuperseded(pod, owner)) return problems;
+      return problems.map((problem) => ({
+        ...problem,
         hopeless: false,
-        message: `in an earlier revision, ${fault.message}`,
+        message: `in an earlier revision, ${problem.message}`,
       }));
     });
 }
 
-function jobFaults({ owner, pods }: Evidence, events: Notes, running: readonly Fault[]): readonly Fault[] {
+function jobProblems(
+  { owner, pods }: Evidence,
+  eventIndex: EventIndex,
+  running: readonly Problem[],
+): readonly Problem[] {
   const byAge = pods.toSorted((a, b) => createdAt(a) - createdAt(b));
   const lastFailed = byAge.findLast((pod) => hasPhase(pod, 'Failed'));
-  const attempt = lastFailed && podFailure(lastFailed, events);
+  const attempt = lastFailed && podFailure(lastFailed, eventIndex);
   const health = job(owner);
   if (health.state === 'ready') return [];
   if (health.state !== 'failed') {
@@ -97,31 +101,31 @@ function jobFaults({ owner, pods }: Evidence, events: Notes, running: readonly F
       cause: 'job-failed',
       message: phrase(health.message, cause?.message),
       hopeless: true,
-      notes: [...(cause?.notes ?? []), ...events.about('Job', owner)],
+      events: [...(cause?.events ?? []), ...eventIndex.about('Job', owner)],
     },
   ];
 }
 
-function faultsOf(evidence: Evidence, events: Notes): readonly (Fault | undefined)[] {
+function problemsOf(evidence: Evidence, eventIndex: EventIndex): readonly (Problem | undefined)[] {
   const { owner, pods } = evidence;
-  if (owner.kind === 'PersistentVolumeClaim') return [claimFault(owner, events)];
+  if (owner.kind === 'PersistentVolumeClaim') return [claimProblem(owner, eventIndex)];
   if (owner.kind === 'Pod') {
-    if (hasPhase(owner, 'Failed')) return [{ ...podFailure(owner, events), hopeless: true }];
-    return runningFaults({ ...evidence, pods: [owner] }, events);
+    if (hasPhase(owner, 'Failed')) return [{ ...podFailure(owner, eventIndex), hopeless: true }];
+    return runningProblems({ ...evidence, pods: [owner] }, eventIndex);
   }
   const live = pods.filter((pod) => !hasPhase(pod, 'Succeeded', 'Failed'));
-  const faults = [...runningFaults(evidence, events), creationFault(owner, live, events) ?? []].flat();
-  return owner.kind === 'Job' ? jobFaults(evidence, events, faults) : faults;
+  const problems = [...runningProblems(evidence, eventIndex), creationProblem(owner, live, eventIndex) ?? []].flat();
+  return owner.kind === 'Job' ? jobProblems(evidence, eventIndex, problems) : problems;
 }
 
-/** The gravest reason why the owner is not turning healthy. Nothing while it is merely starting. */
+/** The main reason why the owner is not turning healthy. Nothing while it is merely starting. */
 export function diagnose(evidence: Evidence): Finding | undefined {
   // Until the controller has seen this generation, its pods and events are about the one before.
   if (outdated(evidence.owner, observedGeneration(evidence.owner))) return undefined;
-  const [fault] = faultsOf(evidence, readEvents(evidence.events))
-    .filter((each) => each !== undefined)
+  const [problem] = problemsOf(evidence, indexEvents(evidence.events))
+    .filter((found) => found !== undefined)
     .sort((a, b) => Number(b.hopeless) - Number(a.hopeless) || ORDER.indexOf(a.cause) - ORDER.indexOf(b.cause));
-  if (!fault) return undefined;
-  const { notes, message, previousLog = false, ...rest } = fault;
-  return { ...rest, message: oneLine(message), events: formatNotes(notes), previousLog };
+  if (!problem) return undefined;
+  const { events, message, previousLog = false, ...rest } = problem;
+  return { ...rest, message: oneLine(message), events: formatEvents(events), previousLog };
 }

@@ -1,10 +1,10 @@
 import { type JsonObject, numberAt, objectsAt, textAt } from '../../base/json.js';
 import { conditionOf } from '../../kube/status.js';
-import { createdAt, type Note, type Notes, secondsOf, since } from './events.js';
-import type { Fault } from './problem.js';
+import { createdAt, type EventIndex, type KubeEvent, secondsOf, since } from './events.js';
+import type { Problem } from './problem.js';
 
 /** Refusals that the same pod spec will always get, unlike a missing ServiceAccount or an unreachable webhook. */
-const FINAL =
+const PERMANENT_REFUSAL =
   /violates PodSecurity|denied (the )?request|is invalid|(maximum|minimum) \S+ usage per|limit to request ratio|security context constraint/;
 /** The server cuts a `generateName` to this length. */
 const MAX_PREFIX = 58;
@@ -14,19 +14,19 @@ function newestReplicaSet(owner: JsonObject): string | undefined {
   return conditionOf(owner, 'Progressing')?.message?.match(/replica ?set "([^"]+)"/i)?.[1];
 }
 
-/** The events of whatever creates the owner's pods from its present template. */
-function creatorNotes(owner: JsonObject, events: Notes): Note[] {
+/** The events of whatever creates the owner's pods from its current template. */
+function creatorEvents(owner: JsonObject, eventIndex: EventIndex): KubeEvent[] {
   const kind = textAt(owner, 'kind') ?? '';
   if (kind === 'Deployment') {
     const newest = newestReplicaSet(owner);
-    return events.all.filter(
-      (note) => note.kind === 'ReplicaSet' && note.name === (newest ?? note.name) && since(note, createdAt(owner)),
+    return eventIndex.all.filter(
+      (event) => event.kind === 'ReplicaSet' && event.name === (newest ?? event.name) && since(event, createdAt(owner)),
     );
   }
   const written = objectsAt(owner, 'metadata', 'managedFields')
     .filter((entry) => !entry.subresource)
     .reduce((latest, entry) => Math.max(latest, secondsOf(textAt(entry, 'time'))), 0);
-  return events.about(kind, owner).filter((note) => since(note, written));
+  return eventIndex.about(kind, owner).filter((event) => since(event, written));
 }
 
 function lacksPods(owner: JsonObject, pods: readonly JsonObject[]): boolean {
@@ -46,30 +46,34 @@ function replicaFailure(owner: JsonObject): string | undefined {
 }
 
 /** Why the owner's controller cannot create a pod. `pods` are those that have not ended, terminating ones too. */
-export function creationFault(owner: JsonObject, pods: readonly JsonObject[], events: Notes): Fault | undefined {
-  const notes = creatorNotes(owner, events);
+export function creationProblem(
+  owner: JsonObject,
+  pods: readonly JsonObject[],
+  eventIndex: EventIndex,
+): Problem | undefined {
+  const events = creatorEvents(owner, eventIndex);
   const staying = pods.filter((pod) => !textAt(pod, 'metadata', 'deletionTimestamp'));
   const lastCreated = staying.reduce(
     (latest, pod) => Math.max(latest, createdAt(pod)),
-    notes.findLast((note) => note.reason === 'SuccessfulCreate')?.at ?? 0,
+    events.findLast((event) => event.reason === 'SuccessfulCreate')?.at ?? 0,
   );
-  const standing = replicaFailure(owner);
-  const event = notes.findLast((note) => note.reason === 'FailedCreate' && since(note, lastCreated));
+  const condition = replicaFailure(owner);
+  const failure = events.findLast((event) => event.reason === 'FailedCreate' && since(event, lastCreated));
   // The condition keeps its first message, and the event has the latest.
-  const text = standing || lacksPods(owner, staying) ? (event?.message ?? standing) : undefined;
+  const text = condition || lacksPods(owner, staying) ? (failure?.message ?? condition) : undefined;
   if (text === undefined) return undefined;
   const why = text
     .replace(/^Error creating: |^create \w+ \S+ .*?failed error: /i, '')
     .replace(/^pods "[^"]*" is forbidden: /, '');
   const message = `cannot create pods: ${why}`;
   // A refusal that names no pod may be an old ReplicaSet's, unless an event of the newest one repeats it.
-  const certain = event !== undefined || owner.kind !== 'Deployment' || /pods? "/i.test(text);
+  const certain = failure !== undefined || owner.kind !== 'Deployment' || /pods? "/i.test(text);
   if (!/(exceeded|failed|insufficient|status unknown for) quota/.test(why)) {
-    return { cause: 'pod-refused', message, hopeless: certain && FINAL.test(why), notes };
+    return { cause: 'pod-refused', message, hopeless: certain && PERMANENT_REFUSAL.test(why), events };
   }
   // Quota comes free as pods end, and as a rollout that has new pods replaces old ones.
   const updated = numberAt(owner, 'status', 'updatedReplicas') ?? 0;
   const rolling = updated > 0 && (numberAt(owner, 'status', 'replicas') ?? 0) > updated;
   const frees = why.includes('exceeded quota') && (staying.length < pods.length || rolling);
-  return { cause: 'quota', message, hopeless: certain && !frees && !why.includes('status unknown'), notes };
+  return { cause: 'quota', message, hopeless: certain && !frees && !why.includes('status unknown'), events };
 }

@@ -2,12 +2,12 @@ import { type JsonObject, numberAt, objectAt, objectsAt, textAt } from '../../ba
 import { phrase } from '../../kube/health.js';
 import { conditionOf } from '../../kube/status.js';
 import { containerStatuses } from '../workloads.js';
-import { containerFaults, describeExit } from './containers.js';
-import { type Note, type Notes, nameOf } from './events.js';
-import type { Fault } from './problem.js';
+import { containerProblems, describeExit } from './containers.js';
+import { type EventIndex, type KubeEvent, nameOf } from './events.js';
+import type { Problem } from './problem.js';
 
 /** The controller repeats this event every 15 s while no provisioner answers. */
-const UNANSWERED = 4;
+const UNANSWERED_EVENTS = 4;
 const CLAIM_REASONS = [
   'ProvisioningFailed',
   'FailedBinding',
@@ -21,22 +21,22 @@ function isBound(claim: JsonObject): boolean {
 }
 
 /** Nothing for a claim that is being provisioned or that waits for its first pod. */
-export function claimFault(claim: JsonObject, events: Notes): Fault | undefined {
+export function claimProblem(claim: JsonObject, eventIndex: EventIndex): Problem | undefined {
   if (isBound(claim)) return undefined;
-  const notes = events.about('PersistentVolumeClaim', claim);
-  const fault = (why: string, hopeless = false): Fault => ({
+  const events = eventIndex.about('PersistentVolumeClaim', claim);
+  const problem = (why: string, hopeless = false): Problem => ({
     cause: 'unbound-claim',
     message: `claim ${nameOf(claim)} is not bound: ${why}`,
     hopeless,
-    notes,
+    events,
   });
-  if (textAt(claim, 'status', 'phase') === 'Lost') return fault('its volume is lost', true);
-  const told = notes.filter((note) => CLAIM_REASONS.includes(note.reason));
+  if (textAt(claim, 'status', 'phase') === 'Lost') return problem('its volume is lost', true);
+  const provisioning = events.filter((event) => CLAIM_REASONS.includes(event.reason));
   // Each retry starts with a Provisioning event, so only success clears a failure.
-  const outcome = told.findLast((note) => note.reason !== 'Provisioning');
-  if (outcome) return outcome.reason === 'ProvisioningSucceeded' ? undefined : fault(outcome.message);
-  const asked = notes.findLast((note) => note.reason === 'ExternalProvisioning');
-  return asked && asked.count >= UNANSWERED && told.length === 0 ? fault(asked.message) : undefined;
+  const outcome = provisioning.findLast((event) => event.reason !== 'Provisioning');
+  if (outcome) return outcome.reason === 'ProvisioningSucceeded' ? undefined : problem(outcome.message);
+  const asked = events.findLast((event) => event.reason === 'ExternalProvisioning');
+  return asked && asked.count >= UNANSWERED_EVENTS && provisioning.length === 0 ? problem(asked.message) : undefined;
 }
 
 function claimsOf(pod: JsonObject, claims: ReadonlyMap<string, JsonObject>): JsonObject[] {
@@ -51,13 +51,13 @@ function claimsOf(pod: JsonObject, claims: ReadonlyMap<string, JsonObject>): Jso
 
 function scheduling(
   pod: JsonObject,
-  notes: readonly Note[],
+  events: readonly KubeEvent[],
   claims: readonly JsonObject[],
-  events: Notes,
-): Fault | undefined {
-  const shared = { pod: nameOf(pod), hopeless: false, notes };
-  const claim = claims.map((each) => claimFault(each, events)).find(Boolean);
-  if (claim) return { ...claim, pod: shared.pod, notes: [...notes, ...claim.notes] };
+  eventIndex: EventIndex,
+): Problem | undefined {
+  const shared = { pod: nameOf(pod), hopeless: false, events };
+  const claim = claims.map((candidate) => claimProblem(candidate, eventIndex)).find(Boolean);
+  if (claim) return { ...claim, pod: shared.pod, events: [...events, ...claim.events] };
   const refusal = conditionOf(pod, 'PodScheduled', 'False');
   if (!refusal) return undefined;
   const why = refusal.message?.replace(/,? (no new claims to deallocate, )?preemption: .*/s, '') ?? refusal.reason;
@@ -75,43 +75,55 @@ const PAST_SETUP = ['Pulling', 'Pulled', 'Created', 'Started'];
 const MISSING_CONFIG = /(secret|configmap)s? "[^"]*" not found|non-existent (secret|config) key/i;
 
 /** Trouble with volumes and the network shows in events only; the pod just says ContainerCreating. */
-function setup(pod: JsonObject, notes: readonly Note[]): Fault | undefined {
+function setup(pod: JsonObject, events: readonly KubeEvent[]): Problem | undefined {
   const begun = containerStatuses(pod).some((status) => !objectAt(status, 'state').waiting);
-  if (begun || notes.some((note) => PAST_SETUP.includes(note.reason))) return undefined;
-  const attached = notes.findLastIndex((note) => note.reason === 'SuccessfulAttachVolume');
-  const failures = notes.filter(
-    (note, index) => SETUP_FAILURES.includes(note.reason) && (note.reason !== 'FailedAttachVolume' || index > attached),
+  if (begun || events.some((event) => PAST_SETUP.includes(event.reason))) return undefined;
+  const attached = events.findLastIndex((event) => event.reason === 'SuccessfulAttachVolume');
+  const failures = events.filter(
+    (event, index) =>
+      SETUP_FAILURES.includes(event.reason) && (event.reason !== 'FailedAttachVolume' || index > attached),
   );
-  const missing = failures.findLast((note) => MISSING_CONFIG.test(note.message));
+  const missing = failures.findLast((event) => MISSING_CONFIG.test(event.message));
   // One failure of any other sort is common on a node that has just joined.
-  const note = missing ?? (failures.reduce((sum, each) => sum + each.count, 0) > 2 ? failures.at(-1) : undefined);
-  if (!note) return undefined;
-  const cause = missing ? 'missing-config' : note.reason === 'FailedCreatePodSandBox' ? 'pod-refused' : 'unbound-claim';
-  const message = note.message.replace(/^MountVolume\.SetUp failed for volume ("[^"]*") ?:/, 'cannot mount volume $1:');
-  return { cause, message, hopeless: false, notes, pod: nameOf(pod) };
+  const event = missing ?? (failures.reduce((sum, { count }) => sum + count, 0) > 2 ? failures.at(-1) : undefined);
+  if (!event) return undefined;
+  const cause = missing
+    ? 'missing-config'
+    : event.reason === 'FailedCreatePodSandBox'
+      ? 'pod-refused'
+      : 'unbound-claim';
+  const message = event.message.replace(
+    /^MountVolume\.SetUp failed for volume ("[^"]*") ?:/,
+    'cannot mount volume $1:',
+  );
+  return { cause, message, hopeless: false, events, pod: nameOf(pod) };
 }
 
 /** What keeps a pod that has not ended from being ready. `claims` are by name. */
-export function podFaults(pod: JsonObject, events: Notes, claims: ReadonlyMap<string, JsonObject>): Fault[] {
-  const notes = events.about('Pod', pod);
-  const faults = containerFaults(pod, notes);
-  if (faults.length > 0 || (textAt(pod, 'status', 'phase') ?? 'Pending') !== 'Pending') return faults;
-  const fault = textAt(pod, 'spec', 'nodeName')
-    ? setup(pod, notes)
-    : scheduling(pod, notes, claimsOf(pod, claims), events);
-  return fault ? [fault] : [];
+export function podProblems(
+  pod: JsonObject,
+  eventIndex: EventIndex,
+  claims: ReadonlyMap<string, JsonObject>,
+): Problem[] {
+  const events = eventIndex.about('Pod', pod);
+  const problems = containerProblems(pod, events);
+  if (problems.length > 0 || (textAt(pod, 'status', 'phase') ?? 'Pending') !== 'Pending') return problems;
+  const problem = textAt(pod, 'spec', 'nodeName')
+    ? setup(pod, events)
+    : scheduling(pod, events, claimsOf(pod, claims), eventIndex);
+  return problem ? [problem] : [];
 }
 
-/** How a pod in the phase Failed came to its end. */
-export function podFailure(pod: JsonObject, events: Notes): Fault {
-  const culprit = containerStatuses(pod).find((status) => numberAt(status, 'state', 'terminated', 'exitCode'));
-  const container = textAt(culprit, 'name');
-  const exit = culprit && `container ${container} ${describeExit(objectAt(culprit, 'state', 'terminated'))}`;
+/** How a pod in the phase Failed ended. */
+export function podFailure(pod: JsonObject, eventIndex: EventIndex): Problem {
+  const failedStatus = containerStatuses(pod).find((status) => numberAt(status, 'state', 'terminated', 'exitCode'));
+  const container = textAt(failedStatus, 'name');
+  const exit = failedStatus && `container ${container} ${describeExit(objectAt(failedStatus, 'state', 'terminated'))}`;
   return {
     cause: 'job-failed',
     message: phrase(textAt(pod, 'status', 'reason'), textAt(pod, 'status', 'message')) || exit || 'the pod failed',
     hopeless: false,
-    notes: events.about('Pod', pod),
+    events: eventIndex.about('Pod', pod),
     pod: nameOf(pod),
     container,
   };

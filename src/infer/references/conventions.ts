@@ -3,7 +3,7 @@ import { isList, isObject, type Json, textAt } from '../../base/json.js';
 import { formatKind, parseKind } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
 import type { Catalog } from '../catalog.js';
-import { placeOf } from '../locate.js';
+import { locator } from '../locate.js';
 import type { Reference } from './reference.js';
 import type { TargetReader } from './target.js';
 
@@ -29,7 +29,7 @@ const SUFFIX = /(Key)?(Refs?|Names?|Selector)$|s$/;
 export function conventionReader(
   catalog: Catalog,
   readTarget: TargetReader,
-): (holder: Resource, skip: ReadonlySet<Json>) => Reference[] {
+): (referrer: Resource, skip: ReadonlySet<Json>) => Reference[] {
   const kinds = groupBy(new Set([...COMMON_KINDS, ...catalog.byKind.keys()]), (kind) =>
     parseKind(kind).kind.toLowerCase(),
   );
@@ -42,25 +42,25 @@ export function conventionReader(
     }),
   );
 
-  const targetOf = (holder: Resource, key: string, value: Json): string | undefined => {
-    if (textAt(value, 'kind')) return readTarget(holder, value);
+  const targetOf = (referrer: Resource, key: string, value: Json): string | undefined => {
+    if (textAt(value, 'kind')) return readTarget(referrer, value);
     const name = typeof value === 'string' ? value : textAt(value, 'name');
     if (!name) return undefined;
     const isRef = REF.test(key);
     const ids = kindsIn(key)
-      .filter((kind) => isRef || COMMON_KINDS.includes(kind) || parseKind(kind).group === holder.ref.group)
-      .flatMap((kind) => readTarget(holder, value, kind) ?? []);
+      .filter((kind) => isRef || COMMON_KINDS.includes(kind) || parseKind(kind).group === referrer.ref.group)
+      .flatMap((kind) => readTarget(referrer, value, kind) ?? []);
     if (ids.length > 0 || !isRef) return ids.find((id) => catalog.byId.has(id)) ?? ids[0];
 
-    // The key does not say what it refers to, so only a single namesake of another kind in the same group will do.
-    const home = textAt(value, 'namespace') ?? holder.ref.namespace;
-    const [only, another] = [...new Set([...catalog.named(home, name), ...catalog.named(undefined, name)])].filter(
-      ({ ref }) => ref.group === holder.ref.group && formatKind(ref) !== formatKind(holder.ref),
+    // The key names no kind, so only a single object of that name, of another kind in the same group, counts.
+    const namespace = textAt(value, 'namespace') ?? referrer.ref.namespace;
+    const [only, another] = [...new Set([...catalog.named(namespace, name), ...catalog.named(undefined, name)])].filter(
+      ({ ref }) => ref.group === referrer.ref.group && formatKind(ref) !== formatKind(referrer.ref),
     );
     return another ? undefined : only?.id;
   };
 
-  return (holder, skip) => {
+  return (referrer, skip) => {
     const references: Reference[] = [];
     const visit = (parent: Json, key: string, value: Json | undefined, reason: string): void => {
       if (value === undefined || OPAQUE.has(key) || skip.has(value)) return;
@@ -68,15 +68,15 @@ export function conventionReader(
         for (const item of value) visit(parent, key, item, reason);
         return;
       }
-      const target = targetOf(holder, key, value);
+      const target = targetOf(referrer, key, value);
       if (target) {
-        const locate = isObject(value) ? placeOf(holder, value) : placeOf(holder, parent, key);
-        references.push({ holder, target, reason, optional: true, locate });
+        const locate = isObject(value) ? locator(referrer, value) : locator(referrer, parent, key);
+        references.push({ referrer, target, reason, optional: true, locate });
       }
       if (isObject(value))
         for (const child of Object.keys(value)) visit(value, child, value[child], `${reason}.${child}`);
     };
-    for (const [key, value] of Object.entries(holder.manifest)) visit(holder.manifest, key, value, key);
+    for (const [key, value] of Object.entries(referrer.manifest)) visit(referrer.manifest, key, value, key);
     return references;
   };
 }

@@ -3,7 +3,7 @@ import { factsOf } from '../../ecosystems/index.js';
 import { parseKind } from '../../model/id.js';
 import type { Catalog } from '../catalog.js';
 import { fieldsAt } from '../fields.js';
-import { placeOf } from '../locate.js';
+import { locator } from '../locate.js';
 import type { Workload } from '../workloads/pods.js';
 import { REFERENCE_FIELDS } from './builtin.js';
 import { conventionReader } from './conventions.js';
@@ -14,18 +14,18 @@ import { targetReader } from './target.js';
 
 export function referencesOf(catalog: Catalog, workloads: readonly Workload[]): Reference[] {
   const readTarget = targetReader(catalog);
-  const understood = new Set<Json>();
+  const alreadyRead = new Set<Json>();
   const listed: Reference[] = [];
-  for (const [holderKind, holders] of catalog.byKind) {
-    const builtin = (Object.hasOwn(REFERENCE_FIELDS, holderKind) && REFERENCE_FIELDS[holderKind]) || [];
-    const fields = [...builtin, ...factsOf(parseKind(holderKind), 'references').flat()];
-    for (const holder of holders) {
+  for (const [referrerKind, referrers] of catalog.byKind) {
+    const builtin = (Object.hasOwn(REFERENCE_FIELDS, referrerKind) && REFERENCE_FIELDS[referrerKind]) || [];
+    const fields = [...builtin, ...factsOf(parseKind(referrerKind), 'references').flat()];
+    for (const referrer of referrers) {
       for (const { path, kind, reason, optional = false } of fields) {
-        for (const { parent, key, value } of fieldsAt(holder.manifest, path)) {
-          const target = readTarget(holder, value, kind);
-          const locate = isObject(value) ? placeOf(holder, value) : placeOf(holder, parent, key);
-          if (target) listed.push({ holder, target, reason, optional, locate });
-          if (isObject(value)) understood.add(value);
+        for (const { parent, key, value } of fieldsAt(referrer.manifest, path)) {
+          const target = readTarget(referrer, value, kind);
+          const locate = isObject(value) ? locator(referrer, value) : locator(referrer, parent, key);
+          if (target) listed.push({ referrer, target, reason, optional, locate });
+          if (isObject(value)) alreadyRead.add(value);
         }
       }
     }
@@ -33,13 +33,13 @@ export function referencesOf(catalog: Catalog, workloads: readonly Workload[]): 
 
   // The rest of a custom kind's pod spec may hold fields of its own.
   for (const { spec } of workloads) {
-    for (const part of [spec.containers, spec.initContainers, spec.volumes]) if (part) understood.add(part);
+    for (const part of [spec.containers, spec.initContainers, spec.volumes]) if (part) alreadyRead.add(part);
   }
   const readConventions = conventionReader(catalog, readTarget);
   return [
     ...podReferences(catalog, workloads),
     ...listed,
-    ...catalog.custom.flatMap((holder) => readConventions(holder, understood)),
+    ...catalog.custom.flatMap((referrer) => readConventions(referrer, alreadyRead)),
     ...volumeReferences(catalog, workloads),
     ...aggregationReferences(catalog),
     ...parameterReferences(catalog, readTarget),

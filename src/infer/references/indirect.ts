@@ -5,7 +5,7 @@ import { parseId } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
 import type { Catalog } from '../catalog.js';
 import { valuesAt } from '../fields.js';
-import { type Locate, placeOf } from '../locate.js';
+import { type Locate, locator } from '../locate.js';
 import type { Workload } from '../workloads/pods.js';
 import { aggregatedInto } from '../workloads/rbac.js';
 import type { Reference } from './reference.js';
@@ -15,22 +15,22 @@ import type { TargetReader } from './target.js';
 const MAX_POOL = 32;
 
 /** The specs of the volume claims that exist because of each resource. */
-export function claimsOf(catalog: Catalog, workloads: readonly Workload[]): { holder: Resource; spec: JsonObject }[] {
-  const at = (holder: Resource, root: JsonObject, path: string): { holder: Resource; spec: JsonObject }[] =>
+export function claimsOf(catalog: Catalog, workloads: readonly Workload[]): { referrer: Resource; spec: JsonObject }[] {
+  const at = (referrer: Resource, root: JsonObject, path: string): { referrer: Resource; spec: JsonObject }[] =>
     valuesAt(root, path)
       .filter(isObject)
-      .map((spec) => ({ holder, spec }));
+      .map((spec) => ({ referrer, spec }));
   return [
     ...catalog.ofKind('PersistentVolumeClaim').flatMap((claim) => at(claim, claim.manifest, 'spec')),
-    ...[...catalog.ofKind('StatefulSet.apps'), ...catalog.custom].flatMap((holder) =>
-      at(holder, holder.manifest, 'spec.volumeClaimTemplates.spec'),
+    ...[...catalog.ofKind('StatefulSet.apps'), ...catalog.custom].flatMap((referrer) =>
+      at(referrer, referrer.manifest, 'spec.volumeClaimTemplates.spec'),
     ),
     ...workloads.flatMap(({ resource, spec }) => at(resource, spec, 'volumes.ephemeral.volumeClaimTemplate.spec')),
   ];
 }
 
-function optional(holder: Resource, target: string, reason: string, locate: Locate | undefined): Reference {
-  return { holder, target, reason, locate, optional: true };
+function optional(referrer: Resource, target: string, reason: string, locate: Locate | undefined): Reference {
+  return { referrer, target, reason, locate, optional: true };
 }
 
 /** A claim follows the volumes that it could bind to: the one reserved for it, or the free ones of its class. */
@@ -40,12 +40,12 @@ export function volumeReferences(catalog: Catalog, workloads: readonly Workload[
     if (claim.name) return `PersistentVolumeClaim/${textAt(claim, 'namespace')}/${textAt(claim, 'name')}`;
     return textAt(manifest, 'spec', 'storageClassName') ?? '';
   });
-  return claimsOf(catalog, workloads).flatMap(({ holder, spec }) => {
+  return claimsOf(catalog, workloads).flatMap(({ referrer, spec }) => {
     const className = textAt(spec, 'storageClassName');
-    const pool = pools.get(holder.id) ?? (className === undefined ? [] : (pools.get(className) ?? []));
+    const pool = pools.get(referrer.id) ?? (className === undefined ? [] : (pools.get(className) ?? []));
     if (spec.volumeName || pool.length > MAX_POOL) return [];
     return pool.map((volume) =>
-      optional(holder, volume.id, 'volume to bind', placeOf(holder, spec, 'storageClassName')),
+      optional(referrer, volume.id, 'volume to bind', locator(referrer, spec, 'storageClassName')),
     );
   });
 }
@@ -55,7 +55,7 @@ export function aggregationReferences(catalog: Catalog): Reference[] {
     .ofKind('ClusterRole.rbac.authorization.k8s.io')
     .flatMap((role) =>
       aggregatedInto(catalog, role).map((part) =>
-        optional(role, part.id, 'aggregated rules', placeOf(role, role.manifest, 'aggregationRule')),
+        optional(role, part.id, 'aggregated rules', locator(role, role.manifest, 'aggregationRule')),
       ),
     );
 }
@@ -71,7 +71,7 @@ export function parameterReferences(catalog: Catalog, readTarget: TargetReader):
         ...objectAt(policy?.manifest, 'spec', 'paramKind'),
         ...objectAt(spec, 'paramRef'),
       });
-      return target ? optional(binding, target, 'parameters', placeOf(binding, spec, 'paramRef')) : [];
+      return target ? optional(binding, target, 'parameters', locator(binding, spec, 'paramRef')) : [];
     }),
   );
 }
@@ -83,11 +83,11 @@ export function grantReferences(catalog: Catalog, references: readonly Reference
     ({ grant }) => grant.ref.namespace,
   );
   if (grants.size === 0) return [];
-  return references.flatMap(({ holder, target, locate }) => {
+  return references.flatMap(({ referrer, target, locate }) => {
     const ref = parseId(target);
-    if (ref.namespace === holder.ref.namespace) return [];
+    if (ref.namespace === referrer.ref.namespace) return [];
     return (grants.get(ref.namespace) ?? [])
-      .filter(({ grant, permits }) => permits(grant.manifest, holder.ref, ref))
-      .map(({ grant }) => optional(holder, grant.id, `lets it use ${ref.kind}/${ref.name}`, locate));
+      .filter(({ grant, permits }) => permits(grant.manifest, referrer.ref, ref))
+      .map(({ grant }) => optional(referrer, grant.id, `lets it use ${ref.kind}/${ref.name}`, locate));
   });
 }

@@ -4,7 +4,7 @@ import { fromEcosystems } from '../../ecosystems/index.js';
 import { parseKind } from '../../model/id.js';
 import type { Catalog } from '../catalog.js';
 import { fieldsAt } from '../fields.js';
-import { type Locate, placeOf } from '../locate.js';
+import { type Locate, locator } from '../locate.js';
 import type { Workload } from '../workloads/pods.js';
 import { type Reference, targetId } from './reference.js';
 
@@ -56,24 +56,24 @@ export function podReferences(catalog: Catalog, workloads: readonly Workload[]):
 }
 
 function referencesOfPod(catalog: Catalog, workload: Workload, volumeFields: readonly PodField[]): Reference[] {
-  const { resource: holder, spec, containers, account } = workload;
+  const { resource: referrer, spec, containers, account } = workload;
   const references: Reference[] = [];
   const add = (kind: string, name: string, reason: string, optional: boolean, locate: Locate): void => {
-    const target = targetId(catalog, holder, { ...parseKind(kind), name });
-    // A cluster-scoped holder does not say in which namespace its pods will run.
-    references.push({ holder, target, reason, locate, optional: optional || !holder.ref.namespace, byPod: true });
+    const target = targetId(catalog, referrer, { ...parseKind(kind), name });
+    // A cluster-scoped referrer does not say in which namespace its pods will run.
+    references.push({ referrer, target, reason, locate, optional: optional || !referrer.ref.namespace, byPod: true });
   };
   const read = (root: Json, fields: readonly PodField[], reason: string): void => {
     for (const { path, kind, optional = false } of fields) {
       for (const { parent, key } of fieldsAt(root, path)) {
         const name = textAt(parent, key);
         const isOptional = optional || valueAt(parent, 'optional') === true;
-        if (name) add(kind, name, reason, isOptional, placeOf(holder, parent, key));
+        if (name) add(kind, name, reason, isOptional, locator(referrer, parent, key));
       }
     }
   };
 
-  add('ServiceAccount', account, 'service account', false, placeOf(holder, spec, 'serviceAccountName'));
+  add('ServiceAccount', account, 'service account', false, locator(referrer, spec, 'serviceAccountName'));
   for (const container of containers) {
     for (const variable of objectsAt(container, 'env')) read(variable, ENV, `env ${textAt(variable, 'name') ?? ''}`);
     for (const source of objectsAt(container, 'envFrom')) read(source, ENV_FROM, 'envFrom');

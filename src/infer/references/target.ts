@@ -7,13 +7,15 @@ import type { Catalog } from '../catalog.js';
 import { targetId } from './reference.js';
 
 /** Gives the id that a name, `namespace/name` or `{kind, name}` stands for. `fallback` is the default kind. */
-export type TargetReader = (holder: Resource, value: Json | undefined, fallback?: string) => string | undefined;
+export type TargetReader = (referrer: Resource, value: Json | undefined, fallback?: string) => string | undefined;
 
 export function targetReader(catalog: Catalog): TargetReader {
   const known = [...builtinKinds(), ...[...catalog.byKind.keys(), ...catalog.definitions.keys()].map(parseKind)];
-  const groupsOf = memoize((kind: string) => known.filter((one) => one.kind === kind).map(({ group }) => group));
+  const groupsOf = memoize((kind: string) =>
+    known.filter((candidate) => candidate.kind === kind).map(({ group }) => group),
+  );
 
-  const kindsOf = (holder: Resource, value: Json | undefined, fallback: string | undefined): GroupKind[] => {
+  const kindsOf = (referrer: Resource, value: Json | undefined, fallback: string | undefined): GroupKind[] => {
     const usual = fallback === undefined ? undefined : parseKind(fallback);
     const kind = textAt(value, 'kind') || usual?.kind;
     if (!kind) return [];
@@ -23,17 +25,17 @@ export function targetReader(catalog: Catalog): TargetReader {
     if (stated && stated !== 'core') return [{ group: stated, kind }];
     if (stated === undefined && kind === usual?.kind) return [usual];
     const groups = groupsOf(kind);
-    const likeliest = [holder.ref.group, ''].filter((group) => groups.includes(group));
+    const likeliest = [referrer.ref.group, ''].filter((group) => groups.includes(group));
     return [...new Set([...likeliest, ...groups])].map((group) => ({ group, kind }));
   };
 
-  return (holder, value, fallback) => {
+  return (referrer, value, fallback) => {
     const parts = typeof value === 'string' ? value.split('/') : [textAt(value, 'namespace'), textAt(value, 'name')];
     const [name, namespace] = [parts.at(-1), parts.at(-2)];
     if (!name || parts.length > 2) return undefined;
-    const ids = kindsOf(holder, value, fallback)
+    const ids = kindsOf(referrer, value, fallback)
       .filter((kind) => !NOT_OBJECTS.includes(formatKind(kind)))
-      .map((kind) => targetId(catalog, holder, { ...kind, namespace, name }));
+      .map((kind) => targetId(catalog, referrer, { ...kind, namespace, name }));
     return ids.find((id) => catalog.byId.has(id)) ?? ids[0];
   };
 }

@@ -2,32 +2,32 @@ import { append } from '../../base/collections.js';
 import { type Diagnostic, warning } from '../../model/diagnostic.js';
 import type { GroupRule } from '../../model/directives.js';
 import type { Resource } from '../../model/resource.js';
-import type { Context, Findings } from '../context.js';
-import { type Link, link } from '../edge.js';
+import type { Context, RuleResult } from '../context.js';
+import { edgeOf, type ProposedEdge } from '../edge.js';
 
 /** Past this many pairs, a rule goes through a barrier. */
 const MAX_DIRECT_EDGES = 1000;
 
-interface Holder {
+interface RuleUse {
   readonly resource: Resource;
   readonly rule: GroupRule;
 }
 
 /** kapp's change rules, which are `depends-on` between groups. */
-export function changeGroupRule({ catalog }: Context): Findings {
+export function changeGroupRule({ catalog }: Context): RuleResult {
   const groups = new Map<string, Resource[]>();
-  const followers = new Map<string, Holder[]>();
+  const usesByRule = new Map<string, RuleUse[]>();
   const diagnostics: Diagnostic[] = [];
   for (const resource of catalog.resources) {
     for (const group of new Set(resource.directives.groups)) append(groups, group, resource);
     for (const rule of resource.directives.groupRules) {
       const { action, order, groupAction, group, source } = rule;
-      const words = `${action} ${order} ${groupAction} ${group}`;
-      if ((action === 'upsert') === (groupAction === 'upserting')) append(followers, words, { resource, rule });
+      const text = `${action} ${order} ${groupAction} ${group}`;
+      if ((action === 'upsert') === (groupAction === 'upserting')) append(usesByRule, text, { resource, rule });
       else if ((action === 'upsert') === (order === 'after')) {
         const hint = 'kplan deletes only after everything else is applied';
         diagnostics.push(
-          warning('ignored-annotation', `kplan does not honour the change rule "${words}"`, {
+          warning('ignored-annotation', `kplan does not honour the change rule "${text}"`, {
             resource: resource.id,
             source,
             hint,
@@ -37,27 +37,31 @@ export function changeGroupRule({ catalog }: Context): Findings {
     }
   }
 
-  const links = [...followers].flatMap(([words, holders]) => linksOf(words, holders, groups));
-  return { links, diagnostics };
+  const edges = [...usesByRule].flatMap(([text, uses]) => edgesOfRule(text, uses, groups));
+  return { edges, diagnostics };
 }
 
-/** The edges of all the resources that have the rule `words`. A resource never waits for itself as a member. */
-function linksOf(words: string, holders: readonly Holder[], groups: ReadonlyMap<string, readonly Resource[]>): Link[] {
-  const barrier = words.replaceAll('/', ':');
-  const insiders = holders.filter(({ resource, rule }) => resource.directives.groups.includes(rule.group));
+/** The edges of all the resources that have one rule, which is spelled `text`. A resource never waits for itself as a member. */
+function edgesOfRule(
+  text: string,
+  uses: readonly RuleUse[],
+  groups: ReadonlyMap<string, readonly Resource[]>,
+): ProposedEdge[] {
+  const barrier = text.replaceAll('/', ':');
+  const usesByMembers = uses.filter(({ resource, rule }) => resource.directives.groups.includes(rule.group));
   let barrierBuilt = false;
-  return holders.flatMap((holder) => {
-    const { resource, rule } = holder;
+  return uses.flatMap((use) => {
+    const { resource, rule } = use;
     const members = groups.get(rule.group) ?? [];
     // A dependent is written after its prerequisite, and deleted before it.
-    const holderWaits = (rule.action === 'upsert') === (rule.order === 'after');
-    const join = (near: string, far: string): Link => {
-      const [id, other] = holderWaits ? [near, far] : [far, near];
-      const edge = link('depends-on', { id, source: rule.source }, { id: other }, words);
+    const resourceWaits = (rule.action === 'upsert') === (rule.order === 'after');
+    const join = (near: string, far: string): ProposedEdge => {
+      const [id, other] = resourceWaits ? [near, far] : [far, near];
+      const edge = edgeOf('depends-on', { id, source: rule.source }, { id: other }, text);
       return { ...edge, teardownOnly: rule.action === 'delete' };
     };
     // Two members with one rule about their own group are a cycle either way.
-    if (holders.length * members.length <= MAX_DIRECT_EDGES || (insiders.length === 1 && insiders[0] === holder)) {
+    if (uses.length * members.length <= MAX_DIRECT_EDGES || (usesByMembers.length === 1 && usesByMembers[0] === use)) {
       return members.filter((member) => member !== resource).map(({ id }) => join(resource.id, id));
     }
     const rest = barrierBuilt ? [] : members.map(({ id }) => join(barrier, id));

@@ -1,15 +1,15 @@
 import { type Diagnostic, problem, warning } from '../../model/diagnostic.js';
-import type { Context, Findings } from '../context.js';
-import { type Link, link } from '../edge.js';
+import type { Context, RuleResult } from '../context.js';
+import { edgeOf, type ProposedEdge } from '../edge.js';
 import { phaseOf } from '../stages.js';
 
-export function dependsOnRule({ catalog, resolve, references }: Context): Findings {
-  const links: Link[] = [];
+export function dependsOnRule({ catalog, resolve, references }: Context): RuleResult {
+  const edges: ProposedEdge[] = [];
   const diagnostics: Diagnostic[] = [];
   const mounts = new Set(
     references
       .filter(({ byPod, target }) => byPod && target.startsWith('PersistentVolumeClaim/'))
-      .map(({ holder, target }) => `${holder.id}\n${target}`),
+      .map(({ referrer, target }) => `${referrer.id}\n${target}`),
   );
 
   for (const resource of catalog.resources) {
@@ -46,9 +46,16 @@ export function dependsOnRule({ catalog, resolve, references }: Context): Findin
       }
       // A claim may stay Pending until the pod that mounts it is scheduled.
       const gate = mounts.has(`${resource.id}\n${found.id}`) ? 'exists' : mention.gate;
-      const reason = /^(kplan\.dev\/|dependsOn$)/.test(annotation) ? 'depends-on' : annotation;
-      links.push(link('depends-on', { id: resource.id, source }, { id: found.id }, reason, gate));
+      const isOwn = /^(kplan\.dev\/|dependsOn$)/.test(annotation);
+      const edge = edgeOf(
+        'depends-on',
+        { id: resource.id, source },
+        { id: found.id },
+        isOwn ? 'depends-on' : annotation,
+        gate,
+      );
+      edges.push({ ...edge, spelledDependsOn: isOwn || annotation.endsWith('/depends-on') });
     }
   }
-  return { links, diagnostics };
+  return { edges, diagnostics };
 }

@@ -1,19 +1,13 @@
-import type { Context, Findings } from '../context.js';
-import { link } from '../edge.js';
-import { placeOf } from '../locate.js';
+import type { Context, RuleResult } from '../context.js';
+import { edgeOf } from '../edge.js';
+import { locator } from '../locate.js';
 
-export function namespaceRule({ catalog }: Context): Findings {
-  const links = catalog.resources.flatMap((resource) => {
+export function namespaceRule({ catalog }: Context): RuleResult {
+  const edges = catalog.resources.flatMap((resource) => {
     const namespace = resource.ref.namespace && catalog.byId.get(`Namespace/${resource.ref.namespace}`);
     if (!namespace) return [];
-    return link(
-      'namespace',
-      resource,
-      namespace,
-      'its namespace',
-      'ready',
-      placeOf(resource, resource.manifest.metadata, 'namespace'),
-    );
+    const locate = locator(resource, resource.manifest.metadata, 'namespace');
+    return edgeOf('namespace', resource, namespace, 'its namespace', 'ready', locate);
   });
-  return { links };
+  return { edges };
 }

@@ -2,13 +2,13 @@ import { groupBy, memoize } from '../../base/collections.js';
 import { textAt } from '../../base/json.js';
 import { isKind } from '../../kube/kinds.js';
 import type { Resource } from '../../model/resource.js';
-import type { Context, Findings } from '../context.js';
-import { link } from '../edge.js';
-import { placeOf } from '../locate.js';
+import type { Context, RuleResult } from '../context.js';
+import { edgeOf } from '../edge.js';
+import { locator } from '../locate.js';
 import { covers, type Rights } from '../workloads/rbac.js';
 
-export function permissionsRule({ catalog, workloads, rightsOf }: Context): Findings {
-  // What only leads to a CRD, such as a ConstraintTemplate, needs the very controller whose role names the kind.
+export function permissionsRule({ catalog, workloads, rightsOf }: Context): RuleResult {
+  // Only CRDs count: a ConstraintTemplate or the like needs the very controller whose role names its kind.
   const crds = groupBy(
     [...catalog.definitions.values()]
       .flat()
@@ -21,23 +21,22 @@ export function permissionsRule({ catalog, workloads, rightsOf }: Context): Find
       return groups.flatMap((group) => crds.get(group) ?? []).filter(({ plural }) => covers(plurals, plural));
     });
     return [...new Set(named.map(({ definer }) => definer))];
-  });
-
-  const delegates = catalog.custom.flatMap((resource) => {
+  }); // A controller may act for a custom resource as the ServiceAccount that it names.
+  const accountUsers = catalog.custom.flatMap((resource) => {
     const account = textAt(resource.manifest, 'spec', 'serviceAccountName');
     return account ? { resource, account, spec: resource.manifest.spec } : [];
   });
-  const links = [...workloads, ...delegates].flatMap((user) => {
+  const edges = [...workloads, ...accountUsers].flatMap((user) => {
     const rights = rightsOf(user);
-    const locate = placeOf(user.resource, user.spec, 'serviceAccountName');
+    const locate = locator(user.resource, user.spec, 'serviceAccountName');
     return [
       ...rights.bindings.map((binding) =>
-        link('permissions', user.resource, binding, `rights of ${user.account}`, 'ready', locate),
+        edgeOf('permissions', user.resource, binding, `rights of ${user.account}`, 'ready', locate),
       ),
       ...crdsNamedBy(rights).map((crd) =>
-        link('permissions', user.resource, crd, `named in the roles of ${user.account}`, 'ready', locate),
+        edgeOf('permissions', user.resource, crd, `named in the roles of ${user.account}`, 'ready', locate),
       ),
     ];
   });
-  return { links };
+  return { edges };
 }

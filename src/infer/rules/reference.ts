@@ -2,11 +2,11 @@ import { builtinKind } from '../../kube/kinds.js';
 import type { Gate } from '../../model/dependency.js';
 import { formatKind } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
-import type { Context, Findings } from '../context.js';
-import { link } from '../edge.js';
+import type { Context, RuleResult } from '../context.js';
+import { edgeOf } from '../edge.js';
 
 /** Built-in kinds, besides workloads, whose health can depend on what refers to them. */
-const LIVELY = [
+const MAY_AWAIT_REFERRER = [
   'PersistentVolumeClaim',
   'PersistentVolume',
   'Service',
@@ -14,18 +14,20 @@ const LIVELY = [
   'ResourceClaim.resource.k8s.io',
 ];
 
-export function referenceRule({ catalog, references, workloads }: Context): Findings {
-  const podMakers = new Set(workloads.map(({ resource }) => resource));
+export function referenceRule({ catalog, references, workloads }: Context): RuleResult {
+  const podOwners = new Set(workloads.map(({ resource }) => resource));
   // A custom resource may be reconciled only once its referrer exists, as in Cluster API.
   const gateOf = (target: Resource): Gate =>
-    podMakers.has(target) || !builtinKind(target.ref) || LIVELY.includes(formatKind(target.ref)) ? 'exists' : 'ready';
+    podOwners.has(target) || !builtinKind(target.ref) || MAY_AWAIT_REFERRER.includes(formatKind(target.ref))
+      ? 'exists'
+      : 'ready';
 
-  const links = references.flatMap(({ holder, target: id, reason, optional, locate }) => {
+  const edges = references.flatMap(({ referrer, target: id, reason, optional, locate }) => {
     const target = catalog.byId.get(id);
     if (!target) return [];
-    const edge = link('reference', holder, target, reason, gateOf(target), locate);
-    // What names a workload may well be something that the workload needs, such as a Secret's restart list.
-    return optional && podMakers.has(target) ? { ...edge, tentative: true } : edge;
+    const edge = edgeOf('reference', referrer, target, reason, gateOf(target), locate);
+    // The workload may itself need the object that names it, as when that lists the workloads to restart.
+    return optional && podOwners.has(target) ? { ...edge, tentative: true } : edge;
   });
-  return { links };
+  return { edges };
 }

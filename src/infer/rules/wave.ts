@@ -4,10 +4,10 @@ import { objectAt } from '../../base/json.js';
 import { isKind } from '../../kube/kinds.js';
 import type { Gate } from '../../model/dependency.js';
 import type { Resource } from '../../model/resource.js';
-import type { Context, Findings } from '../context.js';
-import { type Link, link } from '../edge.js';
+import type { Context, RuleResult } from '../context.js';
+import { edgeOf, type ProposedEdge } from '../edge.js';
 import type { Locate } from '../locate.js';
-import { isStructural, type Stage, stagesOf } from '../stages.js';
+import { isNamespaceOrCrdEdge, type Stage, stagesOf } from '../stages.js';
 
 /** Among hooks of one weight and name, Helm takes these kinds in this order, and then the others. */
 const KIND_ORDER = [
@@ -35,30 +35,30 @@ const KIND_ORDER = [
 
 const ORDERING_KEY = /\/(sync-wave|hook-weight|weight|hook)$/;
 
-export function waveRule({ catalog }: Context, earlier: readonly Link[]): Findings {
+export function waveRule({ catalog }: Context, earlier: readonly ProposedEdge[]): RuleResult {
   const stages = stagesOf(catalog, earlier);
-  const containers = new Set(earlier.filter(isStructural).map(({ prerequisite }) => prerequisite));
-  const links = stages.flatMap((stage, index) => {
+  const namespacesAndCrds = new Set(earlier.filter(isNamespaceOrCrdEdge).map(({ prerequisite }) => prerequisite));
+  const edges = stages.flatMap((stage, index) => {
     const previous = stages[index - 1];
-    const chain = serialLinks(
-      stage.members.filter(({ id, directives }) => directives.hook?.serial && !containers.has(id)),
+    const chain = serialEdges(
+      stage.members.filter(({ id, directives }) => directives.hook?.serial && !namespacesAndCrds.has(id)),
     );
     if (!previous) return chain;
     const barrier = { id: nameOf(previous) };
     return [
       ...previous.members.map((member) =>
-        link('wave', { ...barrier, source: member.source }, member, barrier.id, gateOf(member), orderingLine(member)),
+        edgeOf('wave', { ...barrier, source: member.source }, member, barrier.id, gateOf(member), locateWave(member)),
       ),
-      ...stage.members.map((member) => link('wave', member, barrier, nameOf(stage), 'ready', orderingLine(member))),
+      ...stage.members.map((member) => edgeOf('wave', member, barrier, nameOf(stage), 'ready', locateWave(member))),
       ...chain,
     ];
   });
-  return { links, stages };
+  return { edges, stages };
 }
 
-function orderingLine({ manifest, source, locate }: Resource): Locate {
+function locateWave({ manifest, source, locate }: Resource): Locate {
   return () => {
-    const key = Object.keys(objectAt(manifest, 'metadata', 'annotations')).find((one) => ORDERING_KEY.test(one));
+    const key = Object.keys(objectAt(manifest, 'metadata', 'annotations')).find((name) => ORDERING_KEY.test(name));
     return key ? locate(['metadata', 'annotations', key]) : source;
   };
 }
@@ -73,21 +73,14 @@ function gateOf({ ref }: Resource): Gate {
   return isKind(ref, 'PersistentVolumeClaim') ? 'exists' : 'ready';
 }
 
-function serialLinks(hooks: Resource[]): Link[] {
-  const place = ({ ref }: Resource): number =>
+function serialEdges(hooks: Resource[]): ProposedEdge[] {
+  const kindRank = ({ ref }: Resource): number =>
     KIND_ORDER.includes(ref.kind) ? KIND_ORDER.indexOf(ref.kind) : KIND_ORDER.length;
-  hooks.sort((a, b) => compareText(a.ref.name, b.ref.name) || place(a) - place(b));
+  hooks.sort((a, b) => compareText(a.ref.name, b.ref.name) || kindRank(a) - kindRank(b));
   return hooks.flatMap((hook, index) => {
     const previous = hooks[index - 1];
-    return previous
-      ? link(
-          'wave',
-          hook,
-          previous,
-          'Helm hooks run one at a time',
-          blocksNextHook(previous.ref) ? 'ready' : 'exists',
-          orderingLine(hook),
-        )
-      : [];
+    if (!previous) return [];
+    const gate = blocksNextHook(previous.ref) ? 'ready' : 'exists';
+    return edgeOf('wave', hook, previous, 'Helm hooks run one at a time', gate, locateWave(hook));
   });
 }

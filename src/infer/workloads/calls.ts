@@ -2,7 +2,7 @@ import { memoize } from '../../base/collections.js';
 import { type JsonObject, numberAt, objectsAt, textAt } from '../../base/json.js';
 import type { Resource } from '../../model/resource.js';
 import type { Context } from '../context.js';
-import { type Locate, placeOf } from '../locate.js';
+import { type Locate, locator } from '../locate.js';
 import { type ConfigRead, contentOf, environmentRead, keysOf, volumeReads } from './config-uses.js';
 import { type HostMention, hostsInSetting, hostsInText, servicesNamed } from './hosts.js';
 import { commandLine, type Workload } from './pods.js';
@@ -15,12 +15,12 @@ export interface Call {
   readonly locate: Locate;
 }
 
-/** A config that would give more edges than this, readers times Services, is a directory and not a list of needs. */
+/** A config that would give more edges than this, readers times Services, lists every Service, needed or not. */
 const MAX_SHARED_CALLS = 10_000;
 /** Longer values are not substituted, so that variables which repeat each other cannot grow without bound. */
 const MAX_SUBSTITUTION = 256;
 /** The host names that such a program is given go into a certificate, and it calls none of them. */
-const CERTIFICATE_MAKER = /cert-?gen/;
+const CERTIFICATE_GENERATOR = /cert-?gen/;
 const VARIABLE = /\$\((\w+)\)|\$\{(\w+)\}|\$(\w+)/g;
 
 export function callFinder({ catalog, products, references }: Context): (workload: Workload) => Call[] {
@@ -29,12 +29,12 @@ export function callFinder({ catalog, products, references }: Context): (workloa
 
   const resolve = (
     mentions: readonly HostMention[],
-    home: string | undefined,
+    namespace: string | undefined,
     reason: string,
     locate: Locate,
   ): Call[] => {
     const services = mentions.flatMap(({ host, port }) => {
-      const named = servicesNamed(host, home).find(({ id, pod }) => {
+      const named = servicesNamed(host, namespace).find(({ id, pod }) => {
         const service = catalog.byId.get(id);
         return service ? answers(service, pod, port) : products.has(id) && !pod && (port ?? 80) >= 80;
       });
@@ -50,7 +50,7 @@ export function callFinder({ catalog, products, references }: Context): (workloa
           hostsInSetting(key, contentOf(config, key)),
           config.ref.namespace,
           `${key} in ${config.ref.kind}/${config.ref.name}`,
-          placeOf(config, config.manifest, 'data', key),
+          locator(config, config.manifest, 'data', key),
         ),
       );
       return calls.length * (readers.get(config.id) ?? 1) > MAX_SHARED_CALLS ? [] : calls;
@@ -59,7 +59,7 @@ export function callFinder({ catalog, products, references }: Context): (workloa
   );
 
   const callsOf = (workload: Workload, container: JsonObject): Call[] => {
-    const home = workload.resource.ref.namespace;
+    const namespace = workload.resource.ref.namespace;
     const shared = objectsAt(container, 'envFrom').flatMap((item) => {
       const read = environmentRead(catalog, workload, item);
       return read ? { read, prefix: textAt(item, 'prefix') ?? '' } : [];
@@ -78,18 +78,23 @@ export function callFinder({ catalog, products, references }: Context): (workloa
     const own = objectsAt(container, 'env').flatMap((variable) => {
       const name = textAt(variable, 'name') ?? '';
       const read = environmentRead(catalog, workload, variable);
-      const isHome = textAt(variable, 'valueFrom', 'fieldRef', 'fieldPath') === 'metadata.namespace';
+      const isOwnNamespace = textAt(variable, 'valueFrom', 'fieldRef', 'fieldPath') === 'metadata.namespace';
       const value = read ? contentOf(read.config, read.keys?.[0] ?? '') : expand(textAt(variable, 'value') ?? '');
-      variables.set(name, isHome ? (home ?? '') : value);
-      return resolve(hostsInSetting(name, value), home, `env ${name}`, placeOf(workload.resource, variable, 'value'));
+      variables.set(name, isOwnNamespace ? (namespace ?? '') : value);
+      return resolve(
+        hostsInSetting(name, value),
+        namespace,
+        `env ${name}`,
+        locator(workload.resource, variable, 'value'),
+      );
     });
     return [
       ...own,
       ...resolve(
         hostsInText(expand(commandLine(container))),
-        home,
+        namespace,
         `command of ${textAt(container, 'name') ?? 'a container'}`,
-        placeOf(workload.resource, container, container.args ? 'args' : 'command'),
+        locator(workload.resource, container, container.args ? 'args' : 'command'),
       ),
       ...shared.flatMap(({ read }) => callsIn(read)),
     ];
@@ -97,7 +102,7 @@ export function callFinder({ catalog, products, references }: Context): (workloa
 
   return (workload) => [
     ...workload.containers
-      .filter((container) => !CERTIFICATE_MAKER.test(textAt(container, 'image') ?? ''))
+      .filter((container) => !CERTIFICATE_GENERATOR.test(textAt(container, 'image') ?? ''))
       .flatMap((container) => callsOf(workload, container)),
     ...volumeReads(catalog, workload).flatMap((read) => callsIn(read)),
   ];
@@ -110,5 +115,5 @@ function answers({ manifest }: Resource, pod: boolean, port: number | undefined)
   const ports = objectsAt(manifest, 'spec', 'ports');
   // With no address of its own, a Service does not limit the ports that can be called.
   if ((headless || ports.length === 0) && port >= 80) return true;
-  return ports.some((one) => numberAt(one, 'port') === port || numberAt(one, 'targetPort') === port);
+  return ports.some((entry) => numberAt(entry, 'port') === port || numberAt(entry, 'targetPort') === port);
 }

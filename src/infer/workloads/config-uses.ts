@@ -46,17 +46,17 @@ export function volumeReads(catalog: Catalog, workload: Workload): ConfigRead[] 
     ({ mount }) => mount.name,
   );
   return objectsAt(workload.spec, 'volumes').flatMap((volume) =>
-    [volume, ...valuesAt(volume, 'projected.sources')].flatMap((holder) => {
-      const isSecret = objectAt(holder).secret !== undefined;
-      const source = objectAt(holder, isSecret ? 'secret' : 'configMap');
+    [volume, ...valuesAt(volume, 'projected.sources')].flatMap((entry) => {
+      const isSecret = objectAt(entry).secret !== undefined;
+      const source = objectAt(entry, isSecret ? 'secret' : 'configMap');
       const config = configAt(catalog, workload, isSecret ? 'Secret' : 'ConfigMap', source);
       if (!config) return [];
       const items = namesAt(source, 'items.key');
       const keys = items.length > 0 ? items : undefined;
       return (mounts.get(volume.name) ?? [{ mount: {}, ends: false }]).map(({ mount, ends }) => {
         const file = textAt(mount, 'subPath');
-        const one = file && !keys && keysOf(config).includes(file) ? [file] : undefined;
-        return { config, keys: one ?? keys, atStart: ends || Boolean(file || textAt(mount, 'subPathExpr')) };
+        const mounted = file && !keys && keysOf(config).includes(file) ? [file] : undefined;
+        return { config, keys: mounted ?? keys, atStart: ends || Boolean(file || textAt(mount, 'subPathExpr')) };
       });
     }),
   );
@@ -75,7 +75,9 @@ export function contentOf({ manifest, ref }: Resource, key: string): string {
 /** At most two for a workload and a config: what it reads at start, and what the kubelet refreshes. */
 export function configUsesOf(catalog: Catalog, workloads: readonly Workload[]): ConfigUse[] {
   const uses = workloads.flatMap((workload) => {
-    const items = workload.containers.flatMap((one) => [...objectsAt(one, 'env'), ...objectsAt(one, 'envFrom')]);
+    const items = workload.containers.flatMap((container) =>
+      ['env', 'envFrom'].flatMap((key) => objectsAt(container, key)),
+    );
     const reads = items.flatMap((item) => environmentRead(catalog, workload, item) ?? []);
     return [...reads, ...volumeReads(catalog, workload)].map(({ config, keys, atStart }) => ({
       use: { workload: workload.resource.id, config: config.id, atStart },
@@ -85,7 +87,7 @@ export function configUsesOf(catalog: Catalog, workloads: readonly Workload[]): 
   return [...groupBy(uses, ({ use }) => `${use.workload}\n${use.config}\n${use.atStart}`)]
     .sort(([a], [b]) => compareText(a, b))
     .flatMap(([, same]) => {
-      const keys = [...new Set(same.flatMap((one) => one.keys ?? []))].sort(compareText);
-      return same.slice(0, 1).map(({ use }) => (same.every((one) => one.keys) ? { ...use, keys } : use));
+      const keys = [...new Set(same.flatMap((read) => read.keys ?? []))].sort(compareText);
+      return same.slice(0, 1).map(({ use }) => (same.every((read) => read.keys) ? { ...use, keys } : use));
     });
 }

@@ -10,7 +10,7 @@ const START = String.raw`(?<![\w./$-])`;
 const NETWORK_TOOLS = 'nc|ncat|netcat|nslookup|dig|ping|telnet|curl|wget|getent a?hosts|wait-for(?:-it)?(?:\\.sh)?';
 
 /** Every repeat is bounded, so that a long line takes linear time. */
-const SHAPES = [
+const HOST_PATTERNS = [
   new RegExp(String.raw`:\/\/\/?(?:[^\s/@]{0,256}@)?${HOST}(?!:[^\s/@,]{0,256}@)`, 'gi'),
   new RegExp(String.raw`${START}([a-z0-9][a-z0-9.-]{0,252}\.svc)(?![\w-])`, 'gi'),
   new RegExp(String.raw`(?<![\w-])(?:${NETWORK_TOOLS})(?: {1,8}(?:-[\w=-]{1,32}|\d{1,5})){0,8} {1,8}["']?${HOST}`, 'g'),
@@ -27,7 +27,7 @@ const LISTED_HOST = new RegExp(String.raw`(?:^|[,; ] ?)${HOST}(?=$|[,;:/ ])(?!:\
 const HOST_KEY =
   /(host|host_?name|addr|address|addresse|server|endpoint|url|uri|broker|upstream|seeds|nodes)s?(_?\d+)?$/;
 /** Settings that hold an address which the program does not call: its own, or one that it lets in. */
-const PASSIVE_KEY =
+const NOT_CALLED_KEY =
   /(^|_)(no_proxy|cors|origins?|allowed|allowlist|whitelist|trusted|advertised?|listen|bind|public|redirect|callback|virtual_host|dns_names|sans?)(_|$)/;
 
 function snakeCase(key: string): string {
@@ -39,7 +39,7 @@ function snakeCase(key: string): string {
 
 /** The hosts in the value of a named setting, such as an environment variable. */
 export function hostsInSetting(key: string, value: string): HostMention[] {
-  return PASSIVE_KEY.test(snakeCase(key)) ? [] : [...hostsByKey(key, value.trim()), ...hostsInText(value)];
+  return NOT_CALLED_KEY.test(snakeCase(key)) ? [] : [...hostsByKey(key, value.trim()), ...hostsInText(value)];
 }
 
 function hostsByKey(key: string, value: string): HostMention[] {
@@ -56,7 +56,7 @@ export function hostsInText(text: string): HostMention[] {
   for (const { 0: head, 1: flag, 2: name, 3: value = '', index } of code.matchAll(SETTING)) {
     const key = flag ?? name ?? '';
     if (index < position || value.startsWith('//')) continue;
-    if (PASSIVE_KEY.test(snakeCase(key))) {
+    if (NOT_CALLED_KEY.test(snakeCase(key))) {
       active += code.slice(position, index);
       position = index + head.length + value.length;
     } else {
@@ -65,23 +65,23 @@ export function hostsInText(text: string): HostMention[] {
   }
   active += code.slice(position);
 
-  for (const shape of SHAPES) {
-    for (const [, host = ''] of active.matchAll(shape)) found.push({ host: host.toLowerCase() });
+  for (const pattern of HOST_PATTERNS) {
+    for (const [, host = ''] of active.matchAll(pattern)) found.push({ host: host.toLowerCase() });
   }
   for (const [, host = '', port] of active.matchAll(WITH_PORT))
     found.push({ host: host.toLowerCase(), port: Number(port) });
   return found;
 }
 
-/** The Services that a host name could mean to a pod in `home`. `pod` marks the name of one pod behind it. */
-export function servicesNamed(host: string, home: string | undefined): { id: string; pod: boolean }[] {
+/** The Services that a host name could mean to a pod in `namespace`. `pod` marks the name of one pod behind it. */
+export function servicesNamed(host: string, namespace: string | undefined): { id: string; pod: boolean }[] {
   const all = host.replace(/\.$/, '').split('.');
   const end = all.indexOf('svc', 2);
   const labels = end < 0 ? all : all.slice(0, end);
   const [first, second, third] = labels;
-  if (labels.length === 1) return [{ id: `Service/${home}/${first}`, pod: false }];
+  if (labels.length === 1) return [{ id: `Service/${namespace}/${first}`, pod: false }];
   if (labels.length === 3) return [{ id: `Service/${third}/${second}`, pod: true }];
   if (labels.length > 3) return [];
   const qualified = { id: `Service/${second}/${first}`, pod: false };
-  return end < 0 ? [{ id: `Service/${home}/${second}`, pod: true }, qualified] : [qualified];
+  return end < 0 ? [{ id: `Service/${namespace}/${second}`, pod: true }, qualified] : [qualified];
 }

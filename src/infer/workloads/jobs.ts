@@ -6,14 +6,14 @@ import { settingsOf, wordsOf } from './pods.js';
 import { accessTo, allows, type Grant, UPDATE } from './rbac.js';
 
 /** A Job, or a Pod that runs once, that has rights in the cluster. */
-export interface Task {
+export interface PrivilegedJob {
   readonly resource: Resource;
   readonly grants: readonly Grant[];
-  /** Those of its command lines, its environment and the scripts that it mounts from ConfigMaps. */
+  /** The words of its command lines, its environment and the scripts that it mounts from ConfigMaps. */
   readonly words: ReadonlySet<string>;
 }
 
-export function tasksOf({ catalog, workloads, rightsOf }: Context): Task[] {
+export function privilegedJobs({ catalog, workloads, rightsOf }: Context): PrivilegedJob[] {
   return workloads.flatMap((workload) => {
     const { grants } = rightsOf(workload);
     if (workload.role !== 'task' || grants.length === 0) return [];
@@ -24,15 +24,15 @@ export function tasksOf({ catalog, workloads, rightsOf }: Context): Task[] {
   });
 }
 
-/** The objects of the input that a task names and may update. `made` has the names of those that it creates. */
+/** The objects of the input that a Job names and may update. `createdNames` has the names of those that it creates. */
 export function writtenBy(
   { catalog }: Context,
-  { resource, grants, words }: Task,
-  made: readonly string[],
+  { resource, grants, words }: PrivilegedJob,
+  createdNames: readonly string[],
 ): Resource[] {
-  const spelt = new Set([...words].map((word) => word.toLowerCase().split('.')[0]));
-  const elsewhere = [...words].filter((word) => catalog.byId.has(`Namespace/${word}`));
-  const namespaces = [...new Set([undefined, resource.ref.namespace, ...elsewhere])];
+  const stems = new Set([...words].map((word) => word.toLowerCase().split('.')[0]));
+  const namedNamespaces = [...words].filter((word) => catalog.byId.has(`Namespace/${word}`));
+  const namespaces = [...new Set([undefined, resource.ref.namespace, ...namedNamespaces])];
   return [...words]
     .flatMap((word) => namespaces.flatMap((namespace) => catalog.named(namespace, word)))
     .filter((object) => {
@@ -42,10 +42,10 @@ export function writtenBy(
         access.resource,
         ...(builtinKind(object.ref)?.shortNames ?? []),
       ];
-      // Unless the task also names the kind, a right to everything or a name that it has another use for says nothing.
-      const meant = (grant: Grant): boolean =>
-        (grant.resources.includes(access.resource) && !made.includes(object.ref.name)) ||
-        kindNames.some((name) => spelt.has(name));
-      return object !== resource && grants.some((grant) => allows(grant, access) && meant(grant));
+      // A wildcard right, or a name that the Job also creates an object under, counts only if it names the kind too.
+      const isIntended = (grant: Grant): boolean =>
+        (grant.resources.includes(access.resource) && !createdNames.includes(object.ref.name)) ||
+        kindNames.some((name) => stems.has(name));
+      return object !== resource && grants.some((grant) => allows(grant, access) && isIntended(grant));
     });
 }

@@ -42,7 +42,7 @@ export function commandLine(container: JsonObject): string {
   return [...textsAt(container, 'command'), ...textsAt(container, 'args')].join(' ');
 }
 
-/** What a workload is told at start: its command lines and the literal values of its environment. */
+/** A workload's settings: its command lines and the literal values of its environment. */
 export function settingsOf({ containers }: Workload): string {
   return containers.flatMap((container) => [commandLine(container), ...namesAt(container, 'env.value')]).join('\n');
 }

@@ -7,7 +7,7 @@ import type { Workload } from './pods.js';
 
 const RBAC = 'rbac.authorization.k8s.io';
 
-/** One rule of a role, as a binding hands it out. */
+/** One rule of a role, with the scope of the binding that grants it. */
 export interface Grant {
   /** Absent when it holds in the whole cluster. */
   readonly namespace?: string;
@@ -23,7 +23,7 @@ export interface Rights {
   readonly grants: readonly Grant[];
 }
 
-export interface Access {
+export interface AccessRequest {
   /** Any one of these is enough. */
   readonly verbs: readonly string[];
   readonly group: string;
@@ -47,7 +47,7 @@ export function covers(listed: readonly string[], ...wanted: readonly string[]):
   return listed.some((item) => item === '*' || wanted.includes(item));
 }
 
-export function allows(grant: Grant, { verbs, group, resource, namespace, name }: Access): boolean {
+export function allows(grant: Grant, { verbs, group, resource, namespace, name }: AccessRequest): boolean {
   return (
     (grant.namespace === undefined || grant.namespace === namespace) &&
     covers(grant.verbs, ...verbs) &&
@@ -57,7 +57,7 @@ export function allows(grant: Grant, { verbs, group, resource, namespace, name }
   );
 }
 
-export function accessTo(catalog: Catalog, { ref }: Resource, verbs: readonly string[]): Access {
+export function accessTo(catalog: Catalog, { ref }: Resource, verbs: readonly string[]): AccessRequest {
   return { verbs, group: ref.group, resource: catalog.plural(ref), namespace: ref.namespace, name: ref.name };
 }
 
@@ -67,7 +67,9 @@ export function aggregatedInto(catalog: Catalog, role: Resource): Resource[] {
   if (selectors.length === 0) return [];
   return catalog
     .ofKind(`ClusterRole.${RBAC}`)
-    .filter(({ manifest }) => selectors.some((one) => matchesSelector(one, objectAt(manifest, 'metadata', 'labels'))));
+    .filter(({ manifest }) =>
+      selectors.some((selector) => matchesSelector(selector, objectAt(manifest, 'metadata', 'labels'))),
+    );
 }
 
 /** Finds what the input's bindings give to a ServiceAccount. Workloads that share one get the same object. */

@@ -1,12 +1,9 @@
+import { HOOK_ANNOTATIONS, HOOK_OPTIONS } from '../../annotations/hooks.js';
 import { readDirectives } from '../../annotations/index.js';
 import { append } from '../../base/collections.js';
 import { canonicalJson, type JsonObject, textAt, withValue } from '../../base/json.js';
 import { type Diagnostic, problem } from '../../model/diagnostic.js';
 import type { Resource } from '../../model/resource.js';
-
-/** Annotations that list a hook's phases, and those that only tune it. */
-const PHASE_KEYS = ['helm.sh/hook', 'argocd.argoproj.io/hook', 'kplan.dev/hook'];
-const TUNING_KEYS = ['helm.sh/hook-weight', 'helm.sh/hook-delete-policy', 'argocd.argoproj.io/hook-delete-policy'];
 
 /** One resource for each id. Copies must be identical, or be one hook written out once for each of its phases. */
 export function dropDuplicates(all: readonly Resource[]): { resources: Resource[]; diagnostics: Diagnostic[] } {
@@ -35,9 +32,9 @@ function joinHooks(first: Resource, second: Resource): Resource | undefined {
     textAt(manifest, ...annotation(key))
       ?.split(',')
       .map((phase) => phase.trim()) ?? [];
-  const isSameTool = PHASE_KEYS.every((key) => !phasesOf(first, key).length === !phasesOf(second, key).length);
+  const isSameTool = HOOK_ANNOTATIONS.every((key) => !phasesOf(first, key).length === !phasesOf(second, key).length);
   if (!isSameTool || canonicalJson(withoutHook(first)) !== canonicalJson(withoutHook(second))) return undefined;
-  const manifest = PHASE_KEYS.reduce((joined, key) => {
+  const manifest = HOOK_ANNOTATIONS.reduce((joined, key) => {
     const phases = new Set([...phasesOf(first, key), ...phasesOf(second, key)]);
     return withValue(joined, annotation(key), [...phases].join(',') || undefined);
   }, first.manifest);
@@ -45,7 +42,10 @@ function joinHooks(first: Resource, second: Resource): Resource | undefined {
 }
 
 function withoutHook({ manifest }: Resource): JsonObject {
-  return [...PHASE_KEYS, ...TUNING_KEYS].reduce((rest, key) => withValue(rest, annotation(key), undefined), manifest);
+  return [...HOOK_ANNOTATIONS, ...HOOK_OPTIONS].reduce(
+    (rest, key) => withValue(rest, annotation(key), undefined),
+    manifest,
+  );
 }
 
 function annotation(key: string): string[] {
