@@ -23,7 +23,7 @@ export interface KindFacts {
   readonly group: string | readonly string[];
   /** Without it, every kind of the group. */
   readonly kinds?: readonly string[];
-  /** `exists` where nothing reports on the kind, whatever its CRD declares. */
+  /** `exists` where nothing reports on the kind, whatever its CRD declares. The first entry with one decides. */
   readonly health?: KindHealth | 'exists';
   readonly creates?: readonly Creation[];
   readonly references?: readonly ReferenceField[];

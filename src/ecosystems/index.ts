@@ -9,7 +9,7 @@ import type { Ecosystem, KindFacts } from './format.js';
 let sorted: readonly Ecosystem[] | undefined;
 const entriesByKind = new Map<string, readonly KindFacts[]>();
 
-/** One list of every project, joined in the order of their names: bundlers differ on the order of a module's exports. */
+/** Joins one list from every project, by the projects' names, since bundlers differ on the order of exports. */
 export function fromEcosystems<Item>(list: (ecosystem: Ecosystem) => readonly Item[] | undefined): Item[] {
   sorted ??= Object.entries(all)
     .sort(([a], [b]) => compareText(a, b))

@@ -7,7 +7,7 @@ import { formatId, formatKind, type GroupKind, parseId, parseKind } from '../mod
 import type { Resource } from '../model/resource.js';
 import type { Catalog } from './catalog.js';
 
-/** What the target of a `depends-on` or `not-depends-on` annotation stands for: an object in the input, or outside it. */
+/** What the target of a `depends-on` or `not-depends-on` stands for: an object in the input, or outside it. */
 export type Resolution =
   | { readonly type: 'inside'; readonly id: string }
   /** `id` is absent for a bare name, which cannot be looked up in a cluster. `nearest` is in the input. */

@@ -45,8 +45,8 @@ function givesRights({ rule, prerequisite }: ProposedEdge): boolean {
 }
 
 /**
- * Which edges stay in a cycle of deletes, from the strongest. A delete that hangs is worse than one out of order, so whatever
- * lets deletes finish comes before the order that was declared for the apply. `controllers` includes their RBAC.
+ * Which edges stay in a cycle of deletes, from the strongest. A delete that hangs is worse than one out of order, so
+ * whatever lets deletes finish comes before the order declared for the apply. `controllers` includes their RBAC.
  */
 const TEARDOWN_PRECEDENCE: readonly ((edge: ProposedEdge, controllers: ReadonlySet<string>) => boolean)[] = [
   ({ rule }) => rule === 'namespace' || rule === 'crd',

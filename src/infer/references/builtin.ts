@@ -8,7 +8,7 @@ const BINDING: readonly ReferenceField[] = [
   { path: 'subjects', reason: 'subject' },
 ];
 
-/** By the built-in kind that has the fields. Pod specs are in `pod.ts`, and custom kinds in `ecosystems/`. */
+/** By the built-in kind that has the fields. Pod specs are in `pod.ts`, custom kinds in `ecosystems/`. */
 export const REFERENCE_FIELDS: Readonly<Record<string, readonly ReferenceField[]>> = {
   'RoleBinding.rbac.authorization.k8s.io': BINDING,
   'ClusterRoleBinding.rbac.authorization.k8s.io': BINDING, // The token controller deletes a token Secret whose account does not exist.

@@ -41,7 +41,7 @@ export function changeGroupRule({ catalog }: Context): RuleResult {
   return { edges, diagnostics };
 }
 
-/** The edges of all the resources that have one rule, which is spelled `text`. A resource never waits for itself as a member. */
+/** The edges of all the resources that have the rule `text`. A resource never waits for itself as a member. */
 function edgesOfRule(
   text: string,
   uses: readonly RuleUse[],

@@ -71,7 +71,7 @@ function backendOf({ catalog, backendsOf }: Context, referrer: Resource, referen
 
 /**
  * What a backend may need at start although nothing in its pod refers to it: its Services, the CRDs of kinds that it
- * may watch, and settings that it reads through the API. Knative's webhook validates the ConfigMaps that it starts from.
+ * may watch, and settings that it reads through the API. Knative's webhook validates its own ConfigMaps.
  */
 function startupNeedsFinder({ catalog, backendsOf, may }: WebhookContext): (server: Resource) => Resource[] {
   const local = groupBy(catalog.ofKind('ConfigMap', 'Secret', 'Service'), ({ ref }) => ref.namespace);
@@ -196,7 +196,7 @@ function configurationEdges({ catalog, prerequisites, may }: WebhookContext, web
   const edges = deletedFirst(configuration, webhook);
   if (!servers.some((server) => may(server, accessTo(catalog, configuration, UPDATE)))) {
     return blocked.length > 0
-      ? [...edges, ...backendEdges(configuration, webhook, `${reason} its exempt backend`)]
+      ? [...edges, ...backendEdges(configuration, webhook, `${reason} its own backend`)]
       : edges;
   }
   return [
