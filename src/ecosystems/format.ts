@@ -37,6 +37,8 @@ export interface KindFacts {
   readonly scalesToZero?: true;
   /** Used only where neither the input nor a cluster defines the kind. */
   readonly clusterScoped?: true;
+  /** Like `clusterScoped`, but only for a manifest that states no namespace. */
+  readonly clusterScopedByDefault?: true;
   /** The controller decrypts its SOPS fields, so it must reach the cluster encrypted. */
   readonly decryptedInCluster?: true;
 }

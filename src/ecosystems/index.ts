@@ -34,7 +34,9 @@ export function factsOf<Key extends keyof KindFacts>(
   return entries.map((entry) => entry[key]).filter((fact) => fact !== undefined);
 }
 
-export function hasTrait(kind: GroupKind, trait: 'clusterScoped' | 'decryptedInCluster' | 'scalesToZero'): boolean {
+type Trait = 'clusterScoped' | 'clusterScopedByDefault' | 'decryptedInCluster' | 'scalesToZero';
+
+export function hasTrait(kind: GroupKind, trait: Trait): boolean {
   return factsOf(kind, trait).length > 0;
 }
 

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import * as all from '../../src/ecosystems/all.js';
 import { cascadesOf, factsOf } from '../../src/ecosystems/index.js';
 import { parseKind } from '../../src/model/id.js';
-import { arrows, graphOf, mounts, object, workload } from '../infer/support.js';
+import { arrows, graphOf, load, mounts, object, workload, yamlOf } from '../infer/support.js';
 
 test('every file exports one project, and all.ts has its line', async () => {
   const root = join(import.meta.dirname, '../../src/ecosystems');
@@ -52,4 +52,12 @@ test('a Secret that several resources would create is awaited from the one that 
   expect(awaited(cluster)).toEqual(['Deployment/api -> Cluster/db']);
   expect(awaited(cluster, ingress)).toEqual(['Deployment/api ~> Ingress/web']);
   expect(awaited(cluster, ingress, sealed)).toEqual(['Deployment/api -> SealedSecret/db-server']);
+});
+
+test.for([
+  ['karpenter.sh/v1', 'NodePool/x/a', 'NodePool.karpenter.sh/a'],
+  ['apiextensions.crossplane.io/v1', 'Composition/a', 'Composition.apiextensions.crossplane.io/a'],
+  ['apiextensions.crossplane.io/v1', 'Composition/x/a', 'Composition.apiextensions.crossplane.io/x/a'],
+])('with no CRD and no cluster, %s %s is %s', ([apiVersion, written, id]) => {
+  expect(load(yamlOf([{ ...object(written), apiVersion }]))[0].id).toBe(id);
 });

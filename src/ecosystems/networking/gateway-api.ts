@@ -10,7 +10,7 @@ const LISTENER_TLS: ReferenceField = { path: 'spec.listeners.tls.certificateRefs
 
 export const gatewayApi: Ecosystem = {
   kinds: [
-    { group, kinds: ['GatewayClass'], clusterScoped: true, health: { conditions: ['Accepted'] } },
+    { group, kinds: ['GatewayClass'], clusterScopedByDefault: true, health: { conditions: ['Accepted'] } },
     {
       group,
       kinds: ['Gateway'],

@@ -21,7 +21,7 @@ export const crossplane: Ecosystem = {
       health: { conditions: ['Established'] },
       defines: compositeAndClaim,
     },
-    { group, kinds: ['CompositeResourceDefinition', 'Composition'], clusterScoped: true },
+    { group, kinds: ['CompositeResourceDefinition', 'Composition'], clusterScopedByDefault: true },
     { group, kinds: ['Composition', 'EnvironmentConfig'], health: 'exists' },
     { group: ['*.aws.crossplane.io', '*.azure.crossplane.io', '*.gcp.crossplane.io'], health: MANAGED },
     { group: ['*.aws.upbound.io', '*.azure.upbound.io', '*.gcp.upbound.io'], health: MANAGED },

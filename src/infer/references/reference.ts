@@ -19,7 +19,8 @@ export interface Reference {
 
 /** The id of `ref`, in the referrer's namespace unless it names another or its kind has none. */
 export function targetId(catalog: Catalog, referrer: Resource, ref: Ref): string {
-  const namespaced = catalog.isNamespaced(ref) ?? !(/^Cluster[A-Z]/.test(ref.kind) || hasTrait(ref, 'clusterScoped'));
+  const namespaced =
+    catalog.isNamespaced(ref) ?? !(/^Cluster[A-Z]/.test(ref.kind) || hasTrait(ref, 'clusterScopedByDefault'));
   const namespace = namespaced ? ref.namespace || referrer.ref.namespace : undefined;
   return formatId({ ...ref, namespace });
 }

@@ -26,8 +26,13 @@ export function isNamespacedKind(
     definitions.get(formatKind(ref))?.namespaced ??
     discovered?.({ group: ref.group, kind: ref.kind }) ??
     builtinKind(ref)?.namespaced ??
-    (!hasTrait(ref, 'clusterScoped') && (ref.namespace !== undefined || !CLUSTER_KINDS.test(ref.kind)))
+    !seemsClusterScoped(ref)
   );
+}
+
+function seemsClusterScoped(ref: Ref): boolean {
+  if (hasTrait(ref, 'clusterScoped')) return true;
+  return ref.namespace === undefined && (hasTrait(ref, 'clusterScopedByDefault') || CLUSTER_KINDS.test(ref.kind));
 }
 
 export function hasPlainStatus(manifest: JsonObject, definitions: Definitions): boolean {
