@@ -4,7 +4,7 @@ import type { ObjectStatus, StackStatus } from '../model/status.js';
 import { outcomeCell, revisionJson, shortCommit, shortTime, stackHeading, stackJson } from './history.js';
 import { jsonDocument } from './json-document.js';
 import { clip, counted, joinLines } from './layout.js';
-import { nameSome } from './progress/wording.js';
+import { listNames } from './progress/wording.js';
 import { safeText } from './safe-text.js';
 import type { Style } from './style.js';
 import { type Cell, tableLines } from './table.js';
@@ -20,7 +20,7 @@ const LONGEST_REMARK = 200;
 
 function objectRow({ resource, health, drift, changes }: ObjectStatus, style: Style): Cell[] {
   const fields = changes.map(({ path, changedBy }) => (changedBy ? `${path} (by ${changedBy})` : path));
-  const remarks = [health.message !== health.state && health.message !== 'exists' && health.message, nameSome(fields)];
+  const remarks = [health.message !== health.state && health.message !== 'exists' && health.message, listNames(fields)];
   return [
     resource,
     [health.state, style[COLOURS[health.state]]],

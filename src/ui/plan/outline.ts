@@ -2,9 +2,9 @@ import { groupBy } from '../../base/collections.js';
 import { parseId } from '../../model/id.js';
 import type { Action, Link, Plan, Step, Summary } from '../../model/plan.js';
 import { safeText } from '../safe-text.js';
-import type { Style } from '../style.js';
+import type { Colour, Style } from '../style.js';
 
-export const ACTIONS: Readonly<Record<Action, { readonly symbol: string; readonly colour: keyof Style }>> = {
+export const ACTIONS: Readonly<Record<Action, { readonly symbol: string; readonly colour: Colour }>> = {
   create: { symbol: '+', colour: 'green' },
   update: { symbol: '~', colour: 'yellow' },
   replace: { symbol: '±', colour: 'magenta' },
@@ -37,22 +37,26 @@ export interface Section {
   readonly steps: readonly Step[];
 }
 
-export function sectionTitle(step: Step, operation: Plan['operation']): string {
-  if (step.phase === 'on-failure') return 'Only if a step fails';
-  if (step.action === 'forget') return 'Forget, and leave in the cluster';
-  return step.phase === 'delete' && operation === 'apply' ? 'Then delete' : `Level ${step.level}`;
+/** Steps under their titles, in the order given. */
+export function sectionsOf(steps: readonly Step[], operation: Plan['operation']): Section[] {
+  const isPrune = ({ phase, action }: Step): boolean =>
+    operation === 'apply' && phase === 'delete' && action !== 'forget';
+  const firstChange = steps.find(({ action }) => action !== 'keep');
+  const pruneTitle = firstChange && isPrune(firstChange) ? 'Delete' : 'Then delete';
+  const titleOf = (step: Step): string => {
+    if (step.phase === 'on-failure') return 'Only if a step fails';
+    if (step.action === 'forget') return 'Forget, and leave in the cluster';
+    return isPrune(step) ? pruneTitle : `Level ${step.level}`;
+  };
+  return [...groupBy(steps, titleOf)].map(([title, members]) => ({ title, steps: members }));
 }
 
-/** A plan's steps under their titles. Unless all are asked for, an unchanged step shows only for its notes. */
+/** A plan's sections. Unless all are asked for, an unchanged step shows only for its notes. */
 export function planSections(plan: Plan, showUnchanged: boolean): Section[] {
-  const listed = plan.steps.filter((step) => showUnchanged || step.action !== 'keep');
-  const groups: Map<string, Step[]> = groupBy(listed, (step) => sectionTitle(step, plan.operation));
-  const noted = showUnchanged ? [] : plan.steps.filter((step) => step.action === 'keep' && step.notes.length > 0);
-  if (noted.length > 0) groups.set('Unchanged', noted);
-  return [...groups].map(([title, steps], index) => ({
-    title: index === 0 && title === 'Then delete' ? 'Delete' : title,
-    steps,
-  }));
+  if (showUnchanged) return sectionsOf(plan.steps, plan.operation);
+  const changing = plan.steps.filter(({ action }) => action !== 'keep');
+  const noted = plan.steps.filter(({ action, notes }) => action === 'keep' && notes.length > 0);
+  return [...sectionsOf(changing, plan.operation), ...(noted.length > 0 ? [{ title: 'Unchanged', steps: noted }] : [])];
 }
 
 /** Steps by id, for naming prerequisites. */

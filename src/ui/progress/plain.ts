@@ -9,17 +9,17 @@ import { safeLines, safeText } from '../safe-text.js';
 import type { Paint, Style } from '../style.js';
 import {
   completion,
-  type Entry,
   entriesWith,
   entryOf,
   initialState,
   type Progress,
   progressOf,
   reduce,
+  type StepEntry,
   type StepEvent,
 } from './state.js';
-import { outcomeText, trouble } from './summary.js';
-import { duration, evidence, releaseWarning, subject, VERBS } from './wording.js';
+import { outcomeText, stepDiagnostic } from './summary.js';
+import { duration, evidence, releaseWarning, resourceLabel, VERBS } from './wording.js';
 
 export interface PlainOutput {
   readonly out: (text: string) => void;
@@ -50,9 +50,9 @@ export function plainProgress(plans: readonly Plan[], { out, err, style }: Plain
     const count = `${String(ended).padStart(String(total).length)}/${total}`;
     return `${style.dim(`${clock} [${count}]`)} ${paint(word.padEnd(7))} ${text}\n`;
   };
-  const describe = (entry: Entry, ...remarks: (string | undefined)[]): string => {
+  const describe = (entry: StepEntry, ...remarks: (string | undefined)[]): string => {
     const remark = safeText(clip(remarks.filter(Boolean).join(' '), LONGEST_MESSAGE));
-    return subject(state, entry.stack, entry.step.resource) + (remark && `  ${remark}`);
+    return resourceLabel(state, entry.stack, entry.step.resource) + (remark && `  ${remark}`);
   };
   const report = (diagnostic: Diagnostic | undefined): void => {
     if (diagnostic) err(formatDiagnostics([diagnostic], style));
@@ -72,7 +72,7 @@ export function plainProgress(plans: readonly Plan[], { out, err, style }: Plain
     if (cut > 0) out(line(now, style.cyan, 'still waiting', `for ${counted(cut, 'more step')}`));
   };
 
-  const onStep = (event: StepEvent, entry: Entry, before: Progress): void => {
+  const onStep = (event: StepEvent, entry: StepEntry, before: Progress): void => {
     const at = Date.parse(event.at);
     const { message, diagnosis } = progressOf(state, entry);
     if (event.type === 'step.waiting') out(line(at, style.cyan, 'waiting', describe(entry, message)));
@@ -81,7 +81,7 @@ export function plainProgress(plans: readonly Plan[], { out, err, style }: Plain
       const detail = event.message === before.retryError ? undefined : `(${event.message})`;
       out(line(at, style.yellow, 'waiting', describe(entry, message, detail)));
     } else if (event.type === 'step.released') report(releaseWarning(state, entry, event.heldBy));
-    else if (event.type === 'step.diagnosed') report(trouble(state, entry, true));
+    else if (event.type === 'step.diagnosed') report(stepDiagnostic(state, entry, true));
     else if (event.type === 'step.cancelled') out(line(at, style.yellow, 'stopped', describe(entry, message)));
     else if (event.type === 'step.failed') {
       err(line(at, style.red, 'failed', describe(entry, message)));
@@ -99,7 +99,7 @@ export function plainProgress(plans: readonly Plan[], { out, err, style }: Plain
     if (heartbeat === undefined) return;
     clearInterval(heartbeat);
     heartbeat = undefined;
-    const failures = entriesWith(state, 'failed').flatMap((entry) => trouble(state, entry, false) ?? []);
+    const failures = entriesWith(state, 'failed').flatMap((entry) => stepDiagnostic(state, entry, false) ?? []);
     if (failures.length > 0) err(`\n${formatDiagnostics(failures, style)}`);
     out(`\n${outcomeText(state, Date.now(), style)}`);
   };

@@ -10,7 +10,7 @@ export type StepEvent = Extract<RunEvent, { readonly step: string }>;
 export type RunFinished = Extract<RunEvent, { readonly type: 'run.finished' }>;
 
 /** A step of one of the run's plans. */
-export interface Entry {
+export interface StepEntry {
   /** Its place in `RunState.entries`. */
   readonly index: number;
   readonly stack: string;
@@ -40,8 +40,8 @@ export interface Progress {
 export interface RunState {
   readonly plans: readonly Plan[];
   /** Every plan's steps, in order. */
-  readonly entries: readonly Entry[];
-  readonly byStack: ReadonlyMap<string, ReadonlyMap<string, Entry>>;
+  readonly entries: readonly StepEntry[];
+  readonly byStack: ReadonlyMap<string, ReadonlyMap<string, StepEntry>>;
   readonly progress: PagedList<Progress>;
   /** An `on-failure` hook is counted only once it starts. */
   readonly counts: Readonly<Record<Status, number>>;
@@ -54,10 +54,10 @@ export interface RunState {
 const PENDING: Progress = { status: 'pending' };
 
 export function initialState(plans: readonly Plan[]): RunState {
-  const entries: Entry[] = [];
-  const byStack = new Map<string, Map<string, Entry>>();
+  const entries: StepEntry[] = [];
+  const byStack = new Map<string, Map<string, StepEntry>>();
   for (const { stack, steps } of plans) {
-    const byId = new Map<string, Entry>();
+    const byId = new Map<string, StepEntry>();
     byStack.set(stack, byId);
     for (const step of steps) {
       const entry = { index: entries.length, stack, step };
@@ -70,15 +70,15 @@ export function initialState(plans: readonly Plan[]): RunState {
   return { plans, entries, byStack, progress: EMPTY_LIST, counts, diagnostics: EMPTY_LIST };
 }
 
-export function entryOf(state: RunState, stack: string, step: string): Entry | undefined {
+export function entryOf(state: RunState, stack: string, step: string): StepEntry | undefined {
   return state.byStack.get(stack)?.get(step);
 }
 
-export function progressOf(state: RunState, entry: Entry): Progress {
+export function progressOf(state: RunState, entry: StepEntry): Progress {
   return itemAt(state.progress, entry.index) ?? PENDING;
 }
 
-export function entriesWith(state: RunState, status: Status): Entry[] {
+export function entriesWith(state: RunState, status: Status): StepEntry[] {
   return state.entries.filter((entry) => progressOf(state, entry).status === status);
 }
 

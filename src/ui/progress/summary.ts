@@ -3,8 +3,8 @@ import type { Outcome } from '../../model/event.js';
 import { summarize } from '../../model/plan.js';
 import { columnWidth, counted, joinLines } from '../layout.js';
 import type { Style } from '../style.js';
-import { type Entry, entriesWith, progressOf, type RunFinished, type RunState } from './state.js';
-import { about, CAUSES, duration, evidence, subject, VERBS } from './wording.js';
+import { entriesWith, progressOf, type RunFinished, type RunState, type StepEntry } from './state.js';
+import { about, CAUSES, duration, evidence, resourceLabel, VERBS } from './wording.js';
 
 const OUTCOMES: Readonly<Record<Outcome, { readonly words: string; readonly colour: keyof Style }>> = {
   succeeded: { words: 'complete in', colour: 'green' },
@@ -16,7 +16,7 @@ const CHAIN_SHOWN = 8;
 const CHAIN_FROM_MS = 1000;
 
 /** A step's error, or for one that has not failed its diagnosis as a warning, with the evidence if asked. */
-export function trouble(state: RunState, entry: Entry, withEvidence: boolean): Diagnostic | undefined {
+export function stepDiagnostic(state: RunState, entry: StepEntry, withEvidence: boolean): Diagnostic | undefined {
   const progress = progressOf(state, entry);
   const { error, diagnosis } = progress;
   const lines = evidence(withEvidence ? progress : { ...progress, diagnosis: undefined });
@@ -38,7 +38,7 @@ function chainLines(state: RunState, { criticalPath, durationMs: totalMs }: RunF
     'The chain that set the total time:',
     ...shown.map(
       ({ stack, resource, durationMs }) =>
-        `  ${style.dim(duration(durationMs).padStart(width))}  ${subject(state, stack, resource)}`,
+        `  ${style.dim(duration(durationMs).padStart(width))}  ${resourceLabel(state, stack, resource)}`,
     ),
     ...(cut > 0 ? [style.dim(`  … and ${counted(cut, 'quicker step')}`)] : []),
   ];

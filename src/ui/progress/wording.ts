@@ -2,7 +2,7 @@ import type { Diagnostic } from '../../model/diagnostic.js';
 import type { Cause } from '../../model/health.js';
 import type { Action } from '../../model/plan.js';
 import { safeText } from '../safe-text.js';
-import type { Entry, Progress, RunState } from './state.js';
+import type { Progress, RunState, StepEntry } from './state.js';
 
 /** What a step is called while it writes, and once it has succeeded. */
 export const VERBS: Readonly<Record<Action, { readonly doing: string; readonly done: string }>> = {
@@ -42,13 +42,13 @@ export function duration(milliseconds: number): string {
 }
 
 /** `a, b, c, d, e and 12 more`. */
-export function nameSome(names: readonly string[]): string {
+export function listNames(names: readonly string[]): string {
   const rest = names.length - NAMES_SHOWN;
   return rest > 1 ? `${names.slice(0, NAMES_SHOWN).join(', ')} and ${rest} more` : names.join(', ');
 }
 
 /** A resource's id as safe text, with its stack when the run has several. */
-export function subject(state: RunState, stack: string, resource: string): string {
+export function resourceLabel(state: RunState, stack: string, resource: string): string {
   return safeText(state.plans.length > 1 ? `[${stack}] ${resource}` : resource);
 }
 
@@ -61,12 +61,12 @@ export function evidence({ diagnosis, holdsUp = [] }: Progress): string[] {
     ...(pod ? [`pod: ${pod}${container ? ` (container ${container})` : ''}`] : []),
     ...block('events:', events),
     ...block('last log lines:', logs),
-    ...(holdsUp.length > 0 ? [`holds up: ${nameSome(holdsUp)}`] : []),
+    ...(holdsUp.length > 0 ? [`holds up: ${listNames(holdsUp)}`] : []),
   ];
 }
 
 /** Ties a diagnostic to a step, and adds lines under it. */
-export function about(state: RunState, entry: Entry, diagnostic: Diagnostic, lines: readonly string[]): Diagnostic {
+export function about(state: RunState, entry: StepEntry, diagnostic: Diagnostic, lines: readonly string[]): Diagnostic {
   return {
     ...diagnostic,
     resource: diagnostic.resource ?? entry.step.resource,
@@ -76,8 +76,8 @@ export function about(state: RunState, entry: Entry, diagnostic: Diagnostic, lin
   };
 }
 
-export function releaseWarning(state: RunState, entry: Entry, heldBy: readonly string[]): Diagnostic {
-  const message = `started without waiting for ${nameSome(heldBy)}, which made no progress`;
+export function releaseWarning(state: RunState, entry: StepEntry, heldBy: readonly string[]): Diagnostic {
+  const message = `started without waiting for ${listNames(heldBy)}, which made no progress`;
   const hint = 'settle the order with kplan.dev/depends-on or kplan.dev/not-depends-on';
   return about(state, entry, { severity: 'warning', code: 'released', message, hint }, []);
 }

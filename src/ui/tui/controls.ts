@@ -1,12 +1,12 @@
 import type { Key } from './keys.js';
-import type { Row } from './rows.js';
-import { type Controls, TABS, type Tab } from './scene.js';
+import type { ListRow } from './rows.js';
+import { type Controls, TABS, type Tab } from './view-state.js';
 
-export type Verdict = 'approved' | 'declined' | 'interrupted';
+export type ReviewResult = 'approved' | 'declined' | 'interrupted';
 
 /** What the keys need to know of the frame that the person is looking at. */
 export interface Position {
-  readonly rows: readonly Row[];
+  readonly rows: readonly ListRow[];
   readonly cursor: number;
   readonly listHeight: number;
   readonly paneHeight: number;
@@ -14,7 +14,7 @@ export interface Position {
 }
 
 /** A change to the controls, or a verdict. In the run, the only verdict is `interrupted`. */
-type Reaction = Partial<Controls> | Verdict;
+type Reaction = Partial<Controls> | ReviewResult;
 type Command = (controls: Controls, position: Position) => Reaction;
 type Keymap = Readonly<Record<string, Command>>;
 
@@ -155,7 +155,11 @@ function react(controls: Controls, key: Key, locate: () => Position): Reaction {
 }
 
 /** The controls after a key, and the verdict if the key gave one. Pure; `locate` is called only if needed. */
-export function press(controls: Controls, key: Key, locate: () => Position): { controls: Controls; verdict?: Verdict } {
+export function press(
+  controls: Controls,
+  key: Key,
+  locate: () => Position,
+): { controls: Controls; verdict?: ReviewResult } {
   const reaction = react(controls, key, locate);
   return typeof reaction === 'string' ? { controls, verdict: reaction } : { controls: { ...controls, ...reaction } };
 }

@@ -1,16 +1,17 @@
 import type { RunEvent } from '../../model/event.js';
 import type { Inspect } from '../../model/health.js';
 import type { Plan } from '../../model/plan.js';
-import { initialState, reduce } from '../progress/state.js';
-import { styleFor } from '../style.js';
-import { catalogOf } from './catalog.js';
-import { press, type Verdict } from './controls.js';
-import { type Frame, frameOf } from './frame.js';
+import { formatDiagnostics } from '../diagnostics.js';
+import { diagnosticsOf, initialState, type RunState, reduce } from '../progress/state.js';
+import { outcomeText, stepDiagnostic } from '../progress/summary.js';
+import { type Style, styleFor } from '../style.js';
+import { press, type ReviewResult } from './controls.js';
+import { frameOf } from './frame.js';
 import { inspector } from './inspector.js';
 import { type Key, keyReader } from './keys.js';
-import { initialControls, type Look } from './scene.js';
+import { indexPlans } from './plan-index.js';
 import { openScreen, type Screen, sizeOf } from './screen.js';
-import { scrollbackText } from './scrollback.js';
+import { type InspectionResult, initialControls, type ViewState } from './view-state.js';
 
 export interface TuiOptions {
   readonly plans: readonly Plan[];
@@ -23,8 +24,8 @@ export interface TuiOptions {
 }
 
 export interface Tui {
-  /** Shows the plans and waits for a verdict. With no keys to answer with, they are declined. */
-  readonly review: () => Promise<Verdict>;
+  /** Shows the plans and waits for the answer. With no keys to answer with, they are declined. */
+  readonly review: () => Promise<ReviewResult>;
   readonly onEvent: (event: RunEvent) => void;
   /** Restores the terminal and prints the summary. Safe at any time, and more than once. */
   readonly close: () => Promise<void>;
@@ -32,52 +33,69 @@ export interface Tui {
 
 const FRAME_MS = 100;
 /** The pause after a frame is at least this many times what it cost, which bounds drawing's share of the run. */
-const REST_FACTOR = 15;
+const PAUSE_FACTOR = 15;
 const SLOWEST_FRAME_MS = 1000;
+
+/** What a run leaves in the terminal: its warnings, each failure with its evidence, and the outcome, if it started. */
+function scrollbackText(run: RunState, now: number, style: Style): string {
+  const problems = run.entries.flatMap((entry) => stepDiagnostic(run, entry, true) ?? []);
+  const diagnostics = formatDiagnostics([...diagnosticsOf(run), ...problems], style);
+  const outcome = run.startedAt === undefined ? '' : outcomeText(run, now, style);
+  return [diagnostics, outcome].map((text) => text && `\n${text}`).join('');
+}
 
 /** The full-screen view of a review and a run. Events only update the state; frames are drawn on a timer. */
 export function openTui({ plans, stdin, stdout, colour, inspect, onInterrupt }: TuiOptions): Tui {
   const style = styleFor(colour);
   const hasKeys = stdin.isTTY === true;
   let run = initialState(plans);
-  const catalog = catalogOf(run);
+  const index = indexPlans(run);
   let controls = initialControls('run');
-  let look: Look | undefined;
+  let inspected: InspectionResult | undefined;
   let screen: Screen | undefined;
   let timer: NodeJS.Timeout | undefined;
-  let answer: ((verdict: Verdict) => void) | undefined;
+  let answer: ((verdict: ReviewResult) => void) | undefined;
   let resized = false;
   let closed = false;
 
-  const layOut = (): Frame =>
-    frameOf({ run, catalog, controls, look, style, hasKeys, now: Date.now(), ...sizeOf(stdout) });
+  const viewState = (): ViewState => ({
+    run,
+    index,
+    controls,
+    inspected,
+    style,
+    hasKeys,
+    now: Date.now(),
+    ...sizeOf(stdout),
+  });
   const drawIn = (delayMs: number): void => {
     clearTimeout(timer);
     if (!closed) timer = setTimeout(draw, delayMs);
   };
-  const watch = inspector(inspect, (latest) => {
-    look = latest;
+  const inspectStep = inspector(inspect, (latest) => {
+    inspected = latest;
     drawIn(0);
   });
   const readKeys = keyReader();
 
   function draw(): void {
     const start = performance.now();
-    const frame = layOut();
+    const view = viewState();
+    const frame = frameOf(view);
     controls = { ...controls, top: frame.top };
-    if (screen) screen.draw(frame, resized);
+    if (screen) screen.draw({ view, frame }, resized);
     else {
       const onInput = (...input: Parameters<typeof readKeys>): void => readKeys(...input).forEach(onKey);
-      screen = openScreen(frame, { stdin, stdout, colour, onInput });
+      screen = openScreen({ view, frame }, { stdin, stdout, colour, onInput });
     }
     resized = false;
     const row = frame.rows[frame.cursor];
-    watch(controls.tab === 'logs' && row?.type === 'step' ? row.entry : undefined);
-    const rest = (performance.now() - start) * REST_FACTOR;
-    if (controls.stage === 'run') drawIn(Math.min(SLOWEST_FRAME_MS, Math.max(FRAME_MS, rest)));
+    inspectStep(controls.tab === 'logs' && row?.type === 'step' ? row.entry : undefined);
+    const pause = (performance.now() - start) * PAUSE_FACTOR;
+    if (controls.stage === 'run') drawIn(Math.min(SLOWEST_FRAME_MS, Math.max(FRAME_MS, pause)));
   }
 
-  function settle(verdict: Verdict): void {
+  function endReview(verdict: ReviewResult): void {
     answer?.(verdict);
     answer = undefined;
     if (verdict === 'approved') controls = initialControls('run');
@@ -86,9 +104,9 @@ export function openTui({ plans, stdin, stdout, colour, inspect, onInterrupt }: 
   function onKey(key: Key): void {
     // Between a refusal and `close`, the review is still on the screen but must take no second answer.
     if (closed || (controls.stage === 'review' && !answer)) return;
-    const pressed = press(controls, key, layOut);
+    const pressed = press(controls, key, () => frameOf(viewState()));
     controls = pressed.controls;
-    if (pressed.verdict && answer) settle(pressed.verdict);
+    if (pressed.verdict && answer) endReview(pressed.verdict);
     else if (pressed.verdict === 'interrupted') {
       controls = { ...controls, interrupts: controls.interrupts + 1 };
       onInterrupt();
@@ -119,10 +137,10 @@ export function openTui({ plans, stdin, stdout, colour, inspect, onInterrupt }: 
       if (closed) return;
       closed = true;
       clearTimeout(timer);
-      watch(undefined);
+      inspectStep(undefined);
       stdout.off('resize', onResize);
       screen?.leave();
-      settle('interrupted');
+      endReview('interrupted');
       await new Promise((resolve) => stdout.write(scrollbackText(run, Date.now(), style), resolve));
     },
   };

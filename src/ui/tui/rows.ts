@@ -1,13 +1,13 @@
 import type { Diagnostic } from '../../model/diagnostic.js';
-import { diagnosticsOf, type Entry, progressOf, type RunState } from '../progress/state.js';
-import type { Group } from './catalog.js';
-import type { Scene } from './scene.js';
+import { diagnosticsOf, progressOf, type RunState, type StepEntry } from '../progress/state.js';
+import type { StepGroup } from './plan-index.js';
+import type { ViewState } from './view-state.js';
 
 /** A line of the list. `parent` is the key of the row that folds it. */
-export type Row = { readonly key: string; readonly parent: string } & (
-  | { readonly type: 'group'; readonly group: Group; readonly open: boolean }
-  | { readonly type: 'step'; readonly entry: Entry }
-  | { readonly type: 'more'; readonly group: Group; readonly count: number }
+export type ListRow = { readonly key: string; readonly parent: string } & (
+  | { readonly type: 'group'; readonly group: StepGroup; readonly open: boolean }
+  | { readonly type: 'step'; readonly entry: StepEntry }
+  | { readonly type: 'more'; readonly group: StepGroup; readonly count: number }
   | { readonly type: 'warnings'; readonly diagnostics: readonly Diagnostic[]; readonly open: boolean }
   | { readonly type: 'warning'; readonly diagnostic: Diagnostic }
 );
@@ -23,12 +23,12 @@ export function allDiagnostics(run: RunState): Diagnostic[] {
   return [...run.plans.flatMap((plan) => plan.warnings), ...diagnosticsOf(run)];
 }
 
-function stepKey(entry: Entry): string {
+function rowKey(entry: StepEntry): string {
   return `step ${entry.index}`;
 }
 
 /** Lower comes first: failures, then diagnosed waits, then the longest waits. Other steps have no urgency. */
-function urgency({ run, now }: Scene, entry: Entry): number | undefined {
+function urgency({ run, now }: ViewState, entry: StepEntry): number | undefined {
   const { status, diagnosis, startedAt = 0 } = progressOf(run, entry);
   if (status === 'failed') return -2;
   if (status !== 'running') return undefined;
@@ -36,13 +36,13 @@ function urgency({ run, now }: Scene, entry: Entry): number | undefined {
   return now - startedAt >= NOTICEABLE_MS ? startedAt : undefined;
 }
 
-function byUrgency(scene: Scene, entries: readonly Entry[]): Entry[] {
-  const active = entries.filter((entry) => urgency(scene, entry) !== undefined);
-  return active.sort((a, b) => (urgency(scene, a) ?? 0) - (urgency(scene, b) ?? 0));
+function byUrgency(view: ViewState, entries: readonly StepEntry[]): StepEntry[] {
+  const active = entries.filter((entry) => urgency(view, entry) !== undefined);
+  return active.sort((a, b) => (urgency(view, a) ?? 0) - (urgency(view, b) ?? 0));
 }
 
 /** Every word of the query must be in the step's id, action, notes or status. A search covers unchanged steps too. */
-function listed({ run, controls }: Scene): (entry: Entry) => boolean {
+function listed({ run, controls }: ViewState): (entry: StepEntry) => boolean {
   const words = controls.query.toLowerCase().split(' ').filter(Boolean);
   if (words.length === 0) {
     const showAll = controls.stage === 'run' || controls.showUnchanged;
@@ -57,7 +57,7 @@ function listed({ run, controls }: Scene): (entry: Entry) => boolean {
   };
 }
 
-function warningRows({ run, controls }: Scene): Row[] {
+function warningRows({ run, controls }: ViewState): ListRow[] {
   const diagnostics = allDiagnostics(run);
   if (diagnostics.length === 0 || controls.query) return [];
   const open =
@@ -68,7 +68,7 @@ function warningRows({ run, controls }: Scene): Row[] {
   return [
     { type: 'warnings', key: WARNINGS, parent, diagnostics, open },
     ...(open ? diagnostics : []).map(
-      (diagnostic, at): Row => ({ type: 'warning', key: `warning ${at}`, parent, diagnostic }),
+      (diagnostic, at): ListRow => ({ type: 'warning', key: `warning ${at}`, parent, diagnostic }),
     ),
   ];
 }
@@ -77,17 +77,17 @@ function warningRows({ run, controls }: Scene): Row[] {
  * The whole list, for a window of `height` rows. A run that does not fit starts folded, and a folded group still
  * shows its share of failed and running steps, so that what is going on is in sight at any size.
  */
-export function listRows(scene: Scene, height: number): Row[] {
-  const { run, catalog, controls } = scene;
-  const rows = warningRows(scene);
-  const isListed = listed(scene);
-  const fits = rows.length + catalog.groups.length + run.entries.length <= height;
+export function listRows(view: ViewState, height: number): ListRow[] {
+  const { run, index, controls } = view;
+  const rows = warningRows(view);
+  const isListed = listed(view);
+  const fits = rows.length + index.groups.length + run.entries.length <= height;
   const byDefault = controls.allOpen ?? (controls.stage === 'review' || fits || controls.query !== '');
-  const parts = catalog.groups.flatMap((group) => {
+  const parts = index.groups.flatMap((group) => {
     const entries = group.entries.filter(isListed);
     if (entries.length === 0) return [];
     const open = controls.open.get(group.key) ?? byDefault;
-    return { group, entries, open, active: open ? [] : byUrgency(scene, entries) };
+    return { group, entries, open, active: open ? [] : byUrgency(view, entries) };
   });
   const busy = parts.filter(({ active }) => active.length > 0).length;
   const share = Math.max(LEAST_ACTIVE_SHOWN, Math.floor((height - rows.length - parts.length) / Math.max(1, busy)));
@@ -99,9 +99,9 @@ export function listRows(scene: Scene, height: number): Row[] {
     const hidden = active.length - shown.length;
     // A selected step stays when it ends, so that the pane does not change under the reader.
     const pinned =
-      open || !controls.selected ? undefined : entries.find((entry) => stepKey(entry) === controls.selected);
+      open || !controls.selected ? undefined : entries.find((entry) => rowKey(entry) === controls.selected);
     for (const entry of pinned && !shown.includes(pinned) ? [...shown, pinned] : shown) {
-      rows.push({ type: 'step', key: stepKey(entry), parent, entry });
+      rows.push({ type: 'step', key: rowKey(entry), parent, entry });
     }
     if (hidden > 0) rows.push({ type: 'more', key: `more ${parent}`, parent, group, count: hidden });
   }
@@ -109,14 +109,14 @@ export function listRows(scene: Scene, height: number): Row[] {
 }
 
 /** The index of the selected row: the chosen one, the most urgent step, the last to end, or the level under way. */
-export function cursorIn(rows: readonly Row[], scene: Scene): number {
-  const { run, controls } = scene;
+export function cursorIn(rows: readonly ListRow[], view: ViewState): number {
+  const { run, controls } = view;
   const chosen = controls.selected === undefined ? -1 : rows.findIndex((row) => row.key === controls.selected);
   if (chosen >= 0) return chosen;
   const steps = rows.flatMap((row) => (row.type === 'step' ? row.entry : []));
   const latest = steps.findLast((step) => progressOf(run, step).status !== 'pending');
-  const [entry = latest ?? steps[0]] = byUrgency(scene, steps);
-  const isUnderWay = ({ entries }: Group): boolean =>
+  const [entry = latest ?? steps[0]] = byUrgency(view, steps);
+  const isUnderWay = ({ entries }: StepGroup): boolean =>
     entries.some((each) => progressOf(run, each).endedAt === undefined);
   const found = rows.findIndex((row) =>
     entry ? row.type === 'step' && row.entry === entry : row.type === 'group' && isUnderWay(row.group),

@@ -1,11 +1,12 @@
 import { Writable } from 'node:stream';
-import { stripVTControlCharacters } from 'node:util';
-import { Box, type Key as InkKey, render, Text, useInput } from 'ink';
+import chalk from 'chalk';
+import { type Key as InkKey, render, useInput } from 'ink';
 import { type ReactElement, useLayoutEffect } from 'react';
 import type { Size } from './cells.js';
-import { type Frame, GUTTER, type Panel } from './frame.js';
+import { App } from './components/app.js';
+import type { ScreenProps } from './components/parts.js';
 
-/** The alternate screen, which keeps the scrollback as it was, and brackets round pasted text. */
+/** The alternate screen, which keeps the scrollback as it was, and bracketed paste. */
 const ENTER = '\u001b[?1049h\u001b[?2004h';
 const LEAVE = '\u001b[?2004l\u001b[?1049l';
 const CLEAR = '\u001b[2J\u001b[H';
@@ -18,43 +19,18 @@ export interface ScreenOptions {
 }
 
 export interface Screen {
-  /** With `afresh`, wipes what a resize left behind. */
-  readonly draw: (frame: Frame, afresh: boolean) => void;
+  /** With `clear`, first wipes what a resize left behind. */
+  readonly draw: (props: ScreenProps, clear: boolean) => void;
+  /** The only way out of ink. */
   readonly leave: () => void;
 }
 
-function Lines({ lines, highlight }: Omit<Panel, 'width'>): ReactElement {
-  const rows = lines.map((line, at) => ({ line, at }));
-  return (
-    <>
-      {rows.map(({ line, at }) => (
-        <Text key={at} wrap="truncate" inverse={at === highlight}>
-          {(at === highlight ? stripVTControlCharacters(line) : line) || ' '}
-        </Text>
-      ))}
-    </>
-  );
-}
-
-function App({ frame, options }: { readonly frame: Frame; readonly options: ScreenOptions }): ReactElement {
-  const { stdin, stdout, colour, onInput } = options;
+function Root({ options, ...props }: ScreenProps & { readonly options: ScreenOptions }): ReactElement {
+  const { stdin, stdout, onInput } = options;
   useInput(onInput, { isActive: stdin.isTTY === true });
   // ink also unmounts on a fatal signal and on a crash, so the terminal is given back however the program ends.
   useLayoutEffect(() => () => void stdout.write(LEAVE), [stdout]);
-  const panels = frame.panels.map((panel, at) => ({ ...panel, at }));
-  return (
-    <Box flexDirection="column">
-      <Lines lines={frame.header} />
-      <Box flexDirection={frame.direction} columnGap={GUTTER}>
-        {panels.map(({ at, width, lines, highlight }) => (
-          <Box key={at} flexDirection="column" width={width} flexShrink={0}>
-            <Lines lines={lines} highlight={colour ? highlight : undefined} />
-          </Box>
-        ))}
-      </Box>
-      <Lines lines={[frame.footer]} />
-    </Box>
-  );
+  return <App {...props} />;
 }
 
 /** The room for a frame. ink ends each frame with a line break, which takes the last row. */
@@ -75,17 +51,19 @@ function withoutHeight(stdout: NodeJS.WriteStream): NodeJS.WriteStream {
   return Object.defineProperties(stream, traits) as NodeJS.WriteStream;
 }
 
-/** Takes over the terminal until `leave`. */
-export function openScreen(first: Frame, options: ScreenOptions): Screen {
-  const { stdin, stdout } = options;
+/** Takes over the terminal until `leave`. The alternate screen has no scrollback, so nothing is `<Static>`. */
+export function openScreen(first: ScreenProps, options: ScreenOptions): Screen {
+  const { stdin, stdout, colour } = options;
+  // ink colours through chalk, whose own detection ignores NO_COLOR.
+  chalk.level = colour ? 1 : 0;
   stdout.write(ENTER + CLEAR);
   // The caller paces the frames, so ink draws each at once.
   const settings = { stdin, stdout: withoutHeight(stdout), exitOnCtrlC: false, patchConsole: false, maxFps: 0 };
-  const ink = render(<App frame={first} options={options} />, settings);
+  const ink = render(<Root {...first} options={options} />, settings);
   return {
-    draw: (frame, afresh) => {
-      if (afresh) stdout.write(CLEAR);
-      ink.rerender(<App frame={frame} options={options} />);
+    draw: (props, clear) => {
+      if (clear) stdout.write(CLEAR);
+      ink.rerender(<Root {...props} options={options} />);
     },
     leave: () => ink.unmount(),
   };

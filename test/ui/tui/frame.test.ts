@@ -147,7 +147,7 @@ test('a large run shows every level, with failed and long-running steps first', 
 test("the pane shows the end of the selected object's log, and all of it when zoomed", () => {
   const logs = Array.from({ length: 15 }, (_, n) => `line ${n}.`);
   const tui = view({ events: untilDb }).with(({ run }) => ({
-    look: { entry: run.entries[2], inspection: { events: [], logs } },
+    inspected: { entry: run.entries[2], inspection: { events: [], logs } },
   }));
   expect(tui.text()).toContain('line 14.');
   expect(tui.text()).not.toContain('line 0.');

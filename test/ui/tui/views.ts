@@ -1,10 +1,14 @@
+import chalk from 'chalk';
+import { renderToString } from 'ink';
+import { createElement } from 'react';
 import { initialState, reduce } from '../../../src/ui/progress/state.js';
 import { styleFor } from '../../../src/ui/style.js';
-import { catalogOf } from '../../../src/ui/tui/catalog.js';
+import { App } from '../../../src/ui/tui/components/app.js';
 import { press } from '../../../src/ui/tui/controls.js';
 import { frameOf } from '../../../src/ui/tui/frame.js';
 import { keyReader } from '../../../src/ui/tui/keys.js';
-import { initialControls, type Scene } from '../../../src/ui/tui/scene.js';
+import { indexPlans } from '../../../src/ui/tui/plan-index.js';
+import { initialControls, type ViewState } from '../../../src/ui/tui/view-state.js';
 import { START, shop } from '../progress/runs.js';
 
 /** The TUI without a terminal: a review, or a run if there are events. */
@@ -12,20 +16,35 @@ export function view({ plans = [shop], events = [], width = 80, height = 23, col
   const run = events.reduce(reduce, initialState(plans));
   const controls = initialControls(events.length > 0 ? 'run' : 'review');
   const style = styleFor(colour);
-  let scene: Scene = { run, catalog: catalogOf(run), controls, now: START + 3000, width, height, style, hasKeys: true };
+  let state: ViewState = {
+    run,
+    index: indexPlans(run),
+    controls,
+    now: START + 3000,
+    width,
+    height,
+    style,
+    hasKeys: true,
+  };
   const read = keyReader();
   const verdicts = [];
   const send = (key) => {
-    const pressed = press(scene.controls, key, () => frameOf(scene));
-    scene = { ...scene, controls: pressed.controls };
+    const pressed = press(state.controls, key, () => frameOf(state));
+    state = { ...state, controls: pressed.controls };
     if (pressed.verdict) verdicts.push(pressed.verdict);
+  };
+  const screen = () => {
+    chalk.level = colour ? 1 : 0;
+    return renderToString(createElement(App, { view: state, frame: frameOf(state) }), { columns: width });
   };
   const self = {
     verdicts,
-    frame: () => frameOf(scene),
-    text: () => {
-      const { header, panels, footer } = frameOf(scene);
-      return [...header, ...panels.flatMap(({ lines }) => lines), footer].map((line) => line.trimEnd()).join('\n');
+    text: screen,
+    /** The layout, and the rendered lines as header, body and footer. */
+    frame: () => {
+      const [frame, lines] = [frameOf(state), screen().split('\n')];
+      const panels = [{ width, lines: lines.slice(frame.headerHeight, -1) }];
+      return { ...frame, header: lines.slice(0, frame.headerHeight), panels, footer: lines.at(-1) };
     },
     /** Keys that are typed one by one. */
     keys: (...names: string[]) => {
@@ -37,8 +56,8 @@ export function view({ plans = [shop], events = [], width = 80, height = 23, col
       for (const input of inputs) read(input, { return: input === '\r' }).forEach(send);
       return self;
     },
-    with: (changes: (scene: Scene) => Partial<Scene>) => {
-      scene = { ...scene, ...changes(scene) };
+    with: (changes: (state: ViewState) => Partial<ViewState>) => {
+      state = { ...state, ...changes(state) };
       return self;
     },
   };

@@ -5,15 +5,15 @@ import { formatDiagnostics } from '../diagnostics.js';
 import { counted } from '../layout.js';
 import { ACTIONS, summaryLine } from '../plan/outline.js';
 import { planHeading, stepDetailLines } from '../plan/text.js';
-import { type Entry, progressOf } from '../progress/state.js';
-import { nameSome, subject } from '../progress/wording.js';
+import { progressOf, type StepEntry } from '../progress/state.js';
+import { listNames, resourceLabel } from '../progress/wording.js';
 import { safeLines, safeText } from '../safe-text.js';
 import type { Style } from '../style.js';
-import { cut, type Size, wrap } from './cells.js';
-import { elapsed, statusText } from './row-text.js';
-import { allDiagnostics, type Row } from './rows.js';
-import type { Scene, Tab } from './scene.js';
-import { whyLines } from './why.js';
+import { type Size, wrap } from './cells.js';
+import { elapsed, paint, statusLabel } from './labels.js';
+import { allDiagnostics, type ListRow } from './rows.js';
+import type { Controls, Tab, ViewState } from './view-state.js';
+import { whyLines } from './why-lines.js';
 
 /** What the diff pane says of a step with no changed field. */
 const WITHOUT_CHANGES: Readonly<Record<Action, string>> = {
@@ -26,14 +26,32 @@ const WITHOUT_CHANGES: Readonly<Record<Action, string>> = {
   forget: 'Leaves the stack, and stays in the cluster.',
   await: 'Not owned by this stack; only awaited.',
 };
-const MOST_LINES = 500;
-/** Two titles and a line under each. */
-const LEAST_FOR_BOTH = 4;
+const HELP: readonly (readonly [keys: string, meaning: string, onlyIn?: Controls['stage']])[] = [
+  ['↑ ↓  k j', 'move; PgUp and PgDn by a page, g and G to the ends'],
+  ['← →  space', 'fold and unfold a level; z does all of them'],
+  ['d  w  l  tab', 'show the diff, why it waits, or its events and logs'],
+  ['enter', 'give the pane the whole screen; esc goes back'],
+  ['K J', 'scroll the pane from the list'],
+  ['/', 'search ids, actions, notes and statuses; esc clears'],
+  ['!', 'go to the warnings'],
+  ['u', 'show or hide unchanged objects', 'review'],
+  ['a', 'approve: then type yes and press enter', 'review'],
+  ['q  n', 'decline, and change nothing', 'review'],
+  ['f', 'follow the step that most needs a look', 'run'],
+  ['ctrl-c', 'stop'],
+];
+const SYMBOLS = [
+  '+ create  ~ update  ± replace  - delete  > hook  = keep  / forget  ? await',
+  '✓ done  ✗ failed  ↷ skipped  ■ stopped  · not started',
+];
+const MAX_LINES = 500;
+/** Events and logs need a title and a line each. */
+const MIN_ROWS_FOR_BOTH = 4;
 
 /** A diff can have thousands of lines, and is drawn again with every frame. */
 const diffs = new WeakMap<Step, { readonly width: number; readonly style: Style; readonly lines: string[] }>();
 
-function diffLines({ style }: Scene, { step }: Entry, width: number): string[] {
+function diffLines({ style }: ViewState, { step }: StepEntry, width: number): string[] {
   const known = diffs.get(step);
   if (known?.width === width && known.style === style) return known.lines;
   const about = [step.source && formatSource(step.source), ...step.notes].filter(Boolean).join('; ');
@@ -65,59 +83,71 @@ function inspectionLines({ pod, events, logs }: Inspection, room: number, style:
   const ofPod = pod ? ` of pod ${safeText(pod)}` : '';
   const forEvents = logs.length > 0 ? Math.max(Math.floor(room / 3), room - logs.length - 1) : room;
   const upper =
-    logs.length > 0 && room < LEAST_FOR_BOTH
+    logs.length > 0 && room < MIN_ROWS_FOR_BOTH
       ? []
       : block(style.bold('Events') + (logs.length > 0 ? '' : ofPod), events, forEvents);
   return [...upper, ...block(style.bold('Log') + ofPod, logs, room - upper.length)];
 }
 
 /** Beside the list the pane shows the latest lines, one a row; given the whole screen it shows them all. */
-function logLines(scene: Scene, entry: Entry, { width, height }: Size): string[] {
-  const { run, controls, style } = scene;
+function logLines(view: ViewState, entry: StepEntry, { width, height }: Size): string[] {
+  const { run, controls, style } = view;
   const { diagnosis, error, retryError, holdsUp = [] } = progressOf(run, entry);
-  const look = scene.look?.entry === entry ? scene.look : undefined;
-  const status = statusText(scene, entry);
+  const inspected = view.inspected?.entry === entry ? view.inspected : undefined;
+  const status = paint(statusLabel(view, entry), style);
   const lead = wrap(
     [
       ...(error ? diagnosticLines([{ ...error, resource: undefined }], style) : []),
-      ...(status && (diagnosis || !error) ? [`${status}  ${style.dim(elapsed(scene, entry))}`] : []),
+      ...(status && (diagnosis || !error) ? [`${status}  ${style.dim(elapsed(view, entry))}`] : []),
       ...safeLines(retryError ?? ''),
-      ...(holdsUp.length > 0 ? [`${style.bold('Holds up')} ${safeText(nameSome(holdsUp))}`] : []),
+      ...(holdsUp.length > 0 ? [`${style.bold('Holds up')} ${safeText(listNames(holdsUp))}`] : []),
     ],
     width,
   );
-  const source = [look?.inspection, diagnosis].find((found) => found && found.events.length + found.logs.length > 0);
+  const source = [inspected?.inspection, diagnosis].find(
+    (found) => found && found.events.length + found.logs.length > 0,
+  );
   if (!source) {
-    const failure = look?.error && `Cannot read its events and logs: ${safeText(look.error)}`;
-    return [...lead, ...wrap([style.dim(failure || (look ? 'No events or logs.' : 'Looking…'))], width)];
+    const failure = inspected?.error && `Cannot read its events and logs: ${safeText(inspected.error)}`;
+    return [...lead, ...wrap([style.dim(failure || (inspected ? 'No events or logs.' : 'Looking…'))], width)];
   }
-  if (controls.focus === 'pane') return [...lead, ...wrap(inspectionLines(source, MOST_LINES, style), width)];
-  return [...lead, ...inspectionLines(source, height - lead.length, style).map((line) => cut(line, width))];
+  if (controls.focus === 'pane') return [...lead, ...wrap(inspectionLines(source, MAX_LINES, style), width)];
+  return [...lead, ...inspectionLines(source, height - lead.length, style)];
 }
 
-const TAB_LINES: Readonly<Record<Tab, (scene: Scene, entry: Entry, size: Size) => string[]>> = {
-  diff: (scene, entry, { width }) => diffLines(scene, entry, width),
-  why: (scene, entry, { width }) => wrap(whyLines(scene, entry), width),
+const TAB_LINES: Readonly<Record<Tab, (view: ViewState, entry: StepEntry, size: Size) => string[]>> = {
+  diff: (view, entry, { width }) => diffLines(view, entry, width),
+  why: (view, entry, { width }) => wrap(whyLines(view, entry), width),
   logs: logLines,
 };
 
-function entryLines({ run, style }: Scene, entries: readonly Entry[]): string[] {
-  const rest = entries.length - MOST_LINES;
-  const lines = entries.slice(0, MOST_LINES).flatMap(({ stack, step }) => {
+function entryLines({ run, style }: ViewState, entries: readonly StepEntry[]): string[] {
+  const rest = entries.length - MAX_LINES;
+  const lines = entries.slice(0, MAX_LINES).flatMap(({ stack, step }) => {
     const { symbol, colour } = ACTIONS[step.action];
     const along = (step.takesAlong ?? []).map((item) => style.red(`    takes along ${safeText(item)}`));
-    return [style[colour](`${symbol} ${subject(run, stack, step.resource)}`), ...along];
+    return [style[colour](`${symbol} ${resourceLabel(run, stack, step.resource)}`), ...along];
   });
   return rest > 0 ? [...lines, `… and ${rest} more`] : lines;
 }
 
-/** The pane's lines for the selected row, wrapped to `width`. */
-export function paneLines(scene: Scene, row: Row | undefined, { width, height }: Size): string[] {
-  const { run, style, controls } = scene;
+function helpLines({ controls, style }: ViewState): string[] {
+  const keys = HELP.filter(([, , stage = controls.stage]) => stage === controls.stage);
+  return [...keys.map(([key, meaning]) => `${style.cyan(key.padEnd(14))}${meaning}`), '', ...SYMBOLS];
+}
+
+/**
+ * What the pane shows for the selected row, wrapped to `width`. It is lines, not components, because scrolling needs
+ * their number, and diffs and diagnostics come from the same functions as the plain output.
+ */
+export function paneLinesOf(view: ViewState, row: ListRow | undefined, { width, height }: Size): string[] {
+  const { run, style, controls } = view;
+  if (controls.focus === 'help') return wrap(helpLines(view), width);
+  if (controls.focus === 'approval') return approvalLines(view, width);
   if (!row) return [];
   if (row.type === 'step') {
-    const name = wrap([style.bold(subject(run, row.entry.stack, row.entry.step.resource))], width);
-    return [...name, ...TAB_LINES[controls.tab](scene, row.entry, { width, height: height - name.length })];
+    const name = wrap([style.bold(resourceLabel(run, row.entry.stack, row.entry.step.resource))], width);
+    return [...name, ...TAB_LINES[controls.tab](view, row.entry, { width, height: height - name.length })];
   }
   if (row.type === 'warning') return wrap(diagnosticLines([row.diagnostic], style), width);
   if (row.type === 'warnings') return wrap(diagnosticLines(row.diagnostics, style), width);
@@ -127,22 +157,22 @@ export function paneLines(scene: Scene, row: Row | undefined, { width, height }:
   return wrap([summary, ...(plan ? [style.dim(planHeading(plan, style))] : [])], width);
 }
 
-/** What a person agrees to: every stack with its cluster, everything that is deleted, and the warnings. */
-export function approvalLines(scene: Scene, width: number): string[] {
-  const { run, catalog, style } = scene;
-  const { destructive } = catalog;
+/** What the user approves: every stack with its cluster, everything that is deleted, and the warnings. */
+function approvalLines(view: ViewState, width: number): string[] {
+  const { run, index, style } = view;
+  const { destructive } = index;
   const warnings = diagnosticLines(allDiagnostics(run), style);
   const stacks = run.plans.flatMap((plan) => [
     planHeading(plan, style),
     `  ${summaryLine(summarize(plan.steps), style)}`,
   ]);
-  const losses = [
+  const deletions = [
     style.bold(style.red(`${counted(destructive.length, 'object')} will be deleted or replaced:`)),
-    ...entryLines(scene, destructive).map((line) => `  ${line}`),
+    ...entryLines(view, destructive).map((line) => `  ${line}`),
   ];
   const blocks = [
     run.plans.length > 1 ? stacks : [],
-    destructive.length > 0 ? losses : ['Nothing will be deleted.'],
+    destructive.length > 0 ? deletions : ['Nothing will be deleted.'],
     warnings,
   ];
   return wrap(blocks.flatMap((block) => (block.length > 0 ? ['', ...block] : [])).slice(1), width);

@@ -1,23 +1,23 @@
 import type { Inspection } from '../../model/health.js';
-import type { Entry, RunState } from '../progress/state.js';
+import type { RunState, StepEntry } from '../progress/state.js';
 import type { Style } from '../style.js';
-import type { Catalog } from './catalog.js';
+import type { PlanIndex } from './plan-index.js';
 
 export const TABS = ['diff', 'why', 'logs'] as const;
 export type Tab = (typeof TABS)[number];
 
-/** What the person has asked to see. */
+/** What the user has chosen with the keys. */
 export interface Controls {
   readonly stage: 'review' | 'run';
   /** What the keys act on. `pane`, `help` and `approval` take up the whole body. */
   readonly focus: 'list' | 'search' | 'pane' | 'help' | 'approval';
-  /** The key of the selected row. Without one, the selection follows what most needs a look. */
+  /** The key of the selected row. Without one, the selection follows what most needs a inspected. */
   readonly selected?: string;
   /** The first visible row of the list, and the first visible line of the pane. */
   readonly top: number;
   readonly scroll: number;
   readonly tab: Tab;
-  /** Whether a group is open, where the person has chosen: one by one, or all at once. */
+  /** Whether a group is open, where the user has chosen: for each group, or for all. */
   readonly open: ReadonlyMap<string, boolean>;
   readonly allOpen?: boolean;
   readonly showUnchanged: boolean;
@@ -34,22 +34,26 @@ export function initialControls(stage: Controls['stage']): Controls {
 }
 
 /** The cluster's last answer about one step's object, or why there is none. */
-export interface Look {
-  readonly entry: Entry;
+export interface InspectionResult {
+  readonly entry: StepEntry;
   readonly inspection?: Inspection;
   readonly error?: string;
 }
 
 /** Everything that a frame is a function of. */
-export interface Scene {
+export interface ViewState {
   readonly run: RunState;
-  readonly catalog: Catalog;
+  readonly index: PlanIndex;
   readonly controls: Controls;
-  readonly look?: Look;
+  readonly inspected?: InspectionResult;
   readonly now: number;
   readonly width: number;
   readonly height: number;
   readonly style: Style;
   /** False when standard input is not a terminal. */
   readonly hasKeys: boolean;
+}
+
+export function operationOf({ run }: ViewState): string {
+  return run.plans[0]?.operation ?? 'apply';
 }
