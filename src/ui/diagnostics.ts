@@ -21,12 +21,12 @@ function detailLines(details: readonly Detail[]): string[] {
   return rows.flatMap(({ resource, place, text }) => {
     const first = resource || (place && resourceWidth) ? `${resource.padEnd(resourceWidth)}    ` : '';
     const second = place || (resource && placeWidth) ? `${place.padEnd(placeWidth)}  ` : '';
-    return hanging(`  ${first}${second}`, text, '    ');
+    return hangingIndent(`  ${first}${second}`, text, '    ');
   });
 }
 
-/** Later lines are indented, so that outside text cannot pass for a diagnostic of its own. */
-function hanging(lead: string, text: string, indent: string): string[] {
+/** Later lines are indented, so that untrusted text cannot pass for a diagnostic of its own. */
+function hangingIndent(lead: string, text: string, indent: string): string[] {
   const [first = '', ...rest] = safeLines(text);
   return [lead + first, ...rest.map((line) => indent + line)].map((line) => line.trimEnd());
 }
@@ -35,10 +35,10 @@ function diagnosticLines(diagnostic: Diagnostic, label: string, style: Style): s
   const { message, resource, source, stack, details = [], hint } = diagnostic;
   const place = [resource, source && formatSource(source), stack && `(stack ${stack})`].filter(Boolean);
   return [
-    ...hanging(`${label} `, message, '  '),
+    ...hangingIndent(`${label} `, message, '  '),
     ...(place.length > 0 ? [`  ${safeText(place.join('  '))}`] : []),
     ...detailLines(details),
-    ...(hint ? hanging(`${style.cyan('hint:')} `, hint, '      ') : []),
+    ...(hint ? hangingIndent(`${style.cyan('hint:')} `, hint, '      ') : []),
   ];
 }
 

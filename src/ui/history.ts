@@ -35,12 +35,12 @@ export function shortTime(at: string): string {
   return at.replace(/\.\d+Z$/, 'Z');
 }
 
-/** Keeps the `+` of a working tree that differed. */
+/** Keeps the `+` that marks uncommitted changes. */
 export function shortCommit(commit = ''): string {
   return commit.replace(/^([\da-f]{10})[\da-f]+/, '$1');
 }
 
-function planned({ summary }: Revision): string {
+function changeCounts({ summary }: Revision): string {
   const actions = ['create', 'update', 'replace', 'delete', 'run', 'forget'] as const;
   const counts = actions.flatMap((action) => (summary[action] > 0 ? `${summary[action]} ${VERBS[action].done}` : []));
   return counts.join(', ') || 'none';
@@ -54,7 +54,7 @@ export function historyText(stacks: readonly StackHistory[], style: Style): stri
       outcomeCell(revision, stack, style),
       revision.by,
       shortCommit(revision.commit),
-      planned(revision),
+      changeCounts(revision),
       [revision.description, !revision.input && 'only targets'].filter(Boolean).join('; '),
     ]);
     const header = ['REVISION', 'WHEN', 'OUTCOME', 'BY', 'COMMIT', 'CHANGES', 'NOTE'];

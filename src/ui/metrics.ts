@@ -15,7 +15,7 @@ type Name = keyof typeof METRICS;
 
 export interface Metrics {
   readonly onEvent: (event: WatchEvent) => void;
-  /** It follows its stacks, or stands by to. */
+  /** Whether the watcher is active or on standby. */
   readonly isReady: () => boolean;
   /** In Prometheus's text format. */
   readonly text: (residentBytes: number) => string;

@@ -16,12 +16,12 @@ export function visibleText(text: string): string {
   return text.replace(HIDDEN, (character) => SHORT_ESCAPES[character] ?? unicodeEscape(character));
 }
 
-/** Outside text as one line that a terminal only prints. Line breaks and tabs become a space. */
+/** Untrusted text as "safe text": one line with nothing that a terminal would act on. Line breaks and tabs become a space. */
 export function safeText(text: string): string {
   return visibleText(text.replace(/[\t\r\n]+/g, ' '));
 }
 
-/** Outside text as lines that a terminal only prints. Logs are often coloured, so colour codes are dropped. */
+/** Untrusted text as lines of safe text. Logs are often coloured, so colour codes are dropped. */
 export function safeLines(text: string): string[] {
   const lines = text.replace(COLOUR_CODE, '').split(/\r\n|[\r\n]/);
   if (lines.at(-1) === '') lines.pop();

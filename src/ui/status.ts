@@ -84,7 +84,7 @@ export function statusText(stacks: readonly StackStatus[], style: Style): string
 
 /** A public contract, so it is built field by field: fields may be added, never changed. */
 export function statusJson(stacks: readonly StackStatus[]): string {
-  const one = (stack: StackStatus): object => {
+  const stackStatusJson = (stack: StackStatus): object => {
     const { revisions, objectCount, lock, watcher, error, objects } = stack;
     const last = revisions.at(-1);
     return {
@@ -102,5 +102,5 @@ export function statusJson(stacks: readonly StackStatus[]): string {
       })),
     };
   };
-  return jsonDocument({ stacks: stacks.map(one) });
+  return jsonDocument({ stacks: stacks.map(stackStatusJson) });
 }

@@ -4,7 +4,7 @@ import type { Paint, Style } from './style.js';
 
 export type Cell = string | readonly [text: string, paint: Paint];
 
-/** A header and a line for each row, in columns. Cells may hold outside text. */
+/** A header and a line for each row, in columns. Cells may hold untrusted text. */
 export function tableLines(header: readonly string[], rows: readonly (readonly Cell[])[], style: Style): string[] {
   const cells = [header.map((title): Cell => [title, style.dim]), ...rows].map((row) =>
     row.map((cell) => {

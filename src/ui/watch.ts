@@ -56,7 +56,7 @@ function problemOf(event: WatchEvent): Diagnostic | undefined {
   if (event.type === 'diagnostic') return event.diagnostic;
   if (event.type !== 'step.failed' && event.type !== 'step.diagnosed') return undefined;
   const { resource, diagnosis, holdsUp } = event;
-  const details = evidence({ status: 'failed', diagnosis, holdsUp }).map((text) => ({ text }));
+  const details = evidence(diagnosis, holdsUp).map((text) => ({ text }));
   if (event.type === 'step.diagnosed')
     return { severity: 'warning', code: event.diagnosis.cause, message: event.diagnosis.message, resource, details };
   const cause = diagnosis ? [{ text: diagnosis.message }] : [];
@@ -70,7 +70,7 @@ export function watchLog({ out, err, style }: PlainOutput): (event: WatchEvent) 
     const lead = style.dim(`${shortTime(event.at)}${event.stack && ` [${safeText(event.stack)}]`}`);
     const problem = problemOf(event);
     if (problem) return err(`${lead} ${formatDiagnostics([problem], style)}`);
-    // That a repair has cleared its drift goes without saying.
+    // The line for a repair already says that its drift is gone.
     if (event.type === 'drift.cleared' && event.resource === lastWritten) return;
     lastWritten = event.type === 'step.succeeded' ? event.resource : undefined;
     const line = lineOf(event);
@@ -80,6 +80,11 @@ export function watchLog({ out, err, style }: PlainOutput): (event: WatchEvent) 
     const changes = event.type === 'drift.found' ? event.changes.flatMap((change) => changeLines(change, style)) : [];
     const cut = changes.length - CHANGE_LINES_SHOWN;
     const shown = cut > 1 ? [...changes.slice(0, CHANGE_LINES_SHOWN), `… and ${counted(cut, 'more line')}`] : changes;
-    out(joinLines([`${lead} ${style[colour](word.padEnd(8))} ${text}`.trimEnd(), ...shown.map((one) => `    ${one}`)]));
+    out(
+      joinLines([
+        `${lead} ${style[colour](word.padEnd(8))} ${text}`.trimEnd(),
+        ...shown.map((change) => `    ${change}`),
+      ]),
+    );
   };
 }

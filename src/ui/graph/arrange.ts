@@ -1,16 +1,17 @@
 import { Graph as DagreGraph, layout } from '@dagrejs/dagre';
+import { componentRoots } from '../../../graph/reach.js';
 import { groupBy } from '../../base/collections.js';
 import type { Bundle, Card } from './cards.js';
 
 const RANK_GAP = 76;
 const CARD_GAP = 10;
-const ISLAND_GAP = 26;
-const SCREEN_SHAPE = 1.9;
+const COMPONENT_GAP = 26;
+const ASPECT_RATIO = 1.9;
 /**
  * dagre recurses along chains, and its time grows much faster than its input: cards, plus a point for each level
- * that an arrow crosses. Islands past either budget are set in plain columns.
+ * that an arrow crosses. Components past either budget are set in plain columns.
  */
-const ISLAND_BUDGET = 700;
+const COMPONENT_BUDGET = 700;
 const PAGE_BUDGET = 4000;
 
 export interface Point {
@@ -27,32 +28,27 @@ export interface Arrangement {
   readonly waypoints: ReadonlyMap<Bundle, readonly Point[]>;
 }
 
-interface Island {
+interface Component {
   readonly cards: readonly Card[];
   readonly bundles: readonly Bundle[];
 }
 
-/** The connected parts, each with its cards in the order given. */
-function islands(cards: readonly Card[], bundles: readonly Bundle[]): Island[] {
+/** Each with its cards in the order given. */
+function connectedComponents(cards: readonly Card[], bundles: readonly Bundle[]): Component[] {
   const incoming = groupBy(bundles, (bundle) => bundle.dependent);
-  const outgoing = groupBy(bundles, (bundle) => bundle.prerequisite);
-  const roots = new Map<Card, Card>();
-  for (const root of cards) {
-    const queue = [root];
-    for (const card of queue) {
-      if (roots.has(card)) continue;
-      roots.set(card, root);
-      for (const { prerequisite } of incoming.get(card) ?? []) queue.push(prerequisite);
-      for (const { dependent } of outgoing.get(card) ?? []) queue.push(dependent);
-    }
-  }
-  return [...groupBy(cards, (card) => roots.get(card)).values()].map((members) => ({
+  const idOf = (card: Card): string => card.members[0]?.node.id ?? '';
+  const edges = bundles.map((bundle) => ({
+    dependent: idOf(bundle.dependent),
+    prerequisite: idOf(bundle.prerequisite),
+  }));
+  const roots = componentRoots(cards.map(idOf), edges);
+  return [...groupBy(cards, (card) => roots.get(idOf(card))).values()].map((members) => ({
     cards: members,
     bundles: members.flatMap((card) => incoming.get(card) ?? []),
   }));
 }
 
-function layered({ cards, bundles }: Island): Arrangement {
+function layered({ cards, bundles }: Component): Arrangement {
   const keys = new Map(cards.map((card, index) => [card, `c${index}`]));
   const boxes = cards.map((card) => ({ card, width: card.width, height: card.height, x: 0, y: 0 }));
   const routes = bundles.map((bundle) => ({ bundle, points: [] as Point[] }));
@@ -64,7 +60,7 @@ function layered({ cards, bundles }: Island): Arrangement {
     graph.setEdge(keys.get(route.bundle.prerequisite), keys.get(route.bundle.dependent), route);
   // dagre writes its results into the labels that it was given.
   layout(graph);
-  // An arrow runs level through each rank that it meets, and bends only in the gaps, where no card can be.
+  // An arrow runs horizontally through each rank that it meets, and bends only in the gaps, where no card can be.
   const ranks = groupBy(boxes, ({ x }) => Math.round(x));
   const halfWidths = new Map([...ranks].map(([x, rank]) => [x, Math.max(...rank.map(({ width }) => width)) / 2]));
   const sides = ({ x, y }: Point): Point[] => {
@@ -86,9 +82,9 @@ function layered({ cards, bundles }: Island): Arrangement {
 }
 
 /** One level after another, each wrapped into columns so that the whole is about the shape of a screen. */
-function columns({ cards }: Island): Arrangement {
+function columns({ cards }: Component): Arrangement {
   const area = cards.reduce((sum, card) => sum + (card.width + RANK_GAP) * (card.height + CARD_GAP), 0);
-  const tallest = Math.max(800, Math.sqrt(area / SCREEN_SHAPE));
+  const tallest = Math.max(800, Math.sqrt(area / ASPECT_RATIO));
   const corners = new Map<Card, Point>();
   let [width, height] = [-RANK_GAP, 0];
   for (const level of groupBy(cards, (card) => `${card.level} ${card.kind === 'barrier'}`).values()) {
@@ -103,40 +99,40 @@ function columns({ cards }: Island): Arrangement {
   return { width, height, corners, waypoints: new Map() };
 }
 
-/** Stacks parts into columns and columns into shelves no wider than `limit`. The parts come tallest first. */
-function shelve(parts: readonly Arrangement[], limit: number): { width: number; height: number; offsets: Point[] } {
-  let [x, y, right, top, width, height] = [0, 0, -ISLAND_GAP, 0, 0, -ISLAND_GAP];
+/** Shelf packing: stacks parts into columns, and columns into rows no wider than `limit`. The parts come tallest first. */
+function pack(parts: readonly Arrangement[], limit: number): { width: number; height: number; offsets: Point[] } {
+  let [x, y, right, top, width, height] = [0, 0, -COMPONENT_GAP, 0, 0, -COMPONENT_GAP];
   const offsets = parts.map((part, index) => {
     const fitsBelow = index > 0 && y + part.height <= height && x + part.width <= limit;
-    if (!fitsBelow) [x, y] = [right + ISLAND_GAP, top];
-    if (x > 0 && x + part.width > limit) [x, y, right, top] = [0, height + ISLAND_GAP, 0, height + ISLAND_GAP];
+    if (!fitsBelow) [x, y] = [right + COMPONENT_GAP, top];
+    if (x > 0 && x + part.width > limit) [x, y, right, top] = [0, height + COMPONENT_GAP, 0, height + COMPONENT_GAP];
     const offset = { x, y };
     right = Math.max(right, x + part.width);
     [width, height] = [Math.max(width, right), Math.max(height, y + part.height)];
-    y += part.height + ISLAND_GAP;
+    y += part.height + COMPONENT_GAP;
     return offset;
   });
   return { width, height: Math.max(0, height), offsets };
 }
 
-/** Lays each connected part out from left to right, and packs the parts to fill a screen. */
+/** Lays each connected component out from left to right, and packs the parts to fill a screen. */
 export function arrange(cards: readonly Card[], bundles: readonly Bundle[]): Arrangement {
   const ordering = bundles.filter(({ sort }) => sort === 'ordering');
   let budget = PAGE_BUDGET;
-  const parts = islands(cards, ordering).map((island) => {
-    const spans = island.bundles.map(({ dependent, prerequisite }) => dependent.level - prerequisite.level);
-    const cost = spans.reduce((sum, span) => sum + Math.max(1, span), island.cards.length);
-    if (spans.length === 0 || cost > Math.min(budget, ISLAND_BUDGET)) return columns(island);
+  const parts = connectedComponents(cards, ordering).map((component) => {
+    const spans = component.bundles.map(({ dependent, prerequisite }) => dependent.level - prerequisite.level);
+    const cost = spans.reduce((sum, span) => sum + Math.max(1, span), component.cards.length);
+    if (spans.length === 0 || cost > Math.min(budget, COMPONENT_BUDGET)) return columns(component);
     budget -= cost;
-    return layered(island);
+    return layered(component);
   });
   parts.sort((a, b) => b.height - a.height);
 
-  const area = parts.reduce((sum, part) => sum + (part.width + ISLAND_GAP) * (part.height + ISLAND_GAP), 0);
+  const area = parts.reduce((sum, part) => sum + (part.width + COMPONENT_GAP) * (part.height + COMPONENT_GAP), 0);
   const extent = ({ width, height }: { width: number; height: number }): number =>
-    Math.max(width, height * SCREEN_SHAPE);
+    Math.max(width, height * ASPECT_RATIO);
   const { width, height, offsets } = [0.8, 0.9, 1, 1.1, 1.2, 1.35, 1.5, 2]
-    .map((factor) => shelve(parts, factor * Math.sqrt(area * SCREEN_SHAPE)))
+    .map((factor) => pack(parts, factor * Math.sqrt(area * ASPECT_RATIO)))
     .reduce((best, other) => (extent(other) < extent(best) ? other : best));
 
   const corners = new Map<Card, Point>();

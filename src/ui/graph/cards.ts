@@ -6,7 +6,7 @@ import { safeText } from '../safe-text.js';
 /** Sizes in pixels. `character` is a generous average for the page's font. */
 export const METRICS = { header: 20, row: 18, padding: 7, character: 6.9, headerCharacter: 6.2 } as const;
 const LONGEST_NAME = 44;
-/** A Namespace with more members than this would tie the whole picture into one knot. */
+/** A Namespace with more members than this would clutter the picture, so its edges are `quiet`: hidden at first. */
 const CROWDED_NAMESPACE = 8;
 
 /** Objects of one kind that have the same neighbours, drawn as one box with a row for each. */
@@ -29,7 +29,7 @@ export interface Bundle {
   readonly edges: readonly Dependency[];
 }
 
-/** Generated names differ at the end, so the middle goes. */
+/** Generated names differ at the end, so the middle is cut. */
 function shortName(name: string): string {
   const safe = safeText(name);
   return safe.length <= LONGEST_NAME ? safe : `${safe.slice(0, 25)}…${safe.slice(26 - LONGEST_NAME)}`;
@@ -53,7 +53,7 @@ function makeCard(first: GraphNode, nodes: readonly GraphNode[]): Card {
   return { title, kind, level: first.level, members, rows, columnWidth, width: columns * columnWidth, height };
 }
 
-/** Folds a graph into what is drawn. */
+/** Groups a graph's nodes into cards and its edges into bundles. */
 export function foldGraph(graph: Graph): { cards: Card[]; bundles: Bundle[] } {
   const namespaced = graph.edges.filter(({ rule }) => rule === 'namespace');
   const namespaces = groupBy(namespaced, (edge) => edge.prerequisite);
@@ -62,13 +62,13 @@ export function foldGraph(graph: Graph): { cards: Card[]; bundles: Bundle[] } {
 
   const byDependent = groupBy([...ordering, ...graph.dropped], (edge) => edge.dependent);
   const byPrerequisite = groupBy([...ordering, ...graph.dropped], (edge) => edge.prerequisite);
-  const twins = groupBy(graph.nodes, ({ id, type, level }) => {
+  const alike = groupBy(graph.nodes, ({ id, type, level }) => {
     const { group, kind, namespace } = parseId(id);
     const before = byDependent.get(id)?.map((edge) => edge.prerequisite);
     const after = byPrerequisite.get(id)?.map((edge) => edge.dependent);
     return JSON.stringify([type, level, group, kind, namespace, before?.sort(), after?.sort()]);
   });
-  const cards = [...twins.values()].flatMap((nodes) => (nodes[0] ? [makeCard(nodes[0], nodes)] : []));
+  const cards = [...alike.values()].flatMap((nodes) => (nodes[0] ? [makeCard(nodes[0], nodes)] : []));
   const cardOf = new Map(cards.flatMap((card) => card.members.map(({ node }) => [node.id, card] as const)));
 
   const bundle = (sort: Bundle['sort'], all: Iterable<Dependency>): Bundle[] =>

@@ -3,39 +3,42 @@ import type { Graph } from '../../model/dependency.js';
 import { counted } from '../layout.js';
 import { safeJson, safeText } from '../safe-text.js';
 import { type Arrangement, arrange } from './arrange.js';
-import { type Bundle, foldGraph } from './cards.js';
-import { PAGE_SCRIPT } from './page-script.js';
-import { PAGE_STYLE } from './page-style.js';
-import { bundleSvg, cardSvg, FAMILIES } from './svg.js';
+import { type Bundle, foldGraph, METRICS } from './cards.js';
+import PAGE_SCRIPT from './page/script.js?raw' with { type: 'text' };
+import { PAGE_STYLE } from './page/style.js';
+import type { PageData } from './page/types.js';
+import { bundleSvg, CATEGORIES, cardSvg } from './svg.js';
 import { edgeLabel, edgeTerms, nodePlace } from './wording.js';
 
 const LINE_KEYS = { required: 'required', preferred: 'inferred', dropped: 'dropped' } as const;
 
-/** What the page's script reads. With `<` escaped, no text can end the element that holds it. */
+/** With `<` escaped, no text can end the element that holds it. */
 function pageData(
   graph: Graph,
   bundles: readonly Bundle[],
   { width, height }: Arrangement,
   indexes: ReadonlyMap<string, number>,
 ): string {
-  return safeJson({
+  const data: PageData = {
     width,
     height,
+    padding: METRICS.padding,
     nodes: graph.nodes.map((node) => ({ id: safeText(node.id), about: `level ${node.level}, ${nodePlace(node)}` })),
     bundles: bundles.map(({ sort, edges }) =>
       edges.map((edge) => ({
-        dependent: indexes.get(edge.dependent),
-        prerequisite: indexes.get(edge.prerequisite),
+        dependent: indexes.get(edge.dependent) ?? -1,
+        prerequisite: indexes.get(edge.prerequisite) ?? -1,
         label: edgeLabel(edge),
         terms: edgeTerms(edge),
         dropped: sort === 'dropped' || undefined,
       })),
     ),
-  }).replaceAll('<', '\\u003c');
+  };
+  return safeJson(data).replaceAll('<', '\\u003c');
 }
 
 function legend(): string {
-  const colours = Object.entries(FAMILIES).map(
+  const colours = Object.entries(CATEGORIES).map(
     ([name, { colour }]) =>
       `<span><svg width="12" height="12"><rect width="12" height="12" fill="${colour}"/></svg> ${name}</span>`,
   );
@@ -81,7 +84,7 @@ export function graphHtml(graph: Graph): string {
 <marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="8" markerHeight="8" markerUnits="userSpaceOnUse">
 <path d="M0,0L8,4L0,8Z" fill="#475569"/></marker>
 <g id="scene">
-${bundles.map((bundle, index) => bundleSvg(bundle, arrangement, index)).join('\n')}
+${bundles.map((bundle) => bundleSvg(bundle, arrangement)).join('\n')}
 ${cards.map((card) => cardSvg(card, arrangement, indexes)).join('\n')}
 </g>
 </svg>

@@ -3,7 +3,7 @@ import type { Arrangement, Point } from './arrange.js';
 import { type Bundle, type Card, METRICS } from './cards.js';
 
 /** The colours of the page, and the kinds that get each. Any other kind is `other`. */
-export const FAMILIES = {
+export const CATEGORIES = {
   workload: {
     colour: '#bfdbfe',
     kinds: ['Deployment', 'StatefulSet', 'DaemonSet', 'ReplicaSet', 'Pod', 'Job', 'CronJob'],
@@ -40,11 +40,11 @@ function pair({ x, y }: Point): string {
   return `${Math.round(x)},${Math.round(y)}`;
 }
 
-/** `indexes` has each node's place in the page's data. */
+/** `indexes` has each node's index in the page's data. */
 export function cardSvg(card: Card, { corners }: Arrangement, indexes: ReadonlyMap<string, number>): string {
   const { header, row, padding } = METRICS;
   const { width, height, columnWidth, rows, level } = card;
-  const family = Object.values<{ colour: string; kinds: string[] }>(FAMILIES).find(({ kinds }) =>
+  const category = Object.values<{ colour: string; kinds: string[] }>(CATEGORIES).find(({ kinds }) =>
     kinds.includes(card.kind),
   );
   const members = card.members.map(({ node, name }, at) => {
@@ -57,7 +57,7 @@ export function cardSvg(card: Card, { corners }: Arrangement, indexes: ReadonlyM
   });
   return [
     `<g class="card ${card.members[0]?.node.type}" transform="translate(${pair(corners.get(card) ?? ORIGIN)})">`,
-    `<rect width="${width}" height="${height}" fill="${(family ?? FAMILIES.other).colour}"/>`,
+    `<rect width="${width}" height="${height}" fill="${(category ?? CATEGORIES.other).colour}"/>`,
     `<text class="kind" x="${padding}" y="14">${escapeHtml(card.title)}</text>`,
     `<text class="level" x="${width - padding}" y="14">L${level}</text>`,
     ...members,
@@ -65,7 +65,7 @@ export function cardSvg(card: Card, { corners }: Arrangement, indexes: ReadonlyM
   ].join('');
 }
 
-/** From the right side of the prerequisite to the left side of the dependent, level at each waypoint. */
+/** From the right side of the prerequisite to the left side of the dependent, horizontal at each waypoint. */
 function route(bundle: Bundle, { corners, waypoints }: Arrangement): string {
   const side = (card: Card, across: number): Point => {
     const { x, y } = corners.get(card) ?? ORIGIN;
@@ -82,12 +82,12 @@ function route(bundle: Bundle, { corners, waypoints }: Arrangement): string {
   return `M${pair(start)}${curves.join('')}`;
 }
 
-/** A wide, unseen path lies over the line, so that it is easy to click. */
-export function bundleSvg(bundle: Bundle, arrangement: Arrangement, index: number): string {
+/** A wide, transparent path lies over the line, so that it is easy to click. */
+export function bundleSvg(bundle: Bundle, arrangement: Arrangement): string {
   const path = route(bundle, arrangement);
   const strength = bundle.edges.some((edge) => edge.strength === 'required') ? 'required' : 'preferred';
   return (
-    `<g class="edge ${bundle.sort} ${strength}" data-bundle="${index}">` +
+    `<g class="edge ${bundle.sort} ${strength}">` +
     `<path class="line" d="${path}"/><path class="hit" d="${path}"/></g>`
   );
 }

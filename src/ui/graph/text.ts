@@ -25,7 +25,7 @@ function barrierLine({ id }: GraphNode, edges: readonly Dependency[], style: Sty
   return style.yellow(`  ── end of ${safeText(id)}${after} ──`);
 }
 
-/** The edges that were given up, under a title; nothing when there are none. */
+/** The edges that were dropped to break a loop, under a title; nothing when there are none. */
 export function droppedLines(dropped: readonly Dependency[], style: Style): string[] {
   const lines = dropped.flatMap((edge) => [
     `  ${safeText(edge.dependent)} does not wait for ${safeText(edge.prerequisite)}`,

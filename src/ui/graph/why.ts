@@ -1,3 +1,5 @@
+import { digraphOf, edgesFrom } from '../../../graph/digraph.js';
+import { shortestPaths } from '../../../graph/paths.js';
 import { groupBy } from '../../base/collections.js';
 import type { Dependency, Graph, GraphNode } from '../../model/dependency.js';
 import { failure } from '../../model/diagnostic.js';
@@ -11,7 +13,7 @@ import { edgeLabel, edgeTerms, nodePlace } from './wording.js';
 
 type End = 'prerequisite' | 'dependent';
 
-/** An object that is ordered against the one asked about, and the last edge of a shortest way to it. */
+/** A prerequisite or dependent, however indirect, and the last edge of a shortest path to it. */
 interface Reached {
   readonly id: string;
   /** 1 for a direct neighbour. Barriers do not count. */
@@ -27,27 +29,22 @@ function across(inner: Dependency, outer: Dependency, far: End): Dependency {
 
 /** Everything on one side of an object, nearest first. */
 function reach(graph: Graph, start: string, far: End): Reached[] {
-  const edgesOf = groupBy(graph.edges, (edge) => (far === 'prerequisite' ? edge.dependent : edge.prerequisite));
+  const digraph = digraphOf(graph.edges);
   const barriers = new Set(graph.nodes.filter(({ type }) => type === 'barrier').map(({ id }) => id));
-  const seen = new Set([start]);
-  const found: Reached[] = [];
-  const queue = [{ id: start, depth: 0 }];
-  for (const { id, depth } of queue) {
-    const edges = [...(edgesOf.get(id) ?? [])];
+  const uncrossed = new Set(barriers);
+  const edgesToObjects = (id: string): Dependency[] => {
+    const edges = edgesFrom(digraph, id, far);
     for (const edge of edges) {
-      const next = edge[far];
-      if (seen.has(next)) continue;
-      seen.add(next);
-      if (barriers.has(next)) {
-        for (const outer of edgesOf.get(next) ?? []) edges.push(across(edge, outer, far));
-      } else {
-        const reached = { id: next, depth: depth + 1, edge };
-        found.push(reached);
-        queue.push(reached);
-      }
+      if (!uncrossed.delete(edge[far])) continue;
+      for (const outer of edgesFrom(digraph, edge[far], far)) edges.push(across(edge, outer, far));
     }
-  }
-  return found;
+    return edges.filter((edge) => !barriers.has(edge[far]));
+  };
+  return Array.from(shortestPaths(start, far, edgesToObjects), ({ edge, length }) => ({
+    id: edge[far],
+    depth: length,
+    edge,
+  }));
 }
 
 function explain(graph: Graph, id: string): { node: GraphNode; dropped: Dependency[] } & Record<End, Reached[]> {

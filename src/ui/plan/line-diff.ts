@@ -24,19 +24,19 @@ function rewritten(before: string, after: string): Hunk {
   while (head < shorter && old[head] === next[head]) head++;
   while (head + tail < shorter && old.at(-1 - tail) === next.at(-1 - tail)) tail++;
   const start = Math.max(0, head - CONTEXT);
-  const unseenTail = Math.max(0, tail - CONTEXT);
+  const omittedTail = Math.max(0, tail - CONTEXT);
   const marked = (sign: string, lines: string[]): string[] =>
     lines.flatMap((line) => (line.endsWith('\n') ? [sign + line.slice(0, -1)] : [sign + line, NO_NEWLINE]));
   return {
     oldStart: start + 1,
-    oldLines: old.length - unseenTail - start,
+    oldLines: old.length - omittedTail - start,
     newStart: start + 1,
-    newLines: next.length - unseenTail - start,
+    newLines: next.length - omittedTail - start,
     lines: [
       ...marked(' ', old.slice(start, head)),
       ...marked('-', old.slice(head, old.length - tail)),
       ...marked('+', next.slice(head, next.length - tail)),
-      ...marked(' ', old.slice(old.length - tail, old.length - unseenTail)),
+      ...marked(' ', old.slice(old.length - tail, old.length - omittedTail)),
     ],
   };
 }
@@ -48,8 +48,8 @@ function header({ oldStart, oldLines, newStart, newLines }: Hunk): string {
 
 /** The lines of a unified diff, without file names. A missing last line break shows only where it is a change. */
 export function lineDiff(before: string, after: string): string[] {
-  const unended = !before.endsWith('\n') && !after.endsWith('\n');
-  const [old = '', next = ''] = [before, after].map((text) => (unended && text ? `${text}\n` : text));
+  const noFinalBreak = !before.endsWith('\n') && !after.endsWith('\n');
+  const [old = '', next = ''] = [before, after].map((text) => (noFinalBreak && text ? `${text}\n` : text));
   const options = { context: CONTEXT, maxEditLength: MAX_EDITS };
   const patch = old && next ? structuredPatch('', '', old, next, undefined, undefined, options) : undefined;
   return (patch?.hunks ?? [rewritten(old, next)]).flatMap((hunk) => [header(hunk), ...hunk.lines]);

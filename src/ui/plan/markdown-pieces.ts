@@ -8,12 +8,12 @@ import { indexSteps, planSections, type StepIndex } from './outline.js';
 import { stepLine } from './text.js';
 
 /** What a reviewer needs most comes first, and is the last to be cut. */
-const PRIORITIES = ['loss', 'cause', 'stack', 'warning', 'edit', 'field', 'addition', 'diff', 'rest'] as const;
+const PRIORITIES = ['destructive', 'cause', 'stack', 'warning', 'edit', 'field', 'addition', 'diff', 'rest'] as const;
 type Priority = (typeof PRIORITIES)[number];
 
 const STEP_PRIORITY: Readonly<Record<Action, Priority>> = {
-  delete: 'loss',
-  replace: 'loss',
+  delete: 'destructive',
+  replace: 'destructive',
   update: 'edit',
   run: 'edit',
   forget: 'edit',
@@ -36,7 +36,8 @@ export interface Piece {
   readonly children: readonly Piece[];
 }
 
-export interface Fold {
+/** A `<details>` element. */
+export interface Details {
   readonly title: string;
   readonly open: boolean;
   readonly pieces: readonly Piece[];
@@ -66,8 +67,8 @@ function stepPiece(step: Step, index: StepIndex): Piece {
   return piece(STEP_PRIORITY[step.action], `${step.action} step`, line, [...step.changes.map(changePiece), ...taken]);
 }
 
-/** A plan's warnings and sections. Those that lose something start unfolded. */
-export function planFolds(plan: Plan): Fold[] {
+/** A plan's warnings and sections. Those that delete or replace something start open. */
+export function planDetails(plan: Plan): Details[] {
   const index = indexSteps(plan);
   const warnings = plan.warnings.map((warning, at) =>
     piece(
@@ -78,7 +79,7 @@ export function planFolds(plan: Plan): Fold[] {
   );
   const sections = planSections(plan, false).map(({ title, steps }) => {
     const pieces = steps.map((step) => stepPiece(step, index));
-    return { title, open: pieces.some(({ priority }) => priority === 'loss'), pieces };
+    return { title, open: pieces.some(({ priority }) => priority === 'destructive'), pieces };
   });
   return [{ title: 'Warnings', open: true, pieces: warnings }, ...sections];
 }
@@ -98,7 +99,7 @@ export function piecePicker(roots: readonly Piece[]): (room: number) => Set<Piec
     let left = room;
     for (const { piece, parent } of entries) {
       const fits = piece.text.length < left;
-      if (!fits && piece.priority === 'loss') break;
+      if (!fits && piece.priority === 'destructive') break;
       if (!fits || (parent && !picked.has(parent))) continue;
       picked.add(piece);
       left -= piece.text.length + 1;

@@ -3,7 +3,7 @@ import { type Plan, summarize } from '../../model/plan.js';
 import { clip, counted } from '../layout.js';
 import { safeText } from '../safe-text.js';
 import { styleFor } from '../style.js';
-import { type Fold, type Piece, piecePicker, planFolds } from './markdown-pieces.js';
+import { type Details, type Piece, piecePicker, planDetails } from './markdown-pieces.js';
 import { summaryLine } from './outline.js';
 
 /** GitHub's limit on a comment is in characters. Counting bytes is within it however they are counted. */
@@ -12,10 +12,10 @@ const LONGEST_NAME = 200;
 
 interface StackView {
   readonly heading: Piece;
-  readonly folds: readonly Fold[];
+  readonly details: readonly Details[];
 }
 
-/** Outside text appears only as code, where it can be no markup, link or mention, inside a longer run than its own. */
+/** Untrusted text appears only as code, where it can be no markup, link or mention. Its own backticks must be fewer. */
 function backticksAround(text: string, least: number): string {
   return '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
 }
@@ -30,7 +30,7 @@ function stackView(plan: Plan, several: boolean): StackView {
   const subject = `${plan.operation === 'destroy' ? 'Destroy stack' : 'Stack'} ${inlineCode(plan.stack)}`;
   const summary = several ? `\n\n${summaryLine(summarize(plan.steps), styleFor(false))}` : '';
   const text = `**${subject}** on ${inlineCode(plan.context)} (${inlineCode(plan.server)})${summary}`;
-  return { heading: { priority: 'stack', noun: 'stack', text, children: [] }, folds: planFolds(plan) };
+  return { heading: { priority: 'stack', noun: 'stack', text, children: [] }, details: planDetails(plan) };
 }
 
 /** The blocks of a comment that has only the picked pieces, and a note on the others. */
@@ -42,8 +42,8 @@ function blocks(stacks: readonly StackView[], isPicked: (piece: Piece) => boolea
     const kept = pieces.filter(isPicked).flatMap((piece) => [piece.text, ...lines(piece.children, `${indent}    `)]);
     return missing.length === 0 ? kept : [...kept, `${indent}… ${missing.length} not shown`];
   };
-  const body = stacks.flatMap(({ heading, folds }) => {
-    const shown = folds.flatMap(({ title, open, pieces }) => {
+  const body = stacks.flatMap(({ heading, details }) => {
+    const shown = details.flatMap(({ title, open, pieces }) => {
       const code = lines(pieces, '').join('\n');
       if (!pieces.some(isPicked)) return [];
       const fence = backticksAround(code, 3);
@@ -71,8 +71,10 @@ export function planMarkdown(plans: readonly Plan[]): string {
 
   const whole = render(() => true);
   if (fits(whole)) return whole;
-  // Folds, fences and notes take room too, and vary with what is picked, so search for the room that is left.
-  const pick = piecePicker(stacks.flatMap(({ heading, folds }) => [heading, ...folds.flatMap((fold) => fold.pieces)]));
+  // `<details>` tags, fences and notes take room too, and vary with what is picked, so search for the room that is left.
+  const pick = piecePicker(
+    stacks.flatMap(({ heading, details }) => [heading, ...details.flatMap((section) => section.pieces)]),
+  );
   let best = render(() => false);
   for (let room = 0, stride = COMMENT_LIMIT / 2; stride >= 64; stride /= 2) {
     const picked = pick(room + stride);

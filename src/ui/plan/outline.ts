@@ -15,8 +15,8 @@ export const ACTIONS: Readonly<Record<Action, { readonly symbol: string; readonl
   await: { symbol: '?', colour: 'cyan' },
 };
 
-/** Lower is more telling: what a reader could not have guessed comes before what holds for every object. */
-const INTEREST: Readonly<Record<Exclude<Link['rule'], 'phase'>, number>> = {
+/** Which prerequisite a step's line names, lowest first: what is specific to it comes before what holds for any object. */
+const RULE_PRIORITY: Readonly<Record<Exclude<Link['rule'], 'phase'>, number>> = {
   'depends-on': 0,
   service: 1,
   operator: 2,
@@ -70,10 +70,10 @@ export function indexSteps(plan: Plan): StepIndex {
 function prerequisiteRemark(step: Step, index: StepIndex): string | undefined {
   const candidates = step.after.flatMap((link) => {
     if (link.rule === 'phase') return [];
-    return [{ link, interest: INTEREST[link.rule], prerequisite: link.stack ? undefined : index.get(link.step) }];
+    return [{ link, priority: RULE_PRIORITY[link.rule], prerequisite: link.stack ? undefined : index.get(link.step) }];
   });
   const [best] = candidates.sort(
-    (a, b) => a.interest - b.interest || (b.prerequisite?.level ?? 0) - (a.prerequisite?.level ?? 0),
+    (a, b) => a.priority - b.priority || (b.prerequisite?.level ?? 0) - (a.prerequisite?.level ?? 0),
   );
   if (!best) return undefined;
   const { link, prerequisite } = best;
@@ -84,7 +84,7 @@ function prerequisiteRemark(step: Step, index: StepIndex): string | undefined {
   return `after ${name}${link.stack ? ` in stack ${link.stack}` : ''}${reason}`;
 }
 
-/** What follows a step's id, as safe text: its hook phase, its notes and its most telling prerequisite. */
+/** What follows a step's id, as safe text: its hook phase, its notes and its most specific prerequisite. */
 export function stepRemarks(step: Step, index: StepIndex): string {
   const isHook = step.action === 'run';
   const hasPhase = step.phase !== 'apply' && step.phase !== 'delete';

@@ -15,11 +15,13 @@ import {
   type Progress,
   progressOf,
   reduce,
+  releaseWarning,
+  resourceLabel,
   type StepEntry,
   type StepEvent,
 } from './state.js';
 import { outcomeText, stepDiagnostic } from './summary.js';
-import { duration, evidence, releaseWarning, resourceLabel, VERBS } from './wording.js';
+import { duration, evidence, VERBS } from './wording.js';
 
 export interface PlainOutput {
   readonly out: (text: string) => void;
@@ -58,7 +60,7 @@ export function plainProgress(plans: readonly Plan[], { out, err, style }: Plain
     if (diagnostic) err(formatDiagnostics([diagnostic], style));
   };
 
-  const beat = (): void => {
+  const reportLongWaits = (): void => {
     const now = Date.now();
     const waits = entriesWith(state, 'running')
       .map((entry) => ({ entry, ...progressOf(state, entry) }))
@@ -77,7 +79,7 @@ export function plainProgress(plans: readonly Plan[], { out, err, style }: Plain
     const { message, diagnosis } = progressOf(state, entry);
     if (event.type === 'step.waiting') out(line(at, style.cyan, 'waiting', describe(entry, message)));
     else if (event.type === 'step.retrying') {
-      // The server's words are worth one line, not one for each attempt.
+      // The server's message is printed once, not for each attempt.
       const detail = event.message === before.retryError ? undefined : `(${event.message})`;
       out(line(at, style.yellow, 'waiting', describe(entry, message, detail)));
     } else if (event.type === 'step.released') report(releaseWarning(state, entry, event.heldBy));
@@ -85,8 +87,8 @@ export function plainProgress(plans: readonly Plan[], { out, err, style }: Plain
     else if (event.type === 'step.cancelled') out(line(at, style.yellow, 'stopped', describe(entry, message)));
     else if (event.type === 'step.failed') {
       err(line(at, style.red, 'failed', describe(entry, message)));
-      const gist = (found?: Diagnosis): string => `${found?.message} ${found?.logs.at(-1)}`;
-      const evidenceLines = gist(diagnosis) === gist(before.diagnosis) ? [] : evidence({ status: 'failed', diagnosis });
+      const fingerprint = (found?: Diagnosis): string => `${found?.message} ${found?.logs.at(-1)}`;
+      const evidenceLines = fingerprint(diagnosis) === fingerprint(before.diagnosis) ? [] : evidence(diagnosis);
       if (evidenceLines.length > 0) err(joinLines(evidenceLines.flatMap(safeLines).map((text) => `  ${text}`)));
     } else if (event.type === 'step.succeeded' && (event.action !== 'keep' || before.waited)) {
       const word = event.action === 'keep' ? 'ready' : VERBS[event.action].done;
@@ -107,7 +109,7 @@ export function plainProgress(plans: readonly Plan[], { out, err, style }: Plain
   const onEvent = (event: RunEvent): void => {
     const previous = state;
     state = reduce(state, event);
-    if (event.type === 'run.started') heartbeat = setInterval(beat, HEARTBEAT_MS).unref();
+    if (event.type === 'run.started') heartbeat = setInterval(reportLongWaits, HEARTBEAT_MS).unref();
     else if (event.type === 'run.finished') finish();
     else if (event.type === 'diagnostic') report(event.diagnostic);
     else {

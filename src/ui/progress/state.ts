@@ -2,8 +2,9 @@ import type { Diagnostic } from '../../model/diagnostic.js';
 import type { RunEvent } from '../../model/event.js';
 import type { Diagnosis } from '../../model/health.js';
 import type { Plan, Step } from '../../model/plan.js';
+import { safeText } from '../safe-text.js';
 import { EMPTY_LIST, itemAt, itemsOf, type PagedList, withItem } from './paged-list.js';
-import { releaseWarning } from './wording.js';
+import { listNames } from './wording.js';
 
 export type Status = 'pending' | 'running' | 'succeeded' | 'failed' | 'skipped' | 'cancelled';
 export type StepEvent = Extract<RunEvent, { readonly step: string }>;
@@ -11,7 +12,7 @@ export type RunFinished = Extract<RunEvent, { readonly type: 'run.finished' }>;
 
 /** A step of one of the run's plans. */
 export interface StepEntry {
-  /** Its place in `RunState.entries`. */
+  /** Its index in `RunState.entries`. */
   readonly index: number;
   readonly stack: string;
   readonly step: Step;
@@ -24,11 +25,11 @@ export interface Progress {
   readonly endedAt?: number;
   /** What a running step waits for, or how a step ended. */
   readonly message?: string;
-  /** The server's words, while the step is between two attempts. */
+  /** The server's message, while the step is between two attempts. */
   readonly retryError?: string;
   /** The server has accepted its write, which opens an `exists` gate. */
   readonly written?: true;
-  /** It was not healthy at first sight. */
+  /** It was not healthy at the first check. */
   readonly waited?: true;
   /** The prerequisites that it stopped waiting for. */
   readonly releasedFrom?: readonly string[];
@@ -155,4 +156,31 @@ export function reduce(state: RunState, event: RunEvent): RunState {
     default:
       return reduceStep(state, event);
   }
+}
+
+/** A resource's id as safe text, with its stack when the run has several. */
+export function resourceLabel(state: RunState, stack: string, resource: string): string {
+  return safeText(state.plans.length > 1 ? `[${stack}] ${resource}` : resource);
+}
+
+/** Ties a diagnostic to a step, and adds lines under it. */
+export function atStep(
+  state: RunState,
+  entry: StepEntry,
+  diagnostic: Diagnostic,
+  lines: readonly string[],
+): Diagnostic {
+  return {
+    ...diagnostic,
+    resource: diagnostic.resource ?? entry.step.resource,
+    source: diagnostic.source ?? entry.step.source,
+    stack: state.plans.length > 1 ? entry.stack : undefined,
+    details: [...(diagnostic.details ?? []), ...lines.map((text) => ({ text }))],
+  };
+}
+
+export function releaseWarning(state: RunState, entry: StepEntry, heldBy: readonly string[]): Diagnostic {
+  const message = `started without waiting for ${listNames(heldBy)}, which made no progress`;
+  const hint = 'settle the order with kplan.dev/depends-on or kplan.dev/not-depends-on';
+  return atStep(state, entry, { severity: 'warning', code: 'released', message, hint }, []);
 }

@@ -3,33 +3,44 @@ import type { Outcome } from '../../model/event.js';
 import { summarize } from '../../model/plan.js';
 import { columnWidth, counted, joinLines } from '../layout.js';
 import type { Style } from '../style.js';
-import { entriesWith, progressOf, type RunFinished, type RunState, type StepEntry } from './state.js';
-import { about, CAUSES, duration, evidence, resourceLabel, VERBS } from './wording.js';
+import {
+  atStep,
+  entriesWith,
+  progressOf,
+  type RunFinished,
+  type RunState,
+  resourceLabel,
+  type StepEntry,
+} from './state.js';
+import { CAUSES, duration, evidence, VERBS } from './wording.js';
 
 const OUTCOMES: Readonly<Record<Outcome, { readonly words: string; readonly colour: keyof Style }>> = {
   succeeded: { words: 'complete in', colour: 'green' },
   failed: { words: 'failed after', colour: 'red' },
   cancelled: { words: 'interrupted after', colour: 'yellow' },
 };
-const CHAIN_SHOWN = 8;
-/** Nobody wonders why a shorter run took so long. */
-const CHAIN_FROM_MS = 1000;
+const CRITICAL_STEPS_SHOWN = 8;
+/** A shorter run gets no critical path. */
+const LONG_RUN_MS = 1000;
 
 /** A step's error, or for one that has not failed its diagnosis as a warning, with the evidence if asked. */
 export function stepDiagnostic(state: RunState, entry: StepEntry, withEvidence: boolean): Diagnostic | undefined {
-  const progress = progressOf(state, entry);
-  const { error, diagnosis } = progress;
-  const lines = evidence(withEvidence ? progress : { ...progress, diagnosis: undefined });
-  if (!diagnosis) return error && about(state, entry, error, lines);
+  const { error, diagnosis, holdsUp } = progressOf(state, entry);
+  const lines = evidence(withEvidence ? diagnosis : undefined, holdsUp);
+  if (!diagnosis) return error && atStep(state, entry, error, lines);
   const cause = `${CAUSES[diagnosis.cause]}: ${diagnosis.message}`;
-  if (!error) return about(state, entry, warning(diagnosis.cause, cause), lines);
-  return about(state, entry, error, error.message.includes(diagnosis.message) ? lines : [cause, ...lines]);
+  if (!error) return atStep(state, entry, warning(diagnosis.cause, cause), lines);
+  return atStep(state, entry, error, error.message.includes(diagnosis.message) ? lines : [cause, ...lines]);
 }
 
-/** The slowest steps of a long chain, still in the order in which they ran. */
-function chainLines(state: RunState, { criticalPath, durationMs: totalMs }: RunFinished, style: Style): string[] {
-  if (totalMs < CHAIN_FROM_MS) return [];
-  const slowest = new Set(criticalPath.toSorted((a, b) => b.durationMs - a.durationMs).slice(0, CHAIN_SHOWN));
+/** The slowest steps of the critical path, still in the order in which they ran. */
+function criticalPathLines(
+  state: RunState,
+  { criticalPath, durationMs: totalMs }: RunFinished,
+  style: Style,
+): string[] {
+  if (totalMs < LONG_RUN_MS) return [];
+  const slowest = new Set(criticalPath.toSorted((a, b) => b.durationMs - a.durationMs).slice(0, CRITICAL_STEPS_SHOWN));
   const shown = criticalPath.filter((step) => slowest.has(step));
   if (shown.length === 0) return [];
   const width = columnWidth(shown.map(({ durationMs }) => duration(durationMs)));
@@ -66,8 +77,8 @@ function outcomeLine(state: RunState, now: number, style: Style): string {
   return `${style.bold(style[colour](lead))} ${tally || 'nothing to do'}.`;
 }
 
-/** The chain that set the total time, then the counts. `now` dates a run that never reported its end. */
+/** The critical path, then the counts. `now` is the end of a run that never reported its own. */
 export function outcomeText(state: RunState, now: number, style: Style): string {
-  const chain = state.finished ? chainLines(state, state.finished, style) : [];
+  const chain = state.finished ? criticalPathLines(state, state.finished, style) : [];
   return [chain, [outcomeLine(state, now, style)]].map(joinLines).filter(Boolean).join('\n');
 }

@@ -1,8 +1,5 @@
-import type { Diagnostic } from '../../model/diagnostic.js';
-import type { Cause } from '../../model/health.js';
+import type { Cause, Diagnosis } from '../../model/health.js';
 import type { Action } from '../../model/plan.js';
-import { safeText } from '../safe-text.js';
-import type { Progress, RunState, StepEntry } from './state.js';
 
 /** What a step is called while it writes, and once it has succeeded. */
 export const VERBS: Readonly<Record<Action, { readonly doing: string; readonly done: string }>> = {
@@ -47,13 +44,8 @@ export function listNames(names: readonly string[]): string {
   return rest > 1 ? `${names.slice(0, NAMES_SHOWN).join(', ')} and ${rest} more` : names.join(', ');
 }
 
-/** A resource's id as safe text, with its stack when the run has several. */
-export function resourceLabel(state: RunState, stack: string, resource: string): string {
-  return safeText(state.plans.length > 1 ? `[${stack}] ${resource}` : resource);
-}
-
-/** The pod, events and log lines behind a diagnosis, and what waits behind the step. Not yet safe to print. */
-export function evidence({ diagnosis, holdsUp = [] }: Progress): string[] {
+/** The pod, events and log lines behind a diagnosis, and the steps that it holds up. Not yet safe to print. */
+export function evidence(diagnosis: Diagnosis | undefined, holdsUp: readonly string[] = []): string[] {
   const { pod, container, events = [], logs = [] } = diagnosis ?? {};
   const block = (title: string, lines: readonly string[]): string[] =>
     lines.length > 0 ? [title, ...lines.map((line) => `  ${line}`)] : [];
@@ -63,21 +55,4 @@ export function evidence({ diagnosis, holdsUp = [] }: Progress): string[] {
     ...block('last log lines:', logs),
     ...(holdsUp.length > 0 ? [`holds up: ${listNames(holdsUp)}`] : []),
   ];
-}
-
-/** Ties a diagnostic to a step, and adds lines under it. */
-export function about(state: RunState, entry: StepEntry, diagnostic: Diagnostic, lines: readonly string[]): Diagnostic {
-  return {
-    ...diagnostic,
-    resource: diagnostic.resource ?? entry.step.resource,
-    source: diagnostic.source ?? entry.step.source,
-    stack: state.plans.length > 1 ? entry.stack : undefined,
-    details: [...(diagnostic.details ?? []), ...lines.map((text) => ({ text }))],
-  };
-}
-
-export function releaseWarning(state: RunState, entry: StepEntry, heldBy: readonly string[]): Diagnostic {
-  const message = `started without waiting for ${listNames(heldBy)}, which made no progress`;
-  const hint = 'settle the order with kplan.dev/depends-on or kplan.dev/not-depends-on';
-  return about(state, entry, { severity: 'warning', code: 'released', message, hint }, []);
 }

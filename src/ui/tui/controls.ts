@@ -4,7 +4,7 @@ import { type Controls, TABS, type Tab } from './view-state.js';
 
 export type ReviewResult = 'approved' | 'declined' | 'interrupted';
 
-/** What the keys need to know of the frame that the person is looking at. */
+/** What the keys need to know of the frame that is on the screen. */
 export interface Position {
   readonly rows: readonly ListRow[];
   readonly cursor: number;
@@ -13,14 +13,14 @@ export interface Position {
   readonly maxScroll: number;
 }
 
-/** A change to the controls, or a verdict. In the run, the only verdict is `interrupted`. */
+/** A change to the controls, or the end of the review. During a run, the only result is `interrupted`. */
 type Reaction = Partial<Controls> | ReviewResult;
 type Command = (controls: Controls, position: Position) => Reaction;
 type Keymap = Readonly<Record<string, Command>>;
 
 const APPROVAL = 'yes';
 const LONGEST_INPUT = 200;
-/** Outside a prompt, only these count in a burst: pasted text must not work the controls. */
+/** Outside a prompt, only these keys count in a burst, so that pasted text does not act as commands. */
 const REPEATING = new Set(['j', 'k', 'J', 'K', '/']);
 
 const clamp = (value: number, most: number): number => Math.max(0, Math.min(most, value));
@@ -142,24 +142,24 @@ function edit(text: string, { name }: Key): string {
   return /^\P{C}$/u.test(name) && text.length < LONGEST_INPUT ? text + name : text;
 }
 
-function react(controls: Controls, key: Key, locate: () => Position): Reaction {
+function reactionTo(controls: Controls, key: Key, position: () => Position): Reaction {
   const { focus } = controls;
   const { name, origin } = key;
   if (name === 'ctrl-c') return 'interrupted';
   // Approval takes an Enter that came alone, after a word that was not pasted.
-  const counts = origin === 'typed' || (origin === 'burst' && (focus === 'search' || REPEATING.has(name)));
-  const command = counts ? KEYMAPS[focus][name] : undefined;
-  if (command) return command(controls, locate());
+  const isCommand = origin === 'typed' || (origin === 'burst' && (focus === 'search' || REPEATING.has(name)));
+  const command = isCommand ? KEYMAPS[focus][name] : undefined;
+  if (command) return command(controls, position());
   if (focus === 'search') return { query: edit(controls.query, key), selected: undefined, scroll: 0 };
   return focus === 'approval' && origin !== 'pasted' ? { answer: edit(controls.answer, key) } : {};
 }
 
-/** The controls after a key, and the verdict if the key gave one. Pure; `locate` is called only if needed. */
+/** The controls after a key, and the review's result if the key ended it. Pure; `position` is called only if needed. */
 export function press(
   controls: Controls,
   key: Key,
-  locate: () => Position,
+  position: () => Position,
 ): { controls: Controls; verdict?: ReviewResult } {
-  const reaction = react(controls, key, locate);
+  const reaction = reactionTo(controls, key, position);
   return typeof reaction === 'string' ? { controls, verdict: reaction } : { controls: { ...controls, ...reaction } };
 }

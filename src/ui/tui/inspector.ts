@@ -3,18 +3,18 @@ import type { Inspect } from '../../model/health.js';
 import type { StepEntry } from '../progress/state.js';
 import type { InspectionResult } from './view-state.js';
 
-/** An object must stay selected this long to be asked about, so that scrolling or a fast run sends no requests. */
-const SETTLE_MS = 300;
+/** An object must stay selected this long to be inspected, so that scrolling or a fast run sends no requests. */
+const DEBOUNCE_MS = 300;
 const REFRESH_MS = 2000;
 
-/** Returns a function that names the step to keep asking about, or none. A late answer about another is dropped. */
+/** Returns a function that sets the step whose events and logs are polled, or none. A late reply for another is dropped. */
 export function inspector(
   inspect: Inspect,
   onResult: (inspected: InspectionResult) => void,
 ): (entry: StepEntry | undefined) => void {
   let watch: { readonly entry: StepEntry; timer?: NodeJS.Timeout } | undefined;
 
-  const ask = async (own: NonNullable<typeof watch>): Promise<void> => {
+  const poll = async (own: NonNullable<typeof watch>): Promise<void> => {
     const { entry } = own;
     let inspected: InspectionResult;
     try {
@@ -23,7 +23,7 @@ export function inspector(
       inspected = { entry, error: messageOf(error) };
     }
     if (watch !== own) return;
-    own.timer = setTimeout(ask, REFRESH_MS, own);
+    own.timer = setTimeout(poll, REFRESH_MS, own);
     onResult(inspected);
   };
 
@@ -31,6 +31,6 @@ export function inspector(
     if (entry === watch?.entry) return;
     clearTimeout(watch?.timer);
     watch = entry && { entry };
-    if (watch) watch.timer = setTimeout(ask, SETTLE_MS, watch);
+    if (watch) watch.timer = setTimeout(poll, DEBOUNCE_MS, watch);
   };
 }

@@ -31,7 +31,7 @@ const CONTROLS: Readonly<Record<string, string>> = {
   '\b': 'backspace',
   '\u007f': 'backspace',
 };
-/** The brackets that a terminal puts round a paste, as ink reports them. */
+/** The brackets that a terminal puts around a paste, as ink reports them. */
 const PASTE_MARKS: Readonly<Record<string, boolean>> = { '[200~': true, '[201~': false };
 
 /** Turns ink's input, which may be many characters at once, into single keys. It remembers being inside a paste. */

@@ -2,8 +2,7 @@ import { type Digraph, digraphOf } from '../../../graph/digraph.js';
 import type { Edge } from '../../../graph/edge.js';
 import { type Link, type Step, stepKey } from '../../model/plan.js';
 import { indexSteps, type StepIndex, sectionsOf } from '../plan/outline.js';
-import { entryOf, type RunState, type StepEntry } from '../progress/state.js';
-import { resourceLabel } from '../progress/wording.js';
+import { entryOf, type RunState, resourceLabel, type StepEntry } from '../progress/state.js';
 
 /** The steps under one title of one plan, which fold together. */
 export interface StepGroup {

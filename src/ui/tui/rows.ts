@@ -15,7 +15,7 @@ export type ListRow = { readonly key: string; readonly parent: string } & (
 const WARNINGS = 'warnings';
 /** More warnings than this start folded, so that they do not hide the plan. */
 const FEW_WARNINGS = 5;
-const LEAST_ACTIVE_SHOWN = 2;
+const MIN_ACTIVE_SHOWN = 2;
 /** Under a folded level, steps that end sooner than this would only flicker past. */
 const NOTICEABLE_MS = 400;
 
@@ -42,7 +42,7 @@ function byUrgency(view: ViewState, entries: readonly StepEntry[]): StepEntry[] 
 }
 
 /** Every word of the query must be in the step's id, action, notes or status. A search covers unchanged steps too. */
-function listed({ run, controls }: ViewState): (entry: StepEntry) => boolean {
+function rowFilter({ run, controls }: ViewState): (entry: StepEntry) => boolean {
   const words = controls.query.toLowerCase().split(' ').filter(Boolean);
   if (words.length === 0) {
     const showAll = controls.stage === 'run' || controls.showUnchanged;
@@ -80,7 +80,7 @@ function warningRows({ run, controls }: ViewState): ListRow[] {
 export function listRows(view: ViewState, height: number): ListRow[] {
   const { run, index, controls } = view;
   const rows = warningRows(view);
-  const isListed = listed(view);
+  const isListed = rowFilter(view);
   const fits = rows.length + index.groups.length + run.entries.length <= height;
   const byDefault = controls.allOpen ?? (controls.stage === 'review' || fits || controls.query !== '');
   const parts = index.groups.flatMap((group) => {
@@ -90,7 +90,7 @@ export function listRows(view: ViewState, height: number): ListRow[] {
     return { group, entries, open, active: open ? [] : byUrgency(view, entries) };
   });
   const busy = parts.filter(({ active }) => active.length > 0).length;
-  const share = Math.max(LEAST_ACTIVE_SHOWN, Math.floor((height - rows.length - parts.length) / Math.max(1, busy)));
+  const share = Math.max(MIN_ACTIVE_SHOWN, Math.floor((height - rows.length - parts.length) / Math.max(1, busy)));
 
   for (const { group, entries, open, active } of parts) {
     const parent = group.key;

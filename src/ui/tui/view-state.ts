@@ -11,7 +11,7 @@ export interface Controls {
   readonly stage: 'review' | 'run';
   /** What the keys act on. `pane`, `help` and `approval` take up the whole body. */
   readonly focus: 'list' | 'search' | 'pane' | 'help' | 'approval';
-  /** The key of the selected row. Without one, the selection follows what most needs a inspected. */
+  /** The key of the selected row. Without one, the selection follows the most urgent step. */
   readonly selected?: string;
   /** The first visible row of the list, and the first visible line of the pane. */
   readonly top: number;

@@ -182,3 +182,14 @@ test('any keys at any size give a frame that fits, with no control code from out
   });
   fc.assert(property, { seed: 1, numRuns: 60 });
 });
+
+test('an apply that only deletes has the same title as in the text plan', () => {
+  const steps = [step('Service/shop/db', 'keep', 1), step('Service/shop/old', 'delete', 2, { phase: 'delete' })];
+  expect(view({ plans: [plan(steps)] }).text()).toContain('▾ Delete  1 to delete');
+});
+
+test('in colour, the selected row is inverse from edge to edge, and the others keep their colours', () => {
+  const lines = view({ colour: true }).text().split('\n');
+  expect(lines).toContain(`\u001b[7m${'›  ~ ConfigMap/shop/settings   1 field'.padEnd(80)}\u001b[27m`);
+  expect(lines.join('\n')).toContain('\u001b[32m+ StatefulSet.apps/shop/db\u001b[39m');
+});

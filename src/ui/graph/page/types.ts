@@ -1,0 +1,19 @@
+/** Its ends are indexes into `PageData.nodes`. */
+export interface PageEdge {
+  readonly dependent: number;
+  readonly prerequisite: number;
+  readonly label: string;
+  readonly terms: string;
+  readonly dropped?: true;
+}
+
+/** What the page holds for its script. Sizes are in pixels. */
+export interface PageData {
+  readonly width: number;
+  readonly height: number;
+  /** On each side of a name. */
+  readonly padding: number;
+  readonly nodes: readonly { readonly id: string; readonly about: string }[];
+  /** The edges of each arrow, in the order of the document. */
+  readonly bundles: readonly (readonly PageEdge[])[];
+}
