@@ -1,23 +1,17 @@
+import { isUtf8 } from 'node:buffer';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+
 const PIECE = 65_536;
 
 /**
- * The text of a file with `\n` line ends. As in kubectl, UTF-16 is known by its byte order mark, anything else is
- * UTF-8, and bytes that are invalid there become U+FFFD.
+ * The text of a file with `\n` line ends, by the WHATWG decode. As in kubectl, UTF-16 is known by its byte order mark,
+ * anything else is UTF-8, and invalid bytes become U+FFFD. `invalidAt` is the offset of the first of those, or -1.
  */
-export function decodeText(input: Uint8Array | string): { text: string; damaged: boolean } {
-  const { text, damaged } = typeof input === 'string' ? { text: input, damaged: false } : decodeBytes(input);
-  const body = text.startsWith('\uFEFF') ? text.slice(1) : text;
-  return { text: body.includes('\r') ? withoutCarriageReturns(body) : body, damaged };
-}
-
-function decodeBytes(bytes: Uint8Array): { text: string; damaged: boolean } {
-  const mark = (bytes[0] ?? 0) * 256 + (bytes[1] ?? 0);
-  const encoding = mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8';
-  try {
-    return { text: new TextDecoder(encoding, { fatal: true }).decode(bytes), damaged: false };
-  } catch {
-    return { text: new TextDecoder(encoding).decode(bytes), damaged: true };
-  }
+export function decodeText(input: Uint8Array | string): { text: string; invalidAt: number } {
+  const decoded = (typeof input === 'string' ? input : legacyHookDecode(input)).replace(/^\uFEFF/, '');
+  const text = decoded.includes('\r') ? withoutCarriageReturns(decoded) : decoded;
+  // A valid file may hold U+FFFD itself.
+  return { text, invalidAt: typeof input === 'string' || isUtf8(input) ? -1 : text.indexOf('\uFFFD') };
 }
 
 /** A piece at a time: over a whole large file, the list of matches alone would fill the heap. */

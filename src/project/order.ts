@@ -2,15 +2,15 @@ import { findCycles } from '../../graph/cycles.js';
 import type { Edge } from '../../graph/edge.js';
 import { type JsonObject, objectAt, valueAt } from '../base/json.js';
 import { nearest } from '../base/nearest.js';
+import type { Settings } from '../load/syntax/settings.js';
 import { type Diagnostic, problem, type Source } from '../model/diagnostic.js';
-import type { Settings } from './settings-file.js';
 
-export interface Declared extends Edge {
+export interface StackDependency extends Edge {
   readonly source: Source;
 }
 
 /** Every `dependsOn` of the file. What is malformed is left to the schema. */
-export function declaredEdges(root: JsonObject, locate: Settings['locate']): Declared[] {
+export function declaredEdges(root: JsonObject, locate: Settings['locate']): StackDependency[] {
   return Object.entries(objectAt(root, 'stacks')).flatMap(([dependent, stack]) =>
     [valueAt(stack, 'dependsOn')].flat().flatMap((prerequisite, index) => {
       if (typeof prerequisite !== 'string' || prerequisite === '') return [];
@@ -19,7 +19,7 @@ export function declaredEdges(root: JsonObject, locate: Settings['locate']): Dec
   );
 }
 
-export function checkOrder(edges: readonly Declared[], stacks: readonly string[]): Diagnostic[] {
+export function checkOrder(edges: readonly StackDependency[], stacks: readonly string[]): Diagnostic[] {
   const known = new Set(stacks);
   const unknown = edges
     .filter(({ prerequisite }) => !known.has(prerequisite))

@@ -1,8 +1,9 @@
 import { isObject, type Json } from '../base/json.js';
+import { parseSettings } from '../load/syntax/settings.js';
 import { VARIABLE_NAME } from '../load/syntax/variables.js';
 import { type Diagnostic, KplanError, problem, type Source, throwIfErrors } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
-import { parseSettings, readText } from './settings-file.js';
+import { readText } from './read-text.js';
 
 interface Assignment {
   readonly name: string;
@@ -53,6 +54,10 @@ async function readVariableFile(file: string, host: Host): Promise<Assignment[]>
   return Object.entries(value ?? {}).map(([name, stated]) => ({ name, value: stated, source: locate([name]) }));
 }
 
+/**
+ * Not `util.parseEnv`, which would change values without a word: it cuts `a#b` at the `#` and `"a\"b"` at the escaped
+ * quote, and drops a line whose quote is never closed.
+ */
 function readLines(lines: readonly string[], file: string): Assignment[] {
   const diagnostics: Diagnostic[] = [];
   const assignments = lines.flatMap((line, index) => {

@@ -2,9 +2,9 @@ import * as z from 'zod';
 import { type FieldPath, isList, isObject, type Json, objectAt, objectsAt, valueAt } from '../base/json.js';
 import { nearest } from '../base/nearest.js';
 import { appendKey } from '../kube/field-path.js';
+import type { Settings } from '../load/syntax/settings.js';
 import { type Diagnostic, problem } from '../model/diagnostic.js';
 import { PROJECT } from './schema.js';
-import type { Settings } from './settings-file.js';
 
 type Issue = z.core.$ZodIssue;
 
@@ -40,9 +40,9 @@ const TYPE_HINTS: Readonly<Record<string, string>> = {
   values: 'values names files; write the values themselves under "set"',
 };
 
-/** The schema's complaints, in words that point at the file. */
+/** Turns zod's issues into diagnostics that name the key and its line. */
 export function explainIssues(issues: readonly Issue[], { value, locate }: Settings): Diagnostic[] {
-  const outline = z.toJSONSchema(PROJECT) as Json;
+  const jsonSchema = z.toJSONSchema(PROJECT) as Json;
   const explain = (issue: Issue, above: FieldPath): Diagnostic[] => {
     const path = [...above, ...(issue.path as FieldPath)];
     const refuse = (cause: string, hint?: string): Diagnostic[] => [
@@ -68,7 +68,7 @@ export function explainIssues(issues: readonly Issue[], { value, locate }: Setti
       return [problem('invalid-project', message, { source: locate(path) })];
     }
     if (issue.code !== 'unrecognized_keys') return refuse(issue.message);
-    const known = keysAt(outline, path);
+    const known = keysAt(jsonSchema, path);
     return issue.keys.map((key) => {
       const meant = meantKey(key, known);
       return problem('unknown-key', `unknown key ${JSON.stringify(key)} in ${describe(path)}`, {
@@ -95,13 +95,13 @@ function isMisspelt(path: FieldPath, root: Json): boolean {
   return others.some((other) => meantKey(other, [String(path.at(-1))]) !== undefined);
 }
 
-function keysAt(outline: Json, path: FieldPath): string[] {
+function keysAt(jsonSchema: Json, path: FieldPath): string[] {
   const choices = (node: Json | undefined): Json[] => [node ?? {}, ...objectsAt(node, 'anyOf').flatMap(choices)];
   const step = (node: Json, key: string | number): Json | undefined =>
     typeof key === 'number'
       ? valueAt(node, 'items')
       : (valueAt(node, 'properties', key) ?? valueAt(node, 'additionalProperties'));
-  const nodes = path.reduce((found, key) => found.flatMap((node) => choices(step(node, key))), choices(outline));
+  const nodes = path.reduce((found, key) => found.flatMap((node) => choices(step(node, key))), choices(jsonSchema));
   return nodes.flatMap((node) => Object.keys(objectAt(node, 'properties')));
 }
 

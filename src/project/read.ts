@@ -1,14 +1,15 @@
 import { groupBy } from '../base/collections.js';
 import { type FieldPath, isObject, type JsonObject, objectAt } from '../base/json.js';
+import { parseSettings, type Settings } from '../load/syntax/settings.js';
 import { undeclaredVariable, type Variables } from '../load/syntax/variables.js';
 import { type Diagnostic, failure, KplanError } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
 import type { Project, StackConfig } from '../model/project.js';
 import { checkOrder, declaredEdges } from './order.js';
 import { explainIssues } from './problems.js';
+import { readText } from './read-text.js';
 import { FORMAT_VERSION, PROJECT, type ProjectFile } from './schema.js';
 import { resolveVariables } from './scopes.js';
-import { parseSettings, readText, type Settings } from './settings-file.js';
 import { sourceSpec } from './sources.js';
 
 /** Reads kplan.yaml. `overrides` win over its variables. Throws a `KplanError` with every problem, by line. */
@@ -24,11 +25,11 @@ export async function readProject(file: string, overrides: Variables, host: Host
     ...(checked.error ? explainIssues(checked.error.issues, { value, locate }) : []),
     ...checkOrder(edges, Object.keys(objectAt(value, 'stacks'))),
   ].filter((other) => other.code === 'unknown-key' || !unresolved.has(lineOf(other)));
-  const strays = Object.keys(overrides)
+  const undeclared = Object.keys(overrides)
     .filter((name) => !declared.has(name))
     .map((name) => undeclaredVariable(name, declared, locate(['variables'])))
-    .map((stray) => ({ ...stray, message: `${stray.message}, yet --var or --var-file gives it a value` }));
-  const problems = [...diagnostics, ...others, ...strays].sort((a, b) => lineOf(a) - lineOf(b));
+    .map((found) => ({ ...found, message: `${found.message}, yet --var or --var-file gives it a value` }));
+  const problems = [...diagnostics, ...others, ...undeclared].sort((a, b) => lineOf(a) - lineOf(b));
   if (!checked.data || problems.length > 0) throw new KplanError(problems);
 
   const project = checked.data;

@@ -26,7 +26,7 @@ const rule = z
     readyWhen: text.optional().describe('CEL over the live object: true when it is ready.'),
     failedWhen: text.optional().describe('CEL over the live object: true when it has failed.'),
   })
-  .refine((stated) => Object.keys(stated).length > 0, { error: 'needs readyWhen or failedWhen', when: isSound })
+  .refine((stated) => Object.keys(stated).length > 0, { error: 'needs readyWhen or failedWhen', when: hasNoIssues })
   .meta({ minProperties: 1 });
 
 const settings = {
@@ -65,7 +65,7 @@ const source = z.union([
     })
     .refine((stated) => Object.keys(stated).length === 1, {
       error: 'needs exactly one of path, kustomize and helm',
-      when: isSound,
+      when: hasNoIssues,
     })
     .meta({ minProperties: 1, maxProperties: 1 }),
 ]);
@@ -83,7 +83,7 @@ export const PROJECT = z
     ...settings,
     stacks: z
       .record(label, stack)
-      .refine((stacks) => Object.keys(stacks).length > 0, { error: 'is empty', when: isSound })
+      .refine((stacks) => Object.keys(stacks).length > 0, { error: 'is empty', when: hasNoIssues })
       .meta({ minProperties: 1 })
       .describe('The stacks, by name, in any order.'),
   })
@@ -91,6 +91,6 @@ export const PROJECT = z
 
 export type ProjectFile = z.infer<typeof PROJECT>;
 
-function isSound({ issues }: { issues: readonly unknown[] }): boolean {
+function hasNoIssues({ issues }: { issues: readonly unknown[] }): boolean {
   return issues.length === 0;
 }

@@ -1,16 +1,16 @@
 import { type FieldPath, isList, isObject, type Json, type JsonObject, objectAt } from '../base/json.js';
+import type { Settings } from '../load/syntax/settings.js';
 import { placeholdersIn, substitute, undeclaredVariable, type Variables } from '../load/syntax/variables.js';
 import { type Diagnostic, problem } from '../model/diagnostic.js';
-import type { Settings } from './settings-file.js';
 
 /** Characters that variables may add to the whole file. */
-const ROOM = 64 * 1024 * 1024;
+const MOST_ADDED = 64 * 1024 * 1024;
 /** Text for other programs, in which `${...}` may be theirs. */
 const FOREIGN_KEYS = new Set<string | number>(['set', 'health']);
 
 /**
- * The file with its placeholders replaced, and the variables of each stack. It has not met the schema yet, so what is
- * malformed is passed over.
+ * The file with its placeholders replaced, and the variables of each stack. The schema has not checked it yet, so what
+ * is malformed is skipped.
  */
 export function resolveVariables(
   root: JsonObject,
@@ -19,7 +19,7 @@ export function resolveVariables(
 ): { value: JsonObject; variables: Map<string, Variables>; declared: Set<string>; diagnostics: Diagnostic[] } {
   const diagnostics: Diagnostic[] = [];
   const declared = new Set<string>();
-  let room = ROOM;
+  let room = MOST_ADDED;
 
   const replace = (value: Json, path: FieldPath, scope: Variables): Json => {
     if (room < 0) return value;

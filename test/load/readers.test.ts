@@ -1,4 +1,4 @@
-// The quick YAML reader against the reference, and the JSON reader against JSON.parse.
+// The fast YAML reader against the reference, and the JSON reader against JSON.parse.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -6,11 +6,11 @@ import { expect, test } from 'vitest';
 import { canonicalJson } from '../../src/base/json.js';
 import { parseDocuments } from '../../src/load/index.js';
 import { Builder } from '../../src/load/syntax/builder.js';
-import { Fault, Unusual } from '../../src/load/syntax/fault.js';
+import { ParseError, UnsupportedSyntax } from '../../src/load/syntax/errors.js';
 import { readJson } from '../../src/load/syntax/json.js';
 import { noUsage } from '../../src/load/syntax/limits.js';
 import { lineFinder } from '../../src/load/syntax/lines.js';
-import { readQuickly } from '../../src/load/syntax/yaml-quick.js';
+import { readFast } from '../../src/load/syntax/yaml-fast.js';
 import { readByReference } from '../../src/load/syntax/yaml-reference.js';
 import { corpus } from '../support/corpus.js';
 import { damagedYaml, emittedYaml, styledYaml } from './yaml-samples.js';
@@ -28,14 +28,14 @@ function outcome(read, text) {
       lines: JSON.stringify(linesIn(builder.root)),
     };
   } catch (error) {
-    if (error instanceof Fault || error instanceof Unusual) return undefined;
+    if (error instanceof ParseError || error instanceof UnsupportedSyntax) return undefined;
     throw error;
   }
 }
 
-test('the quick reader reads every common style, as the reference does', () => {
+test('the fast reader reads every common style, as the reference does', () => {
   const property = fc.property(styledYaml, (text) => {
-    expect(outcome(readQuickly, text)).toEqual(outcome(readByReference, text) ?? 'valid YAML');
+    expect(outcome(readFast, text)).toEqual(outcome(readByReference, text) ?? 'valid YAML');
   });
   fc.assert(property, { seed: 1, numRuns: 1000 });
 });
@@ -46,19 +46,19 @@ test.each([
 ])('the readers agree on any %s YAML that both accept', (_, samples) => {
   const pairs = fc
     .sample(samples, { seed: 2, numRuns: 1000 })
-    .map((text) => ({ text, quick: outcome(readQuickly, text), reference: outcome(readByReference, text) }))
-    .filter(({ quick, reference }) => quick && reference);
+    .map((text) => ({ text, fast: outcome(readFast, text), reference: outcome(readByReference, text) }))
+    .filter(({ fast, reference }) => fast && reference);
   expect(pairs.length).toBeGreaterThan(300);
-  for (const { text, quick, reference } of pairs) expect(quick, text).toEqual(reference);
+  for (const { text, fast, reference } of pairs) expect(fast, text).toEqual(reference);
 });
 
-test('the quick reader reads the whole corpus, as the reference does', (context) => {
+test('the fast reader reads the whole corpus, as the reference does', (context) => {
   const root = corpus(context, 'stacks');
   const files = readdirSync(root, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.yaml'));
   expect(files.length).toBeGreaterThan(100);
   for (const file of files) {
     for (const text of readFileSync(join(root, file), 'utf8').split(/^---.*\n/m)) {
-      expect(outcome(readQuickly, `${text}\n`), file).toEqual(outcome(readByReference, `${text}\n`) ?? 'valid YAML');
+      expect(outcome(readFast, `${text}\n`), file).toEqual(outcome(readByReference, `${text}\n`) ?? 'valid YAML');
     }
   }
 });

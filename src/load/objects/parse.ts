@@ -3,10 +3,10 @@ import { decodeText } from '../../base/encoding.js';
 import { type FieldPath, isList, isObject, type Json } from '../../base/json.js';
 import { type Diagnostic, problem, type Source, warning } from '../../model/diagnostic.js';
 import type { Document } from '../../model/resource.js';
-import type { Place } from '../syntax/builder.js';
+import { type FieldOffsets, offsetOf } from '../syntax/builder.js';
 import { LIMITS, noUsage, pastLimit, type Usage } from '../syntax/limits.js';
 import { lineFinder } from '../syntax/lines.js';
-import { type Reading, readStream } from '../syntax/stream.js';
+import { readStream, type StreamDocument } from '../syntax/stream.js';
 import { type Item, unpack } from './lists.js';
 
 export interface Parsed {
@@ -46,32 +46,32 @@ export function parseWithin(
   if (bytes.length > Math.min(LIMITS.inputSize, constants.MAX_STRING_LENGTH - 1)) {
     return { documents, diagnostics: [pastLimit('inputSize', { file, line: 1 })] };
   }
-  const { text, damaged } = decodeText(bytes);
+  const { text, invalidAt } = decodeText(bytes);
   const lineOf = lineFinder(text);
   const sourceAt = (offset: number): Source => ({ file, line: lineOf(offset) });
-  if (damaged) diagnostics.push(invalidBytes(sourceAt(text.indexOf('\uFFFD'))));
+  if (invalidAt >= 0) diagnostics.push(invalidBytes(sourceAt(invalidAt)));
 
   let errors = 0;
   const refuse = (diagnostic: Diagnostic): void => {
     if (++errors <= MOST_ERRORS) diagnostics.push(diagnostic);
   };
-  for (const reading of readStream(text, usage)) {
-    if (reading.type === 'fault') {
-      refuse({ ...reading.fault.diagnostic, source: sourceAt(reading.start + reading.fault.at) });
-    } else if (reading.value !== null) {
-      for (const { diagnostic, at } of reading.warnings) {
-        diagnostics.push({ ...diagnostic, source: sourceAt(reading.start + at) });
+  for (const document of readStream(text, usage)) {
+    if (document.type === 'fault') {
+      refuse({ ...document.fault.diagnostic, source: sourceAt(document.start + document.fault.at) });
+    } else if (document.value !== null) {
+      for (const { diagnostic, at } of document.warnings) {
+        diagnostics.push({ ...diagnostic, source: sourceAt(document.start + at) });
       }
-      const locate = locator(reading, sourceAt);
-      for (const { value, path } of itemsOf(reading.value)) {
-        const source = sourceAt(reading.start + offsetOf(reading.outline, path));
+      const locate = locator(document, sourceAt);
+      for (const { value, path } of itemsOf(document.value)) {
+        const source = sourceAt(document.start + offsetOf(document.outline, path));
         if (++usage.objects > LIMITS.objects) return { documents: [], diagnostics: [pastLimit('objects', source)] };
         if (!isObject(value)) refuse(notAnObject(value, source));
         else documents.push({ manifest: value, source, locate: path.length === 0 ? locate : within(path, locate) });
       }
     }
     if (errors > MOST_ERRORS) {
-      const source = sourceAt(reading.start);
+      const source = sourceAt(document.start);
       diagnostics.push(problem('too-many-errors', `stopped reading this file after ${MOST_ERRORS} errors`, { source }));
       break;
     }
@@ -79,9 +79,12 @@ export function parseWithin(
   return { documents, diagnostics };
 }
 
-function locator(reading: Reading & { type: 'value' }, sourceAt: (offset: number) => Source): Document['locate'] {
-  const { start, length, allPlaces } = reading;
-  let kept: Place | undefined;
+function locator(
+  document: StreamDocument & { type: 'value' },
+  sourceAt: (offset: number) => Source,
+): Document['locate'] {
+  const { start, length, allPlaces } = document;
+  let kept: FieldOffsets | undefined;
   return (path) => {
     const places = kept ?? allPlaces();
     if (length >= KEEP_PLACES_FROM) kept = places;
@@ -91,16 +94,6 @@ function locator(reading: Reading & { type: 'value' }, sourceAt: (offset: number
 
 function within(prefix: FieldPath, locate: Document['locate']): Document['locate'] {
   return (path) => locate([...prefix, ...path]);
-}
-
-function offsetOf(root: Place, path: FieldPath): number {
-  let place = root;
-  for (const key of path) {
-    const next = place.within?.get(key);
-    if (!next) break;
-    place = next;
-  }
-  return place.at;
 }
 
 function notAnObject(value: Json, source: Source): Diagnostic {

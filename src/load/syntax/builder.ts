@@ -1,16 +1,15 @@
-import { isList, isObject, type Json } from '../../base/json.js';
+import { type FieldPath, isList, isObject, type Json } from '../../base/json.js';
 import { type Diagnostic, warning } from '../../model/diagnostic.js';
-import { Fault, type Finding, invalidYaml } from './fault.js';
+import { invalidYaml, ParseError, type ParseProblem } from './errors.js';
 import { LIMITS, type Limit, pastLimit, type Usage } from './limits.js';
-import { CORE_TAG, keyOf, taggedValue } from './scalars.js';
-import { plainValue, type Scalar } from './yaml-scalar.js';
+import { CORE_TAG, keyOf, plainValue, type Scalar, taggedValue } from './scalars.js';
 
 export type Mapping = Record<string, Json>;
 
 /** Where a field starts, and where the fields within it do. */
-export interface Place {
+export interface FieldOffsets {
   at: number;
-  within?: Map<string | number, Place>;
+  within?: Map<string | number, FieldOffsets>;
 }
 
 interface Anchor {
@@ -26,21 +25,21 @@ const MOST_WARNINGS = 20;
  * keys, anchors, merges, places and limits are all settled here. A reader wraps each field in `enter` and `leave`.
  */
 export class Builder {
-  readonly warnings: Finding[] = [];
+  readonly warnings: ParseProblem[] = [];
   /** Holds the items of lists always, and every other field only if `placeEverything`. */
-  readonly root: Place = { at: 0 };
+  readonly root: FieldOffsets = { at: 0 };
   /** Characters that aliases have added. */
   expansion = 0;
 
   readonly #usage: Usage;
   readonly #placeEverything: boolean;
   readonly #path: (string | number)[] = [];
-  readonly #places: (Place | undefined)[] = [this.root];
+  readonly #places: (FieldOffsets | undefined)[] = [this.root];
   /** Roughly the length of the document as JSON, and never more. */
   #size = 0;
   /** The size at which the current object is too large. Each item of a list is an object of its own. */
   #ceiling: number = LIMITS.objectSize;
-  readonly #objects: { place: Place; depth: number; room: number }[] = [];
+  readonly #objects: { place: FieldOffsets; depth: number; room: number }[] = [];
   #objectDepth = 0;
   #items = 0;
   #deepest = 0;
@@ -75,7 +74,7 @@ export class Builder {
   /** Refuses a scalar that is known to be at least this long, before the work of reading it. */
   expect(length: number): void {
     if (this.#size + length > this.#ceiling)
-      throw this.#past('objectSize', (this.#objects.at(-1)?.place ?? this.root).at);
+      throw this.past('objectSize', (this.#objects.at(-1)?.place ?? this.root).at);
   }
 
   text(value: string): string {
@@ -85,7 +84,7 @@ export class Builder {
 
   scalar(text: string, isPlain: boolean, tag: string | undefined, at: number): Scalar {
     this.expect(text.length);
-    const value = this.#resolve(text, isPlain, tag, at);
+    const value = this.resolve(text, isPlain, tag, at);
     if (typeof value === 'string') return this.text(value);
     if (typeof value === 'number' && !Number.isFinite(value)) {
       throw invalidYaml('Kubernetes has no infinity or NaN', at, 'put the value in quotes');
@@ -94,18 +93,15 @@ export class Builder {
   }
 
   key(text: string, isPlain: boolean, tag: string | undefined, at: number): string {
-    return keyOf(this.#resolve(text, isPlain, tag, at), text, at);
+    return keyOf(this.resolve(text, isPlain, tag, at), text, at);
   }
 
   set(mapping: Mapping, key: string, value: Json, at: number): void {
-    if (Object.hasOwn(mapping, key) && !this.#merged?.get(mapping)?.delete(key)) {
-      const hint = 'remove one of them';
-      this.#warn(warning('repeated-key', `${describeKey(key)} is repeated; the last value wins`, { hint }), at);
-    }
+    if (Object.hasOwn(mapping, key) && !this.#merged?.get(mapping)?.delete(key)) this.repeated(key, at);
     put(mapping, key, value);
   }
 
-  /** `<<`. To kubectl it overrides the keys above it, though the specification says that it should not. */
+  /** The value of a `<<` key. */
   merge(mapping: Mapping, value: Json, at: number): void {
     this.#merged ??= new Map();
     const merged = this.#merged.get(mapping) ?? new Set();
@@ -113,10 +109,8 @@ export class Builder {
     for (const source of isList(value) ? value.toReversed() : [value]) {
       if (!isObject(source)) throw invalidYaml('"<<" needs a mapping or a list of mappings', at);
       for (const [key, field = null] of Object.entries(source)) {
-        if (Object.hasOwn(mapping, key) && !merged.has(key) && mapping[key] !== field) {
-          const hint = 'move "<<" to the top of the mapping if the key should win';
-          this.#warn(warning('merge-overrides', `"<<" overrides ${describeKey(key)} above it`, { hint }), at);
-        }
+        const isWritten = Object.hasOwn(mapping, key) && !merged.has(key);
+        if (isWritten && !this.mergesOver(key, mapping[key] !== field, at)) continue;
         merged.add(key);
         put(mapping, key, field);
       }
@@ -142,17 +136,37 @@ export class Builder {
       const hint = 'quote a value that starts with "*"; an anchor reaches no further than its own document';
       throw invalidYaml('an alias has no anchor above it', at, hint);
     }
-    if (anchor.value === undefined) throw invalidYaml('an alias is inside its own anchor', at);
+    if (anchor.value === undefined) throw this.circular(at);
     this.#reach(this.#path.length + anchor.height, at);
     this.#size += anchor.size;
     this.expansion += anchor.size;
     if (this.#size > this.#ceiling || this.#usage.aliasExpansion + this.expansion > LIMITS.aliasExpansion) {
-      throw this.#past('aliasExpansion', at);
+      throw this.past('aliasExpansion', at);
     }
     return anchor.value;
   }
 
-  #resolve(text: string, isPlain: boolean, tag: string | undefined, at: number): Scalar {
+  past(limit: Limit, at: number): ParseError {
+    return new ParseError(pastLimit(limit), at);
+  }
+
+  protected circular(at: number): ParseError {
+    return invalidYaml('an alias is inside its own anchor', at);
+  }
+
+  protected repeated(key: string, at: number): void {
+    const hint = 'remove one of them';
+    this.#warn(warning('repeated-key', `${describeKey(key)} is repeated; the last value wins`, { hint }), at);
+  }
+
+  /** To kubectl `<<` overrides the keys above it, though the specification says that it should not. */
+  protected mergesOver(key: string, isChanged: boolean, at: number): boolean {
+    const hint = 'move "<<" to the top of the mapping if the key should win';
+    if (isChanged) this.#warn(warning('merge-overrides', `"<<" overrides ${describeKey(key)} above it`, { hint }), at);
+    return true;
+  }
+
+  protected resolve(text: string, isPlain: boolean, tag: string | undefined, at: number): Scalar {
     if (tag === undefined) return isPlain ? plainValue(text) : text;
     if (!tag.startsWith(CORE_TAG)) {
       const hint = 'quote a value that starts with "!"';
@@ -161,17 +175,17 @@ export class Builder {
     return taggedValue(text, tag, at);
   }
 
-  #place(key: string | number, at: number, depth: number): Place {
+  #place(key: string | number, at: number, depth: number): FieldOffsets {
     const place = { at };
-    const parent = this.#places[depth - 1] as Place;
+    const parent = this.#places[depth - 1] as FieldOffsets;
     parent.within ??= new Map();
     parent.within.set(key, place);
     return place;
   }
 
   #startItem(depth: number, at: number): void {
-    if (this.#usage.objects + ++this.#items > 2 * LIMITS.objects) throw this.#past('objects', at);
-    const place = this.#places[depth] as Place;
+    if (this.#usage.objects + ++this.#items > 2 * LIMITS.objects) throw this.past('objects', at);
+    const place = this.#places[depth] as FieldOffsets;
     this.#objects.push({ place, depth: this.#objectDepth, room: this.#ceiling - this.#size });
     this.#objectDepth = depth;
     this.#ceiling = this.#size + LIMITS.objectSize;
@@ -183,17 +197,24 @@ export class Builder {
   }
 
   #reach(depth: number, at: number): void {
-    if (depth > LIMITS.nesting) throw this.#past('nesting', at);
+    if (depth > LIMITS.nesting) throw this.past('nesting', at);
     this.#deepest = Math.max(depth, this.#deepest);
   }
 
   #warn(diagnostic: Diagnostic, at: number): void {
     if (this.warnings.length < MOST_WARNINGS) this.warnings.push({ diagnostic, at });
   }
+}
 
-  #past(limit: Limit, at: number): Fault {
-    return new Fault(pastLimit(limit), at);
+/** Where the field at `path` starts, or its nearest ancestor that is written. */
+export function offsetOf(root: FieldOffsets, path: FieldPath): number {
+  let field = root;
+  for (const key of path) {
+    const next = field.within?.get(key);
+    if (!next) break;
+    field = next;
   }
+  return field.at;
 }
 
 function put(mapping: Mapping, key: string, value: Json): void {

@@ -1,8 +1,7 @@
 import type { Json } from '../../base/json.js';
 import type { Builder, Mapping } from './builder.js';
-import { Unusual } from './fault.js';
-import { narrowFloat, narrowInteger } from './yaml-scalar.js';
-import { closingDoubleQuote } from './yaml-strings.js';
+import { UnsupportedSyntax } from './errors.js';
+import { narrowFloat, narrowInteger } from './scalars.js';
 
 const LITERAL = /true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?/y;
 const LONG_INTEGER = /^-?\d{16,19}$/;
@@ -11,7 +10,7 @@ const NEEDS_DECODING = /[\\\x00-\x1f]/;
 const LONE_SURROGATE = /\p{Surrogate}/gu;
 
 /**
- * Reads the JSON value at the start of `text`, and throws `Unusual` if there is none. Unlike `JSON.parse`, it gives
+ * Reads the JSON value at the start of `text`, and throws `UnsupportedSyntax` if there is none. Unlike `JSON.parse`, it gives
  * places, repeated keys and 64-bit integers, keeps to the limits, and lets another value follow.
  */
 export function readJson(text: string, builder: Builder): { value: Json; end: number } {
@@ -30,8 +29,8 @@ export function readJson(text: string, builder: Builder): { value: Json; end: nu
 
   const readString = (): string => {
     const start = at;
-    const end = text[start] === '"' ? closingDoubleQuote(text, start) : -1;
-    if (end < 0) throw new Unusual(start);
+    const end = text[start] === '"' ? closingQuote(text, start) : -1;
+    if (end < 0) throw new UnsupportedSyntax(start);
     at = end + 1;
     const body = text.slice(start + 1, end);
     if (!NEEDS_DECODING.test(body)) return body;
@@ -39,16 +38,16 @@ export function readJson(text: string, builder: Builder): { value: Json; end: nu
     try {
       return (JSON.parse(text.slice(start, at)) as string).replace(LONE_SURROGATE, '\uFFFD');
     } catch {
-      throw new Unusual(start);
+      throw new UnsupportedSyntax(start);
     }
   };
 
   const readLiteral = (): Json => {
     LITERAL.lastIndex = at;
     const spelling = LITERAL.exec(text)?.[0];
-    if (spelling === undefined) throw new Unusual(at);
+    if (spelling === undefined) throw new UnsupportedSyntax(at);
     const value = JSON.parse(spelling) as null | boolean | number;
-    if (typeof value === 'number' && !Number.isFinite(value)) throw new Unusual(at);
+    if (typeof value === 'number' && !Number.isFinite(value)) throw new UnsupportedSyntax(at);
     at += spelling.length;
     if (typeof value !== 'number') return value;
     return LONG_INTEGER.test(spelling) ? narrowInteger(BigInt(spelling)) : narrowFloat(value);
@@ -63,7 +62,7 @@ export function readJson(text: string, builder: Builder): { value: Json; end: nu
       items.push(readValue());
       builder.leave();
     } while (takes(','));
-    if (!takes(']')) throw new Unusual(at);
+    if (!takes(']')) throw new UnsupportedSyntax(at);
     return items;
   };
 
@@ -74,13 +73,13 @@ export function readJson(text: string, builder: Builder): { value: Json; end: nu
       peek();
       const start = at;
       const key = readString();
-      if (!takes(':')) throw new Unusual(at);
+      if (!takes(':')) throw new UnsupportedSyntax(at);
       builder.enter(key, start);
       const value = readValue();
       builder.leave();
       builder.set(mapping, key, value, start);
     } while (takes(','));
-    if (!takes('}')) throw new Unusual(at);
+    if (!takes('}')) throw new UnsupportedSyntax(at);
     return mapping;
   };
 
@@ -95,4 +94,14 @@ export function readJson(text: string, builder: Builder): { value: Json; end: nu
   const value = readValue();
   peek();
   return { value, end: at };
+}
+
+/** The offset of the quote that closes the one at `start`, or -1. */
+function closingQuote(text: string, start: number): number {
+  for (let end = text.indexOf('"', start + 1); end >= 0; end = text.indexOf('"', end + 1)) {
+    let before = end - 1;
+    while (text[before] === '\\') before--;
+    if ((end - before) % 2 === 1) return end;
+  }
+  return -1;
 }

@@ -10,7 +10,7 @@ export const LIMITS = {
   aliasExpansion: 64 * MIB,
 } as const;
 
-export type Limit = keyof typeof LIMITS;
+export type Limit = keyof typeof LIMITS | 'documentSize';
 
 const REFUSALS: Readonly<Record<Limit, { code: string; message: string; hint: string }>> = {
   objects: {
@@ -22,6 +22,11 @@ const REFUSALS: Readonly<Record<Limit, { code: string; message: string; hint: st
     code: 'limit-input-size',
     message: 'the input passes the size limit of 512 MiB',
     hint: 'check that the path holds only manifests, or split it into several stacks',
+  },
+  documentSize: {
+    code: 'limit-input-size',
+    message: 'this YAML document passes the size limit of 8 million lines, keys and items',
+    hint: 'split it with "---"',
   },
   objectSize: {
     code: 'limit-object-size',

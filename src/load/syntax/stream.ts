@@ -1,23 +1,23 @@
 import type { Json } from '../../base/json.js';
 import { problem } from '../../model/diagnostic.js';
-import { Builder, type Place } from './builder.js';
-import { Fault, type Finding, invalidYaml, Unusual } from './fault.js';
+import { Builder, type FieldOffsets } from './builder.js';
+import { invalidYaml, ParseError, type ParseProblem, UnsupportedSyntax } from './errors.js';
 import { readJson } from './json.js';
 import { noUsage, type Usage } from './limits.js';
 import { readYaml } from './yaml.js';
 
 /** One document of a file. Every offset in it counts from `start`. */
-export type Reading = { readonly start: number } & (
-  | { readonly type: 'fault'; readonly fault: Finding }
+export type StreamDocument = { readonly start: number } & (
+  | { readonly type: 'fault'; readonly fault: ParseProblem }
   | {
       readonly type: 'value';
       readonly value: Json;
       readonly length: number;
-      readonly warnings: readonly Finding[];
+      readonly warnings: readonly ParseProblem[];
       /** The places of the document and of its list items. */
-      readonly outline: Place;
+      readonly outline: FieldOffsets;
       /** Reads the document again, for the place of every field. */
-      readonly allPlaces: () => Place;
+      readonly allPlaces: () => FieldOffsets;
     }
 );
 
@@ -25,9 +25,9 @@ export type Reading = { readonly start: number } & (
  * Splits a file as kubectl does. One that starts with `{` is a series of JSON values for as long as that works, and
  * YAML from there on. YAML is cut at every line that starts with `---`, before any of it is parsed.
  */
-export function* readStream(text: string, usage: Usage): Generator<Reading> {
+export function* readStream(text: string, usage: Usage): Generator<StreamDocument> {
   let start = 0;
-  let jsonFault: Finding | undefined;
+  let jsonFault: ParseProblem | undefined;
   for (let more = /^\s*\{/.test(text); more && start < text.length; ) {
     const rest = text.slice(start);
     try {
@@ -37,7 +37,7 @@ export function* readStream(text: string, usage: Usage): Generator<Reading> {
       start += reading.length;
       more = /[{n]/.test(text.charAt(start));
     } catch (error) {
-      if (!(error instanceof Unusual)) throw error;
+      if (!(error instanceof UnsupportedSyntax)) throw error;
       if (/^\s*\{\s*"/.test(rest)) jsonFault = invalidJson(rest, error.at);
       more = false;
     }
@@ -72,23 +72,23 @@ const readJsonDocument: Reader = (text, newBuilder) => {
   return { value, builder, length: end };
 };
 
-function attempt(text: string, start: number, usage: Usage, read: Reader): Reading {
+function attempt(text: string, start: number, usage: Usage, read: Reader): StreamDocument {
   try {
     const { value, builder, length } = read(text, () => new Builder(usage, false));
     usage.aliasExpansion += builder.expansion;
     const allPlaces = placesOf(text, read);
     return { type: 'value', start, value, length, warnings: builder.warnings, outline: builder.root, allPlaces };
   } catch (error) {
-    if (error instanceof Fault) return { type: 'fault', start, fault: error };
+    if (error instanceof ParseError) return { type: 'fault', start, fault: error };
     throw error;
   }
 }
 
-function placesOf(text: string, read: Reader): () => Place {
+function placesOf(text: string, read: Reader): () => FieldOffsets {
   return () => read(text, () => new Builder(noUsage(), true)).builder.root;
 }
 
-function invalidJson(text: string, at: number): Finding {
+function invalidJson(text: string, at: number): ParseProblem {
   const cause = at < text.length ? 'unexpected text' : 'it ends too early';
   const hint = 'look for a missing comma, quote or bracket';
   return { diagnostic: problem('json-syntax', `invalid JSON: ${cause}`, { hint }), at: Math.min(at, text.length - 1) };

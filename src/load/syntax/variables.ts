@@ -1,7 +1,7 @@
 import { type FieldPath, isList, isObject, type Json } from '../../base/json.js';
 import { nearest } from '../../base/nearest.js';
 import { type Diagnostic, problem, type Source } from '../../model/diagnostic.js';
-import { narrowInteger } from './yaml-scalar.js';
+import { narrowInteger } from './scalars.js';
 
 export type Variables = Readonly<Record<string, string>>;
 

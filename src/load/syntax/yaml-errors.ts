@@ -1,5 +1,5 @@
-import type { ErrorCode, YAMLError } from 'yaml';
-import { Fault, invalidYaml } from './fault.js';
+import { CST, type ErrorCode, Lexer, type YAMLError } from 'yaml';
+import { invalidYaml, type ParseError } from './errors.js';
 
 const QUOTE_IT = 'put the value in quotes';
 const ALIGN = 'line it up with the keys or dashes that it belongs among';
@@ -24,7 +24,6 @@ const CAUSES: Readonly<Partial<Record<ErrorCode, readonly [cause: string, hint?:
 
 /** For codes that cover several mistakes, the library's wording tells which. */
 const WORDINGS: readonly (readonly [wording: RegExp, cause: string, hint?: string])[] = [
-  [/^Missing closing .quote/, 'a quote is never closed'],
   [/^Flow (map|sequence) .*end with/, 'a bracket is never closed'],
   [/^Missing , /, 'a comma is missing between brackets'],
   [/^Unexpected , /, 'a comma too many between brackets'],
@@ -33,16 +32,28 @@ const WORDINGS: readonly (readonly [wording: RegExp, cause: string, hint?: strin
   [/^Block scalar header|^Not a YAML token/, 'text follows "|" or ">" on the same line', QUOTE_IT],
 ];
 
-export function explain(error: YAMLError, text: string): Fault {
+export function explain(error: YAMLError, text: string): ParseError {
   const at = Math.min(error.pos[0], text.trimEnd().length);
+  if (/^Missing closing .quote/.test(error.message))
+    return invalidYaml('a quote is never closed', openingQuote(text, at));
   const [, ...worded] = WORDINGS.find(([wording]) => wording.test(error.message)) ?? [];
   const [cause = 'unexpected text', hint] =
     worded.length > 0 ? worded : (CAUSES[error.code] ?? [undefined, LOOK_AROUND]);
   return invalidYaml(cause, at, hint);
 }
 
+/** The library reports an unclosed quote where the value ends, which may be many lines below. */
+function openingQuote(text: string, end: number): number {
+  let offset = 0;
+  for (const lexeme of new Lexer().lex(text)) {
+    if (/^["']/.test(lexeme) && offset + lexeme.length >= end) return offset;
+    if (lexeme !== CST.DOCUMENT && lexeme !== CST.SCALAR && lexeme !== CST.FLOW_END) offset += lexeme.length;
+  }
+  return end;
+}
+
 /** Mistakes that are plain to see on a line, and that a parser would describe poorly. */
-const SIGHTS: readonly (readonly [line: RegExp, cause: string, hint: string])[] = [
+const LINE_MISTAKES: readonly (readonly [line: RegExp, cause: string, hint: string])[] = [
   [/^(?:<{7}|={7}|>{7})/, 'a merge conflict marker', 'resolve the conflict'],
   [/^```/, 'a Markdown code fence', 'remove the lines that start with backticks'],
   [/^\s*\/[/*]/, 'a comment in a style that neither YAML nor JSON has', 'remove it, or in YAML start it with "#"'],
@@ -50,13 +61,16 @@ const SIGHTS: readonly (readonly [line: RegExp, cause: string, hint: string])[] 
   [/\{\{|\{%/, 'this looks like a template that was not rendered', 'render it, and pass the result'],
 ];
 
-/** Improves a fault with `unusual`, where the quick reader stopped, which is often nearer to the mistake. */
-export function refine(fault: Fault, text: string, unusual: number): Fault {
-  for (const at of [fault.at, unusual]) {
-    const line = text.slice(text.lastIndexOf('\n', at - 1) + 1, text.indexOf('\n', at));
-    const sight = SIGHTS.find(([pattern]) => pattern.test(line));
-    if (sight) return invalidYaml(sight[1], at, sight[2]);
+/** Names such a mistake if it is on the line of a syntax error, or on that where another reader stopped. */
+export function refine(error: ParseError, text: string, stoppedAt = error.at): ParseError {
+  if (error.diagnostic.code !== 'yaml-syntax') return error;
+  for (const at of [error.at, stoppedAt]) {
+    const mistake = LINE_MISTAKES.find(([pattern]) => pattern.test(lineAt(text, at)));
+    if (mistake) return invalidYaml(mistake[1], at, mistake[2]);
   }
-  const isOpenQuote = /["']/.test(text.charAt(unusual)) && fault.diagnostic.message.includes('quote is never');
-  return isOpenQuote ? new Fault(fault.diagnostic, unusual) : fault;
+  return error;
+}
+
+export function lineAt(text: string, at: number): string {
+  return text.slice(text.lastIndexOf('\n', at - 1) + 1).split('\n', 1)[0] ?? '';
 }

@@ -1,8 +1,9 @@
 import type { Json } from '../../base/json.js';
 import type { Builder } from './builder.js';
-import { Fault, invalidYaml, Unusual } from './fault.js';
+import { invalidYaml, ParseError, UnsupportedSyntax } from './errors.js';
+import { pastLimit } from './limits.js';
 import { refine } from './yaml-errors.js';
-import { readQuickly } from './yaml-quick.js';
+import { readFast } from './yaml-fast.js';
 import { readByReference } from './yaml-reference.js';
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: YAML forbids them
@@ -14,30 +15,30 @@ const UNCLEAR_BREAK = /\s[\u2028\u2029]|[\u2028\u2029]\s|^[^#\n]*#.*[\u2028\u202
 const END_MARKER = /(?:^|\n)\.\.\.(?=[ \t\n])/;
 const CONTENT = /^(?!\.\.\.\s*$)[ \t]*[^ \t\n#]/m;
 
-/** The library needs about a kilobyte for each node, so it is not given a document with more marks than this. */
-const MOST_MARKS = 400_000;
+/** Each library holds a whole document in memory: js-yaml about 100 bytes a node, and `yaml` about a kilobyte. */
+const MOST_NODES = { fast: 8_000_000, reference: 400_000 };
 
-/** Reads the text between two `---` lines. `newBuilder` is called again when the quick reader gives up. */
+/** Reads the text between two `---` lines. `newBuilder` is called again when the fast reader gives up. */
 export function readYaml(source: string, newBuilder: () => Builder): { value: Json; builder: Builder } {
   const text = prepare(source);
-  let unusual: number;
+  if (hasMoreNodes(text, MOST_NODES.fast)) throw new ParseError(pastLimit('documentSize'), 0);
+  let stoppedAt: number;
   try {
     const builder = newBuilder();
-    return { value: readQuickly(text, builder), builder };
+    return { value: readFast(text, builder), builder };
   } catch (error) {
-    if (!(error instanceof Unusual)) throw error;
-    unusual = error.at;
+    if (!(error instanceof UnsupportedSyntax)) throw error;
+    stoppedAt = error.at;
   }
-  if (isTooLargeForReference(text)) {
+  if (hasMoreNodes(text, MOST_NODES.reference)) {
     const hint = 'correct this line, or split the document with "---" for a closer diagnosis';
-    throw invalidYaml('a mistake or rare syntax in a very large document', unusual, hint);
+    throw invalidYaml('a mistake or rare syntax in a very large document', stoppedAt, hint);
   }
   try {
     const builder = newBuilder();
     return { value: readByReference(text, builder), builder };
   } catch (error) {
-    if (error instanceof Unusual) throw invalidYaml('an unknown escape in double quotes', error.at);
-    throw error instanceof Fault && error.diagnostic.code === 'yaml-syntax' ? refine(error, text, unusual) : error;
+    throw error instanceof ParseError ? refine(error, text, stoppedAt) : error;
   }
 }
 
@@ -65,8 +66,10 @@ function prepare(source: string): string {
   throw invalidYaml('text after "...", which kubectl would drop', end + dropped, 'start the next document with "---"');
 }
 
-function isTooLargeForReference(text: string): boolean {
-  const marks = /[\n,[{]|[-?:] /g;
-  for (let count = 0; marks.test(text); count++) if (count > MOST_MARKS) return true;
+/** Estimated by the punctuation and line ends that start a node. */
+function hasMoreNodes(text: string, most: number): boolean {
+  if (text.length <= most) return false;
+  const starts = /[\n,[{]|[-?:] /g;
+  for (let count = 0; starts.test(text); count++) if (count > most) return true;
   return false;
 }
