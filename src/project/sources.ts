@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import type { JsonObject } from '../base/json.js';
+import { isLocalChart } from '../load/syntax/chart-reference.js';
 import type { Source } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
-import { isLocalChart, type SourceSpec } from '../model/project.js';
+import type { SourceSpec } from '../model/project.js';
 import type { ProjectFile } from './schema.js';
 
 type Stated = Exclude<ProjectFile['stacks'][string]['sources'], string>[number];
@@ -17,8 +18,11 @@ export function sourceSpec(stated: Stated, source: Source, host: Host): SourceSp
     return joined === '-' ? './-' : joined;
   };
   if (typeof stated === 'string') return { type: 'path', path: rebase(stated), source };
-  if (stated.kustomize !== undefined) return { type: 'kustomize', path: rebase(stated.kustomize), source };
-  if (stated.helm === undefined) return { type: 'path', path: rebase(stated.path ?? ''), source };
+  if (stated.helm === undefined) {
+    // The schema lets exactly one key through, and every type but `helm` is given by a path alone.
+    const [[type, path]] = Object.entries(stated) as [[Exclude<SourceSpec['type'], 'helm'>, string]];
+    return { type, path: rebase(path), source };
+  }
 
   const helm = typeof stated.helm === 'string' ? { chart: stated.helm } : stated.helm;
   const exists = (path: string): boolean => existsSync(resolve(host.cwd, folder, path));

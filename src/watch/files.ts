@@ -1,13 +1,12 @@
 import { createHash } from 'node:crypto';
-import { readdirSync, realpathSync, statSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { type Stats, statSync } from 'node:fs';
+import { basename } from 'node:path';
+import { MANIFEST_NAME, walkFolder } from '../load/index.js';
+import { isError } from '../model/diagnostic.js';
 
 const POLL_MS = 250;
 /** Looking at the files takes at most this share of the time, however many there are. */
 const SHARE = 1 / 20;
-const MANIFEST_NAME = /\.(?:yaml|yml|json)$/;
-/** In such a folder any file may end up in an object. */
-const RENDERED = /^(?:kustomization\.ya?ml|Kustomization|Chart\.yaml)$/;
 
 interface Scan {
   readonly stamp: string;
@@ -58,30 +57,28 @@ export class Files {
 
 function scan(paths: readonly string[]): Scan {
   const hash = createHash('sha256');
-  const folders = new Set<string>();
+  const visited = new Set<string>();
   const empty: string[] = [];
   let newestMs = 0;
-  const pending = paths.map((path) => ({ path, named: true, rendered: false }));
-  for (const { path, named, rendered } of pending) {
+  const addFile = (path: string, stats: Stats, isRendered: boolean): void => {
     const name = basename(path);
-    const counts = named || rendered || MANIFEST_NAME.test(name);
+    hash.update(`${path} ${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}\n`);
+    if (stats.size === 0 && !(isRendered && name.startsWith('values')) && MANIFEST_NAME.test(name)) empty.push(path);
+    newestMs = Math.max(newestMs, stats.ctimeMs);
+  };
+  for (const path of paths) {
     try {
       const stats = statSync(path);
-      if (stats.isDirectory()) {
-        const real = realpathSync.native(path);
-        if (folders.has(real) || (!named && (name.startsWith('.') || name === 'node_modules'))) continue;
-        folders.add(real);
-        const names = readdirSync(real).sort();
-        const within = rendered || names.some((one) => RENDERED.test(one));
-        for (const one of names) pending.push({ path: join(path, one), named: false, rendered: within });
-      } else if (counts) {
-        hash.update(`${path} ${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}\n`);
-        if (stats.size === 0 && !(rendered && name.startsWith('values')) && MANIFEST_NAME.test(name)) empty.push(path);
-      } else continue;
-      newestMs = Math.max(newestMs, stats.ctimeMs);
+      if (!stats.isDirectory()) addFile(path, stats, false);
+      for (const found of stats.isDirectory() ? walkFolder(path, path, { visited, entersRendered: true }) : []) {
+        if (found.type === 'file') addFile(found.label, found.stats, found.isRendered);
+        // Removing a file shows only in the time of its folder.
+        else if (found.type === 'folder') newestMs = Math.max(newestMs, statSync(found.path).ctimeMs);
+        else if (isError(found.diagnostic)) hash.update(`${found.label} unreadable\n`);
+      }
     } catch {
       // Whoever reads the sources says what is wrong with it.
-      if (counts) hash.update(`${path} unreadable\n`);
+      hash.update(`${path} unreadable\n`);
     }
   }
   return { stamp: hash.digest('hex'), newestMs, empty };

@@ -66,6 +66,7 @@ test('separators, encodings, JSON and lists', async () => {
     `${head('a')}v: "x\ny"#c\nw: {\nk: 1\n}\nx: a\x85  b\nz: "a\u2028b"`,
     `${head('a')}v: {a: 1, <<: {a: 2}, b: 1, b: 2}\nw: [!t 1, ! 1, !!set {a}, a: 1]\nx: "a\\\n\n b"`,
     `${head('a')}v: {a, b:1}`,
+    `${head('a')}v: [host:, {a: b:},#c\n"it\\'s"]`,
     `${json('a', '[1.0,1e3,1e18,9223372036854775807,"\\ud800\\/"]')}${json('b', '{"k":1,"k":2}')} null`,
     `apiVersion: x.io/v1\nkind: SampleList\nitems: [{metadata: {name: a}}, ${json('b', 1)}]`,
     `${head('a')}items: [{metadata: {name: b}}]`,

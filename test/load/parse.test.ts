@@ -26,6 +26,12 @@ test.each([
   ['{on: 1, 0x10: 2, 1e7: 3}', { true: 1, 16: 2, '1e+07': 3 }],
   ['"a\nb"', 'a b'],
   ['{\na: 1\n}', { a: 1 }],
+  ['[\n  a,\n]', ['a']],
+  ['[a,#c\n"b\nc"]', ['a', 'b c']],
+  ['[host:, {a: b:}]', ['host:', { a: 'b:' }]],
+  [`"it\\'s \\\\'"`, "it's \\'"],
+  ['"a\\\n\n b"', 'a\nb'],
+  ['\n  ? k\n  : "a\nb"\n  "q": |\n    c', { k: 'a b', q: 'c\n' }],
   ['|\n  no last line end', 'no last line end\n'],
   ['\n  ? long\n  : 0644', { long: 420 }],
 ])('%j is read as kubectl reads it', (text, value) => {
@@ -63,6 +69,10 @@ test('a CRLF is one line end wherever it falls in a large file', () => {
 
 test('bytes that are not UTF-8 get a warning', () => {
   expect(problems(Buffer.from('a: 1\nb: thé\n', 'latin1'))).toEqual(['invalid-encoding:2']);
+});
+
+test('a U+FFFD that is written in a valid file gets none', () => {
+  expect(problems(Buffer.from('a: \uFFFD\n'))).toEqual([]);
 });
 
 test.each([
@@ -130,6 +140,7 @@ describe('limits', () => {
   test.each([
     ['objects', () => 'a: 1\n---\n'.repeat(100_001)],
     ['objects', () => `kind: List\nitems: [${'{},'.repeat(1_000_000)}]`],
+    ['input-size', () => `a: [${'1,'.repeat(8_000_001)}]`],
     ['object-size', () => `a: ${mib(4)}`],
     ['object-size', () => `{"a": [${'1,'.repeat(4_000_000)}1]}`],
     ['object-size', () => `a: |+\n  x${'\n'.repeat(4_000_000)}`],

@@ -110,6 +110,15 @@ test('anchors, merges, JSON, UTF-16 and Windows line ends are read', async () =>
   }
 });
 
+test('an alias is text as a variable and typed in set, and keys stay as written', async () => {
+  const set = 'set: {mode: *m, on: a?b, quoted: "1", huge: .inf}';
+  const [only] = (await read(`%YAML 1.2\n---\nvariables: {m: &m 0644}\n${source(`helm: {chart: c, ${set}}`)}`)).stacks;
+  expect([only.variables, only.sources[0].set]).toEqual([
+    { m: '0644' },
+    { mode: 420, on: 'a?b', quoted: '1', huge: '.inf' },
+  ]);
+});
+
 test("an override wins over a stack's own value, and is not expanded", async () => {
   const text = `${stack('variables: {v: "${v}-a", w: 1}')}  b: {sources: [b]}\nvariables: {v: top, must: }`;
   const variables = async (overrides) => (await read(text, overrides)).stacks.map((one) => one.variables);

@@ -7,13 +7,20 @@ import { type Diagnostic, problem } from '../../model/diagnostic.js';
 import type { Directives } from '../../model/directives.js';
 import { formatKind, refOf } from '../../model/id.js';
 import type { Document } from '../../model/resource.js';
-import { KUSTOMIZE_GROUP } from '../sources/folders.js';
-import { needsDecrypting } from '../sources/sops.js';
+
+export const KUSTOMIZE_GROUP = 'kustomize.config.k8s.io';
+
+/** Kinds that an operator decrypts in the cluster, and that must reach it as they are. */
+const DECRYPTED_IN_CLUSTER = new Set(['SopsSecret.isindir.github.com']);
 
 const TYPE_FIELDS = [
   { field: 'apiVersion', form: /^(?:[\w.-]+\/)?[\w-]+$/, example: '"v1" or "apps/v1"' },
   { field: 'kind', form: /^[A-Za-z][\w-]*$/, example: '"Deployment"' },
 ] as const;
+
+export function needsDecrypting(manifest: JsonObject): boolean {
+  return valueAt(manifest, 'sops', 'mac') !== undefined && !DECRYPTED_IN_CLUSTER.has(formatKind(refOf(manifest)));
+}
 
 export function checkEncryption({ manifest, source }: Document): Diagnostic[] {
   if (!needsDecrypting(manifest)) return [];
@@ -29,7 +36,7 @@ export function checkType({ manifest, source, locate }: Document): Diagnostic[] 
   }
   const missing = TYPE_FIELDS.map(({ field }) => field).filter((field) => isAbsent(manifest[field]));
   if (missing.length > 0) {
-    const hint = missing.map((field) => slipFor(field, manifest)).find(Boolean);
+    const hint = missing.map((field) => typoHint(field, manifest)).find(Boolean);
     return [problem('missing-field', `the object has no ${missing.join(' and no ')}`, { source, hint })];
   }
   return TYPE_FIELDS.flatMap(({ field, form, example }) => {
@@ -71,7 +78,7 @@ export function checkName({ manifest, source, locate }: Document, directives: Di
   if (!stated.generateName) {
     const hint = ref.kind.endsWith('List')
       ? 'a list of objects needs "items"'
-      : (slipFor('metadata', manifest) ?? slipFor('name', objectAt(manifest, 'metadata')));
+      : (typoHint('metadata', manifest) ?? typoHint('name', objectAt(manifest, 'metadata')));
     return [problem('missing-field', `the ${ref.kind} has no metadata.name`, { source, hint })];
   }
   if (directives.hook || isKind(ref, 'Job.batch') || isKind(ref, 'Pod') || !builtinKind(ref)) return [];
@@ -101,7 +108,7 @@ function isAbsent(value: Json | undefined): boolean {
   return value === undefined || value === null || value === '';
 }
 
-function slipFor(field: string, parent: JsonObject): string | undefined {
+function typoHint(field: string, parent: JsonObject): string | undefined {
   const typed = field in parent ? undefined : nearest(field, Object.keys(parent));
   return typed === undefined ? undefined : `is ${JSON.stringify(typed)} meant to be "${field}"?`;
 }

@@ -24,14 +24,14 @@ export interface Identified {
   readonly diagnostics: Diagnostic[];
 }
 
-/** Settles what each document is and asks for. The documents are left as they were. */
+/** Gives each document its id, namespace and directives. The documents are left as they were. */
 export function identify(documents: readonly Document[], options: IdentifyOptions): Identified {
   if (options.namespace === '' || !isPathSegment(options.namespace)) {
     const message = `${JSON.stringify(options.namespace)} cannot be the name of a namespace`;
     return { resources: [], diagnostics: [problem('invalid-name', message)] };
   }
   const definitions = definitionsIn(documents);
-  const results = documents.map((document) => identifyOne(document, definitions, options));
+  const results = documents.map((document) => identifyDocument(document, definitions, options));
   const unique = dropDuplicates(results.flatMap(({ resource }) => resource ?? []));
   return {
     resources: unique.resources.sort((a, b) => compareText(a.id, b.id)),
@@ -39,14 +39,14 @@ export function identify(documents: readonly Document[], options: IdentifyOption
   };
 }
 
-function identifyOne(
+function identifyDocument(
   document: Document,
   definitions: Definitions,
   options: IdentifyOptions,
 ): { resource?: Resource; diagnostics: Diagnostic[] } {
   const encrypted = checkEncryption(document);
   if (encrypted.length > 0) return { diagnostics: encrypted };
-  const { directives, diagnostics: ofIntent } = readDirectives(document.manifest, document.locate);
+  const { directives, diagnostics: ofDirectives } = readDirectives(document.manifest, document.locate);
   if (directives.mode === 'skip') return { diagnostics: [] };
   const untyped = checkType(document);
   if (untyped.length > 0) return { diagnostics: untyped };
@@ -54,7 +54,7 @@ function identifyOne(
   const stated = refOf(document.manifest);
   const folded = isKind(stated, 'Secret') ? foldSecret(document) : { document, diagnostics: [] };
   const mistyped = checkLabels(document);
-  const diagnostics = [...(mistyped.length > 0 ? mistyped : ofIntent), ...folded.diagnostics];
+  const diagnostics = [...(mistyped.length > 0 ? mistyped : ofDirectives), ...folded.diagnostics];
   const unnamed = checkName(document, directives);
   if (unnamed.length > 0) return { diagnostics: [...unnamed, ...diagnostics] };
 

@@ -14,6 +14,14 @@ export interface Parsed {
   readonly diagnostics: Diagnostic[];
 }
 
+export function onlyDiagnostics(...diagnostics: Diagnostic[]): Parsed {
+  return { documents: [], diagnostics };
+}
+
+export function joined(parts: readonly Parsed[]): Parsed {
+  return { documents: parts.flatMap((part) => part.documents), diagnostics: parts.flatMap((part) => part.diagnostics) };
+}
+
 const MOST_ERRORS = 50;
 /** A document shorter than this is read again for each `locate`, which costs less than keeping its places. */
 const KEEP_PLACES_FROM = 2048;

@@ -2,26 +2,19 @@ import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { isList, isObject, type Json, type JsonObject } from '../../base/json.js';
 import { refOf } from '../../model/id.js';
+import { KUSTOMIZE_GROUP } from '../objects/checks.js';
 import { parseValues } from '../objects/parse.js';
 
-export const KUSTOMIZE_GROUP = 'kustomize.config.k8s.io';
-
-/** Files that make their folder the input of another program. Nothing in such a folder is read as a manifest. */
-const MARKERS = {
-  kustomize: ['kustomization.yaml', 'kustomization.yml', 'Kustomization'],
-  helm: ['Chart.yaml'],
-} as const;
-
-type Renderer = keyof typeof MARKERS;
+export const MANIFEST_NAME = /\.(?:yaml|yml|json)$/;
+export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
 /** The fields of a kustomization that may name files and folders. */
 const PATH_FIELDS = `resources bases components crds configurations generators transformers validators patches
   patchesStrategicMerge patchesJson6902 replacements configMapGenerator secretGenerator openapi helmGlobals helmCharts`;
 
-export function rendererOf(folder: string, names: readonly string[]): Renderer | undefined {
-  return (['kustomize', 'helm'] as const).find((renderer) =>
-    MARKERS[renderer].some((name) => names.includes(name) && !holdsManifests(join(folder, name))),
-  );
+/** Recognises a folder by a file of one of these names, which makes it the input of another program. */
+export function markedBy(...markers: string[]): (folder: string, names: readonly string[]) => boolean {
+  return (folder, names) => markers.some((name) => names.includes(name) && !holdsManifests(join(folder, name)));
 }
 
 /** Flux's own `Kustomization` is often saved as kustomization.yaml. */
@@ -36,11 +29,11 @@ function holdsManifests(file: string): boolean {
   return documents.length > 0 && documents.every(isManifest);
 }
 
-/** The real paths of the local files and folders that a Kustomize folder or a chart draws on, at any depth. */
-export function inputsOf(folder: string): string[] {
+/** The real paths of the local files and folders that a Kustomize folder or a chart refers to, at any depth. */
+export function pathsUsedBy(folder: string): string[] {
   const found = new Set(existing(folder));
   for (const path of found) {
-    const kustomizations = MARKERS.kustomize.flatMap((name) => documentsIn(join(path, name)));
+    const kustomizations = KUSTOMIZATION_NAMES.flatMap((name) => documentsIn(join(path, name)));
     const named = [
       ...kustomizations.flatMap((stated) => PATH_FIELDS.split(/\s+/).flatMap((field) => pathsIn(stated[field]))),
       ...documentsIn(join(path, 'Chart.yaml')).flatMap(({ dependencies }) => localDependencies(dependencies)),

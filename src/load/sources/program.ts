@@ -1,25 +1,27 @@
 import { spawn } from 'node:child_process';
 import { stripVTControlCharacters } from 'node:util';
+import { decodeText } from '../../base/encoding.js';
+import { trace } from '../../base/trace.js';
 import { type Detail, type Diagnostic, failure, KplanError, messageOf, warning } from '../../model/diagnostic.js';
 import { LIMITS, pastLimit } from '../syntax/limits.js';
-import type { Reading } from './reading.js';
+import type { LoadContext } from './source-type.js';
 
 /** One run of one of the user's programs. */
-export interface Job {
-  /** Programs with their arguments. The first that is installed is run. */
+export interface Invocation {
+  /** Programs with their arguments. The first that is installed is run. `--verbose` shows them, so secrets go in `input`. */
   readonly commands: readonly (readonly [program: string, ...args: string[]])[];
   /** Completes "could not": `render the chart web`. */
   readonly purpose: string;
   readonly input?: Uint8Array | string;
-  /** Hides what the program must not be heard to say. */
+  /** Hides secrets in what the program writes to standard error. */
   readonly mask?: (text: string) => string;
 }
 
-export interface Output {
+export interface ProgramOutput {
   readonly program: string;
   readonly stdout: Buffer;
-  /** Its standard error. */
-  readonly remarks: readonly Detail[];
+  /** An excerpt, masked. */
+  readonly stderr: readonly Detail[];
 }
 
 const MOST_STDERR = 1024 * 1024;
@@ -27,39 +29,62 @@ const MOST_LINES = 30;
 const LONGEST_LINE = 2000;
 
 /** Runs a program with no shell, and keeps what it prints in memory. Throws a `KplanError` unless it succeeds. */
-export async function runProgram(job: Job, reading: Reading): Promise<Output> {
-  for (const [program, ...args] of job.commands) {
-    const ended = await run(program, args, job.input, reading).catch((error: unknown) => {
+export async function runProgram(invocation: Invocation, context: LoadContext): Promise<ProgramOutput> {
+  for (const [program, ...args] of invocation.commands) {
+    const began = performance.now();
+    const traceAs = (outcome: string): void =>
+      trace({
+        type: 'program',
+        command: [program, ...args.map(maskUrl)],
+        outcome,
+        durationMs: performance.now() - began,
+      });
+    const ended = await run(program, args, invocation.input, context).catch((error: unknown) => {
+      const isMissing = (error as NodeJS.ErrnoException).code === 'ENOENT';
+      traceAs(isMissing ? 'not on PATH' : 'failed');
+      if (isMissing) return undefined;
       if (error instanceof KplanError) throw error;
-      if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
-      throw failure('renderer-failed', `cannot run ${program} to ${job.purpose}: ${messageOf(error)}`);
+      throw failure('renderer-failed', `cannot run ${program} to ${invocation.purpose}: ${messageOf(error)}`);
     });
     if (!ended) continue;
-    const remarks = excerpt(job.mask?.(ended.stderr) ?? ended.stderr);
-    if (ended.code === 0) return { program, stdout: ended.stdout, remarks };
     const how = ended.signal ? `ended by ${ended.signal}` : `exit code ${ended.code}`;
-    throw failure('renderer-failed', `${program} could not ${job.purpose} (${how})`, {
-      details: remarks,
+    traceAs(how);
+    const stderr = excerpt(invocation.mask?.(ended.stderr) ?? ended.stderr);
+    if (ended.code === 0) return { program, stdout: ended.stdout, stderr };
+    throw failure('renderer-failed', `${program} could not ${invocation.purpose} (${how})`, {
+      details: stderr,
     });
   }
-  const names = job.commands.map(([program]) => program).join(' or ');
-  throw failure('renderer-missing', `${names} is needed to ${job.purpose}, and is not on PATH`, {
+  const names = invocation.commands.map(([program]) => program).join(' or ');
+  throw failure('renderer-missing', `${names} is needed to ${invocation.purpose}, and is not on PATH`, {
     hint: `install ${names}, or add its folder to PATH`,
   });
 }
 
-/** What a program said although it succeeded. */
-export function remarksOf({ program, remarks }: Output, label: string): Diagnostic[] {
-  return remarks.length === 0
+/** What a program wrote to standard error although it succeeded. */
+export function warningsOf({ program, stderr }: ProgramOutput, label: string): Diagnostic[] {
+  return stderr.length === 0
     ? []
-    : [warning('renderer-warning', `${program} warns about ${label}`, { details: remarks })];
+    : [warning('renderer-warning', `${program} warns about ${label}`, { details: stderr })];
 }
 
-export function printedNothing({ program, remarks }: Output, label: string): KplanError {
+export function printedNothing({ program, stderr }: ProgramOutput, label: string): KplanError {
   return failure('renderer-empty', `${program} printed no objects for ${label}, so nothing is pruned`, {
-    details: remarks,
+    details: stderr,
     hint: 'to remove its objects, take it out of the sources, or use "kplan destroy"',
   });
+}
+
+/**
+ * Values and plain text go through pipes, so only a URL can bring a credential into the arguments: before its host, or
+ * as a token in its query. A password may hold an unescaped "/" or "@", but the "@" of an OCI digest ends none.
+ * Where it is unclear which of the two an "@" belongs to, all is hidden.
+ */
+function maskUrl(argument: string): string {
+  return argument
+    .replace(/:\/\/.*[?#].*@.*/s, '://***')
+    .replace(/:\/\/.*@(?!sha\d+:[\da-f]+$)/s, '://***@')
+    .replace(/(:\/\/.*?[?#]).*/s, '$1***');
 }
 
 interface Ended {
@@ -69,14 +94,22 @@ interface Ended {
   readonly stderr: string;
 }
 
-function run(program: string, args: readonly string[], input: Job['input'], { host, usage }: Reading): Promise<Ended> {
+function run(
+  program: string,
+  args: readonly string[],
+  input: Invocation['input'],
+  { host, usage }: LoadContext,
+): Promise<Ended> {
   return new Promise((resolve, reject) => {
     const child = spawn(program, args, { cwd: host.cwd, env: host.env });
     const chunks: Buffer[] = [];
     let size = 0;
-    let stderr = '';
+    const stderr: Buffer[] = [];
+    let stderrSize = 0;
     child.on('error', reject);
-    child.on('close', (code, signal) => resolve({ code, signal, stdout: Buffer.concat(chunks), stderr }));
+    child.on('close', (code, signal) =>
+      resolve({ code, signal, stdout: Buffer.concat(chunks), stderr: decodeText(Buffer.concat(stderr)).text }),
+    );
     child.stdout.on('data', (chunk: Buffer) => {
       size += chunk.length;
       if (usage.bytes + size <= LIMITS.inputSize) return void chunks.push(chunk);
@@ -85,8 +118,9 @@ function run(program: string, args: readonly string[], input: Job['input'], { ho
       child.kill();
       reject(new KplanError([pastLimit('inputSize')]));
     });
-    child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      if (stderr.length < MOST_STDERR) stderr += text;
+    child.stderr.on('data', (chunk: Buffer) => {
+      if (stderrSize < MOST_STDERR) stderr.push(chunk);
+      stderrSize += chunk.length;
     });
     // A program that fails early closes its input, and its exit code says more than the broken pipe.
     child.stdin.on('error', () => {}).end(input);
@@ -95,7 +129,7 @@ function run(program: string, args: readonly string[], input: Job['input'], { ho
 
 function excerpt(stderr: string): Detail[] {
   const lines = stripVTControlCharacters(stderr)
-    .split(/[\r\n]/)
+    .split('\n')
     .filter((line) => line.trim() !== '');
   const shown = lines.length > MOST_LINES ? lines.toSpliced(MOST_LINES / 2, lines.length - MOST_LINES, '...') : lines;
   return shown.map((line) => ({ text: line.trimEnd().slice(0, LONGEST_LINE) }));

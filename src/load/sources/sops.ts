@@ -1,56 +1,53 @@
-import { canonicalJson, type JsonObject, valueAt } from '../../base/json.js';
-import { hasTrait } from '../../ecosystems/index.js';
+import { decodeText } from '../../base/encoding.js';
+import { canonicalJson } from '../../base/json.js';
 import { isSecret } from '../../kube/secrets.js';
 import { type Diagnostic, warning } from '../../model/diagnostic.js';
-import { refOf } from '../../model/id.js';
 import type { Document } from '../../model/resource.js';
+import { needsDecrypting } from '../objects/checks.js';
 import { type Parsed, parseValues, parseWithin } from '../objects/parse.js';
 import { noUsage } from '../syntax/limits.js';
 import { printedNothing, runProgram } from './program.js';
-import type { Reading } from './reading.js';
+import type { LoadContext } from './source-type.js';
 
 export const CIPHERTEXT = 'ENC[AES256_GCM,';
 
 /** The content of a file, and its absolute path unless it came from a stream. */
-export interface Content {
+export interface FileContent {
   readonly bytes: Buffer;
   readonly label: string;
   readonly path?: string;
 }
 
-export function needsDecrypting(manifest: JsonObject): boolean {
-  return valueAt(manifest, 'sops', 'mac') !== undefined && !hasTrait(refOf(manifest), 'decryptedInCluster');
-}
-
 /** Judged before `List` kinds are unpacked, since SOPS signs the list and not its items. */
-export function isEncrypted({ bytes, label }: Content): boolean {
+export function isEncrypted({ bytes, label }: FileContent): boolean {
+  const { text } = decodeText(bytes);
   return (
-    bytes.includes(CIPHERTEXT) && parseValues(bytes, label).documents.some(({ manifest }) => needsDecrypting(manifest))
+    text.includes(CIPHERTEXT) && parseValues(text, label).documents.some(({ manifest }) => needsDecrypting(manifest))
   );
 }
 
 /** The plain text, which goes from a pipe into memory and nowhere else. */
-export async function decrypt({ bytes, label, path }: Content, reading: Reading): Promise<Buffer> {
-  const format = /^\s*\{/.test(bytes.toString('utf8', 0, 1024)) ? 'json' : 'yaml';
+export async function decrypt({ bytes, label, path }: FileContent, context: LoadContext): Promise<Buffer> {
+  const format = /^\s*\{/.test(decodeText(bytes).text) ? 'json' : 'yaml';
   const types = ['--input-type', format, '--output-type', format];
   // Every version of sops has `--decrypt FILE`; only newer ones read standard input.
   const command = path === undefined ? ['decrypt', ...types] : ['--decrypt', ...types, path];
   const input = path === undefined ? bytes : undefined;
-  const output = await runProgram({ commands: [['sops', ...command]], purpose: `decrypt ${label}`, input }, reading);
-  if (output.stdout.toString().trim() === '') throw printedNothing(output, label);
+  const output = await runProgram({ commands: [['sops', ...command]], purpose: `decrypt ${label}`, input }, context);
+  if (decodeText(output.stdout).text.trim() === '') throw printedNothing(output, label);
   return output.stdout;
 }
 
-/** The objects of an encrypted file. `sealed` is how it parsed while encrypted, which has the lines that people see. */
-export async function decryptDocuments(content: Content, sealed: Parsed, reading: Reading): Promise<Parsed> {
-  const plain = parseWithin(noUsage(), await decrypt(content, reading), content.label);
-  const isAligned = plain.documents.length === sealed.documents.length;
+/** The objects of an encrypted file. `encrypted` is how it parsed while encrypted, which has the lines that people see. */
+export async function decryptDocuments(content: FileContent, encrypted: Parsed, context: LoadContext): Promise<Parsed> {
+  const plain = parseWithin(noUsage(), await decrypt(content, context), content.label);
+  const isAligned = plain.documents.length === encrypted.documents.length;
   const documents = plain.documents.map((document, index) => ({
-    ...((isAligned && sealed.documents[index]) || document),
+    ...((isAligned && encrypted.documents[index]) || document),
     manifest: document.manifest,
   }));
   const exposed = documents.filter(({ manifest }, index) => {
-    const { sops: _, ...before } = (isAligned && sealed.documents[index]?.manifest) || {};
+    const { sops: _, ...before } = (isAligned && encrypted.documents[index]?.manifest) || {};
     return !isSecret(manifest) && canonicalJson(before) !== canonicalJson(manifest);
   });
   return { documents, diagnostics: [...plain.diagnostics, ...exposed.map(notSecret)] };

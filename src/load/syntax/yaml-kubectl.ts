@@ -11,20 +11,18 @@ export function* kubectlLexemes(text: string, parser: Parser): Generator<string>
   for (let start = -1; start < parser.offset && parser.offset < text.length; ) {
     start = parser.offset;
     let previous = '';
-    let offset = start;
+    let tookColon = false;
     for (const lexeme of new Lexer().lex(text.slice(start))) {
       const isText = previous === CST.SCALAR;
       previous = lexeme;
-      if (lexeme === CST.DOCUMENT && start > 0) continue;
-      if (lexeme === ':' && offset < parser.offset) continue;
-      offset = parser.offset;
-      const end = offset + lexeme.length;
+      // The parser is already in a document, or already has the colon, after which the lexer sees an empty value.
+      if ((lexeme === CST.DOCUMENT && start > 0) || (tookColon && !/^[,\]}]$/.test(lexeme))) continue;
+      const end = parser.offset + lexeme.length;
       const opens = !isText && (lexeme === '[' || lexeme === '{' || (/^["']/.test(lexeme) && text[end] === '\n'));
-      if (opens && offset > start && !inFlow()) break;
+      if (opens && parser.offset > start && !inFlow()) break;
       // To kubectl, the colon in `[host:, port]` is part of the word.
-      const takesColon = isText && /^:[,\]}]/.test(text.slice(end, end + 2)) && inFlow();
-      yield takesColon ? `${lexeme}:` : lexeme;
-      offset = takesColon ? end : parser.offset;
+      tookColon = isText && /^:[,\]}]/.test(text.slice(end, end + 2)) && inFlow();
+      yield tookColon ? `${lexeme}:` : lexeme;
     }
   }
 }

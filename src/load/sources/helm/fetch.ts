@@ -3,13 +3,14 @@ import { mkdtemp, readdir, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { failure, KplanError } from '../../../model/diagnostic.js';
-import { type ChartSpec, isLocalChart } from '../../../model/project.js';
+import type { ChartSpec } from '../../../model/project.js';
+import { isLocalChart } from '../../syntax/chart-reference.js';
+import { inaccessible } from '../path-errors.js';
 import { runProgram } from '../program.js';
-import type { Reading } from '../reading.js';
-import { inaccessible } from '../walk.js';
+import type { LoadContext } from '../source-type.js';
 
 /** A chart on this machine. */
-export interface Chart {
+export interface LocalChart {
   /** Absolute, so that Helm takes it neither for an option nor for `alias/name`. */
   readonly path: string;
   readonly isFolder: boolean;
@@ -17,13 +18,13 @@ export interface Chart {
   readonly label: string;
 }
 
-/** Lends the chart to `use`. A remote one is downloaded once, so that every rendering is of the same version. */
+/** Calls `use` with the chart. A remote one is downloaded once into a temporary folder, so that every rendering is of the same version. */
 export async function withChart<Result>(
   spec: ChartSpec,
-  reading: Reading,
-  use: (chart: Chart) => Promise<Result>,
+  context: LoadContext,
+  use: (chart: LocalChart) => Promise<Result>,
 ): Promise<Result> {
-  const { cwd } = reading.host;
+  const { cwd } = context.host;
   if (isLocalChart(spec, (path) => existsSync(resolve(cwd, path)))) return use(localChart(spec.chart, cwd));
 
   const isRegistry = spec.repo?.startsWith('oci://');
@@ -38,20 +39,20 @@ export async function withChart<Result>(
       ...(spec.plainHttp ? ['--plain-http'] : []),
     ];
     const commands = [['helm', 'pull', ...options, '--', name]] as const;
-    const { remarks } = await runProgram(
+    const { stderr } = await runProgram(
       { commands, purpose: `fetch the chart ${label}`, mask: withoutCredentials },
-      reading,
+      context,
     );
     const [archive] = await readdir(folder);
     if (archive === undefined)
-      throw failure('renderer-empty', `helm fetched nothing for ${label}`, { details: remarks });
+      throw failure('renderer-empty', `helm fetched nothing for ${label}`, { details: stderr });
     return await use({ path: join(folder, archive), isFolder: false, label });
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
 }
 
-function localChart(label: string, cwd: string): Chart {
+function localChart(label: string, cwd: string): LocalChart {
   const path = resolve(cwd, label);
   try {
     return { path, isFolder: statSync(path).isDirectory(), label };

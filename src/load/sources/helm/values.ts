@@ -1,17 +1,16 @@
-import { statSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { isObject, type Json, type JsonObject, stringifyJson, valueAt } from '../../../base/json.js';
 import { type Redact, redactor } from '../../../kube/secrets.js';
 import { type Diagnostic, KplanError, throwIfErrors } from '../../../model/diagnostic.js';
 import type { ChartSpec } from '../../../model/project.js';
 import { parseValues } from '../../objects/parse.js';
 import { LIMITS, pastLimit } from '../../syntax/limits.js';
-import { contentOf } from '../files.js';
-import { type Reading, withVariables } from '../reading.js';
+import { contentOf, locateFile } from '../files/index.js';
+import { inaccessible } from '../path-errors.js';
 import { CIPHERTEXT, decrypt, isEncrypted } from '../sops.js';
-import { inaccessible } from '../walk.js';
+import type { InputLocation } from '../source-type.js';
+import { type LoadContext, withVariables } from '../source-type.js';
 
-export interface Values {
+export interface MergedValues {
   /** For Helm's standard input. */
   readonly text: string;
   /** Hides the values that were encrypted. */
@@ -23,16 +22,16 @@ export interface Values {
  * All of a chart's values as one document. Helm reads standard input only once, and nothing decrypted may be written
  * to a file, so they are merged here.
  */
-export async function gatherValues({ values, set = {} }: ChartSpec, reading: Reading): Promise<Values> {
+export async function gatherValues({ values, set = {} }: ChartSpec, context: LoadContext): Promise<MergedValues> {
   const layers: JsonObject[] = [];
   const secrets: string[] = [];
   const diagnostics: Diagnostic[] = [];
   for (const label of values) {
     try {
-      const content = await contentOf(entryFor(label, reading), reading);
+      const content = await contentOf(label, locateValues(label, context), context);
       const written = parseValues(content.bytes, label);
-      const plain = isEncrypted(content) ? parseValues(await decrypt(content, reading), label) : written;
-      const parsed = withVariables(plain, reading);
+      const plain = isEncrypted(content) ? parseValues(await decrypt(content, context), label) : written;
+      const parsed = withVariables(plain, context);
       for (const [index, { manifest }] of parsed.documents.entries()) {
         layers.push(manifest);
         if (plain !== written) secrets.push(...decrypted(manifest, written.documents[index]?.manifest));
@@ -49,18 +48,16 @@ export async function gatherValues({ values, set = {} }: ChartSpec, reading: Rea
   return { text, mask: redactor([{ apiVersion: 'v1', kind: 'Secret', data }]), diagnostics };
 }
 
-function entryFor(label: string, { host, usage }: Reading): Parameters<typeof contentOf>[0] {
-  const path = resolve(host.cwd, label);
-  let size: number | undefined;
+function locateValues(label: string, { host, usage }: LoadContext): InputLocation {
+  let location: InputLocation;
   try {
-    const stats = statSync(path);
-    size = stats.isFile() ? stats.size : undefined;
+    location = locateFile(label, host.cwd);
   } catch (error) {
     throw new KplanError([inaccessible(label, host.cwd, error)]);
   }
-  usage.bytes += size ?? 0;
+  usage.bytes += location.size ?? 0;
   if (usage.bytes > LIMITS.inputSize) throw new KplanError([pastLimit('inputSize')]);
-  return { type: 'file', path, label, size, isNamed: true };
+  return location;
 }
 
 /** As Helm merges files: mappings key by key, and anything else, `null` too, in place of what was there. */

@@ -1,12 +1,12 @@
 import { basename } from 'node:path';
-import { decodeText } from '../../base/encoding.js';
-import { type JsonObject, valueAt } from '../../base/json.js';
-import { isError } from '../../model/diagnostic.js';
-import type { Parsed } from '../objects/parse.js';
-import { skipped } from './walk.js';
+import { decodeText } from '../../../base/encoding.js';
+import { type JsonObject, valueAt } from '../../../base/json.js';
+import { isError } from '../../../model/diagnostic.js';
+import type { Parsed } from '../../objects/parse.js';
+import { skipped } from '../path-errors.js';
 
 /** Other programs' files. They need not parse, and may have a `kind` or a `data` of their own. */
-const FOREIGN_NAME =
+const OTHER_TOOLS_NAME =
   /^(?:(?:.*[-_.])?values(?:[-_.].*)?\.ya?ml|[jt]sconfig.*\.json|(?:.*[-.])?(?:package|lock|schema)\.(?:json|yaml))$/;
 
 const MANIFEST_KEY = /^(?:api_?version|kind|metadata|spec|data|stringData|items)$/i;
@@ -16,7 +16,7 @@ const API_VERSION = /\bapiVersion["']?\s*:/;
  * What a file that was found in a folder contributes. Whatever is skipped gets pruned, so a file is skipped only if
  * nothing in it resembles a manifest; any other keeps its errors. `parse` is not called for a hidden file.
  */
-export function sift(label: string, bytes: Uint8Array, parse: () => Parsed): Parsed {
+export function unlessNonManifest(label: string, bytes: Uint8Array, parse: () => Parsed): Parsed {
   const name = basename(label);
   const leaveOut = (reason?: string, hint?: string): Parsed => ({
     documents: [],
@@ -33,11 +33,11 @@ export function sift(label: string, bytes: Uint8Array, parse: () => Parsed): Par
   if (manifests.length === 0 && errors.length === 0) return leaveOut('it holds no objects');
 
   const isProject = /^kplan\.ya?ml$/.test(name);
-  const isStray =
-    isProject || FOREIGN_NAME.test(name)
+  const isOther =
+    isProject || OTHER_TOOLS_NAME.test(name)
       ? !manifests.some(hasIdentity) && (errors.length === 0 || !hasApiVersion())
       : !manifests.some(resemblesManifest) && errors.every(isPlainList) && (errors.length === 0 || !hasApiVersion());
-  if (!isStray) return parsed;
+  if (!isOther) return parsed;
   return isProject ? leaveOut() : leaveOut('it is not a Kubernetes manifest');
 }
 

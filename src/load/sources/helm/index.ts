@@ -1,57 +1,69 @@
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { decodeText } from '../../../base/encoding.js';
 import { type JsonObject, textAt } from '../../../base/json.js';
 import { failure, isError } from '../../../model/diagnostic.js';
 import type { ChartSpec } from '../../../model/project.js';
-import { type Parsed, parseValues, parseWithin } from '../../objects/parse.js';
+import { joined, onlyDiagnostics, type Parsed, parseValues, parseWithin } from '../../objects/parse.js';
+import { isLocalChart } from '../../syntax/chart-reference.js';
 import { LIMITS, noUsage, type Usage } from '../../syntax/limits.js';
-import { documentsIn } from '../folders.js';
-import { type Output, printedNothing, remarksOf, runProgram } from '../program.js';
-import { joined, type Reading, refused } from '../reading.js';
-import { type Chart, withChart } from './fetch.js';
+import { documentsIn, markedBy, pathsUsedBy } from '../folders.js';
+import { type ProgramOutput, printedNothing, runProgram, warningsOf } from '../program.js';
+import type { LoadContext, SourceType } from '../source-type.js';
+import { type LocalChart, withChart } from './fetch.js';
 import { checkStable } from './unstable.js';
 import { gatherValues } from './values.js';
 
 const SOURCE_COMMENT = /^---\n# Source: (.*)\n/m;
 
+export const helm: SourceType<ChartSpec> = {
+  folder: { matches: markedBy('Chart.yaml'), specFor: (chart) => ({ type: 'helm', chart, values: [] }) },
+  isRepeatable: true,
+  locate: ({ chart }, cwd) => ({ path: resolve(cwd, chart) }),
+  read: renderChart,
+  namedPaths: (spec, cwd) =>
+    isLocalChart(spec, (path) => existsSync(resolve(cwd, path))) ? [spec.chart, ...spec.values] : spec.values,
+  usedPaths: ({ repo, location }) => (repo === undefined ? pathsUsedBy(location.path) : []),
+};
+
 /**
  * The objects of a chart, with its CRDs and hooks. Variables go into the values and not into the output, where a
  * `${name}` is the chart's own and its user could not escape it.
  */
-export async function renderChart(spec: ChartSpec, reading: Reading): Promise<Parsed> {
-  const values = await gatherValues(spec, reading);
-  return withChart(spec, reading, async (chart) => {
-    await refuseDottedKeys(spec.set ?? {}, chart, reading);
-    const release = spec.release ?? (await nameOf(chart, reading));
+async function renderChart(spec: ChartSpec, context: LoadContext): Promise<Parsed> {
+  const values = await gatherValues(spec, context);
+  return withChart(spec, context, async (chart) => {
+    await refuseDottedKeys(spec.set ?? {}, chart, context);
+    const release = spec.release ?? (await nameOf(chart, context));
     const options = [
       '--include-crds',
-      `--namespace=${reading.namespace}`,
+      `--namespace=${context.namespace}`,
       '--values=-',
-      ...(await clusterOptions(reading)),
+      ...(await clusterOptions(context)),
     ];
     const commands = [['helm', 'template', ...options, '--', release, chart.path]] as const;
-    const job = { commands, purpose: `render the chart ${chart.label}`, input: values.text, mask: values.mask };
-    const [output, again] = await Promise.all([runProgram(job, reading), runProgram(job, reading)]);
+    const invocation = { commands, purpose: `render the chart ${chart.label}`, input: values.text, mask: values.mask };
+    const [output, again] = await Promise.all([runProgram(invocation, context), runProgram(invocation, context)]);
 
-    reading.usage.bytes += output.stdout.length;
-    const parsed = parseRendered(output, chart, reading.usage);
+    context.usage.bytes += output.stdout.length;
+    const parsed = parseRendered(output, chart, context.usage);
     if (parsed.documents.length === 0 && !parsed.diagnostics.some(isError)) throw printedNothing(output, chart.label);
     const unstable = output.stdout.equals(again.stdout)
       ? []
       : checkStable(chart.label, parsed.documents, parseRendered(again, chart, noUsage()).documents);
-    return joined([refused(...values.diagnostics, ...remarksOf(output, chart.label), ...unstable), parsed]);
+    return joined([onlyDiagnostics(...values.diagnostics, ...warningsOf(output, chart.label), ...unstable), parsed]);
   });
 }
 
 /** Never `--is-upgrade`: the input would then change after the first apply, and the second plan must be empty. */
-async function clusterOptions({ cluster }: Reading): Promise<string[]> {
+async function clusterOptions({ cluster }: LoadContext): Promise<string[]> {
   if (!cluster) return [];
   const { version, apiVersions } = await cluster();
   return [`--kube-version=${version}`, ...apiVersions.map((api) => `--api-versions=${api}`)];
 }
 
 /** Each object is placed in its template, with lines counted in what that template gave. */
-function parseRendered({ stdout }: Output, chart: Chart, usage: Usage): Parsed {
+function parseRendered({ stdout }: ProgramOutput, chart: LocalChart, usage: Usage): Parsed {
   const [before = '', ...pieces] = decodeText(stdout).text.split(SOURCE_COMMENT);
   const parts = [parseWithin(usage, before, `${chart.label} (rendered)`)];
   for (let index = 0; index < pieces.length && usage.objects <= LIMITS.objects; index += 2) {
@@ -62,16 +74,16 @@ function parseRendered({ stdout }: Output, chart: Chart, usage: Usage): Parsed {
   return joined(parts);
 }
 
-async function nameOf(chart: Chart, reading: Reading): Promise<string> {
-  const name = textAt(await fileOf(chart, 'chart', reading), 'name') ?? 'release';
+async function nameOf(chart: LocalChart, context: LoadContext): Promise<string> {
+  const name = textAt(await fileOf(chart, 'chart', context), 'name') ?? 'release';
   return name.toLowerCase().replace(/[^a-z0-9.]+/g, '-');
 }
 
 /** To Helm, `image.tag` in a values file is one key, which the chart would ignore. Some charts have such keys. */
-async function refuseDottedKeys(set: JsonObject, chart: Chart, reading: Reading): Promise<void> {
+async function refuseDottedKeys(set: JsonObject, chart: LocalChart, context: LoadContext): Promise<void> {
   const dotted = Object.keys(set).filter((key) => key.includes('.'));
   if (dotted.length === 0) return;
-  const defaults = await fileOf(chart, 'values', reading);
+  const defaults = await fileOf(chart, 'values', context);
   const key = dotted.find((candidate) => !Object.hasOwn(defaults, candidate));
   if (key === undefined) return;
   const nested = key.split('.').reduceRight((inner, part) => `{${part}: ${inner}}`, '...');
@@ -80,9 +92,9 @@ async function refuseDottedKeys(set: JsonObject, chart: Chart, reading: Reading)
   });
 }
 
-async function fileOf(chart: Chart, part: 'chart' | 'values', reading: Reading): Promise<JsonObject> {
+async function fileOf(chart: LocalChart, part: 'chart' | 'values', context: LoadContext): Promise<JsonObject> {
   if (chart.isFolder) return documentsIn(join(chart.path, part === 'chart' ? 'Chart.yaml' : 'values.yaml'))[0] ?? {};
   const commands = [['helm', 'show', part, '--', chart.path]] as const;
-  const { stdout } = await runProgram({ commands, purpose: `read the chart ${chart.label}` }, reading);
+  const { stdout } = await runProgram({ commands, purpose: `read the chart ${chart.label}` }, context);
   return parseValues(stdout, chart.label).documents[0]?.manifest ?? {};
 }

@@ -1,0 +1,59 @@
+import { statSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import { type Diagnostic, problem } from '../../model/diagnostic.js';
+import type { SourceSpec } from '../../model/project.js';
+import { inaccessible } from './path-errors.js';
+import type { SourceInput } from './source-type.js';
+import { typeOf } from './types.js';
+import { walkFolder } from './walk.js';
+
+/** Lists what to read: the sources in their order, and each folder's content by name. Nothing is listed twice. */
+export function listInputs(
+  sources: readonly SourceSpec[],
+  cwd: string,
+): { inputs: SourceInput[]; diagnostics: Diagnostic[] } {
+  const inputs = new Map<string | SourceSpec, SourceInput>();
+  const visited = new Set<string>();
+  const diagnostics: Diagnostic[] = [];
+  // A chart that has a source of its own, with its values, is not rendered again for lying in a folder.
+  const configured = new Set(
+    sources.flatMap((spec) => (typeOf(spec).isRepeatable ? typeOf(spec).locate(spec, cwd).path : [])),
+  );
+
+  const add = (spec: SourceSpec, isNamed: boolean): void => {
+    const location = typeOf(spec).locate(spec, cwd);
+    const input = { ...spec, isNamed, location };
+    const known = inputs.get(location.path);
+    if (typeOf(spec).isRepeatable) inputs.set(input, input);
+    else if (!known || (!known.isNamed && (isNamed || isHiddenFile(known)))) inputs.set(location.path, input);
+  };
+
+  for (const spec of sources) {
+    const { source } = spec;
+    const report = (diagnostic: Diagnostic): void =>
+      void diagnostics.push({ ...diagnostic, ...(source && { source }) });
+    const label = 'path' in spec ? spec.path : undefined;
+    try {
+      if (label === '') report(problem('path-not-found', 'an input path is empty'));
+      else if (spec.type !== 'path' || label === '-' || !statSync(resolve(cwd, spec.path)).isDirectory())
+        add(spec, true);
+      else {
+        for (const found of walkFolder(resolve(cwd, spec.path), spec.path, { visited })) {
+          if (found.type === 'problem') report(found.diagnostic);
+          else if (found.type === 'file') add({ type: 'path', path: found.label, source }, false);
+          else if (found.spec && !configured.has(resolve(cwd, found.label))) {
+            add({ ...found.spec, source }, found.label === label);
+          }
+        }
+      }
+    } catch (error) {
+      if (label === undefined) throw error;
+      report(inaccessible(label, cwd, error));
+    }
+  }
+  return { inputs: [...inputs.values()], diagnostics };
+}
+
+function isHiddenFile(input: SourceInput): boolean {
+  return input.type === 'path' && basename(input.path).startsWith('.');
+}

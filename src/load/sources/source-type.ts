@@ -1,0 +1,74 @@
+import { isObject, type JsonObject, textAt } from '../../base/json.js';
+import type { Host } from '../../model/host.js';
+import type { SourceSpec } from '../../model/project.js';
+import type { Parsed } from '../objects/parse.js';
+import { joined, onlyDiagnostics } from '../objects/parse.js';
+import { LIMITS, pastLimit, type Usage } from '../syntax/limits.js';
+import { substitute, type Variables } from '../syntax/variables.js';
+
+/** What a chart is told about the cluster. */
+export interface Capabilities {
+  readonly version: string;
+  /** `group/version` and `group/version/Kind`. */
+  readonly apiVersions: readonly string[];
+}
+
+export interface SourceContext {
+  readonly host: Host;
+  readonly namespace: string;
+  /** Named when a source of a project fails, since several stacks may share one chart. */
+  readonly stack: string;
+  readonly variables: Variables;
+  /** Called at most once, and only for a chart. Without it, a chart sees Helm's defaults. */
+  readonly cluster?: () => Promise<Capabilities>;
+}
+
+/** Shared by all of one stack's sources, so that the limits hold for their sum. */
+export interface LoadContext extends SourceContext {
+  readonly usage: Usage;
+}
+
+/** Where an input is on this machine. */
+export interface InputLocation {
+  /** The same for all names of one input. */
+  readonly path: string;
+  /** Of a regular file. */
+  readonly size?: number;
+}
+
+/** One thing to read: a source as it was given, or a file or rendered folder that was found in a folder. */
+export type SourceInput<Spec = SourceSpec> = Spec & { readonly location: InputLocation; readonly isNamed: boolean };
+
+/** One way to get manifests. `types.ts` lists them. */
+export interface SourceType<Spec> {
+  /** How a folder of this type is recognised. Nothing in such a folder is read as a plain manifest. */
+  readonly folder?: { matches(path: string, names: readonly string[]): boolean; specFor(label: string): Spec };
+  /** Whether one location may be given several times, each with settings of its own. Its `locate` may not throw. */
+  readonly isRepeatable?: boolean;
+  /** Throws the file system's error if there is nothing at the path. */
+  locate(spec: Spec, cwd: string): InputLocation;
+  /** An expected failure is a `KplanError`. */
+  read(input: SourceInput<Spec>, context: LoadContext): Promise<Parsed>;
+  /** For the watcher: the local files and folders that the source names. */
+  namedPaths(spec: Spec, cwd: string): readonly string[];
+  /** For the watcher: the real paths of what those refer to. */
+  usedPaths?(input: SourceInput<Spec>): readonly string[];
+}
+
+export function withVariables(parsed: Parsed, { variables, usage }: LoadContext): Parsed {
+  if (Object.keys(variables).length === 0) return parsed;
+  const parts = parsed.documents.map((document): Parsed => {
+    if (usage.bytes > LIMITS.inputSize) return onlyDiagnostics();
+    if (optsOut(document.manifest)) return { documents: [document], diagnostics: [] };
+    const { value, diagnostics, added } = substitute(document.manifest, variables, document.locate, LIMITS.objectSize);
+    if (added > LIMITS.objectSize) return onlyDiagnostics(pastLimit('objectSize', document.source));
+    usage.bytes += added;
+    return { documents: isObject(value) ? [{ ...document, manifest: value }] : [], diagnostics };
+  });
+  return joined([onlyDiagnostics(...parsed.diagnostics), ...parts]);
+}
+
+/** A dashboard, for one, may have a `${cluster}` of its own. */
+function optsOut(manifest: JsonObject): boolean {
+  return textAt(manifest, 'metadata', 'annotations', 'kplan.dev/variables')?.trim().toLowerCase() === 'false';
+}

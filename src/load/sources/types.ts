@@ -1,0 +1,16 @@
+import type { SourceSpec } from '../../model/project.js';
+import { files } from './files/index.js';
+import { helm } from './helm/index.js';
+import { kustomize } from './kustomize.js';
+import type { SourceType } from './source-type.js';
+
+/** A folder that several of these recognise belongs to the first. */
+export const SOURCE_TYPES: { readonly [Spec in SourceSpec as Spec['type']]: SourceType<Spec> } = {
+  path: files,
+  kustomize,
+  helm,
+};
+
+export function typeOf(spec: SourceSpec): SourceType<SourceSpec> {
+  return SOURCE_TYPES[spec.type];
+}

@@ -1,0 +1,11 @@
+import type { ChartSpec } from '../../model/project.js';
+
+/** `a/b` is the chart `b` of the repository that Helm knows as `a`, unless there is a folder `a`. */
+export function isLocalChart(
+  { chart, repo }: Pick<ChartSpec, 'chart' | 'repo'>,
+  exists: (path: string) => boolean,
+): boolean {
+  if (repo !== undefined || chart.includes('://')) return false;
+  const alias = /^(\w[\w.-]*)\/\w[\w.-]*$/.exec(chart)?.[1];
+  return alias === undefined || exists(alias);
+}
