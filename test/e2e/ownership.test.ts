@@ -1,5 +1,5 @@
-import { spawnSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
+import { tools } from '../support/tools.js';
 import { folder, until } from './support/harness.js';
 import { configMap, deployment, kettleCrd, object, secret, service, yaml } from './support/objects.js';
 import { startProxy } from './support/proxy.js';
@@ -46,10 +46,7 @@ describe.concurrent('adoption', () => {
   });
 
   test('from Helm needs --adopt, restarts no pod, and frees the fields', async (context) => {
-    if (spawnSync('helm', ['version']).error) {
-      if (process.env.KPLAN_REQUIRE_TOOLS) throw new Error('helm is not on PATH');
-      context.skip('helm is not on PATH');
-    }
+    tools(context, 'helm');
     const s = await newStack('helm');
     const chart = folder({
       'Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0\n',
