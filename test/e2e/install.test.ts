@@ -1,6 +1,6 @@
 import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { folder, sharedCluster } from './support/harness.js';
 import { mustRun } from './support/run.js';
 
@@ -10,6 +10,8 @@ const cluster = sharedCluster();
 const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_(?!config_registry)/.test(name)));
 const run = (file, args, cwd, more = {}) => mustRun(file, args, { cwd, env: { ...env, ...more } });
 const npm = (args, cwd) => run('npm', [...args, '--prefer-offline', '--no-audit', '--no-fund'], cwd);
+/** From git, npm installs every dependency twice: once to build the package, and once to use it. */
+const INSTALL_TIMEOUT_MS = 600_000;
 let repository: string;
 
 /** A repository of the working tree, as a fresh clone would have it. */
@@ -38,37 +40,50 @@ async function applyWith(bin, name) {
   expect((await cluster.get('configmap', name, 'installed')).data).toEqual({ by: name });
 }
 
-test('from `npm pack` on a fresh clone, the CLI applies and the typed library plans', async () => {
-  const app = folder({
-    'package.json': '{"type": "module"}',
-    'k8s/a.yaml': '{apiVersion: v1, kind: ConfigMap, metadata: {name: library}}',
-  });
-  const tarball = (await npm(['pack', '--silent', '--pack-destination', app], repository)).trim().split('\n').at(-1);
-  await npm(['install', join(app, tarball)], app);
-  await applyWith(join(app, 'node_modules/.bin/kplan'), 'packed');
-
+/** Type-checks and runs a program in `app` that imports the library. */
+async function planWithLibrary(app) {
   const program = `
     import * as kplan from 'kplan';
     const host = { cwd: ${JSON.stringify(app)}, env: { KUBECONFIG: ${JSON.stringify(cluster.kubeconfig)} } };
     const plans: readonly kplan.Plan[] = await kplan.plan({ host, paths: ['k8s'], namespace: 'installed' });
     console.log(JSON.stringify([Object.keys(kplan), plans[0]?.steps.map((step) => step.action)]));`;
   writeFileSync(join(app, 'main.ts'), program);
-  const flags = ['--strict', '--module', 'nodenext', '--target', 'es2022', '--skipLibCheck', '--ignoreConfig'];
+  const flags = ['--strict', '--module', 'nodenext', '--target', 'es2022', '--ignoreConfig'];
   await run(join(root, 'node_modules/.bin/tsc'), [...flags, 'main.ts'], app);
   expect(JSON.parse(await run(process.execPath, ['main.js'], app))).toEqual([
     ['KplanError', 'apply', 'assessHealth', 'destroy', 'graph', 'plan'],
     ['create'],
   ]);
-});
+}
 
-test('from a git URL into a project, the CLI applies', async () => {
-  const app = folder({ 'package.json': '{}' });
-  await npm(['install', `git+file://${repository}`], app);
-  await applyWith(join(app, 'node_modules/.bin/kplan'), 'local');
-});
+async function pack() {
+  const destination = folder();
+  const output = await npm(['pack', '--silent', '--pack-destination', destination], repository);
+  return join(destination, output.trim().split('\n').at(-1));
+}
 
-test('from a git URL as a global package, the CLI applies', async () => {
-  const prefix = folder();
-  await npm(['install', '--global', '--prefix', prefix, `git+file://${repository}`], prefix);
-  await applyWith(join(prefix, 'bin/kplan'), 'global');
+describe.for([
+  ['tarball', pack],
+  ['git', async () => `git+file://${repository}`],
+] as const)('installed from %s', { timeout: INSTALL_TIMEOUT_MS }, ([origin, locate]) => {
+  let spec: string;
+  beforeAll(async () => {
+    spec = await locate();
+  });
+
+  test('into a project, the CLI applies and the typed library plans', async () => {
+    const app = folder({
+      'package.json': '{"type": "module"}',
+      'k8s/a.yaml': '{apiVersion: v1, kind: ConfigMap, metadata: {name: library}}',
+    });
+    await npm(['install', spec], app);
+    await applyWith(join(app, 'node_modules/.bin/kplan'), `${origin}-local`);
+    await planWithLibrary(app);
+  });
+
+  test('as a global package, the CLI applies', async () => {
+    const prefix = folder();
+    await npm(['install', '--global', '--prefix', prefix, spec], prefix);
+    await applyWith(join(prefix, 'bin/kplan'), `${origin}-global`);
+  });
 });
