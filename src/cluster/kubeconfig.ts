@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { parse, YAMLParseError } from 'yaml';
+import { decodeText } from '../base/encoding.js';
 import { type JsonObject, objectAt, objectsAt, textAt, withValue } from '../base/json.js';
 import { nearest } from '../base/nearest.js';
 import { failure, messageOf } from '../model/diagnostic.js';
@@ -69,9 +70,7 @@ function configPaths({ kubeconfig }: TargetChoice, { env }: Host): string[] {
 
 function readConfig(path: string): ConfigFile {
   try {
-    const bytes = readFileSync(path);
-    // A PowerShell redirect writes UTF-16.
-    const text = bytes.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf16le' : 'utf8');
+    const { text } = decodeText(readFileSync(path));
     return { path, content: parse(text, { uniqueKeys: false, merge: true, logLevel: 'error' }) };
   } catch (error) {
     // The parser's own message quotes the line, which may hold a token.
