@@ -2,8 +2,8 @@ import type { Revision } from '../model/record.js';
 import type { StackHistory } from '../model/status.js';
 import { jsonDocument } from './json-document.js';
 import { joinLines } from './layout.js';
-import { VERBS } from './progress/wording.js';
-import { safeText } from './safe-text.js';
+import { stackHeading } from './plan/text.js';
+import { doneCounts } from './progress/wording.js';
 import type { Style } from './style.js';
 import { type Cell, tableLines } from './table.js';
 
@@ -27,10 +27,6 @@ export function outcomeCell(revision: Revision, stack: StackHistory, style: Styl
   return [outcome, style[COLOURS[outcome]]];
 }
 
-export function stackHeading({ stack, context, server }: StackHistory, style: Style): string {
-  return `${style.bold(`Stack ${safeText(stack)}`)} on ${safeText(`${context} (${server})`)}`;
-}
-
 export function shortTime(at: string): string {
   return at.replace(/\.\d+Z$/, 'Z');
 }
@@ -38,12 +34,6 @@ export function shortTime(at: string): string {
 /** Keeps the `+` that marks uncommitted changes. */
 export function shortCommit(commit = ''): string {
   return commit.replace(/^([\da-f]{10})[\da-f]+/, '$1');
-}
-
-function changeCounts({ summary }: Revision): string {
-  const actions = ['create', 'update', 'replace', 'delete', 'run', 'forget'] as const;
-  const counts = actions.flatMap((action) => (summary[action] > 0 ? `${summary[action]} ${VERBS[action].done}` : []));
-  return counts.join(', ') || 'none';
 }
 
 export function historyText(stacks: readonly StackHistory[], style: Style): string {
@@ -54,7 +44,7 @@ export function historyText(stacks: readonly StackHistory[], style: Style): stri
       outcomeCell(revision, stack, style),
       revision.by,
       shortCommit(revision.commit),
-      changeCounts(revision),
+      doneCounts(revision.summary).join(', ') || 'none',
       [revision.description, !revision.input && 'only targets'].filter(Boolean).join('; '),
     ]);
     const header = ['REVISION', 'WHEN', 'OUTCOME', 'BY', 'COMMIT', 'CHANGES', 'NOTE'];

@@ -21,3 +21,8 @@ export function clip(text: string, length: number): string {
 export function joinLines(lines: readonly string[]): string {
   return lines.length === 0 ? '' : `${lines.join('\n')}\n`;
 }
+
+/** With a blank line between those that are not empty. */
+export function joinParagraphs(...paragraphs: (readonly string[])[]): string {
+  return paragraphs.map(joinLines).filter(Boolean).join('\n');
+}

@@ -1,9 +1,10 @@
 import { groupBy } from '../base/collections.js';
 import type { HealthState } from '../model/health.js';
 import type { ObjectStatus, StackStatus } from '../model/status.js';
-import { outcomeCell, revisionJson, shortCommit, shortTime, stackHeading, stackJson } from './history.js';
+import { outcomeCell, revisionJson, shortCommit, shortTime, stackJson } from './history.js';
 import { jsonDocument } from './json-document.js';
 import { clip, counted, joinLines } from './layout.js';
+import { stackHeading } from './plan/text.js';
 import { listNames } from './progress/wording.js';
 import { safeText } from './safe-text.js';
 import type { Style } from './style.js';

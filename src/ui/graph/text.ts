@@ -2,7 +2,7 @@ import { groupBy } from '../../base/collections.js';
 import type { Dependency, Graph, GraphNode } from '../../model/dependency.js';
 import { formatSource } from '../../model/diagnostic.js';
 import { isBarrier } from '../../model/id.js';
-import { columnWidth, counted, joinLines } from '../layout.js';
+import { columnWidth, counted, joinParagraphs } from '../layout.js';
 import { safeText } from '../safe-text.js';
 import type { Style } from '../style.js';
 import { edgeLabel, nodePlace } from './wording.js';
@@ -54,5 +54,5 @@ export function graphText({ nodes, edges, dropped }: Graph, style: Style): strin
   const objects = counted(nodes.filter(({ type }) => type === 'resource').length, 'object');
   const cut = dropped.length > 0 ? `; ${dropped.length} dropped` : '';
   const summary = `${objects} in ${counted(levels.size, 'level')}, with ${counted(edges.length, 'edge')}${cut}.`;
-  return [body, droppedLines(dropped, style), [summary]].map(joinLines).filter(Boolean).join('\n');
+  return joinParagraphs(body, droppedLines(dropped, style), [summary]);
 }

@@ -1,10 +1,10 @@
 import { digraphOf, edgesFrom } from '../../../graph/digraph.js';
-import { shortestPaths } from '../../../graph/paths.js';
+import { type Path, shortestPaths } from '../../../graph/paths.js';
 import { groupBy } from '../../base/collections.js';
 import type { Dependency, Graph, GraphNode } from '../../model/dependency.js';
 import { failure } from '../../model/diagnostic.js';
 import { jsonDocument, sourceJson } from '../json-document.js';
-import { joinLines } from '../layout.js';
+import { joinParagraphs } from '../layout.js';
 import { safeText } from '../safe-text.js';
 import type { Style } from '../style.js';
 import { edgeJson } from './json.js';
@@ -13,22 +13,14 @@ import { edgeLabel, edgeTerms, nodePlace } from './wording.js';
 
 type End = 'prerequisite' | 'dependent';
 
-/** A prerequisite or dependent, however indirect, and the last edge of a shortest path to it. */
-interface Reached {
-  readonly id: string;
-  /** 1 for a direct neighbour. Barriers do not count. */
-  readonly depth: number;
-  readonly edge: Dependency;
-}
-
 /** Two edges that meet at a barrier, as one: the dependent gives the reason, and the prerequisite the gate. */
 function across(inner: Dependency, outer: Dependency, far: End): Dependency {
   const [late, early] = far === 'prerequisite' ? [inner, outer] : [outer, inner];
   return { ...late, prerequisite: early.prerequisite, gate: early.gate };
 }
 
-/** Everything on one side of an object, nearest first. */
-function reach(graph: Graph, start: string, far: End): Reached[] {
+/** A shortest path to each object on one side of `start`, nearest first. Barriers do not count toward its length. */
+function reach(graph: Graph, start: string, far: End): Path<Dependency>[] {
   const digraph = digraphOf(graph.edges);
   const barriers = new Set(graph.nodes.filter(({ type }) => type === 'barrier').map(({ id }) => id));
   const uncrossed = new Set(barriers);
@@ -40,14 +32,13 @@ function reach(graph: Graph, start: string, far: End): Reached[] {
     }
     return edges.filter((edge) => !barriers.has(edge[far]));
   };
-  return Array.from(shortestPaths(start, far, edgesToObjects), ({ edge, length }) => ({
-    id: edge[far],
-    depth: length,
-    edge,
-  }));
+  return [...shortestPaths(start, far, edgesToObjects)];
 }
 
-function explain(graph: Graph, id: string): { node: GraphNode; dropped: Dependency[] } & Record<End, Reached[]> {
+function explain(
+  graph: Graph,
+  id: string,
+): { node: GraphNode; dropped: Dependency[] } & Record<End, Path<Dependency>[]> {
   const node = graph.nodes.find((candidate) => candidate.id === id);
   if (!node) throw failure('unknown-object', `${id} is not in the input`, { hint: '`kplan graph` lists every id' });
   return {
@@ -63,14 +54,14 @@ const WORDING = {
   dependent: { direct: 'Needed by', none: 'Nothing waits for it.', link: 'waits for', near: 'prerequisite' },
 } as const;
 
-function sideLines(reached: readonly Reached[], far: End, style: Style): string[] {
+function sideLines(reached: readonly Path<Dependency>[], far: End, style: Style): string[] {
   const { direct, none, link, near } = WORDING[far];
   if (reached.length === 0) return [none];
-  const groups = groupBy(reached, ({ depth }) => (depth === 1 ? direct : `${direct}, indirectly`));
+  const groups = groupBy(reached, ({ length }) => (length === 1 ? direct : `${direct}, indirectly`));
   return [...groups].flatMap(([title, members]) => [
     style.bold(title),
-    ...members.flatMap(({ id, depth, edge }) => [
-      `  ${style.cyan(safeText(id))}${depth === 1 ? '' : `, ${link} ${safeText(edge[near])}`}`,
+    ...members.flatMap(({ length, edge }) => [
+      `  ${style.cyan(safeText(edge[far]))}${length === 1 ? '' : `, ${link} ${safeText(edge[near])}`}`,
       `      ${edgeLabel(edge)}  ${style.dim(`(${edgeTerms(edge)})`)}`,
     ]),
   ]);
@@ -79,27 +70,27 @@ function sideLines(reached: readonly Reached[], far: End, style: Style): string[
 /** What an object waits for and what waits for it. `id` is a node's full id. */
 export function whyText(graph: Graph, id: string, style: Style): string {
   const { node, prerequisite, dependent, dropped } = explain(graph, id);
-  const paragraphs = [
+  return joinParagraphs(
     [`${style.bold(safeText(id))}  level ${node.level}, ${nodePlace(node)}`],
     sideLines(prerequisite, 'prerequisite', style),
     sideLines(dependent, 'dependent', style),
     droppedLines(dropped, style),
-  ];
-  return paragraphs.map(joinLines).filter(Boolean).join('\n');
+  );
 }
 
 /** `whyText` as data. Each entry is an edge with the `id` that it reaches and a `depth`, 1 being direct. */
 export function whyJson(graph: Graph, id: string): string {
   const { node, prerequisite, dependent, dropped } = explain(graph, id);
   const located = (edge: Dependency): object => edgeJson({ ...edge, source: edge.locate?.() ?? edge.source });
-  const entry = ({ id, depth, edge }: Reached): object => ({ id, depth, ...located(edge) });
+  const entries = (paths: readonly Path<Dependency>[], far: End): object[] =>
+    paths.map(({ edge, length }) => ({ id: edge[far], depth: length, ...located(edge) }));
   return jsonDocument({
     id,
     type: node.type,
     level: node.level,
     source: sourceJson(node.source),
-    prerequisites: prerequisite.map(entry),
-    dependents: dependent.map(entry),
+    prerequisites: entries(prerequisite, 'prerequisite'),
+    dependents: entries(dependent, 'dependent'),
     dropped: dropped.map(located),
   });
 }

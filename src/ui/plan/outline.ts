@@ -97,12 +97,14 @@ export function stepRemarks(step: Step, index: StepIndex): string {
   return safeText(remarks.filter(Boolean).join('; '));
 }
 
+/** The actions that change something and have a count, in the order in which they are named. */
+export function changesIn(summary: Summary): (keyof Summary & Action)[] {
+  return (['create', 'update', 'replace', 'delete', 'run', 'forget'] as const).filter((action) => summary[action] > 0);
+}
+
 /** `Plan: 1 to create, 2 to update; 14 unchanged.` or `No changes; 14 unchanged.` */
 export function summaryLine(summary: Summary, style: Style, label = 'Plan'): string {
-  const actions = ['create', 'update', 'replace', 'delete', 'run', 'forget'] as const;
-  const counts = actions
-    .filter((action) => summary[action] > 0)
-    .map((action) => style[ACTIONS[action].colour](`${summary[action]} to ${action}`));
+  const counts = changesIn(summary).map((action) => style[ACTIONS[action].colour](`${summary[action]} to ${action}`));
   const unchanged = summary.unchanged > 0 ? `; ${summary.unchanged} unchanged` : '';
   if (counts.length === 0) return `${style.bold('No changes')}${unchanged}.`;
   return `${style.bold(`${label}:`)} ${counts.join(', ')}${unchanged}.`;

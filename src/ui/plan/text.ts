@@ -1,5 +1,5 @@
 import { type Plan, type Step, summarize } from '../../model/plan.js';
-import { columnWidth, joinLines } from '../layout.js';
+import { columnWidth, joinParagraphs } from '../layout.js';
 import { safeText } from '../safe-text.js';
 import type { Style } from '../style.js';
 import { changeLines } from './change.js';
@@ -7,7 +7,8 @@ import { ACTIONS, indexSteps, planSections, type StepIndex, stepRemarks, summary
 
 const MIN_ID_WIDTH = 31;
 
-export function planHeading({ stack, context, server, operation }: Plan, style: Style): string {
+export function stackHeading(plan: Pick<Plan, 'stack' | 'context' | 'server'> & Partial<Plan>, style: Style): string {
+  const { stack, context, server, operation } = plan;
   const subject = `${operation === 'destroy' ? 'Destroy stack' : 'Stack'} ${safeText(stack)}`;
   return `${style.bold(subject)} on ${safeText(context)} (${safeText(server)})`;
 }
@@ -39,8 +40,7 @@ function stackText(plan: Plan, style: Style, showUnchanged: boolean): string {
     ]);
     return [style.bold(title), ...lines];
   });
-  const paragraphs = [[planHeading(plan, style)], body, [summaryLine(summarize(plan.steps), style)]];
-  return paragraphs.map(joinLines).filter(Boolean).join('\n');
+  return joinParagraphs([stackHeading(plan, style)], body, [summaryLine(summarize(plan.steps), style)]);
 }
 
 /** The plans of one or more stacks, for a person. Warnings are left to the caller, for standard error. */

@@ -1,7 +1,7 @@
 import { type Diagnostic, warning } from '../../model/diagnostic.js';
 import type { Outcome } from '../../model/event.js';
 import { summarize } from '../../model/plan.js';
-import { columnWidth, counted, joinLines } from '../layout.js';
+import { columnWidth, counted, joinParagraphs } from '../layout.js';
 import type { Style } from '../style.js';
 import {
   atStep,
@@ -12,7 +12,7 @@ import {
   resourceLabel,
   type StepEntry,
 } from './state.js';
-import { CAUSES, duration, evidence, VERBS } from './wording.js';
+import { CAUSES, doneCounts, duration, evidence } from './wording.js';
 
 const OUTCOMES: Readonly<Record<Outcome, { readonly words: string; readonly colour: keyof Style }>> = {
   succeeded: { words: 'complete in', colour: 'green' },
@@ -59,9 +59,8 @@ function outcomeLine(state: RunState, now: number, style: Style): string {
   const { finished, counts, plans, startedAt = now } = state;
   const summary = finished?.summary ?? summarize(entriesWith(state, 'succeeded').map(({ step }) => step));
   const some = (count: number, word: string): string[] => (count > 0 ? [`${count} ${word}`] : []);
-  const actions = ['create', 'update', 'replace', 'delete', 'run', 'forget'] as const;
   const groups = [
-    actions.flatMap((action) => some(summary[action], VERBS[action].done)),
+    doneCounts(summary),
     some(summary.unchanged, 'unchanged'),
     [
       ...some(finished?.failed ?? counts.failed, 'failed').map(style.red),
@@ -80,5 +79,5 @@ function outcomeLine(state: RunState, now: number, style: Style): string {
 /** The critical path, then the counts. `now` is the end of a run that never reported its own. */
 export function outcomeText(state: RunState, now: number, style: Style): string {
   const chain = state.finished ? criticalPathLines(state, state.finished, style) : [];
-  return [chain, [outcomeLine(state, now, style)]].map(joinLines).filter(Boolean).join('\n');
+  return joinParagraphs(chain, [outcomeLine(state, now, style)]);
 }

@@ -1,5 +1,6 @@
 import type { Cause, Diagnosis } from '../../model/health.js';
-import type { Action } from '../../model/plan.js';
+import type { Action, Summary } from '../../model/plan.js';
+import { changesIn } from '../plan/outline.js';
 
 /** What a step is called while it writes, and once it has succeeded. */
 export const VERBS: Readonly<Record<Action, { readonly doing: string; readonly done: string }>> = {
@@ -26,6 +27,11 @@ export const CAUSES: Readonly<Record<Cause, string>> = {
 };
 
 const NAMES_SHOWN = 5;
+
+/** `2 created` and `1 deleted`. */
+export function doneCounts(summary: Summary): string[] {
+  return changesIn(summary).map((action) => `${summary[action]} ${VERBS[action].done}`);
+}
 
 /** `0.4s`, `12s`, `3m05s`, `1h02m`. */
 export function duration(milliseconds: number): string {

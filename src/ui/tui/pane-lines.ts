@@ -4,7 +4,7 @@ import { type Action, type Step, summarize } from '../../model/plan.js';
 import { formatDiagnostics } from '../diagnostics.js';
 import { counted } from '../layout.js';
 import { ACTIONS, summaryLine } from '../plan/outline.js';
-import { planHeading, stepDetailLines } from '../plan/text.js';
+import { stackHeading, stepDetailLines } from '../plan/text.js';
 import { progressOf, resourceLabel, type StepEntry } from '../progress/state.js';
 import { listNames } from '../progress/wording.js';
 import { safeLines, safeText } from '../safe-text.js';
@@ -154,7 +154,7 @@ export function paneLinesOf(view: ViewState, row: ListRow | undefined, { width, 
   const { title, entries } = row.group;
   const plan = run.plans.find(({ stack }) => stack === entries[0]?.stack);
   const summary = summaryLine(summarize(entries.map(({ step }) => step)), style, title);
-  return wrap([summary, ...(plan ? [style.dim(planHeading(plan, style))] : [])], width);
+  return wrap([summary, ...(plan ? [style.dim(stackHeading(plan, style))] : [])], width);
 }
 
 /** What the user approves: every stack with its cluster, everything that is deleted, and the warnings. */
@@ -163,7 +163,7 @@ function approvalLines(view: ViewState, width: number): string[] {
   const { destructive } = index;
   const warnings = diagnosticLines(allDiagnostics(run), style);
   const stacks = run.plans.flatMap((plan) => [
-    planHeading(plan, style),
+    stackHeading(plan, style),
     `  ${summaryLine(summarize(plan.steps), style)}`,
   ]);
   const deletions = [
