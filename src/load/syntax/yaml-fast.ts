@@ -1,3 +1,4 @@
+// The `browser` build is the same parser without object spread, which on Node 20 doubles the time for small documents.
 import {
   COLLECTION_STYLE,
   EVENT_ID,
@@ -9,7 +10,7 @@ import {
   type ScalarEvent,
   type SequenceEvent,
   YAMLException,
-} from 'js-yaml';
+} from 'js-yaml/browser';
 import type { Json } from '../../base/json.js';
 import type { Builder, Mapping } from './builder.js';
 import { ParseError, UnsupportedSyntax } from './errors.js';
