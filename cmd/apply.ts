@@ -39,7 +39,7 @@ export const applyCommand: CommandModule = defineCommand({
         'cannot change a saved plan',
         'give it to `kplan plan --out` instead',
       );
-    const [{ apply }, { attend }] = await Promise.all([import('../src/workflow/commands.js'), import('./attend.js')]);
+    const [{ apply }, { attend }] = await Promise.all([import('../src/workflow/apply.js'), import('./attend.js')]);
     const yes = flags.yes === true || flags.plan !== undefined;
     return attend({ output: flags.output, yes, stack: flags.stack?.join() }, (view) => apply({ ...options, ...view }));
   },

@@ -8,9 +8,9 @@ import type { Address, Removal } from '../model/cluster.js';
 import { formatKind, refOf } from '../model/id.js';
 import { keepGuard } from '../ownership/keep.js';
 import { disowned, PART_OF, partOf, STACK_ANNOTATION } from '../ownership/marks.js';
-import { Feed } from './feed.js';
-import { whyStuck } from './finalizers.js';
 import { formatDuration, type Running, StepFailure } from './step.js';
+import { whyStuck } from './wait/gone.js';
+import { Feed } from './wait/object-watch.js';
 
 export interface Target {
   readonly address: Address;

@@ -11,10 +11,10 @@ import type { Step } from '../model/plan.js';
 import type { WriteTask } from '../model/work.js';
 import { marksOf } from '../ownership/marks.js';
 import { type Allowances, allowances } from './allowance.js';
-import { announcer } from './announcer.js';
-import { Informers } from './informers.js';
 import { type Running, type StackRun, StepFailure } from './step.js';
 import { cleanUp, perform } from './tasks.js';
+import { announcer } from './wait/announcer.js';
+import { Informers } from './wait/informers.js';
 
 export interface RunnerOptions {
   /** For each step, from its start. */

@@ -10,7 +10,7 @@ import type { Step } from '../model/plan.js';
 import type { Journal } from '../model/record.js';
 import type { Work } from '../model/work.js';
 import type { Marks } from '../ownership/marks.js';
-import type { Informers } from './informers.js';
+import type { Informers } from './wait/informers.js';
 
 /** One stack's part in a run. */
 export interface StackRun {

@@ -6,10 +6,10 @@ import type { Task, WriteTask } from '../model/work.js';
 import { verifiedHash } from '../ownership/hash.js';
 import { partOf, stampedByUs } from '../ownership/marks.js';
 import { shape } from '../ownership/shape.js';
-import { Feed } from './feed.js';
 import { awaitGone, doomedContainer, release, startDelete, type Target, unlessStillOurs } from './remove.js';
 import { type Running, StepFailure } from './step.js';
-import { awaitReady } from './wait.js';
+import { Feed } from './wait/object-watch.js';
+import { awaitReady } from './wait/ready.js';
 import { write } from './write.js';
 
 /** Does a step's work, and resolves to a remark on the result, if any. */

@@ -9,8 +9,8 @@ import { migratedFields, withoutCoOwners } from '../ownership/adoption.js';
 import { describeSet, type Marks, partOf } from '../ownership/marks.js';
 import { foreignOwner } from '../ownership/other-tools.js';
 import { shape } from '../ownership/shape.js';
-import type { Feed } from './feed.js';
 import { type Running, StepFailure } from './step.js';
+import type { Feed } from './wait/object-watch.js';
 
 /** Server-side apply, as the plan foresaw it: it creates only where nothing is, and updates only the object reviewed. */
 export async function write(running: Running, task: WriteTask, feed: Feed | undefined): Promise<JsonObject> {

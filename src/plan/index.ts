@@ -3,18 +3,18 @@ import { compareText, groupBy } from '../base/collections.js';
 import type { JsonObject } from '../base/json.js';
 import { type Diagnostic, throwIfErrors } from '../model/diagnostic.js';
 import type { Work } from '../model/work.js';
-import { byOwner } from './claim.js';
+import { byOwner } from './decide/adoption.js';
+import { withHeirs } from './decide/removals.js';
+import { reportMountedClaims } from './decide/replace.js';
+import { type Draft, draft } from './decide/stack.js';
+import { warnOfLooseReferences } from './decide/waits.js';
 import { type Decision, type PlanInput, stepId } from './decision.js';
-import { type Draft, draft } from './draft.js';
-import { sightingOf } from './freshness.js';
-import { guardDeletes } from './guard-deletes.js';
-import { intendedEdges, intendedEntries } from './intent.js';
+import { guardDeletes } from './guards/deletes.js';
+import { checkRights } from './guards/rights.js';
+import { intendedEdges, intendedEntries } from './next-record.js';
+import { sightingOf } from './observe/preconditions.js';
+import { schedule } from './order/schedule.js';
 import { prepare, type Report } from './planning.js';
-import { withHeirs } from './removals.js';
-import { reportMountedClaims } from './replace.js';
-import { checkRights } from './rights.js';
-import { schedule } from './schedule.js';
-import { warnOfLooseReferences } from './waits.js';
 
 export interface Planned {
   readonly work: Work;

@@ -3,8 +3,8 @@ import { definedKinds } from '../ecosystems/index.js';
 import { redactor, withoutCopies } from '../kube/secrets.js';
 import type { Diagnostic } from '../model/diagnostic.js';
 import { marksOf } from '../ownership/marks.js';
+import { withoutRepeats } from './decide/list-keys.js';
 import type { PlanInput, Planning } from './decision.js';
-import { withoutRepeats } from './list-keys.js';
 
 export type Report = (stack: string, diagnostic: Diagnostic) => void;
 

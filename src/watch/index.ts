@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { failure, KplanError } from '../model/diagnostic.js';
 import { lockHolder } from '../record/lock.js';
-import { type Connect, withConnections } from '../workflow/connections.js';
-import { leaderAddress } from '../workflow/turn.js';
+import { leaderAddress } from '../workflow/run/turn.js';
+import { type Connect, withConnections } from '../workflow/session.js';
 import { delayAfter, LONGEST_DELAY_MS } from './backlog.js';
-import { Findings } from './findings.js';
-import { Keeper, type Surroundings } from './keeper.js';
 import type { Emit, WatchOptions } from './options.js';
+import { Keeper, type Surroundings } from './reconciler.js';
+import { Findings } from './reporter.js';
 import { Sources } from './sources.js';
 
 const STANDBY_POLL_MS = 1000;

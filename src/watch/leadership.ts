@@ -1,9 +1,9 @@
 import { compareText } from '../base/collections.js';
 import { passingFaults } from '../kube/retry.js';
 import { KplanError } from '../model/diagnostic.js';
-import { namespaceState } from '../plan/namespaces.js';
+import { namespaceState } from '../plan/observe/namespaces.js';
 import { acquireLock, type Holder, type Lock, lockHolder } from '../record/lock.js';
-import { leaderAddress, type Place } from '../workflow/turn.js';
+import { leaderAddress, type Place } from '../workflow/run/turn.js';
 
 /** Another watcher has this stack. */
 export interface Rival {

@@ -1,8 +1,8 @@
 import { type Diagnostic, problem } from '../model/diagnostic.js';
 import { BY_WATCH } from '../record/history.js';
 import { missingConsents } from '../workflow/consents.js';
-import { leftToAPerson } from './mender.js';
 import type { Planned } from './repair.js';
+import { leftToAPerson } from './repairs.js';
 import type { Snapshot } from './sources.js';
 
 /** Why a watcher must not apply new input by itself. `isFirst` says that it has accepted none since it took the lead. */

@@ -1,10 +1,10 @@
 import type { JsonObject } from '../base/json.js';
 import { isTerminating, uidOf } from '../kube/objects.js';
 import { verifiedHash } from '../ownership/hash.js';
-import { isOneShot } from '../plan/jobs.js';
-import type { Connect } from '../workflow/connections.js';
-import { proposeApply, type Scope } from '../workflow/propose.js';
+import { isOneShot } from '../plan/decide/jobs.js';
 import { openScope } from '../workflow/scope.js';
+import type { Connect } from '../workflow/session.js';
+import { proposeApply, type Scope } from '../workflow/stacks/plan.js';
 import { keyOf, splitKey, type WatchOptions } from './options.js';
 import type { Planned } from './repair.js';
 import type { Snapshot } from './sources.js';

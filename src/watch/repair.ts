@@ -3,9 +3,9 @@ import type { Link, Step } from '../model/plan.js';
 import type { Entry, StackRecord } from '../model/record.js';
 import type { Resource } from '../model/resource.js';
 import type { Task, WriteTask } from '../model/work.js';
-import { isOneShot } from '../plan/jobs.js';
+import { isOneShot } from '../plan/decide/jobs.js';
 import { type Amendment, amend, isTriggered } from '../workflow/amend.js';
-import type { Proposal } from '../workflow/propose.js';
+import type { Proposal } from '../workflow/stacks/plan.js';
 import { keyOf } from './options.js';
 
 /** One stack's plan, with what it was made from. */

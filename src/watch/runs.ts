@@ -5,10 +5,10 @@ import { type Diagnostic, KplanError } from '../model/diagnostic.js';
 import type { RunEvent } from '../model/event.js';
 import { parseId } from '../model/id.js';
 import { BY_WATCH } from '../record/history.js';
-import { explained } from '../workflow/connections.js';
 import { emitter } from '../workflow/emitter.js';
-import type { Proposal } from '../workflow/propose.js';
-import { DEFAULTS, type RunContext, run } from '../workflow/run.js';
+import { DEFAULTS, type RunContext, run } from '../workflow/run/run.js';
+import { explained } from '../workflow/session.js';
+import type { Proposal } from '../workflow/stacks/plan.js';
 import { keyOf, type WatchOptions } from './options.js';
 
 /** A repair under another run's lock gets this long to finish after that run has. */

@@ -6,11 +6,11 @@ import { sourcePaths } from '../load/index.js';
 import { type Diagnostic, isError, KplanError, problem } from '../model/diagnostic.js';
 import type { Resource } from '../model/resource.js';
 import { commitOf } from '../workflow/commit.js';
-import { type Connect, explained } from '../workflow/connections.js';
-import { type Declared, declare, projectFile } from '../workflow/declared.js';
-import { readInputs } from '../workflow/input.js';
 import type { StackOptions } from '../workflow/options.js';
-import { locate, type Stack, withRecord } from '../workflow/stack.js';
+import { type Connect, explained } from '../workflow/session.js';
+import { type Declared, declare, projectFile } from '../workflow/stacks/declare.js';
+import { readInputs } from '../workflow/stacks/input.js';
+import { locate, type Stack, withRecord } from '../workflow/stacks/open.js';
 import { Files } from './files.js';
 
 /** Files are read once they have been still this long, and believed to lack an object after much longer. */

@@ -1,8 +1,8 @@
 import type { Step } from '../model/plan.js';
 import type { Entry, StackRecord } from '../model/record.js';
 import type { Task } from '../model/work.js';
-import { TRIGGERED } from '../plan/jobs.js';
-import type { Proposal } from './propose.js';
+import { TRIGGERED } from '../plan/decide/jobs.js';
+import type { Proposal } from './stacks/plan.js';
 
 /** What a step does in place of what was planned. With no task it does nothing, and only keeps its place in the order. */
 export interface Amendment {

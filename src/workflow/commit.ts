@@ -1,8 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { projectFile } from './declared.js';
-import { git } from './git.js';
 import type { InputOptions } from './options.js';
+import { projectFile } from './stacks/declare.js';
+import { git } from './stacks/git.js';
 
 /** The commit that the input is from, with `+` after it if the working tree differs. */
 export async function commitOf(options: InputOptions): Promise<string | undefined> {

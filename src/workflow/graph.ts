@@ -2,10 +2,10 @@ import { inferProject, mergedGraph } from '../infer/stacks.js';
 import type { Graph } from '../model/dependency.js';
 import { throwIfErrors } from '../model/diagnostic.js';
 import type { Resource } from '../model/resource.js';
-import { declare } from './declared.js';
-import { resolveIds } from './ids.js';
-import { readInputs } from './input.js';
 import type { InputOptions } from './options.js';
+import { declare } from './stacks/declare.js';
+import { resolveIds } from './stacks/ids.js';
+import { readInputs } from './stacks/input.js';
 
 /** The dependencies among the manifests. Needs no cluster. Its `diagnostics` are warnings; errors are thrown. */
 export async function graph(options: InputOptions): Promise<Graph> {

@@ -3,11 +3,11 @@ import { unlessForbidden } from '../kube/api-error.js';
 import { KplanError } from '../model/diagnostic.js';
 import type { StackHistory } from '../model/status.js';
 import { lockAddress, lockHolder } from '../record/lock.js';
-import { type Connect, withConnections } from './connections.js';
-import { declare } from './declared.js';
 import type { StackOptions } from './options.js';
-import { locate, noSuchStack, type Stack, withRecord } from './stack.js';
-import { leaderAddress } from './turn.js';
+import { leaderAddress } from './run/turn.js';
+import { type Connect, withConnections } from './session.js';
+import { declare } from './stacks/declare.js';
+import { locate, noSuchStack, type Stack, withRecord } from './stacks/open.js';
 
 /** The revisions of stacks, from their records alone. */
 export function history(options: StackOptions): Promise<StackHistory[]> {

@@ -5,8 +5,8 @@ import { type Diagnostic, KplanError } from '../model/diagnostic.js';
 import type { Resource } from '../model/resource.js';
 import type { PlanInput } from '../plan/decision.js';
 import { planStacks } from '../plan/index.js';
-import type { Proposal } from './propose.js';
-import type { Stack } from './stack.js';
+import type { Stack } from './stacks/open.js';
+import type { Proposal } from './stacks/plan.js';
 
 export type Member = { readonly stack: Stack; readonly resources: readonly Resource[] };
 

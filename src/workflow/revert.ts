@@ -6,13 +6,13 @@ import type { Step } from '../model/plan.js';
 import type { Entry, Revision, StackRecord } from '../model/record.js';
 import type { Task, WriteTask } from '../model/work.js';
 import { keepGuard } from '../ownership/keep.js';
-import { isOneShot, jobHash } from '../plan/jobs.js';
-import { namespaceResource } from '../plan/namespaces.js';
+import { isOneShot, jobHash } from '../plan/decide/jobs.js';
+import { namespaceResource } from '../plan/observe/namespaces.js';
 import { readInput } from '../record/store.js';
 import { type Amendment, amend, isTriggered } from './amend.js';
 import type { PlanningOptions } from './options.js';
-import { type Proposal, proposeApply, type Scope } from './propose.js';
-import { asRecorded, type Stack } from './stack.js';
+import { asRecorded, type Stack } from './stacks/open.js';
+import { type Proposal, proposeApply, type Scope } from './stacks/plan.js';
 
 const NOWHERE = { file: '', line: 0 };
 

@@ -1,15 +1,15 @@
 import { failure } from '../model/diagnostic.js';
 import type { Revision } from '../model/record.js';
 import { BY_ROLLBACK, lastGoodRevision } from '../record/history.js';
-import { carryOut } from './carry-out.js';
-import { declare } from './declared.js';
 import { refuseAbsent } from './history.js';
 import type { Consents, PlanningOptions, RunOptions, RunResult, StackOptions } from './options.js';
 import { proposeRollback } from './revert.js';
-import type { RunContext } from './run.js';
+import { carryOut } from './run/review.js';
+import type { RunContext } from './run/run.js';
+import { inTurn } from './run/turn.js';
 import { openScope } from './scope.js';
-import type { Stack } from './stack.js';
-import { inTurn } from './turn.js';
+import { declare } from './stacks/declare.js';
+import type { Stack } from './stacks/open.js';
 
 export interface RollbackOptions
   extends StackOptions,

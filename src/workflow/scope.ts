@@ -1,13 +1,13 @@
 import pMap from 'p-map';
 import { serverOf } from '../cluster/index.js';
 import { KplanError } from '../model/diagnostic.js';
-import type { Connect } from './connections.js';
-import type { Declared } from './declared.js';
-import { awaitLock } from './locks.js';
 import type { RunOptions, StackOptions } from './options.js';
-import type { Scope } from './propose.js';
-import { locate, type Stack, withRecord } from './stack.js';
-import type { TakeTurn } from './turn.js';
+import { awaitLock } from './run/locks.js';
+import type { TakeTurn } from './run/turn.js';
+import type { Connect } from './session.js';
+import type { Declared } from './stacks/declare.js';
+import { locate, type Stack, withRecord } from './stacks/open.js';
+import type { Scope } from './stacks/plan.js';
 
 export interface ScopeOptions extends StackOptions, RunOptions {
   /** Given by a command that is going to write. */

@@ -14,17 +14,17 @@ import type { ObjectStatus, StackStatus } from '../model/status.js';
 import { verifiedHash } from '../ownership/hash.js';
 import { marksOf } from '../ownership/marks.js';
 import { shape } from '../ownership/shape.js';
-import { leftFields } from '../plan/leave.js';
-import { observe } from '../plan/observe.js';
-import { addressesOf } from '../plan/subject.js';
+import { leftFields } from '../plan/decide/left-fields.js';
+import { driftedFields } from '../plan/diff/drift.js';
+import { observe } from '../plan/observe/objects.js';
+import { addressesOf } from '../plan/observe/resources.js';
 import { listStacks, readRecord } from '../record/store.js';
-import { type Connect, explained, withConnections } from './connections.js';
-import { projectFile } from './declared.js';
-import { driftedFields } from './drift.js';
 import { historyOf, recordedStacks } from './history.js';
-import { readInputs } from './input.js';
 import type { StackOptions } from './options.js';
-import { asRecorded, type Stack } from './stack.js';
+import { type Connect, explained, withConnections } from './session.js';
+import { projectFile } from './stacks/declare.js';
+import { readInputs } from './stacks/input.js';
+import { asRecorded, type Stack } from './stacks/open.js';
 
 /** The objects of stacks, with their health and drift. It needs no manifests, and only the right to read. */
 export function status(options: StackOptions): Promise<StackStatus[]> {

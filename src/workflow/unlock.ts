@@ -1,9 +1,9 @@
 import pMap from 'p-map';
 import { breakLock, type Holder, lockAddress } from '../record/lock.js';
-import { withConnections } from './connections.js';
-import { declare } from './declared.js';
 import type { StackOptions } from './options.js';
-import { locate } from './stack.js';
+import { withConnections } from './session.js';
+import { declare } from './stacks/declare.js';
+import { locate } from './stacks/open.js';
 
 /** Removes the locks of stacks, and says who held each, if anyone did. */
 export function unlock(options: StackOptions): Promise<{ stack: string; holder: Holder | undefined }[]> {

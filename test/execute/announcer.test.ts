@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { announcer } from '../../src/execute/announcer.js';
+import { announcer } from '../../src/execute/wait/announcer.js';
 
 afterEach(() => void vi.useRealTimers());
 

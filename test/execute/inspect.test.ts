@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { inspect } from '../../src/execute/inspect.js';
+import { inspect } from '../../src/execute/diagnose/inspect.js';
 import { ApiError } from '../../src/kube/api-error.js';
 
 const NAMES = ['in-env', 'in-env-from', 'in-volume', 'in-projection'];

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { nudgeOverdueCrd } from '../../src/execute/nudge.js';
+import { nudgeOverdueCrd } from '../../src/execute/wait/nudge.js';
 import { PART_OF } from '../../src/ownership/marks.js';
 
 test.each([

@@ -3,8 +3,8 @@ import { describe, expect, test } from 'vitest';
 import { canonicalJson, valueAt } from '../../src/base/json.js';
 import { matchFields, parseFieldPath } from '../../src/kube/field-path.js';
 import { MASK } from '../../src/model/plan.js';
-import { estimatedChanges, updateChanges } from '../../src/plan/changes.js';
-import { diff } from '../../src/plan/diff.js';
+import { estimatedChanges, updateChanges } from '../../src/plan/diff/changes.js';
+import { diff } from '../../src/plan/diff/diff.js';
 import { jsonObject } from '../support/any-json.js';
 
 const changes = (before, after) => diff(before, after).map(({ change }) => change);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { schedule } from '../../src/plan/schedule.js';
+import { schedule } from '../../src/plan/order/schedule.js';
 
 const decision = (resource, action, live = {}) =>
   ({ resource, action, phase: action === 'delete' ? 'delete' : 'apply', changes: [], notes: [], live }) as never;

@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { hashOf, type JsonObject, withValue } from '../../src/base/json.js';
 import { applySetId, marksOf } from '../../src/ownership/marks.js';
-import { jobHash } from '../../src/plan/jobs.js';
+import { jobHash } from '../../src/plan/decide/jobs.js';
 import { decodePlan, encodePlan, mapSecretValues } from '../../src/record/plan-file.js';
 import { listStacks, readInput, readRecord } from '../../src/record/store.js';
 import { Memory } from './memory.js';

@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
-import { canonicalRemote } from '../../src/workflow/git.js';
-import { checkStackName, deriveStackName } from '../../src/workflow/stack-name.js';
+import { canonicalRemote } from '../../src/workflow/stacks/git.js';
+import { checkStackName, deriveStackName } from '../../src/workflow/stacks/name.js';
 
 const scratch = mkdtempSync(join(tmpdir(), 'kplan-names-'));
 afterAll(() => rmSync(scratch, { recursive: true }));

@@ -1,0 +1,33 @@
+import { type JsonObject, textAt } from '../../base/json.js';
+import { addressOf, versionOf } from '../../kube/objects.js';
+import type { Redact } from '../../kube/secrets.js';
+import type { Address, ClusterReader } from '../../model/cluster.js';
+import type { Inspection } from '../../model/health.js';
+import { gatherEvidence } from './evidence.js';
+import { lastLines, podRedactor } from './pod-output.js';
+
+/** An object's events and its newest pod's log, as they are now. */
+export async function inspect(cluster: ClusterReader, address: Address, redact: Redact): Promise<Inspection> {
+  const owner = await cluster.get(address);
+  if (!owner) return { events: [], logs: [] };
+  const { pods, events } = await gatherEvidence(cluster, owner);
+  const pod = owner.kind === 'Pod' ? owner : pods.toSorted(oldestFirst).at(-1);
+  const [redactOwn, logs] = await Promise.all([
+    podRedactor(cluster, pod ?? owner),
+    pod ? lastLines(cluster, addressOf(pod), textAt(pod, 'spec', 'containers', 0, 'name'), false) : [],
+  ]);
+  const mask = (text: string): string => redact(redactOwn?.(text) ?? text);
+  return {
+    events: events.toSorted(oldestFirst).map(({ reason, message }) => mask(`${reason}: ${message}`)),
+    pod: pod && addressOf(pod).name,
+    logs: redactOwn ? logs.map(mask) : [],
+  };
+}
+
+/** Times have whole seconds only. */
+function oldestFirst(a: JsonObject, b: JsonObject): number {
+  const time = (object: JsonObject): number =>
+    Date.parse(textAt(object, 'lastTimestamp') ?? textAt(object, 'metadata', 'creationTimestamp') ?? '');
+  const version = (object: JsonObject): number => Number(versionOf(object));
+  return time(a) - time(b) || version(a) - version(b);
+}

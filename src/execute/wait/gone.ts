@@ -1,0 +1,49 @@
+import { type JsonObject, objectsAt, textsAt } from '../../base/json.js';
+import { managersOf } from '../../kube/managed-fields.js';
+import { isDeployer } from '../../ownership/adoption.js';
+import type { Running } from '../step.js';
+
+const BUILT_IN: Readonly<Record<string, string>> = {
+  foregroundDeletion: 'the garbage collector, once its pods and other dependents are gone',
+  orphan: 'the garbage collector',
+  'kubernetes.io/pvc-protection': 'Kubernetes, once no pod uses the claim',
+  'kubernetes.io/pv-protection': 'Kubernetes, once no claim is bound to the volume',
+  'service.kubernetes.io/load-balancer-cleanup': "the cloud's controller, once the load balancer is gone",
+  'batch.kubernetes.io/job-tracking': 'the Job controller',
+  'customresourcecleanup.apiextensions.k8s.io': 'the API server, once every object of the kind is gone',
+};
+
+/** What keeps a terminating object, and what the user can do about it. */
+export function whyStuck(live: JsonObject, running: Running): { waitsFor: string; hint: string } {
+  const finalizers = textsAt(live, 'metadata', 'finalizers');
+  const left = objectsAt(live, 'status', 'conditions').filter(({ status }) => status === 'True');
+  if (live.kind === 'Namespace' && finalizers.length === 0) {
+    const waitsFor = left.map(({ message }) => message).join('; ') || 'its contents to be deleted';
+    return { waitsFor, hint: 'deal with what is left in it, and run again' };
+  }
+  if (finalizers.length === 0)
+    return { waitsFor: 'its containers to stop', hint: 'check that its node is up, and run again' };
+  if (finalizers.join() === 'foregroundDeletion') {
+    return {
+      waitsFor: 'its pods to stop (finalizer foregroundDeletion)',
+      hint: 'see what holds its pods, and run again',
+    };
+  }
+  const held = finalizers.map(
+    (name, index) => `finalizer ${name}, to be cleared by ${clearer(name, index, live, running)}`,
+  );
+  return {
+    waitsFor: held.join('; '),
+    hint: 'check that it is running, and run again; kplan never removes a finalizer, since that would skip its clean-up',
+  };
+}
+
+function clearer(finalizer: string, index: number, live: JsonObject, { work, step }: Running): string {
+  const operators = work.intent.edges.flatMap(([dependent, prerequisite, rule]) =>
+    dependent === step.resource && (rule === 'operator' || rule === 'provider') ? prerequisite : [],
+  );
+  const authors = managersOf(live, ['metadata', 'finalizers', index]).filter((manager) => !isDeployer(manager));
+  return (
+    BUILT_IN[finalizer] ?? (operators.join(' or ') || authors.join(' or ') || `the controller of ${live.kind} objects`)
+  );
+}

@@ -1,0 +1,92 @@
+import { type JsonObject, textAt, withValue } from '../../base/json.js';
+import { assessHealth, awaitsAddress, declaresStatus, reportsStatus } from '../../health/index.js';
+import { unlessForbidden } from '../../kube/api-error.js';
+import { servedAs } from '../../kube/discovery.js';
+import { isKind } from '../../kube/kinds.js';
+import { addressOf } from '../../kube/objects.js';
+import type { ClusterReader } from '../../model/cluster.js';
+import { refOf, splitApiVersion } from '../../model/id.js';
+import type { Wait } from '../../model/work.js';
+import type { Running } from '../step.js';
+
+export interface Verdict {
+  readonly state: 'done' | 'waiting' | 'failed';
+  readonly message?: string;
+}
+
+/** For a controller to write a first status, if there is one. */
+const STATUS_GRACE_MS = 3000;
+const ADDRESS_GRACE_MS = 10_000;
+
+const lookups = new WeakMap<ClusterReader, Map<string, Promise<boolean | undefined>>>();
+
+/** Whether a wait is over: the object's health, and what to make of an object that gives no signal. */
+export async function judge(running: Running, object: JsonObject, wait: Wait, waitedMs: number): Promise<Verdict> {
+  // The last that is seen of a Job with a TTL is its deletion, which does not undo its outcome.
+  const settled = object.kind === 'Job' ? withValue(object, ['metadata', 'deletionTimestamp'], undefined) : object;
+  const { state, message } = assessHealth(settled, { rule: wait.rule });
+  if (state === 'ready') return { state: 'done' };
+  if (state === 'failed') return { state: 'failed', message };
+  if (state === 'suspended') return { state: 'done', message };
+  // An unchanged object has had its grace in an earlier run. A short timeout must not turn a grace into a failure.
+  const graceOver = (graceMs: number): boolean =>
+    running.step.action === 'keep' || waitedMs >= Math.min(graceMs, running.timeoutMs / 2);
+  if (state === 'unknown') return withoutSignal(running, object, wait, graceOver(STATUS_GRACE_MS));
+  if (!wait.rule && wait.neededBy !== 'declared' && awaitsAddress(object) && graceOver(ADDRESS_GRACE_MS)) {
+    if (running.step.action !== 'keep') {
+      running.warn(
+        'no-address',
+        'has no address yet',
+        'that is to be expected where no controller hands out addresses',
+      );
+    }
+    return { state: 'done', message: 'no address yet' };
+  }
+  if (isKind(refOf(object), 'PersistentVolumeClaim') && textAt(object, 'status', 'phase') === 'Pending') {
+    const lazy = await bindsLazily(running.cluster, textAt(object, 'spec', 'storageClassName'));
+    if (lazy ?? graceOver(STATUS_GRACE_MS)) return { state: 'done', message: 'binds when a pod uses it' };
+  }
+  return { state: 'waiting', message };
+}
+
+async function withoutSignal(
+  { cluster }: Running,
+  object: JsonObject,
+  wait: Wait,
+  graceOver: boolean,
+): Promise<Verdict> {
+  const known = reportsStatus(refOf(object));
+  if (!known && (await hasStatus(cluster, object)) === false) return { state: 'done' };
+  const insists = known || wait.neededBy === 'declared';
+  if (insists || (wait.neededBy === 'inferred' && !graceOver)) return { state: 'waiting', message: 'no status yet' };
+  return { state: 'done', message: 'assumed ready' };
+}
+
+/** Undefined where the CRD cannot be read. A kind with no CRD is an aggregated API's, and is taken to have none. */
+function hasStatus(cluster: ClusterReader, object: JsonObject): Promise<boolean | undefined> {
+  const address = addressOf(object);
+  const { group, version } = splitApiVersion(address.apiVersion);
+  return once(cluster, `${address.apiVersion} ${address.kind}`, async () => {
+    const name = `${servedAs(await cluster.discover(), address)?.plural}.${group}`;
+    const crd = await cluster.get({ apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', name });
+    return crd !== undefined && declaresStatus(crd, version);
+  });
+}
+
+/** Undefined where the class cannot be read. */
+async function bindsLazily(cluster: ClusterReader, name: string | undefined): Promise<boolean | undefined> {
+  if (!name) return false;
+  return once(cluster, `class ${name}`, async () => {
+    const storageClass = await cluster.get({ apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', name });
+    return textAt(storageClass, 'volumeBindingMode') === 'WaitForFirstConsumer';
+  });
+}
+
+function once(cluster: ClusterReader, key: string, read: () => Promise<boolean>): Promise<boolean | undefined> {
+  const known = lookups.get(cluster) ?? new Map<string, Promise<boolean | undefined>>();
+  lookups.set(cluster, known);
+  const answer = known.get(key) ?? unlessForbidden(read(), undefined);
+  if (!known.has(key)) setTimeout(() => known.delete(key), 10_000).unref();
+  known.set(key, answer);
+  return answer;
+}

@@ -1,0 +1,155 @@
+import { readDirectives } from '../../annotations/index.js';
+import { hashOf } from '../../base/json.js';
+import { builtinKind } from '../../kube/kinds.js';
+import { isTerminating, uidOf } from '../../kube/objects.js';
+import { problem } from '../../model/diagnostic.js';
+import type { Occasion } from '../../model/directives.js';
+import { formatKind } from '../../model/id.js';
+import type { Phase } from '../../model/plan.js';
+import type { HookMemory } from '../../model/record.js';
+import type { Resource } from '../../model/resource.js';
+import { keepGuard } from '../../ownership/keep.js';
+import { partOf } from '../../ownership/marks.js';
+import { foreignOwner, HELM_RELEASE } from '../../ownership/other-tools.js';
+import { type Planning, stepId } from '../decision.js';
+import type { Subject } from '../observe/resources.js';
+import { type Case, create, recreate, type Tentative, update, writing } from './resource.js';
+
+/** As hooks these are applied in place and never cleaned up, since deleting one takes data with it. */
+const LASTING = [
+  'CustomResourceDefinition.apiextensions.k8s.io',
+  'Namespace',
+  'PersistentVolumeClaim',
+  'PersistentVolume',
+];
+const DESTROY_PHASES: readonly Phase[] = ['pre-destroy', 'post-destroy'];
+
+/** The record's memory of hooks, begun afresh if the input is not the one that it speaks of. */
+export function hookMemory({ record, resources, operation }: Planning): HookMemory {
+  const known = record.hooks;
+  if (operation === 'destroy') return known ?? { input: '', done: [], settled: false };
+  const input = hashOf(
+    record.salt,
+    resources.map(({ manifest }) => manifest),
+  );
+  if (known?.input !== input) return { input, done: [], settled: false };
+  return { ...known, done: known.done.filter((step) => !DESTROY_PHASES.some((phase) => step.startsWith(phase))) };
+}
+
+/** Taking over from Helm or from another stack is an upgrade, so the install hooks must not run again. */
+export function occasionOf(subjects: readonly Subject[], { record, options, marks }: Planning): Occasion {
+  const wasInstalled = ({ live, address }: Subject): boolean =>
+    live !== undefined &&
+    address.kind !== 'Namespace' &&
+    (foreignOwner(live)?.startsWith(HELM_RELEASE) === true || (partOf(live) ?? marks.label) !== marks.label);
+  return options.occasion ?? (record.installed || subjects.some(wasInstalled) ? 'upgrade' : 'install');
+}
+
+/** The phases of this operation in which a hook has a part, in the order in which they come. */
+export function phasesOf({ directives }: Resource, operation: 'apply' | 'destroy', occasion?: Occasion): Phase[] {
+  const wanted = (directives.hook?.triggers ?? [])
+    .filter((trigger) => !trigger.occasion || !occasion || trigger.occasion === occasion)
+    .map(({ phase }): Phase => (phase === 'sync' ? 'apply' : phase));
+  const order: readonly Phase[] =
+    operation === 'apply' ? ['pre-apply', 'apply', 'post-apply', 'on-failure'] : DESTROY_PHASES;
+  return order.filter((phase) => wanted.includes(phase));
+}
+
+/** The phases in which each hook runs in this plan. Repairing drift runs none, since a hook may drop a table. */
+export function duePhases(
+  subjects: readonly Subject[],
+  memory: HookMemory,
+  occasion: Occasion,
+  planning: Planning,
+): Map<string, Phase[]> {
+  const { operation, entries } = planning;
+  const hooks = subjects.map(({ resource }) => resource).filter(({ directives }) => directives.hook);
+  const present = new Set(subjects.flatMap(({ resource, live }) => (live ? resource.id : [])));
+  const done = new Set(memory.done);
+  const settled = operation === 'apply' && memory.settled;
+  const isDue = ({ id, directives }: Resource, phase: Phase): boolean => {
+    if (directives.run === 'once' && entries.get(id)?.succeeded) return false;
+    return directives.run === 'always' || !(settled || done.has(stepId({ resource: id, phase })));
+  };
+  const active = hooks.map((hook) => ({
+    hook,
+    phases: phasesOf(hook, operation, operation === 'apply' ? occasion : undefined),
+  }));
+  const runs = ({ ref }: Resource): boolean => ref.kind === 'Job' || ref.kind === 'Pod';
+  const duePhasesOfJobs = new Set(
+    active.flatMap(({ hook, phases }) => phases.filter((phase) => runs(hook) && isDue(hook, phase))),
+  );
+  duePhasesOfJobs.delete('on-failure');
+  // A hook such as a ServiceAccount may have been cleaned up since, and a Job that is still to run needs it.
+  // One of a custom kind may itself be work, such as a Workflow, and is not repeated.
+  const isNeeded = (hook: Resource, phase: Phase): boolean =>
+    !runs(hook) &&
+    !present.has(hook.id) &&
+    builtinKind(hook.ref) !== undefined &&
+    phase !== 'on-failure' &&
+    duePhasesOfJobs.size > 0;
+  return new Map(
+    active.map(({ hook, phases }) => [hook.id, phases.filter((phase) => isDue(hook, phase) || isNeeded(hook, phase))]),
+  );
+}
+
+/** One step for each phase in which the hook runs. Each makes the object anew. */
+export async function decideHook(one: Case, phases: readonly Phase[], input: string): Promise<Tentative[]> {
+  const { resource, live, planning, adoption, address } = one;
+  // Its entry has the manifest's guards.
+  const kept = resource.directives.keep.prune ?? keepGuard(live ?? {}, one.entry, planning.operation);
+  const lasting = LASTING.includes(formatKind(resource.ref)) || kept !== undefined;
+  const recreated =
+    resource.directives.hook?.cleanUp.includes('before-creation') || one.jobHash || resource.ref.kind === 'Pod';
+  const anew = live && recreated && (!lasting || one.jobHash) && !isUnderWay(one, phases[0], input);
+  // Helm leaves no mark of ownership on its hooks, so one that it left behind is known by being a hook.
+  if (anew && adoption && !planning.options.adopt && !readDirectives(live, resource.locate).directives.hook) {
+    const hint = 'rename the hook, or agree to lose that object with --adopt';
+    const message = 'this hook would replace an object that is not part of the stack';
+    planning.report(problem('owned-elsewhere', message, { resource: resource.id, source: resource.source, hint }));
+  }
+  const first = live ? await (anew ? recreate(one, '') : update(one)) : await create(one, []);
+  const base =
+    first.task?.type === 'write' ? first : writing(one, first, { uid: uidOf(live) }, { type: 'replace', causes: [] });
+  const policies = lasting
+    ? []
+    : (resource.directives.hook?.cleanUp.filter((when) => when !== 'before-creation') ?? []);
+  return phases.flatMap((phase, index): Tentative | [] => {
+    if (base.task?.type !== 'write' || (lasting && !one.jobHash && index > 0)) return [];
+    // Nothing would ever delete what a destroy leaves, since the record goes too.
+    const cleanUp = planning.operation === 'destroy' && !lasting ? [...policies, 'succeeded' as const] : policies;
+    const again = { uid: undefined, adopts: undefined, replaces: { address: base.task.address ?? address } };
+    // An on-failure hook may follow a run that ended before any of its other phases.
+    const earlier =
+      base.task.replaces && phase === 'on-failure' ? { replaces: { ...again.replaces, uid: uidOf(live) } } : {};
+    const onWritten = { ...base.task.onWritten, startedFor: `${phase} ${input}` };
+    const task = { ...base.task, cleanUp, onWritten, ...(index > 0 ? { ...again, ...earlier } : {}) };
+    return {
+      ...base,
+      action: 'run',
+      phase,
+      changes: [],
+      consents: undefined,
+      task,
+      refusal: index > 0 ? undefined : base.refusal,
+    };
+  });
+}
+
+/** A hook Job that outlasted the run which started it is waited for, since killing a migration halfway does harm. */
+function isUnderWay(
+  { resource, live, entry, jobHash, planning }: Case,
+  phase: Phase | undefined,
+  input: string,
+): boolean {
+  if (
+    !live ||
+    !jobHash ||
+    planning.operation !== 'apply' ||
+    phase === 'on-failure' ||
+    resource.directives.run === 'always'
+  )
+    return false;
+  const isSame = entry.startedFor === `${phase} ${input}` && entry.uid === uidOf(live) && !isTerminating(live);
+  return isSame && planning.assess(live).state !== 'failed';
+}

@@ -1,0 +1,73 @@
+import { groupBy } from '../../base/collections.js';
+import { type FieldPath, hashOf, objectAt } from '../../base/json.js';
+import { appendKey } from '../../kube/field-path.js';
+import { isKind } from '../../kube/kinds.js';
+import { podTemplates } from '../../kube/pod-spec.js';
+import { warning } from '../../model/diagnostic.js';
+import type { Resource } from '../../model/resource.js';
+import type { Decision, Planning } from '../decision.js';
+
+export interface ConfigState {
+  /** Of the values that the workload reads from the input's ConfigMaps and Secrets. */
+  readonly hash: string;
+  /** Its pods started with other values, and the user wants them restarted. */
+  readonly restart: boolean;
+  readonly template: FieldPath;
+}
+
+/** Compares with the record, not with this plan's changes, so that a run killed in between still restarts. */
+export function configStates(planning: Planning): Map<string, ConfigState> {
+  const { graph, byId, entries, record, options } = planning;
+  const states = new Map<string, ConfigState>();
+  const hashes = new Map<string, string>();
+  const hashOfConfig = (config: string, keys: readonly string[] | undefined): string => {
+    const manifest = byId.get(config)?.manifest;
+    const values = { ...objectAt(manifest, 'data'), ...objectAt(manifest, 'binaryData') };
+    const key = `${config} ${keys}`;
+    const hash = hashes.get(key) ?? hashOf(record.salt, keys ? keys.map((name) => values[name] ?? null) : values);
+    hashes.set(key, hash);
+    return hash;
+  };
+  for (const [id, uses] of groupBy(graph.configUses, ({ workload }) => workload)) {
+    const resource = byId.get(id);
+    const template = resource && rollableTemplate(resource);
+    if (!template) continue;
+    const hash = hashOf(
+      record.salt,
+      uses.map(({ config, keys }) => hashOfConfig(config, keys)),
+    );
+    const wanted = options.restartOnChange === true || resource.directives.restartOnChange;
+    states.set(id, { hash, template, restart: wanted && (entries.get(id)?.config ?? hash) !== hash });
+  }
+  return states;
+}
+
+/** A bare Pod has no template to change, and a CronJob's next run reads the new values anyway. */
+function rollableTemplate({ ref, manifest, directives }: Resource): FieldPath | undefined {
+  const template = podTemplates(manifest)[0]?.path.slice(0, -1);
+  return directives.hook || isKind(ref, 'CronJob.batch') || (template?.length ?? 0) < 2 ? undefined : template;
+}
+
+export function startsNewPods({ action, changes }: Pick<Decision, 'action' | 'changes'>): boolean {
+  return action === 'create' || action === 'replace' || changes.some(({ path }) => path.startsWith('spec.template.'));
+}
+
+export function warnOfStaleValues(decisions: ReadonlyMap<string, Decision>, { graph, byId, report }: Planning): void {
+  const stale = graph.configUses.filter(({ workload, config, keys, atStart }) => {
+    const [user, source] = [decisions.get(workload), decisions.get(config)];
+    const kind = user?.address.kind ?? '';
+    if (!atStart || !user?.live || startsNewPods(user) || kind === 'Job' || kind === 'CronJob') return false;
+    const paths = keys?.flatMap((key) => [appendKey('data', key), appendKey('binaryData', key)]);
+    return source?.changes.some(({ path }) => (paths ? paths.includes(path) : /^(data|binaryData)\b/.test(path)));
+  });
+  for (const [config, uses] of groupBy(stale, (use) => use.config)) {
+    const workloads = [...new Set(uses.map(({ workload }) => workload))];
+    report(
+      warning('stale-config', `running pods will keep the old values: ${workloads.join(', ')}`, {
+        resource: config,
+        source: byId.get(config)?.source,
+        hint: 'roll them with --restart-on-change, or annotate them with kplan.dev/restart-on-change: "true"',
+      }),
+    );
+  }
+}

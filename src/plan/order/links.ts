@@ -1,0 +1,174 @@
+import { breakCycles } from '../../../graph/cycles.js';
+import { edgesBy } from '../../../graph/edge.js';
+import { blocksNextHook } from '../../annotations/hooks.js';
+import { compareText, groupBy } from '../../base/collections.js';
+import { definedKinds } from '../../ecosystems/index.js';
+import { type Dependency, RULES, type Rule } from '../../model/dependency.js';
+import { formatKind, parseId } from '../../model/id.js';
+import type { Link, Phase } from '../../model/plan.js';
+import type { RecordedEdge } from '../../model/record.js';
+import { type Decision, type Planning, stepId } from '../decision.js';
+
+/** The links of each step and barrier. An id that no decision has is a barrier. */
+export type Links = Map<string, Link[]>;
+
+/** Phases that follow each other. The graph orders `pre-apply` hooks, since they may need a Namespace or CRD. */
+const SEQUENCE: readonly Phase[] = ['apply', 'pre-destroy', 'delete', 'post-apply', 'post-destroy'];
+
+const WRITTEN = 'apply written';
+
+/** Orders one stack's decisions: the graph forwards for writes, the recorded edges backwards for deletes. */
+export function linkSteps(
+  decisions: readonly Decision[],
+  teardown: readonly RecordedEdge[],
+  unhealthy: ReadonlySet<string>,
+  planning: Planning,
+): Links {
+  const links: Links = new Map(decisions.map((decision) => [stepId(decision), []]));
+  const phases = groupBy(decisions, ({ phase }) => (phase === 'pre-apply' ? 'apply' : phase));
+  linkWrites(phases.get('apply') ?? [], unhealthy, planning, links);
+  linkDeletes(phases.get('delete') ?? [], teardown, links);
+  for (const [phase, hooks] of phases) if (phase !== 'apply' && phase !== 'delete') linkHooks(hooks, planning, links);
+  linkPhases(decisions, planning, links);
+  return links;
+}
+
+export function add(links: Links, dependent: string, link: Link): void {
+  if (!link.stack && !links.has(link.step)) links.set(link.step, []);
+  const known = links.get(dependent);
+  if (known) known.push(link);
+  else links.set(dependent, [link]);
+}
+
+export function required(step: string, rule: Link['rule'], reason: string): Link {
+  return { step, rule, reason, strength: 'required', gate: 'ready' };
+}
+
+/** A node of the graph that has no step here, such as a hook that is not due, stays as a barrier. */
+function linkWrites(
+  decisions: readonly Decision[],
+  unhealthy: ReadonlySet<string>,
+  { graph, operation }: Planning,
+  links: Links,
+): void {
+  if (operation === 'destroy') return;
+  const stepOf = new Map<string, string>();
+  for (const decision of decisions) {
+    const earlier = stepOf.get(decision.resource);
+    if (earlier) add(links, stepId(decision), required(earlier, 'phase', 'its earlier run'));
+    else stepOf.set(decision.resource, stepId(decision));
+  }
+  for (const edge of graph.edges) {
+    const step = stepOf.get(edge.prerequisite) ?? edge.prerequisite;
+    add(links, stepOf.get(edge.dependent) ?? edge.dependent, linkFor(edge, step, unhealthy));
+  }
+}
+
+export function linkFor(edge: Dependency, step: string, unhealthy: ReadonlySet<string>): Link {
+  const { prerequisite, rule, reason, strength, gate } = edge;
+  // What was broken before this run must not hold back a fix.
+  const waived = strength === 'preferred' && unhealthy.has(prerequisite);
+  return { step, rule, reason, strength, gate: waived ? 'exists' : gate };
+}
+
+function linkDeletes(decisions: readonly Decision[], teardown: readonly RecordedEdge[], links: Links): void {
+  if (decisions.length === 0) return;
+  // A container goes after what is in it, even where the two were never in one input.
+  const containers = new Map(
+    decisions.flatMap(({ resource, live = {} }) =>
+      [resource, ...definedKinds(live).map(formatKind)].map((key) => [key, resource]),
+    ),
+  );
+  const contained = decisions.flatMap(({ resource }): RecordedEdge[] => {
+    const ref = parseId(resource);
+    const [namespace, crd] = [containers.get(`Namespace/${ref.namespace}`), containers.get(formatKind(ref))];
+    return [
+      ...(namespace ? [[resource, namespace, 'namespace'] as const] : []),
+      ...(crd ? [[resource, crd, 'crd'] as const] : []),
+    ];
+  });
+  const unique = new Map([...teardown, ...contained].map((edge) => [`${edge[0]} ${edge[1]}`, edge]));
+  const edges = [...unique.values()].map(([dependent, prerequisite, rule]) => ({ dependent, prerequisite, rule }));
+  // Edges recorded by different applies can contradict each other.
+  const rank = ({ rule }: { rule: Rule }): number => RULES.indexOf(rule) + 1;
+  for (const { dependent, prerequisite, rule } of breakCycles(edges, rank).kept) {
+    add(links, `delete:${prerequisite}`, required(`delete:${dependent}`, rule, 'which needs it'));
+  }
+}
+
+/** The hooks of one later phase go by wave. Helm's go one at a time, by name within a weight. */
+function linkHooks(decisions: readonly Decision[], { byId, graph }: Planning, links: Links): void {
+  const levels = new Map(graph.nodes.map(({ id, level }) => [id, level]));
+  const edges = edgesBy(graph.edges, 'dependent');
+  const hooks = decisions.map((decision) => {
+    const { directives, ref } = byId.get(decision.resource) ?? {};
+    const serial = directives?.hook?.serial === true;
+    // Among Helm's hooks of one weight and name, what a Job needs must still come before it.
+    const order = [serial ? ref?.name : '', String(levels.get(decision.resource)).padStart(8), decision.resource].join(
+      '\0',
+    );
+    return { id: stepId(decision), resource: decision.resource, wave: directives?.wave ?? 0, serial, order };
+  });
+  hooks.sort((a, b) => a.wave - b.wave || compareText(a.order, b.order));
+  const placed = new Map<string, string>();
+  let gate: string | undefined;
+  let previous: Link | undefined;
+  for (const [wave, members] of groupBy(hooks, (hook) => hook.wave)) {
+    const barrier = `${decisions[0]?.phase} wave ${wave} done`;
+    for (const { id, resource, serial } of members) {
+      if (gate) add(links, id, required(gate, 'wave', `wave ${wave}`));
+      if (serial && previous) add(links, id, previous);
+      for (const { prerequisite, rule, reason, strength, gate: opens } of edges.get(resource) ?? []) {
+        const step = placed.get(prerequisite);
+        if (step) add(links, id, { step, rule, reason, strength, gate: opens });
+      }
+      add(links, barrier, required(id, 'wave', `wave ${wave}`));
+      placed.set(resource, id);
+      const opens = blocksNextHook(parseId(resource)) ? 'ready' : 'exists';
+      if (serial) previous = { ...required(id, 'wave', 'Helm hooks run one at a time'), gate: opens };
+    }
+    gate = barrier;
+  }
+}
+
+/** Last of all go the Namespaces and CRDs that post-destroy hooks need, and then the Namespace of the record. */
+function linkPhases(decisions: readonly Decision[], { stack, byId }: Planning, links: Links): void {
+  const late = decisions.filter(({ phase }) => phase === 'post-destroy').map(({ resource }) => parseId(resource));
+  const needed = new Set(late.flatMap((ref) => [`Namespace/${ref.namespace}`, formatKind(ref)]));
+  const stageOf = ({ resource, phase, action, live = {} }: Decision): number => {
+    if (phase === 'on-failure') return -1;
+    if (action === 'delete' && resource === `Namespace/${stack.namespace}`) return SEQUENCE.length + 1;
+    const hosts =
+      action === 'delete' && [resource, ...definedKinds(live).map(formatKind)].some((key) => needed.has(key));
+    return hosts ? SEQUENCE.length : Math.max(0, SEQUENCE.indexOf(phase));
+  };
+  // Helm runs these once the objects are written, and some charts' pods are not ready until one has migrated.
+  const isEager = ({ phase, resource }: Decision): boolean =>
+    phase === 'post-apply' && byId.get(resource)?.directives.hook?.serial === true;
+  const stages = [...groupBy(decisions, stageOf)].filter(([stage]) => stage >= 0).sort(([a], [b]) => a - b);
+  const postponed = new Set(
+    stages.flatMap(([stage, members]) => (stage >= SEQUENCE.length ? members.map(stepId) : [])),
+  );
+  for (const [id, after] of postponed.size > 0 ? links : []) {
+    links.set(
+      id,
+      after.filter(({ step }) => !postponed.has(step)),
+    );
+  }
+  for (const [index, [stage, members]] of stages.slice(0, -1).entries()) {
+    const barrier = `${SEQUENCE[stage] ?? 'clean-up'} done`;
+    const reason = `the ${SEQUENCE[stage] ?? 'clean-up'} phase`;
+    for (const member of members) add(links, barrier, required(stepId(member), 'phase', reason));
+    for (const next of stages[index + 1]?.[1] ?? []) {
+      add(links, stepId(next), {
+        ...required(barrier, 'phase', reason),
+        strength: isEager(next) ? 'preferred' : 'required',
+      });
+    }
+  }
+  const eager = decisions.filter(isEager);
+  for (const one of eager.length > 0 ? decisions.filter((decision) => stageOf(decision) === 0) : []) {
+    add(links, WRITTEN, { ...required(stepId(one), 'phase', 'the apply phase'), gate: 'exists' });
+  }
+  for (const hook of eager) add(links, stepId(hook), required(WRITTEN, 'phase', 'the apply phase'));
+}

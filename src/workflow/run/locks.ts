@@ -1,0 +1,41 @@
+import { hostname, userInfo } from 'node:os';
+import { unlessForbidden } from '../../kube/api-error.js';
+import type { Cluster } from '../../model/cluster.js';
+import { warning } from '../../model/diagnostic.js';
+import type { Host } from '../../model/host.js';
+import type { StackKey } from '../../model/record.js';
+import { awaitUnlocked, type LockWait, lockAddress } from '../../record/lock.js';
+import { emitter } from '../emitter.js';
+import type { RunOptions } from '../options.js';
+
+/** Waits for any other run of the stack to end, or refuses. Writes nothing. */
+export async function awaitLock(cluster: Cluster, stack: StackKey, options: RunOptions): Promise<void> {
+  await unlessForbidden(awaitUnlocked(cluster, lockAddress(stack), lockWait(stack.name, options)), undefined);
+}
+
+export function lockWait(stack: string, options: RunOptions): LockWait {
+  return {
+    timeoutMs: options.lockTimeoutMs ?? 0,
+    signal: options.signal,
+    onWait: ({ name }, expiresInMs) => {
+      const hint = `if that run is dead, its lock expires within ${Math.ceil(expiresInMs / 1000)}s`;
+      emitter(options)(stack, {
+        type: 'diagnostic',
+        diagnostic: warning('waiting-for-lock', `waiting for the lock held by ${name}`, { hint }),
+      });
+    },
+  };
+}
+
+export function holderName(host: Host): string {
+  return `${whoAmI(host)}${host.pid ? ` (pid ${host.pid})` : ''}`;
+}
+
+export function whoAmI({ env }: Host): string {
+  try {
+    return `${env.GITHUB_ACTOR ?? env.GITLAB_USER_LOGIN ?? userInfo().username}@${hostname()}`;
+  } catch {
+    // A container's user may have no entry in /etc/passwd.
+    return hostname();
+  }
+}

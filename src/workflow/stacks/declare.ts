@@ -1,0 +1,117 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { nearest } from '../../base/nearest.js';
+import { failure } from '../../model/diagnostic.js';
+import type { SourceSpec, StackConfig } from '../../model/project.js';
+import type { InputOptions, StackOptions } from '../options.js';
+import { checkStackName, deriveStackName } from './name.js';
+
+const PROJECT_FILE = 'kplan.yaml';
+
+/** What the command line and the project file say, before any cluster is asked. */
+export interface Declared {
+  /** Tells this project's stacks from those of others. Absent without a project file. */
+  readonly project?: string;
+  readonly file?: string;
+  readonly chosen: readonly StackConfig[];
+  /** The project's other stacks. */
+  readonly others: readonly StackConfig[];
+}
+
+/** `graph` needs no names, and `record` no manifests: a stack that is in no project file is known by its name. */
+export type Purpose = 'apply' | 'graph' | 'record';
+
+export function projectFile({ paths = [], kustomize = [], project, host }: InputOptions): string | undefined {
+  if (paths.length + kustomize.length === 0)
+    return project ?? (existsSync(resolve(host.cwd, PROJECT_FILE)) ? PROJECT_FILE : undefined);
+  if (project === undefined) return undefined;
+  throw failure('usage', 'a project names its own sources', { hint: 'give either --project or paths' });
+}
+
+export async function declare(options: StackOptions, purpose: Purpose): Promise<Declared> {
+  const { host, stacks: names = [], vars = [], varFiles = [] } = options;
+  const file = projectFile(options);
+  // Most runs have neither a project nor variables, and need not load the schema.
+  const reader =
+    file !== undefined || vars.length + varFiles.length > 0 ? await import('../../project/index.js') : undefined;
+  const variables = (await reader?.readVariables(vars, varFiles, host)) ?? {};
+  if (!reader || file === undefined) return { chosen: await loneStacks(options, variables, purpose), others: [] };
+
+  const { name, stacks, defaults } = await reader.readProject(file, variables, host);
+  const known = stacks.map((stack) => stack.name);
+  const strangers = [...new Set(names)].filter((one) => !known.includes(one));
+  if (strangers[0] !== undefined && purpose !== 'record') {
+    const guess = nearest(strangers[0], known);
+    throw failure('unknown-stack', `${file} has no stack ${strangers[0]}`, {
+      hint: guess ? `did you mean ${guess}?` : `it has ${known.join(', ')}`,
+    });
+  }
+  const isChosen = (stack: StackConfig): boolean => names.length === 0 || names.includes(stack.name);
+  const declared = {
+    file,
+    project: name ?? (await deriveStackName([file], host)),
+    chosen: [
+      ...stacks.filter(isChosen),
+      ...strangers.map((one) => ({
+        ...bareStack(checkStackName(one), [], {}),
+        ...defaults,
+        ...(options.context ? { context: options.context } : {}),
+      })),
+    ],
+    others: stacks.filter((stack) => !isChosen(stack)),
+  };
+  checkContext(declared.chosen, options, file);
+  return declared;
+}
+
+/** Someone who passes `--context staging` must not reach production because a file says so. */
+export function checkContext(
+  stacks: readonly { readonly context?: string }[],
+  options: StackOptions,
+  file: string,
+): void {
+  const contexts = new Set(stacks.map(({ context = options.context }) => context));
+  if (options.context === undefined || contexts.has(options.context)) return;
+  throw failure(
+    'usage',
+    `--context ${options.context} would have no effect: ${file} sets ${[...contexts].join(' and ')}`,
+    {
+      hint: "leave the flag out, or make the project's context a variable",
+    },
+  );
+}
+
+async function loneStacks(
+  options: InputOptions,
+  variables: StackConfig['variables'],
+  purpose: Purpose,
+): Promise<StackConfig[]> {
+  const { paths = [], kustomize = [], stacks: names = [], host } = options;
+  const sources = [
+    ...paths.map((path): SourceSpec => ({ type: 'path', path })),
+    ...kustomize.map((path): SourceSpec => ({ type: 'kustomize', path })),
+  ];
+  if (sources.length === 0 && (purpose !== 'record' || names.length === 0)) {
+    const orName = purpose === 'record' ? ', pass --stack NAME' : ', or - for standard input';
+    throw failure(
+      'no-input',
+      `no ${purpose === 'record' ? 'stack' : 'manifests'} given, and there is no ${PROJECT_FILE} here`,
+      {
+        hint: `name files or folders${orName}`,
+      },
+    );
+  }
+  if (names.length > 1 && sources.length > 0) {
+    throw failure('usage', 'paths make one stack, and several are named', {
+      hint: `list several stacks in ${PROJECT_FILE}`,
+    });
+  }
+  const derived = async (): Promise<string> =>
+    purpose === 'graph' ? 'stack' : deriveStackName([...paths, ...kustomize], host);
+  const settled = names.length > 0 ? [...new Set(names)].map(checkStackName) : [await derived()];
+  return settled.map((name) => bareStack(name, sources, variables));
+}
+
+export function bareStack(name: string, sources: SourceSpec[], variables: StackConfig['variables']): StackConfig {
+  return { name, source: { file: '<command line>', line: 1 }, sources, dependsOn: [], variables, healthRules: {} };
+}

@@ -1,0 +1,24 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import type { Host } from '../../model/host.js';
+
+/** What git prints in a folder, or undefined if there is no git, no repository or no answer. */
+export async function git(folder: string, args: readonly string[], { env }: Host): Promise<string | undefined> {
+  try {
+    return (await promisify(execFile)('git', args, { cwd: folder, env })).stdout.trim() || undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** One spelling for a remote, whether it is cloned by HTTPS or SSH, with or without credentials. */
+export function canonicalRemote(url: string): string {
+  const [, host, path] =
+    /^(?:[\w+]+:\/\/(?:[^/]*@)?([^/:]*)(?::\d+)?|(?:[^/]*@)?([^/:]+):)(.*)$/
+      .exec(url)
+      ?.filter((part) => part !== undefined) ?? [];
+  return (host === undefined ? url : `${host}/${path}`)
+    .replace(/\/+/g, '/')
+    .replace(/(\.git)?\/?$/, '')
+    .toLowerCase();
+}
