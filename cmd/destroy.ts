@@ -19,7 +19,7 @@ export const destroyCommand: CommandModule = defineCommand({
       hooks: flags.hooks,
       ...runOptions({ ...flags, patience: undefined }),
     };
-    const [{ destroy }, { attend }] = await Promise.all([import('../src/workflow/apply.js'), import('./attend.js')]);
+    const [{ destroy }, { attend }] = await Promise.all([import('../src/workflow/destroy.js'), import('./attend.js')]);
     return attend({ output: flags.output, yes: flags.yes, stack: flags.stack?.join() }, (view) =>
       destroy({ ...options, ...view }),
     );

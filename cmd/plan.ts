@@ -39,7 +39,7 @@ export const planCommand: CommandModule = defineCommand({
     if (flags.destroy)
       refuseFlags(flags, APPLY_SHAPING, 'has no meaning in a destroy', 'narrow a destroy with --target');
     else refuseFlags(flags, ['hooks'], 'is only for a destroy', 'add --destroy, or leave it out');
-    const { plan } = await import('../src/workflow/apply.js');
+    const { plan } = await import('../src/workflow/plan.js');
     const plans = await plan({ ...planningOptions(flags), destroy: flags.destroy, hooks: flags.hooks, out: flags.out });
     print((await VIEWS[flags.output]?.(plans)) ?? '');
     report(plans.flatMap(({ warnings }) => warnings));

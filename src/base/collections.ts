@@ -33,3 +33,8 @@ export function memoize<A, V>(
     return known.get(key) as V;
   };
 }
+
+/** Like `Promise.all`, but nothing is still running when it rejects. */
+export async function allEnded(promises: readonly Promise<unknown>[]): Promise<void> {
+  for (const result of await Promise.allSettled(promises)) if (result.status === 'rejected') throw result.reason;
+}

@@ -1,7 +1,7 @@
 import { type WalkNode, type WalkResult, walk } from '../../graph/walk.js';
 import type { CriticalStep, EventBody } from '../model/event.js';
-import { type Step, type Summary, summarize } from '../model/plan.js';
-import { keyOf, type Schedule, walkNodes } from './order.js';
+import { type Step, type Summary, stepKey, summarize } from '../model/plan.js';
+import { type Schedule, walkNodes } from './order.js';
 import { Runner } from './runner.js';
 import type { StackRun } from './step.js';
 
@@ -15,7 +15,7 @@ export interface ExecuteOptions {
   readonly emit: (stack: string, body: EventBody) => void;
 }
 
-export interface Report {
+export interface Execution {
   /** The stacks all of whose steps succeeded. */
   readonly succeeded: ReadonlySet<string>;
   readonly summary: Summary;
@@ -24,34 +24,35 @@ export interface Report {
   readonly criticalPath: readonly CriticalStep[];
 }
 
-interface Placed {
+interface Located {
   readonly stack: string;
   readonly step: Step;
   readonly runner: Runner;
 }
 
 /** Carries out the plans of one or more stacks in one walk, and then the on-failure hooks of those that failed. */
-export async function execute(runs: readonly StackRun[], options: ExecuteOptions): Promise<Report> {
+export async function execute(runs: readonly StackRun[], options: ExecuteOptions): Promise<Execution> {
   const { schedule, signal, emit } = options;
   const plans = runs.map(({ work }) => work.plan);
-  const placed = new Map<string, Placed>();
+  const located = new Map<string, Located>();
   const results = new Map<string, WalkResult>();
   const changesAmong = (keys: readonly string[]): string[] =>
     keys
-      .flatMap((key) => placed.get(key)?.step ?? [])
+      .flatMap((key) => located.get(key)?.step ?? [])
       .flatMap(({ action, resource }) => (action === 'keep' ? [] : resource));
   const runners = runs.map((run) => {
-    const runner = new Runner(run, { ...options, changesAmong });
+    const peers = runs.filter(({ cluster }) => cluster.server === run.cluster.server);
+    const runner = new Runner(run, peers, { ...options, changesAmong });
     const { stack, steps } = run.work.plan;
-    for (const step of steps) placed.set(keyOf(stack, step.id), { stack, step, runner });
+    for (const step of steps) located.set(stepKey(stack, step.id), { stack, step, runner });
     return runner;
   });
-  const describe = (key: string): string => placed.get(key)?.step.resource ?? key;
+  const describe = (key: string): string => located.get(key)?.step.resource ?? key;
   const announce = (
     key: string,
     body: { type: 'step.skipped'; because: string } | { type: 'step.released'; heldBy: string[] },
   ): void => {
-    const { stack, step } = placed.get(key) as Placed;
+    const { stack, step } = located.get(key) as Located;
     emit(stack, { step: step.id, resource: step.resource, action: step.action, ...body });
   };
   let last: string | undefined;
@@ -59,7 +60,7 @@ export async function execute(runs: readonly StackRun[], options: ExecuteOptions
     const walked = await walk(nodes, {
       ...options,
       visit: async (key, visit) => {
-        const { step, runner } = placed.get(key) as Placed;
+        const { step, runner } = located.get(key) as Located;
         const succeeded = await runner.runStep(step, visit);
         last = key;
         return succeeded;
@@ -69,8 +70,8 @@ export async function execute(runs: readonly StackRun[], options: ExecuteOptions
     });
     for (const [key, result] of walked) if (!results.has(key)) results.set(key, result);
   };
-  const stepsIn = (state: WalkResult['state']): Placed[] =>
-    [...placed].flatMap(([key, one]) => (results.get(key)?.state === state ? one : []));
+  const stepsIn = (state: WalkResult['state']): Located[] =>
+    [...located].flatMap(([key, found]) => (results.get(key)?.state === state ? found : []));
 
   const interrupt = (): void => {
     for (const runner of runners) runner.interrupt();
@@ -78,7 +79,7 @@ export async function execute(runs: readonly StackRun[], options: ExecuteOptions
   signal.addEventListener('abort', interrupt);
   try {
     await walkThrough(walkNodes(plans, (_, step) => step.phase !== 'on-failure', schedule));
-    const criticalPath = chainTo(last, results, placed);
+    const criticalPath = chainTo(last, results, located);
     const unfinished = new Set((['failed', 'skipped', 'waiting'] as const).flatMap(stepsIn).map(({ stack }) => stack));
     const failing = new Set(stepsIn('failed').map(({ stack }) => stack));
     await walkThrough(
@@ -101,18 +102,18 @@ export async function execute(runs: readonly StackRun[], options: ExecuteOptions
 function chainTo(
   last: string | undefined,
   results: ReadonlyMap<string, WalkResult>,
-  placed: ReadonlyMap<string, Placed>,
+  located: ReadonlyMap<string, Located>,
 ): CriticalStep[] {
   const chain: CriticalStep[] = [];
   for (let key = last; key !== undefined; key = results.get(key)?.unblockedBy) {
-    const one = placed.get(key);
-    const durationMs = one?.runner.durations.get(one.step.id);
-    if (!one || durationMs === undefined) continue;
+    const found = located.get(key);
+    const durationMs = found?.runner.durations.get(found.step.id);
+    if (!found || durationMs === undefined) continue;
     chain.push({
-      stack: one.stack,
-      step: one.step.id,
-      resource: one.step.resource,
-      action: one.step.action,
+      stack: found.stack,
+      step: found.step.id,
+      resource: found.step.resource,
+      action: found.step.action,
       durationMs,
     });
   }

@@ -2,13 +2,9 @@ import { levelsOf } from '../../graph/levels.js';
 import type { WalkLink, WalkNode } from '../../graph/walk.js';
 import { groupBy } from '../base/collections.js';
 import type { Link, Plan, Step } from '../model/plan.js';
+import { stepKey } from '../model/plan.js';
 
 export type Schedule = 'graph' | 'levels';
-
-/** A step's id across all the stacks of a run. */
-export function keyOf(stack: string, step: string): string {
-  return `${stack} ${step}`;
-}
 
 /** The plans as one graph for the walker. Both schedules are the same walk: `levels` only adds barriers. */
 export function walkNodes(
@@ -18,18 +14,18 @@ export function walkNodes(
 ): WalkNode[] {
   const linksOf = (stack: string, after: readonly Link[]): WalkLink[] =>
     after.map((link) => ({
-      prerequisite: keyOf(link.stack ?? stack, link.step),
+      prerequisite: stepKey(link.stack ?? stack, link.step),
       gate: link.gate,
       soft: link.strength === 'preferred',
     }));
   const barriers = plans.flatMap(({ stack, barriers: all }) =>
-    all.map(({ id, after }) => ({ id: keyOf(stack, id), after: linksOf(stack, after), barrier: true })),
+    all.map(({ id, after }) => ({ id: stepKey(stack, id), after: linksOf(stack, after), barrier: true })),
   );
   const included = plans.flatMap((plan) =>
     plan.steps.filter((step) => include(plan, step)).map((step) => ({ stack: plan.stack, step })),
   );
   const steps = included.map(({ stack, step }) => ({
-    id: keyOf(stack, step.id),
+    id: stepKey(stack, step.id),
     after: linksOf(stack, step.after),
     // Nothing that is running is disturbed by these. A Job's replacement is a new run.
     releasable:
@@ -38,7 +34,7 @@ export function walkNodes(
       (step.action === 'replace' && step.resource.startsWith('Job.batch/')),
   }));
   if (schedule === 'graph') return [...steps, ...barriers];
-  const unchanged = included.flatMap(({ stack, step }) => (step.action === 'keep' ? keyOf(stack, step.id) : []));
+  const unchanged = included.flatMap(({ stack, step }) => (step.action === 'keep' ? stepKey(stack, step.id) : []));
   return [...inLevels(steps, barriers, unchanged), ...barriers];
 }
 

@@ -1,5 +1,8 @@
 import type { JsonObject } from '../base/json.js';
+import { definedKinds } from '../ecosystems/index.js';
 import { faultOf } from '../kube/api-error.js';
+import type { Identified } from '../kube/containment.js';
+import { containersAmong } from '../kube/containment.js';
 import { builtinKind } from '../kube/kinds.js';
 import { isTerminating, refAt, uidOf, versionOf } from '../kube/objects.js';
 import { podTemplates } from '../kube/pod-spec.js';
@@ -7,16 +10,22 @@ import { retry } from '../kube/retry.js';
 import type { Address, Removal } from '../model/cluster.js';
 import { formatKind, refOf } from '../model/id.js';
 import { keepGuard } from '../ownership/keep.js';
-import { disowned, PART_OF, partOf, STACK_ANNOTATION } from '../ownership/marks.js';
-import { formatDuration, type Running, StepFailure } from './step.js';
-import { whyStuck } from './wait/gone.js';
-import { Feed } from './wait/object-watch.js';
+import { PART_OF, partOf, STACK_ANNOTATION } from '../ownership/marks.js';
+import { describeDisowned, disowned } from '../ownership/owner.js';
+import type { Running } from './step.js';
 
-export interface Target {
+export interface Deletion {
   readonly address: Address;
   /** Says why the object, as it is now, must not be deleted. */
   readonly objection: (live: JsonObject) => string | undefined;
   readonly propagation?: Removal['propagation'];
+}
+
+/** `terminating` is the object, if it was not gone at once. With an `objection` to `live`, no delete was sent. */
+export interface DeleteResult {
+  readonly terminating?: JsonObject;
+  readonly objection?: string;
+  readonly live?: JsonObject;
 }
 
 /** A controller that keeps writing the object's status must not put off its delete for ever. */
@@ -27,33 +36,32 @@ export function unlessStillOurs(
   { marks, work }: Running,
   uid: string,
   adoptedFrom: string | undefined,
-): Target['objection'] {
+): Deletion['objection'] {
   return (live) => {
     const guard = keepGuard(live, undefined, work.plan.operation);
-    return disowned(live, { uid, adoptedFrom }, marks) ?? (guard && `now kept by ${guard}`);
+    const loss = disowned(live, { uid, adoptedFrom }, marks);
+    return loss ? describeDisowned(loss) : guard && `now kept by ${guard}`;
   };
 }
 
-/**
- * Sends the delete, and resolves to the object if it is still terminating, or to the objection that stopped it.
- * The delete names the version that was judged, so nobody can take the object over in between.
- */
+/** Sends the delete. It names the version that was judged, so nobody can take the object over in between. */
 export async function startDelete(
   running: Running,
-  target: Target,
+  deletion: Deletion,
   known: JsonObject | undefined,
-): Promise<JsonObject | string | undefined> {
+): Promise<DeleteResult> {
   const { cluster, policy } = running;
-  const { address } = target;
-  const attempt = async (): Promise<JsonObject | string | undefined> => {
+  const { address } = deletion;
+  const attempt = async (): Promise<DeleteResult> => {
     for (let tries = 0; ; tries++) {
       const live = (tries === 0 ? known : undefined) ?? (await cluster.get(address));
-      const objection = live && target.objection(live);
-      if (!live || objection || isTerminating(live)) return objection ?? live;
+      const objection = live && deletion.objection(live);
+      if (objection) return { objection, live };
+      if (!live || isTerminating(live)) return { terminating: live };
       const resourceVersion = tries < STRICT_ATTEMPTS ? versionOf(live) : undefined;
-      const propagation = target.propagation ?? (makesPods(live) ? 'Foreground' : 'Background');
+      const propagation = deletion.propagation ?? (makesPods(live) ? 'Foreground' : 'Background');
       try {
-        return await cluster.delete(address, { uid: uidOf(live) ?? '', resourceVersion, propagation });
+        return { terminating: await cluster.delete(address, { uid: uidOf(live) ?? '', resourceVersion, propagation }) };
       } catch (error) {
         if (faultOf(error) !== 'conflict' || !resourceVersion) throw error;
       }
@@ -66,47 +74,24 @@ export async function startDelete(
     const { kinds, brokenGroups } = await cluster.discover();
     const ref = refAt(address);
     // Its CRD has been deleted, and it with that. A group that merely does not answer proves nothing.
-    if (!brokenGroups.has(ref.group) && !kinds.has(formatKind(ref))) return undefined;
+    if (!brokenGroups.has(ref.group) && !kinds.has(formatKind(ref))) return {};
     throw error;
   }
 }
 
-/** The Namespace or CRD that this run deletes later, and that would take the object along. */
-export function doomedContainer({ work }: Running, address: Address): string | undefined {
-  const { group, namespace } = refAt(address);
-  const holds = (id: string): boolean =>
-    id === `Namespace/${namespace}` || (id.startsWith('CustomResourceDefinition.') && id.endsWith(`.${group}`));
-  return work.plan.steps.find(({ action, resource }) => action === 'delete' && holds(resource))?.resource;
+/** What any stack of this run deletes on this cluster, and would take the object along. */
+export function deletedContainer({ peers }: Pick<Running, 'peers'>, object: Identified): string | undefined {
+  const deletes = peers.flatMap(({ work, live }) =>
+    work.plan.steps.flatMap(({ action, resource }) =>
+      action === 'delete' ? { resource, live: live.get(resource) } : [],
+    ),
+  );
+  return containersAmong(deletes, definedKinds)(object)[0]?.container.resource;
 }
 
 /** A workload is not gone while its pods run. An operator, though, may make children again as fast as they go. */
 function makesPods(live: JsonObject): boolean {
   return live.kind !== 'Pod' && podTemplates(live).length > 0 && builtinKind(refOf(live)) !== undefined;
-}
-
-/** Never strips a finalizer: if the object stays, says which one holds it and who should clear it. */
-export async function awaitGone(running: Running, address: Address, terminating: JsonObject): Promise<void> {
-  const { marks, deadline, timeoutMs, visit } = running;
-  visit.yieldSlot();
-  const feed = new Feed(running, address, partOf(terminating) === marks.label);
-  const uid = uidOf(terminating);
-  let live = terminating;
-  while (Date.now() < deadline) {
-    running.waiting(whyStuck(live, running).waitsFor);
-    const sight = await feed.next(deadline - Date.now());
-    if (sight && (sight.deleted ? uidOf(sight.object) === uid : uidOf(sight.object) !== uid)) {
-      // A watch that lags may show an older namesake, and one that selects by label reports its loss as a delete.
-      if (!sight.object || uidOf(await stillThere(running, address)) !== uid) return;
-    }
-    if (sight?.object && isTerminating(sight.object) && uidOf(sight.object) === uid) live = sight.object;
-  }
-  if (uidOf(await stillThere(running, address)) !== uid) return;
-  const { waitsFor, hint } = whyStuck(live, running);
-  throw new StepFailure('delete-stuck', `not gone after ${formatDuration(timeoutMs)}: ${waitsFor}`, hint);
-}
-
-function stillThere({ cluster, policy }: Running, address: Address): Promise<JsonObject | undefined> {
-  return retry(() => cluster.get(address), policy);
 }
 
 /** Takes the stack's marks off an object that stays, so that another stack can adopt it without a flag. */

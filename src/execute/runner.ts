@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { Visit } from '../../graph/walk.js';
+import { allEnded } from '../base/collections.js';
 import { ApiError, isPassing } from '../kube/api-error.js';
 import { explainRefusal } from '../kube/refusal.js';
 import type { RetryPolicy } from '../kube/retry.js';
@@ -47,6 +48,7 @@ const WITHOUT_HOOKS = 'fix the cause and destroy again, or go on without the hoo
 export class Runner {
   readonly durations = new Map<string, number>();
   readonly #run: StackRun;
+  readonly #peers: readonly StackRun[];
   readonly #options: RunnerOptions;
   readonly #informers: Informers;
   readonly #allowances: Allowances;
@@ -57,8 +59,9 @@ export class Runner {
   readonly #ranHooks = new Map<string, { step: Step; task: WriteTask; outcome: 'succeeded' | 'failed' }>();
   #hookPodsGone: Promise<void> | undefined;
 
-  constructor(run: StackRun, options: RunnerOptions) {
+  constructor(run: StackRun, peers: readonly StackRun[], options: RunnerOptions) {
     this.#run = run;
+    this.#peers = peers;
     this.#options = options;
     this.#informers = new Informers(run.cluster);
     this.#allowances = allowances(run.work);
@@ -67,9 +70,9 @@ export class Runner {
   }
 
   async runStep(step: Step, visit: Visit): Promise<boolean> {
-    const { work, home } = this.#run;
+    const { work, recordNamespace } = this.#run;
     const task = work.tasks[step.id];
-    const isHome = step.resource === `Namespace/${work.stack.namespace}`;
+    const holdsRecord = step.resource === `Namespace/${work.stack.namespace}`;
     const began = Date.now();
     return this.#within(step, visit, async (running) => {
       const end = (): number => {
@@ -79,9 +82,9 @@ export class Runner {
       const noteHook = (outcome: 'succeeded' | 'failed'): void => {
         if (task?.type === 'write' && task.cleanUp) this.#ranHooks.set(step.resource, { step, task, outcome });
       };
-      if (!(isHome && home)) running.emit({ type: 'step.started' });
+      if (!(holdsRecord && recordNamespace)) running.emit({ type: 'step.started' });
       try {
-        if (task?.type === 'delete') await this.#beforeDelete(step, isHome);
+        if (task?.type === 'delete') await this.#beforeDelete(step, holdsRecord);
         const message = await perform(running, task);
         noteHook('succeeded');
         running.emit({ type: 'step.succeeded', durationMs: end(), message });
@@ -125,15 +128,15 @@ export class Runner {
     await Promise.all(removals);
   }
 
-  async #beforeDelete({ resource }: Step, isHome: boolean): Promise<void> {
-    const { work, journal } = this.#run;
-    if (work.plan.operation !== 'destroy') return;
+  async #beforeDelete({ resource }: Step, holdsRecord: boolean): Promise<void> {
+    if (this.#run.work.plan.operation !== 'destroy') return;
     // The finished pod of a pre-destroy hook would keep the claim that it mounts.
     this.#hookPodsGone ??= this.cleanUpHooks(({ address }) => address.kind === 'Job' || address.kind === 'Pod');
     await this.#hookPodsGone;
-    if (isHome) await this.cleanUpHooks();
+    if (holdsRecord) await this.cleanUpHooks();
     const { kind, name } = parseId(resource);
-    if (kind === 'Namespace') await journal.vacate(name);
+    // It may hold the records of other stacks too.
+    if (kind === 'Namespace') await allEnded(this.#peers.map(({ journal }) => journal.vacate(name)));
   }
 
   interrupt(): void {
@@ -170,6 +173,7 @@ export class Runner {
       return await body({
         ...this.#run,
         ...{ step, visit, deadline, timeoutMs, patienceMs, emit },
+        peers: this.#peers,
         marks: this.#marks,
         informers: this.#informers,
         redact: this.#redact,

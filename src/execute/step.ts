@@ -2,25 +2,20 @@ import type { Visit } from '../../graph/walk.js';
 import type { JsonObject } from '../base/json.js';
 import type { RetryPolicy } from '../kube/retry.js';
 import type { Redact } from '../kube/secrets.js';
-import type { Cluster } from '../model/cluster.js';
 import type { Diagnostic } from '../model/diagnostic.js';
 import type { EventBody } from '../model/event.js';
 import type { Diagnosis } from '../model/health.js';
 import type { Step } from '../model/plan.js';
 import type { Journal } from '../model/record.js';
-import type { Work } from '../model/work.js';
+import type { PlannedStack } from '../model/stack.js';
 import type { Marks } from '../ownership/marks.js';
 import type { Informers } from './wait/informers.js';
 
 /** One stack's part in a run. */
-export interface StackRun {
-  readonly cluster: Cluster;
-  readonly work: Work;
+export interface StackRun extends PlannedStack {
   readonly journal: Journal;
-  /** The objects as they were just before the run, by resource id. */
-  readonly live: ReadonlyMap<string, JsonObject>;
   /** The Namespace of the record, if it had to be made before the run could begin. */
-  readonly home?: JsonObject;
+  readonly recordNamespace?: JsonObject;
 }
 
 type StepBody<Body = EventBody> = Body extends { step: string } ? Omit<Body, 'step' | 'resource' | 'action'> : never;
@@ -28,6 +23,8 @@ type StepBody<Body = EventBody> = Body extends { step: string } ? Omit<Body, 'st
 /** A step while it runs. */
 export interface Running extends StackRun {
   readonly step: Step;
+  /** The stacks of the run on this cluster, this one included. */
+  readonly peers: readonly StackRun[];
   readonly marks: Marks;
   readonly informers: Informers;
   readonly visit: Visit;
@@ -57,8 +54,8 @@ export class StepFailure extends Error {
   }
 }
 
-/** Whether the object is unchanged and the run has written something that it needs, which may cure it given time. */
-export function isRemedied({ step, work }: Running): boolean {
+/** Whether the object is unchanged and the run has written something that it needs, which may cure it in time. */
+export function hasNewPrerequisite({ step, work }: Running): boolean {
   return step.action === 'keep' && step.after.some((link) => !link.stack && work.tasks[link.step]?.type === 'write');
 }
 

@@ -2,24 +2,25 @@ import { type JsonObject, objectAt, withValue } from '../base/json.js';
 import { ApiError, faultOf, lacksRight } from '../kube/api-error.js';
 import { mergePatch, overwritten } from '../kube/merge-patch.js';
 import { isTerminating, uidOf, versionOf } from '../kube/objects.js';
-import { retry } from '../kube/retry.js';
+import { type RetryPolicy, retry } from '../kube/retry.js';
 import type { Cluster, Written } from '../model/cluster.js';
-import type { WriteTask } from '../model/work.js';
+import type { Step } from '../model/plan.js';
+import type { Work, WriteTask } from '../model/work.js';
 import { migratedFields, withoutCoOwners } from '../ownership/adoption.js';
-import { describeSet, type Marks, partOf } from '../ownership/marks.js';
-import { foreignOwner } from '../ownership/other-tools.js';
+import { type Marks, marksOf, partOf } from '../ownership/marks.js';
+import { describeOwner, otherSet, toolOwner } from '../ownership/owner.js';
 import { shape } from '../ownership/shape.js';
 import { type Running, StepFailure } from './step.js';
-import type { Feed } from './wait/object-watch.js';
+import type { ObjectWatch } from './wait/object-watch.js';
 
 /** Server-side apply, as the plan foresaw it: it creates only where nothing is, and updates only the object reviewed. */
-export async function write(running: Running, task: WriteTask, feed: Feed | undefined): Promise<JsonObject> {
+export async function write(running: Running, task: WriteTask, watch: ObjectWatch | undefined): Promise<JsonObject> {
   const { cluster, marks, work, step, policy } = running;
   const manifest = work.manifests[step.resource] ?? {};
   const attempt = async (): Promise<Written> => {
     if (task.uid) return update(running, task, manifest);
     // A Job whose creation went unanswered may have run and been removed by its TTL already.
-    const seen = feed?.peek();
+    const seen = watch?.peek();
     if (seen && uidOf(seen) !== task.replaces?.uid && !isTerminating(seen)) return { object: seen, warnings: [] };
     return create(cluster, shape(manifest, task, marks, undefined), task, marks);
   };
@@ -47,9 +48,9 @@ export async function create(
     const live = faultOf(error) === 'conflict' || faultOf(error) === 'invalid' ? await cluster.get(address) : undefined;
     if (!live) throw error;
     // It is our own from an attempt whose reply was lost, or a controller's, such as the default ServiceAccount.
-    const label = partOf(live);
-    const owner = label === marks.label ? undefined : label ? describeSet(live) : foreignOwner(live);
-    if (owner) throw new StepFailure('owned-elsewhere', `was created by ${owner} during this run`, 'plan again');
+    const owner = partOf(live) ? otherSet(live, marks) : toolOwner(live);
+    if (owner)
+      throw new StepFailure('owned-elsewhere', `was created by ${describeOwner(owner)} during this run`, 'plan again');
     if (isTerminating(live)) throw new ApiError(409, 'an object of that name is still being deleted');
     return cluster.write({ verb: 'apply', manifest: withValue(body, ['metadata', 'uid'], uidOf(live)) });
   }
@@ -58,9 +59,9 @@ export async function create(
 async function update(running: Running, task: WriteTask, manifest: JsonObject): Promise<Written> {
   const { cluster, marks } = running;
   let live = await current(cluster, task);
-  const label = partOf(live);
-  if (label && label !== marks.label && !task.adopts) {
-    throw new StepFailure('owned-elsewhere', `was taken over by ${describeSet(live)} during this run`, 'plan again');
+  const owner = otherSet(live, marks);
+  if (owner && !task.adopts) {
+    throw new StepFailure('owned-elsewhere', `was taken over by ${describeOwner(owner)} during this run`, 'plan again');
   }
   if (task.adopts) live = await setManagers(cluster, task, live, migratedFields(live));
   const body = shape(manifest, task, marks, live);
@@ -93,4 +94,26 @@ async function patch(
 ): Promise<JsonObject> {
   const metadata = { ...objectAt(changes, 'metadata'), resourceVersion: versionOf(live) };
   return (await cluster.write({ verb: 'patch', address, patch: { ...changes, metadata } })).object;
+}
+
+/** The step that creates the Namespace of the stack's own record, if the plan has one. */
+export function recordNamespaceStep({ plan, stack, tasks }: Work): Step | undefined {
+  return plan.steps.find(({ id, resource }) => {
+    const task = tasks[id];
+    return resource === `Namespace/${stack.namespace}` && task?.type === 'write' && !task.uid;
+  });
+}
+
+/** The one write that comes before the lock and the record. It carries the stack's marks, so a kill cannot lose it. */
+export async function createRecordNamespace(
+  cluster: Cluster,
+  work: Work,
+  step: Step,
+  policy: RetryPolicy,
+): Promise<JsonObject | undefined> {
+  const task = work.tasks[step.id];
+  if (task?.type !== 'write') return undefined;
+  const marks = marksOf(work.stack);
+  const body = shape(work.manifests[step.resource] ?? {}, task, marks, undefined);
+  return (await retry(() => create(cluster, body, task, marks), policy)).object;
 }

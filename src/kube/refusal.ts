@@ -1,8 +1,8 @@
 import type { FieldPath, JsonObject } from '../base/json.js';
-import { type Diagnostic, problem } from '../model/diagnostic.js';
+import { type Diagnostic, failure, problem } from '../model/diagnostic.js';
 import { MASK } from '../model/plan.js';
 import type { Document } from '../model/resource.js';
-import { type ApiError, type Fault, faultOf, lacksRight } from './api-error.js';
+import { ApiError, type Fault, faultOf, lacksRight } from './api-error.js';
 import { matchFields, parseFieldPath } from './field-path.js';
 import { isSecret, type Redact } from './secrets.js';
 
@@ -76,4 +76,18 @@ function pathIn(manifest: JsonObject, field: string): FieldPath {
     }
   }
   return [];
+}
+
+/** A refusal that no stage has put in its own words is still an expected failure, not a bug. */
+export function explained(error: unknown): unknown {
+  if (!(error instanceof ApiError)) return error;
+  const fault = faultOf(error) ?? 'invalid';
+  if (fault === 'connection lost') {
+    return failure('unreachable', `lost the connection to the cluster: ${error.message}`, {
+      hint: 'run again once it is back',
+    });
+  }
+  const hint =
+    fault === 'forbidden' ? 'ask for that right; docs/record.md lists the least that kplan needs' : undefined;
+  return failure(fault.replaceAll(' ', '-'), error.message, { hint });
 }

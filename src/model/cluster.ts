@@ -98,3 +98,10 @@ export interface Cluster extends ClusterReader {
   pauseWrites(message: string): () => void;
   close(): void;
 }
+
+/** Where connections come from: a kubeconfig or, in a test, anything else. With no context, the current one. */
+export interface Clusters {
+  connect(context?: string): Promise<Cluster>;
+  /** Without connecting. Undefined if that cannot be told. */
+  serverOf(context?: string): string | undefined;
+}

@@ -67,3 +67,8 @@ export function formatSource({ file, line }: Source): string {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Resolves to undefined in place of an expected failure. A bug is still thrown. */
+export function unlessRefused<T>(work: Promise<T>): Promise<T | undefined> {
+  return work.catch((error: unknown) => (error instanceof KplanError ? undefined : Promise.reject(error)));
+}

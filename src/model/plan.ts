@@ -15,6 +15,9 @@ export type Phase = 'apply' | 'delete' | HookPhase;
 /** What stands in a `Change` for a Secret's value. */
 export const MASK = '(sensitive)';
 
+/** The note of a step that only undoes what someone changed in the cluster. */
+export const DRIFT_NOTE = 'drift';
+
 /** One field's difference. `before` is absent for an added field, and `after` for a removed one. */
 export interface Change {
   /** Such as `spec.template.spec.containers[db].image` or `metadata.labels["app.kubernetes.io/name"]`. */
@@ -98,4 +101,10 @@ export function hasChanges(plan: Plan): boolean {
 /** Tells a step, a barrier or an object from its namesakes in the other stacks of a run. */
 export function stepKey(stack: string, id: string): string {
   return `${stack} ${id}`;
+}
+
+/** The inverse of `stepKey`. A stack's name holds no space. */
+export function splitStepKey(key: string): [stack: string, id: string] {
+  const space = key.indexOf(' ');
+  return [key.slice(0, space), key.slice(space + 1)];
 }

@@ -98,3 +98,7 @@ export interface Journal {
   /** A Namespace is about to go: a record in it is stored for the last time, and its lock released. */
   vacate(namespace: string): Promise<void>;
 }
+
+export function entriesById({ entries }: StackRecord): Map<string, Entry> {
+  return new Map(entries.map((entry) => [entry.id, entry]));
+}

@@ -75,8 +75,8 @@ export type Task =
   /** Drops the entry and, given a `uid`, takes the stack's marks off that object. */
   | { readonly type: 'forget'; readonly address: Address; readonly uid?: string };
 
-/** An object as the plan saw it. */
-export interface Sighting {
+/** An object as the plan saw it. A plan that has waited is carried out only if the object is still like that. */
+export interface Precondition {
   readonly resource: string;
   readonly address: Address;
   /** Both absent if it did not exist. */
@@ -102,12 +102,14 @@ export interface Work {
   readonly tasks: Readonly<Record<string, Task>>;
   /** The input, by resource id. The only part that holds the values of Secrets. */
   readonly manifests: Readonly<Record<string, JsonObject>>;
-  /** Some of the input was left out by `--target`. */
+  /** Some of the input was left out, by `--target` or in a repair. */
   readonly partial: boolean;
   readonly consents: readonly Consent[];
-  readonly sightings: readonly Sighting[];
+  readonly preconditions: readonly Precondition[];
   /** The version of the record that was planned against; absent if there was none. */
   readonly recordVersion?: string;
   /** The record as it must be stored before the first write. */
-  readonly intent: StackRecord;
+  readonly nextRecord: StackRecord;
+  /** It only puts back what was applied before, and so makes no revision. */
+  readonly repair?: boolean;
 }

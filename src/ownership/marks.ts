@@ -1,9 +1,7 @@
 import { createHash } from 'node:crypto';
 import { type JsonObject, objectAt, textAt } from '../base/json.js';
 import { managersOf } from '../kube/managed-fields.js';
-import { uidOf } from '../kube/objects.js';
-import type { Entry, StackKey } from '../model/record.js';
-import { foreignOwner } from './other-tools.js';
+import type { StackKey } from '../model/record.js';
 
 export const PART_OF = 'applyset.kubernetes.io/part-of';
 /** `namespace/name` of the owning stack, since the ApplySet label is a hash that cannot be traced back. */
@@ -42,31 +40,6 @@ export function partOf(live: JsonObject): string | undefined {
 /** Controllers copy labels onto their children, so the label counts only if kplan itself set it. */
 export function stampedByUs(live: JsonObject, marks: Marks): boolean {
   return partOf(live) === marks.label && managersOf(live, ['metadata', 'labels', PART_OF]).includes(MANAGER);
-}
-
-/** How `disowned` begins if another stack or tool has the object. */
-export const TAKEN_OVER = 'now belongs to';
-
-/** Why the stack may not delete the object that stands under an entry's name. Undefined is the proof that it may. */
-export function disowned(
-  live: JsonObject,
-  entry: Pick<Entry, 'uid' | 'pending' | 'adoptedFrom'>,
-  marks: Marks,
-): string | undefined {
-  const label = partOf(live);
-  if (label && label !== marks.label) return `${TAKEN_OVER} ${describeSet(live)}`;
-  if (uidOf(live) !== entry.uid && !(entry.pending && stampedByUs(live, marks))) {
-    return entry.uid ? 'recreated by someone else' : 'created by someone else';
-  }
-  if (!label) return "no longer has the stack's label";
-  const other = foreignOwner(live);
-  return other && other !== entry.adoptedFrom ? `${TAKEN_OVER} ${other}` : undefined;
-}
-
-/** The stack, or other ApplySet, whose label the object has. */
-export function describeSet(live: JsonObject): string {
-  const [namespace, name] = textAt(live, 'metadata', 'annotations', STACK_ANNOTATION)?.split('/') ?? [];
-  return name ? `stack ${name} (recorded in namespace ${namespace})` : `ApplySet ${partOf(live)}`;
 }
 
 /** The field manager of everything that kplan writes. */

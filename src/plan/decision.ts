@@ -1,85 +1,14 @@
 import type { JsonObject } from '../base/json.js';
-import type { Redact } from '../kube/secrets.js';
-import type { Address, ClusterReader } from '../model/cluster.js';
-import type { CrossEdge, Dependency, Inference } from '../model/dependency.js';
+import type { ApiError } from '../kube/api-error.js';
+import { uidOf } from '../kube/objects.js';
+import type { Address } from '../model/cluster.js';
 import type { Diagnostic, Source } from '../model/diagnostic.js';
-import type { Occasion } from '../model/directives.js';
-import type { Health, HealthRule } from '../model/health.js';
 import type { Action, Change, Phase } from '../model/plan.js';
-import type { Entry, StackKey, StackRecord } from '../model/record.js';
-import type { Resource } from '../model/resource.js';
+import type { Entry, StackRecord } from '../model/record.js';
 import type { Consent, Task } from '../model/work.js';
-import type { Marks } from '../ownership/marks.js';
-
-export interface Choices {
-  /** Full ids. The plan is narrowed to them and their prerequisites or, for a destroy, their dependents. */
-  readonly targets?: readonly string[];
-  readonly adopt?: boolean;
-  readonly prune?: boolean;
-  readonly wait?: boolean;
-  /** False leaves out the hooks of a destroy. */
-  readonly hooks?: boolean;
-  readonly restartOnChange?: boolean;
-  /** By `Kind[.group]`. */
-  readonly healthRules?: Readonly<Record<string, HealthRule>>;
-  /** Set for a rollback; otherwise the record tells an install from an upgrade. */
-  readonly occasion?: Occasion;
-}
-
-export interface PlanInput {
-  readonly cluster: ClusterReader;
-  readonly stack: StackKey;
-  readonly operation: 'apply' | 'destroy';
-  /** For a destroy, the input last applied: only its hooks matter. */
-  readonly resources: readonly Resource[];
-  readonly graph: Inference;
-  /** The ids of the Namespaces among `resources` that `--create-namespace` added. */
-  readonly implicit: ReadonlySet<string>;
-  /** A new record if the stack has none, and then no `recordVersion`. */
-  readonly record: StackRecord;
-  readonly recordVersion?: string;
-  readonly assess: (live: JsonObject, rule?: HealthRule) => Health;
-  readonly options: Choices;
-  readonly standing: Standing;
-}
-
-/** A stack's place among the others of its project. */
-export interface Standing {
-  /** The stacks that come wholly before it in an apply, and after it in a destroy. */
-  readonly dependsOn: readonly string[];
-  /** The stacks that it needs, or did until now: they prune only after it. */
-  readonly uses: readonly string[];
-  /** The edges of which its objects are the dependents. For a destroy they are those of the teardown. */
-  readonly edges: readonly CrossEdge[];
-  /** The objects that the project's stacks outside this run want, with the name of each one's stack. */
-  readonly reserved: ReadonlyMap<string, string>;
-  /** The ApplySet labels of the stacks whose objects it may take over, unless those are reserved. */
-  readonly givers: ReadonlySet<string>;
-}
-
-/** The other stacks of this run on the same cluster. */
-export interface Neighbours {
-  /** Their keys, and this stack's own. */
-  readonly stacks: readonly StackKey[];
-  /** What they desire, by id. */
-  readonly objects: ReadonlyMap<string, { readonly stack: StackKey; readonly resource: Resource }>;
-  /** Whether their record says that one of those is about to be written. */
-  readonly changes: (id: string) => boolean;
-}
-
-/** The input, and what every part of the planner derives from it. */
-export interface Planning extends PlanInput {
-  readonly marks: Marks;
-  readonly neighbours: Neighbours;
-  /** The graph's edges, and those to and from the objects of other stacks. */
-  readonly edges: readonly Dependency[];
-  /** The objects of any stack of this run on this cluster that bring a kind with them. */
-  readonly definers: readonly Resource[];
-  readonly byId: ReadonlyMap<string, Resource>;
-  readonly entries: ReadonlyMap<string, Entry>;
-  readonly redact: Redact;
-  readonly report: (diagnostic: Diagnostic) => void;
-}
+import type { Note } from './notes.js';
+import type { NamespaceState } from './observe/namespaces.js';
+import type { Planning } from './planning.js';
 
 /** What is to happen to one object: a step that has no place in the order yet. */
 export interface Decision {
@@ -88,7 +17,7 @@ export interface Decision {
   readonly phase: Phase;
   readonly source?: Source;
   readonly changes: readonly Change[];
-  readonly notes: readonly string[];
+  readonly notes: readonly Note[];
   readonly takesAlong?: readonly string[];
   readonly task?: Task;
   readonly address: Address;
@@ -98,8 +27,23 @@ export interface Decision {
   /** Its entry in the record before the run's first write. */
   readonly entry?: Entry;
   /** The stack that takes over an object which this one forgets. */
-  readonly heir?: string;
+  readonly movesTo?: string;
   readonly consents?: readonly Consent[];
+  /** The dry run's refusal, which is an error unless something else in the plan may cure it. */
+  readonly refusal?: ApiError;
+}
+
+/** One stack's decisions, before they are put in order. */
+export interface Draft {
+  readonly planning: Planning;
+  readonly decisions: readonly Decision[];
+  readonly namespaces: ReadonlyMap<string, NamespaceState>;
+  /** The ids whose entries the decisions replace. */
+  readonly examined: ReadonlySet<string>;
+  /** The unchanged objects that were unhealthy before the run. */
+  readonly unhealthy: ReadonlySet<string>;
+  readonly memory: Pick<StackRecord, 'hooks' | 'installed'>;
+  readonly warnings: readonly Diagnostic[];
 }
 
 export function stepId({ resource, phase }: Pick<Decision, 'resource' | 'phase'>): string {
@@ -108,4 +52,30 @@ export function stepId({ resource, phase }: Pick<Decision, 'resource' | 'phase'>
 
 export function writes(decision: Decision | undefined): boolean {
   return decision?.task?.type === 'write';
+}
+
+export function hasCause({ notes }: Decision, cause: Note['cause']): boolean {
+  return notes.some((note) => note.cause === cause);
+}
+
+/** The object leaves the stack and stays in the cluster, without the stack's marks. */
+export function forgotten(decision: Decision, note: Note): Decision {
+  const task = { type: 'forget', address: decision.address, uid: uidOf(decision.live) } as const;
+  return { ...decision, action: 'forget', notes: [note], task };
+}
+
+/** Nothing is done to the object after all, and `entry` stands in the record. */
+export function untouched(decision: Decision, entry: Entry | undefined, ...notes: Note[]): Decision {
+  const { resource, phase, source, address, live, leave } = decision;
+  return { resource, action: 'keep', phase, source, changes: [], notes, address, live, leave, entry };
+}
+
+export function mapDecisions(
+  drafts: readonly Draft[],
+  change: (decision: Decision, planning: Planning) => Decision,
+): Draft[] {
+  return drafts.map((draft) => ({
+    ...draft,
+    decisions: draft.decisions.map((decision) => change(decision, draft.planning)),
+  }));
 }

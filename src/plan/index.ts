@@ -1,94 +1,114 @@
 import pMap from 'p-map';
 import { compareText, groupBy } from '../base/collections.js';
-import type { JsonObject } from '../base/json.js';
-import { type Diagnostic, throwIfErrors } from '../model/diagnostic.js';
+import type { Diagnostic } from '../model/diagnostic.js';
+import { throwIfErrors } from '../model/diagnostic.js';
+import type { InferredStack, OtherStack, PlannedStack } from '../model/stack.js';
 import type { Work } from '../model/work.js';
-import { byOwner } from './decide/adoption.js';
-import { withHeirs } from './decide/removals.js';
-import { reportMountedClaims } from './decide/replace.js';
-import { type Draft, draft } from './decide/stack.js';
-import { warnOfLooseReferences } from './decide/waits.js';
-import { type Decision, type PlanInput, stepId } from './decision.js';
+import { withoutIdleMoves } from './decide/removals.js';
+import { decideStack } from './decide/stack.js';
+import type { Draft } from './decision.js';
+import { stepId } from './decision.js';
 import { guardDeletes } from './guards/deletes.js';
+import { reportMountedClaims, warnOfLooseReferences } from './guards/references.js';
 import { checkRights } from './guards/rights.js';
-import { intendedEdges, intendedEntries } from './next-record.js';
-import { sightingOf } from './observe/preconditions.js';
-import { schedule } from './order/schedule.js';
-import { prepare, type Report } from './planning.js';
-
-export interface Planned {
-  readonly work: Work;
-  /** The objects as the plan saw them, by resource id, for a run that follows at once. */
-  readonly live: ReadonlyMap<string, JsonObject>;
-}
+import { withoutUnattendedDeletes } from './guards/unattended.js';
+import type { PlanSettings, ReadOnly } from './input.js';
+import { nextRecordOf } from './next-record.js';
+import { preconditionsOf } from './observe/preconditions.js';
+import type { RepairChoice } from './order/repair.js';
+import { onlyRepairs } from './order/repair.js';
+import type { Scheduled } from './order/schedule.js';
+import { linkStacks, schedule } from './order/schedule.js';
+import type { PlanProblem } from './planning.js';
+import { prepare } from './planning.js';
 
 /**
- * Compares each stack's input with its cluster and its record, and gives a plan for each, in the same order.
- * Writes nothing. Throws all the problems that it finds.
+ * Compares each stack with its cluster and its record, decides what is to happen to each object, and has the guards
+ * judge that. Writes nothing. Gives the drafts by stack name, or throws all the problems that it finds.
  */
-export async function planStacks(inputs: readonly PlanInput[]): Promise<Planned[]> {
-  const diagnostics: Diagnostic[] = [];
-  const report: Report = (stack, diagnostic) => void diagnostics.push({ ...diagnostic, stack });
-  const clusters = [...groupBy(inputs, ({ cluster }) => cluster.server).values()];
-  const found = (await Promise.all(clusters.map((group) => draftAll(group, report)))).flat();
-  const drafts = inputs.flatMap(({ stack }) => found.filter(({ planning }) => planning.stack === stack));
-  const placed = byOwner(diagnostics.sort(byPlace)).map((one) =>
-    inputs.length > 1 ? one : { ...one, stack: undefined },
+export async function draftPlans(
+  stacks: readonly ReadOnly<InferredStack>[],
+  others: readonly ReadOnly<OtherStack>[],
+  settings: PlanSettings,
+): Promise<Map<string, Draft>> {
+  const problems: PlanProblem[] = [];
+  const drafts = await pMap(
+    groupBy(stacks, ({ cluster }) => cluster.server),
+    async ([server, group]) => {
+      const near = others.filter(({ cluster }) => cluster.server === server);
+      const plannings = prepare(group, near, settings, (problem) => problems.push(problem));
+      return guard(await pMap(plannings, decideStack, { concurrency: 8 }));
+    },
   );
-  throwIfErrors(placed);
-
-  const settled = drafts.map((one) => {
-    const entries = intendedEntries(one.decisions, one.examined, one.planning);
-    return { ...one, entries, teardown: intendedEdges(entries, one.planning) };
-  });
-  const orders = schedule(settled);
-  return settled.map(({ planning, decisions, entries, teardown, memory }, index) => {
-    const { cluster, stack, operation, record, recordVersion, resources, options } = planning;
-    const { steps = [], barriers = [] } = orders[index] ?? {};
-    const warnings = placed.filter((one) => (one.stack ?? stack.name) === stack.name);
-    const work: Work = {
-      plan: {
-        stack: stack.name,
-        operation,
-        context: cluster.context,
-        server: cluster.server,
-        steps,
-        barriers,
-        warnings,
-      },
-      stack,
-      tasks: Object.fromEntries(decisions.flatMap((one) => (one.task ? [[stepId(one), one.task]] : []))),
-      manifests: Object.fromEntries(resources.map(({ id, manifest }) => [id, manifest])),
-      partial: options.targets !== undefined,
-      consents: decisions.flatMap(({ consents = [] }) => consents),
-      sightings: decisions.filter(isCovered).map((decision) => sightingOf(decision, record.salt)),
-      recordVersion,
-      intent: { ...record, ...memory, entries, edges: teardown },
-    };
-    return { work, live: new Map(decisions.flatMap(({ resource, live }) => (live ? [[resource, live]] : []))) };
-  });
+  const diagnostics = grouped(problems.sort(byPlace)).map((found) =>
+    stacks.length > 1 ? found : { ...found, stack: undefined },
+  );
+  throwIfErrors(diagnostics);
+  return new Map(
+    drafts.flat().map((draft) => {
+      const { name } = draft.planning.key;
+      return [name, { ...draft, warnings: diagnostics.filter(({ stack = name }) => stack === name) }];
+    }),
+  );
 }
 
-async function draftAll(inputs: readonly PlanInput[], report: Report): Promise<Draft[]> {
-  const drafts = await pMap(prepare(inputs, report), draft, { concurrency: 8 });
-  const guarded = await guardDeletes(withHeirs(drafts));
-  const everyone = new Map(
-    guarded.flatMap(({ decisions }) => decisions.toReversed().map((one) => [one.resource, one])),
+/** The stacks of one cluster are judged together: what one deletes may hold what another wants. */
+async function guard(decided: readonly Draft[]): Promise<readonly Draft[]> {
+  const drafts = withoutUnattendedDeletes(await guardDeletes(withoutIdleMoves(decided)));
+  const all = new Map(
+    drafts.flatMap(({ decisions }) => decisions.toReversed().map((decision) => [decision.resource, decision])),
   );
   const check = async ({ decisions, namespaces, planning }: Draft): Promise<void> => {
-    reportMountedClaims(everyone, planning);
-    await Promise.all([
-      checkRights(decisions, namespaces, planning),
-      warnOfLooseReferences(everyone, namespaces, planning),
-    ]);
+    reportMountedClaims(all, planning);
+    await Promise.all([checkRights(decisions, namespaces, planning), warnOfLooseReferences(all, namespaces, planning)]);
   };
-  await pMap(guarded, check, { concurrency: 8 });
-  return guarded;
+  await pMap(drafts, check, { concurrency: 8 });
+  return drafts;
 }
 
-/** An awaited object may change as it likes, and so may a hook that is not due. */
-function isCovered({ action, task, live, notes }: Decision): boolean {
-  return action !== 'await' && (task !== undefined || notes.length > 0 || live?.kind === 'Job');
+/** Puts the drafts' decisions in one order, with no further request. With `repair`, a stack may get only its repairs. */
+export function finishPlans(
+  drafts: readonly Draft[],
+  repair?: RepairChoice,
+): Map<string, Pick<PlannedStack, 'work' | 'live'>> {
+  const linked = linkStacks(drafts.map((draft) => ({ ...draft, nextRecord: nextRecordOf(draft) })));
+  return new Map(
+    schedule(repair ? onlyRepairs(linked, repair) : linked).map((stack) => {
+      const live = new Map(stack.decisions.flatMap(({ resource, live }) => (live ? [[resource, live]] : [])));
+      return [stack.planning.key.name, { work: workOf(stack), live }];
+    }),
+  );
+}
+
+function workOf({ planning, decisions, steps, barriers, warnings, nextRecord, repair }: Scheduled): Work {
+  const { cluster, key, record, recordVersion, resources, settings } = planning;
+  const { context, server } = cluster;
+  return {
+    plan: { stack: key.name, operation: settings.operation, context, server, steps, barriers, warnings },
+    stack: key,
+    tasks: Object.fromEntries(
+      decisions.flatMap((decision) => (decision.task ? [[stepId(decision), decision.task]] : [])),
+    ),
+    manifests: Object.fromEntries(resources.map(({ id, manifest }) => [id, manifest])),
+    partial: repair === true || settings.targets !== undefined,
+    repair,
+    consents: decisions.flatMap(({ consents = [] }) => consents),
+    preconditions: preconditionsOf(decisions, record.salt),
+    recordVersion,
+    nextRecord,
+  };
+}
+
+/** One error for each other owner, say, where a renamed folder would give one for each object. */
+function grouped(problems: readonly PlanProblem[]): Diagnostic[] {
+  const groups = groupBy(problems, (problem) => (problem.group ? `${problem.stack} ${problem.group.key}` : problem));
+  return [...groups.values()].map((members) => {
+    const [{ group, ...first }] = members;
+    if (!group || members.length === 1) return first;
+    const shown = members.slice(0, 10).map(({ resource, source }) => ({ resource, source, text: '' }));
+    const details = members.length > 10 ? [...shown, { text: `and ${members.length - 10} more` }] : shown;
+    return { ...first, message: group.message(members.length), details, resource: undefined, source: undefined };
+  });
 }
 
 function byPlace(a: Diagnostic, b: Diagnostic): number {

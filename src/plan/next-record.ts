@@ -1,22 +1,21 @@
 import { compareText } from '../base/collections.js';
 import { isBarrier } from '../model/id.js';
-import type { Entry, RecordedEdge } from '../model/record.js';
-import type { Decision, Planning } from './decision.js';
+import type { Entry, RecordedEdge, StackRecord } from '../model/record.js';
+import type { Draft } from './decision.js';
+import type { Planning } from './planning.js';
 
-/** The entries as they must stand before the first write: all that exists, and all that is about to. */
-export function intendedEntries(
-  decisions: readonly Decision[],
-  examined: ReadonlySet<string>,
-  { record }: Planning,
-): Entry[] {
-  const entries = new Map(record.entries.filter(({ id }) => !examined.has(id)).map((entry) => [entry.id, entry]));
-  for (const { entry } of decisions) if (entry) entries.set(entry.id, entry);
-  return [...entries.values()].sort((a, b) => compareText(a.id, b.id));
+/** The record as it must stand before the first write: with all that exists, and all that is about to. */
+export function nextRecordOf({ planning, decisions, examined, memory }: Draft): StackRecord {
+  const { record, project, needs } = planning;
+  const byId = new Map([...planning.entries].filter(([id]) => !examined.has(id)));
+  for (const { entry } of decisions) if (entry) byId.set(entry.id, entry);
+  const entries = [...byId.values()].sort((a, b) => compareText(a.id, b.id));
+  return { ...record, ...(project ? { project, needs } : {}), ...memory, entries, edges: nextEdges(entries, planning) };
 }
 
 /** The input's teardown order, and the recorded edges of the entries that have left the input but are still there. */
-export function intendedEdges(entries: readonly Entry[], { record, graph, byId, operation }: Planning): RecordedEdge[] {
-  if (operation === 'destroy') return [...record.edges];
+function nextEdges(entries: readonly Entry[], { record, graph, byId, settings }: Planning): RecordedEdge[] {
+  if (settings.operation === 'destroy') return [...record.edges];
   const leaving = new Set(entries.flatMap(({ id }) => (byId.has(id) ? [] : id)));
   const old = record.edges.filter(
     ([dependent, prerequisite]) =>

@@ -12,8 +12,31 @@ import { blobsOf, deleteRecord, isSplit, type OpenRecord, writeRecord } from './
 
 export type Authorship = Pick<Revision, 'by' | 'commit' | 'description'>;
 
-/** One run's record: its intent first, then what it has done, and last its outcome. */
-export class RecordJournal implements Journal {
+/** A journal as a run uses it: `begin` before the first write, and `finish` after the last. */
+export interface RunJournal extends Journal {
+  begin(authorship: Authorship): Promise<void>;
+  finish(outcome: Outcome): Promise<void>;
+}
+
+/** The journal of a run that shares another's lock, and so notes its writes in that run's record. */
+export function sharedJournal(journal: Journal, { plan, tasks, nextRecord }: Work): RunJournal {
+  const written = new Set(plan.steps.flatMap(({ id, resource }) => (tasks[id]?.type === 'write' ? resource : [])));
+  return {
+    begin(): Promise<void> {
+      for (const entry of nextRecord.entries) if (written.has(entry.id)) journal.update(entry.id, entry);
+      return journal.flush();
+    },
+    finish: () => journal.flush(),
+    update: (id, changes) => journal.update(id, changes),
+    remove: (id) => journal.remove(id),
+    hookSucceeded: (step) => journal.hookSucceeded(step),
+    flush: () => journal.flush(),
+    vacate: (namespace) => journal.vacate(namespace),
+  };
+}
+
+/** One run's record: first what it is about to write, then what it has done, and last its outcome. */
+export class RecordJournal implements RunJournal {
   readonly #cluster: Cluster;
   readonly #work: Work;
   readonly #lock: Lock;
@@ -36,17 +59,17 @@ export class RecordJournal implements Journal {
     if (stored) this.#remember(stored);
     this.#lock = lock;
     this.#policy = policy;
-    this.#entries = new Map(work.intent.entries.map((entry) => [entry.id, entry]));
-    this.#installed = work.intent.installed;
-    this.#hooks = work.intent.hooks;
-    this.#revisions = work.intent.revisions;
+    this.#entries = new Map(work.nextRecord.entries.map((entry) => [entry.id, entry]));
+    this.#installed = work.nextRecord.installed;
+    this.#hooks = work.nextRecord.hooks;
+    this.#revisions = work.nextRecord.revisions;
   }
 
-  /** Stores the intent, so that whatever is created from here on can be found again. */
+  /** Stores the next record, so that whatever is created from here on can be found again. */
   async begin(authorship: Authorship): Promise<void> {
-    const { plan, partial, manifests, stack, intent } = this.#work;
-    const settled = intent.hooks?.settled && this.#revisions.at(-1)?.outcome === 'succeeded';
-    if (plan.operation === 'apply' && (hasChanges(plan) || !(settled || partial))) {
+    const { plan, partial, repair, manifests, stack, nextRecord } = this.#work;
+    const settled = nextRecord.hooks?.settled && this.#revisions.at(-1)?.outcome === 'succeeded';
+    if (plan.operation === 'apply' && !repair && (hasChanges(plan) || !(settled || partial))) {
       const bytes = partial ? undefined : await pack({ manifests });
       const input = bytes && blobRef(bytes);
       // Parts with no head would be invisible to a destroy.
@@ -136,7 +159,7 @@ export class RecordJournal implements Journal {
   #record(): StackRecord {
     const entries = [...this.#entries.values()];
     return {
-      ...this.#work.intent,
+      ...this.#work.nextRecord,
       installed: this.#installed,
       hooks: this.#hooks,
       entries,

@@ -18,13 +18,27 @@ import type { Work } from '../model/work.js';
 const PLAN_VERSION = 1;
 const KIND = 'kplan saved plan';
 
+/** A `Work` under the keys of format 1. */
+export type SavedWork = Omit<Work, 'nextRecord' | 'preconditions'> & {
+  readonly intent: Work['nextRecord'];
+  readonly sightings: Work['preconditions'];
+};
+
+export function toSaved({ nextRecord, preconditions, ...work }: Work): SavedWork {
+  return { ...work, sightings: preconditions, intent: nextRecord };
+}
+
+export function fromSaved({ intent, sightings, ...work }: SavedWork): Work {
+  return { ...work, preconditions: sightings, nextRecord: intent };
+}
+
 export interface SavedStack {
   /** The UID of its `kube-system` Namespace, if the user may read that. */
   readonly clusterUid?: string;
   /** The context that a project gives this stack. */
   readonly context?: string;
   /** In `manifests`, each value of a Secret is replaced by its salted hash. */
-  readonly work: Work;
+  readonly work: SavedWork;
 }
 
 export interface SavedPlan {
@@ -95,7 +109,10 @@ export function decodePlan(
   }
 }
 
-export function mapSecretValues(work: Work, change: (value: string, resource: string, key: string) => string): Work {
+export function mapSecretValues(
+  work: SavedWork,
+  change: (value: string, resource: string, key: string) => string,
+): SavedWork {
   const manifests = Object.entries(work.manifests).map(([id, manifest]): [string, JsonObject] => {
     if (!isSecret(manifest) || !manifest.data) return [id, manifest];
     const data = Object.entries(objectAt(manifest, 'data')).map(([key, value]) => [

@@ -4,9 +4,9 @@ const FIRST_DELAY_MS = 1000;
 export const LONGEST_DELAY_MS = 30_000;
 /** Running a Job costs more than asking again, and may do harm. */
 export const LONGEST_JOB_DELAY_MS = 600_000;
-/** It is a fight once an object has needed this many repairs, each within `TRUCE_MS` of the one before. */
+/** It is a fight once an object has needed this many repairs, each within `FIGHT_GAP_MS` of the one before. */
 const FIGHT_REPAIRS = 5;
-const TRUCE_MS = 60_000;
+const FIGHT_GAP_MS = 60_000;
 const LONGEST_FIGHT_DELAY_MS = 300_000;
 
 /** Doubles with each failure. */
@@ -17,7 +17,7 @@ export function delayAfter(failures: number, longestMs: number): number {
 /** Objects to plan again. Those that failed before come apart from the rest, which they might fail too. */
 export interface Batch {
   /** With each one's latest state, if that is known and it exists. */
-  readonly suspects: ReadonlyMap<string, JsonObject | undefined>;
+  readonly objects: ReadonlyMap<string, JsonObject | undefined>;
   readonly retry: boolean;
 }
 
@@ -38,16 +38,16 @@ export class Backlog {
   take(isBusy: (key: string) => boolean): Batch | undefined {
     const due = [...this.#dueAt].flatMap(([key, at]) => (at <= Date.now() && !isBusy(key) ? key : []));
     const failed = due.filter((key) => this.#failures.has(key));
-    for (const key of due.filter((one) => !this.#failures.has(one))) {
+    for (const key of due.filter((candidate) => !this.#failures.has(candidate))) {
       this.#dueAt.delete(key);
       this.add(key);
     }
     const fresh = [...this.#fresh].filter(([key]) => !isBusy(key));
     const retry = failed.length > 0 && (fresh.length === 0 || !this.#wasRetry);
-    const suspects = new Map(retry ? failed.map((key) => [key, undefined]) : fresh);
+    const objects = new Map(retry ? failed.map((key) => [key, undefined]) : fresh);
     this.#wasRetry = retry;
-    for (const key of suspects.keys()) (retry ? this.#dueAt : this.#fresh).delete(key);
-    return suspects.size > 0 ? { suspects, retry } : undefined;
+    for (const key of objects.keys()) (retry ? this.#dueAt : this.#fresh).delete(key);
+    return objects.size > 0 ? { objects, retry } : undefined;
   }
 
   isWaiting(key: string): boolean {
@@ -80,20 +80,20 @@ export class Backlog {
     this.settled(key);
     // They are in the order of their times.
     for (const [old, { at }] of this.#streaks) {
-      if (now - at <= TRUCE_MS + LONGEST_FIGHT_DELAY_MS) break;
+      if (now - at <= FIGHT_GAP_MS + LONGEST_FIGHT_DELAY_MS) break;
       this.#streaks.delete(old);
     }
   }
 
   wasJustRepaired(key: string): boolean {
-    return Date.now() - (this.#streaks.get(key)?.at ?? 0) < TRUCE_MS;
+    return Date.now() - (this.#streaks.get(key)?.at ?? 0) < FIGHT_GAP_MS;
   }
 
   /** Asked before a repair. If something keeps undoing them, the object is postponed, and this says for how long. */
-  contest(key: string): number | undefined {
+  backOffIfFought(key: string): number | undefined {
     const streak = this.#streaks.get(key);
     if (!streak || streak.held) return undefined;
-    if (Date.now() - streak.at > TRUCE_MS) this.#streaks.delete(key);
+    if (Date.now() - streak.at > FIGHT_GAP_MS) this.#streaks.delete(key);
     else if (streak.repairs >= FIGHT_REPAIRS) {
       const delayMs = delayAfter(streak.repairs - FIGHT_REPAIRS + 3, LONGEST_FIGHT_DELAY_MS);
       this.#streaks.set(key, { ...streak, held: true });

@@ -2,15 +2,17 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { failure, KplanError } from '../model/diagnostic.js';
 import { lockHolder } from '../record/lock.js';
 import { leaderAddress } from '../workflow/run/turn.js';
-import { type Connect, withConnections } from '../workflow/session.js';
+import type { Session } from '../workflow/session.js';
+import { withSession } from '../workflow/session.js';
 import { delayAfter, LONGEST_DELAY_MS } from './backlog.js';
 import type { Emit, WatchOptions } from './options.js';
-import { Keeper, type Surroundings } from './reconciler.js';
-import { Findings } from './reporter.js';
+import type { Watcher } from './reconciler.js';
+import { Reconciler } from './reconciler.js';
+import { Reporter } from './reporter.js';
 import { Sources } from './sources.js';
 
 const STANDBY_POLL_MS = 1000;
-/** No waiting cures the command line. */
+/** Mistakes on the command line, which no retry can cure. */
 const MISUSE = ['usage', 'no-input', 'no-stack', 'bad-stack-name'];
 
 /** Follows the sources and the cluster until `signal` aborts. Whatever fails is tried again, for ever. */
@@ -24,9 +26,9 @@ export async function watch(options: WatchOptions): Promise<void> {
     if (body.type === 'watch.synced' || body.type === 'watch.standby') failures = 0;
     onEvent({ ...body, at: new Date().toISOString(), stack });
   };
-  const findings = new Findings(emit);
-  const around: Surroundings = {
-    ...{ options, findings, emit },
+  const reporter = new Reporter(emit);
+  const watcher: Watcher = {
+    ...{ options, reporter, emit },
     sources: new Sources(options),
     onSnapshot: ({ stacks }) => {
       names = stacks.map(({ key }) => key.name).join();
@@ -34,27 +36,27 @@ export async function watch(options: WatchOptions): Promise<void> {
   };
   while (!signal.aborted) {
     try {
-      await withConnections(options, (connect) => leadOrStandBy(around, connect));
+      await withSession(options, 'read', (session) => leadOrStandBy(watcher, session));
     } catch (error) {
       if (signal.aborted) return;
       if (error instanceof KplanError && error.diagnostics.some(({ code }) => MISUSE.includes(code))) throw error;
-      findings.sayError(error);
+      reporter.sayError(error);
       const delayMs = delayAfter(++failures, LONGEST_DELAY_MS);
       emit({ type: 'watch.retrying', delayMs });
       const until = Date.now() + delayMs;
-      while (!signal.aborted && Date.now() < until && around.sources.state() !== 'changed') await sleep(100);
+      while (!signal.aborted && Date.now() < until && watcher.sources.state() !== 'changed') await sleep(100);
     }
   }
 }
 
-async function leadOrStandBy(around: Surroundings, connect: Connect): Promise<void> {
-  const { options, emit, findings } = around;
-  const rival = await new Keeper(around, connect).keep();
+async function leadOrStandBy(watcher: Watcher, session: Session): Promise<void> {
+  const { options, emit, reporter } = watcher;
+  const rival = await new Reconciler(watcher, session).run();
   if (!rival) return;
-  const { place, leader } = rival;
-  findings.clearAllBut(new Set());
+  const { stack, leader } = rival;
+  reporter.clearAllBut(new Set());
   emit({ type: 'watch.standby', holder: leader.name });
-  while (await lockHolder(place.cluster, leaderAddress(place))) {
+  while (await lockHolder(stack.cluster, leaderAddress(stack))) {
     await sleep(STANDBY_POLL_MS, undefined, { signal: options.signal });
   }
 }

@@ -1,13 +1,14 @@
 import { compareText } from '../base/collections.js';
 import { passingFaults } from '../kube/retry.js';
 import { KplanError } from '../model/diagnostic.js';
+import type { StackLocation } from '../model/stack.js';
 import { namespaceState } from '../plan/observe/namespaces.js';
 import { acquireLock, type Holder, type Lock, lockHolder } from '../record/lock.js';
-import { leaderAddress, type Place } from '../workflow/run/turn.js';
+import { leaderAddress } from '../workflow/run/turn.js';
 
 /** Another watcher has this stack. */
 export interface Rival {
-  readonly place: Place;
+  readonly stack: StackLocation;
   readonly leader: Holder;
 }
 
@@ -25,11 +26,13 @@ export class Leadership {
   }
 
   /** Holds the Leases of exactly these stacks, or names a rival. All go in one order, so one of two rivals gets all. */
-  async cover(places: readonly Place[]): Promise<Rival | undefined> {
-    const wanted = new Map(places.map((one) => [`${one.cluster.server} ${one.key.namespace} ${one.key.name}`, one]));
+  async cover(stacks: readonly StackLocation[]): Promise<Rival | undefined> {
+    const wanted = new Map(
+      stacks.map((stack) => [`${stack.cluster.server} ${stack.key.namespace} ${stack.key.name}`, stack]),
+    );
     await this.release((id) => !wanted.has(id));
-    for (const [id, place] of [...wanted].sort(([a], [b]) => compareText(a, b))) {
-      const rival = this.#held.has(id) ? undefined : await this.#acquire(id, place);
+    for (const [id, stack] of [...wanted].sort(([a], [b]) => compareText(a, b))) {
+      const rival = this.#held.has(id) ? undefined : await this.#acquire(id, stack);
       if (rival) return rival;
     }
     return undefined;
@@ -41,14 +44,14 @@ export class Leadership {
     await Promise.all(leaving.map(([, lock]) => lock.release()));
   }
 
-  async #acquire(id: string, place: Place): Promise<Rival | undefined> {
-    const { cluster, key } = place;
+  async #acquire(id: string, stack: StackLocation): Promise<Rival | undefined> {
+    const { cluster, key } = stack;
     // A stack may have yet to create the Namespace of its Leases. Until then its lock keeps two watchers apart.
     if ((await namespaceState(cluster, key.namespace)) === 'absent') return undefined;
-    const address = leaderAddress(place);
+    const address = leaderAddress(stack);
     for (;;) {
       const leader = await lockHolder(cluster, address);
-      if (leader) return { place, leader };
+      if (leader) return { stack, leader };
       try {
         const wait = { timeoutMs: 0, signal: this.#signal };
         const lock = await acquireLock(cluster, address, this.#name, wait, passingFaults(10_000));

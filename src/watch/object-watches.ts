@@ -7,12 +7,12 @@ import { served, servedAs } from '../kube/discovery.js';
 import { addressOf, isTerminating, uidOf } from '../kube/objects.js';
 import type { Collection, WatchListener } from '../model/cluster.js';
 import { formatId, refOf } from '../model/id.js';
+import { stepKey } from '../model/plan.js';
 import type { Resource } from '../model/resource.js';
+import type { Stack } from '../model/stack.js';
 import { contentOf } from '../ownership/hash.js';
 import { marksOf, PART_OF } from '../ownership/marks.js';
 import { namespaceResource } from '../plan/observe/namespaces.js';
-import type { Stack } from '../workflow/stacks/open.js';
-import { keyOf } from './options.js';
 import type { Snapshot } from './sources.js';
 
 /** Gets the key of an object that has changed in more than its status, and the object unless it is gone. */
@@ -26,7 +26,7 @@ interface Group {
 }
 
 /** Watches the stacks' objects: one watch for each kind, or for each of its namespaces if no more is allowed. */
-export class Members {
+export class ObjectWatches {
   readonly #onChange: OnChange;
   /** By all that a watch depends on, so that one whose objects have changed starts again. */
   readonly #watches = new Map<string, AbortController>();
@@ -73,7 +73,7 @@ export class Members {
       const state = live && hashOf('', [uidOf(live) ?? '', isTerminating(live), contentOf(live)]);
       if (!seen.has(id) || seen.get(id) === state) return;
       seen.set(id, state);
-      this.#onChange(keyOf(stack.key.name, id), live);
+      this.#onChange(stepKey(stack.key.name, id), live);
     };
     const wide = new AbortController();
     signal.addEventListener('abort', () => wide.abort());
@@ -98,7 +98,7 @@ export class Members {
 
 async function groupsOf(stack: Stack, stated: ReadonlyMap<string, Resource> = new Map()): Promise<Group[]> {
   const discovery = await stack.cluster.discover();
-  const implicit = (stack.stored?.record.entries ?? [])
+  const implicit = stack.record.entries
     .filter((entry) => entry.implicit && !stated.has(entry.id))
     .map(({ id }) => namespaceResource(id.replace('Namespace/', ''), stack.config.source));
   const members = [...stated.values(), ...implicit].filter(

@@ -16,13 +16,3 @@ export interface WatchOptions
 
 /** With no stack, the event is about all of them. */
 export type Emit = (body: WatchBody, stack?: string) => void;
-
-/** An object or a step among those of all the stacks. A stack's name holds no space. */
-export function keyOf(stack: string, id: string): string {
-  return `${stack} ${id}`;
-}
-
-export function splitKey(key: string): [stack: string, id: string] {
-  const space = key.indexOf(' ');
-  return [key.slice(0, space), key.slice(space + 1)];
-}

@@ -1,66 +1,78 @@
-import type { JsonObject } from '../base/json.js';
+import { stage } from '../base/trace.js';
 import { isTerminating, uidOf } from '../kube/objects.js';
+import { splitStepKey, stepKey } from '../model/plan.js';
 import { verifiedHash } from '../ownership/hash.js';
 import { isOneShot } from '../plan/decide/jobs.js';
-import { openScope } from '../workflow/scope.js';
-import type { Connect } from '../workflow/session.js';
-import { proposeApply, type Scope } from '../workflow/stacks/plan.js';
-import { keyOf, splitKey, type WatchOptions } from './options.js';
-import type { Planned } from './repair.js';
+import type { RetrySettings } from '../plan/input.js';
+import type { Session } from '../workflow/session.js';
+import { inferStacks } from '../workflow/stacks/infer.js';
+import { loadStacks } from '../workflow/stacks/load.js';
+import type { StackSet } from '../workflow/stacks/open.js';
+import { openStacks } from '../workflow/stacks/open.js';
+import type { DraftedStack } from '../workflow/stacks/plan.js';
+import { draftStacks } from '../workflow/stacks/plan.js';
+import type { Batch } from './backlog.js';
+import type { WatchOptions } from './options.js';
 import type { Snapshot } from './sources.js';
 
-/** Plans a snapshot of the sources against the cluster as it is now. */
+/** Plans a snapshot of the sources against the cluster as it is now, through the same stages as a person's apply. */
 export class Planner {
   readonly #options: WatchOptions;
-  readonly #connect: Connect;
+  readonly #session: Session;
+  readonly #retry: RetrySettings;
   /** By key, for the few objects that have any: the fields that the last plan left to others. */
   readonly #left = new Map<string, readonly string[]>();
 
-  constructor(options: WatchOptions, connect: Connect) {
+  constructor(options: WatchOptions, session: Session, retry: RetrySettings) {
     this.#options = options;
-    this.#connect = connect;
+    this.#session = session;
+    this.#retry = retry;
   }
 
-  async open({ declared, resources }: Snapshot): Promise<Scope> {
-    const scope = await openScope(declared, this.#options, this.#connect);
-    const stacks = scope.stacks.map((one) => ({
-      ...one,
-      documents: [...(resources.get(one.key.name)?.values() ?? [])],
-    }));
-    return { ...scope, stacks };
+  open({ declared }: Snapshot): Promise<StackSet> {
+    return openStacks(declared, this.#options, this.#session);
   }
 
   /** Leaves out the objects that are exactly as kplan last wrote them, which is how its own writes are ignored. */
-  unexplained(scope: Scope, suspects: ReadonlyMap<string, JsonObject | undefined>): string[] {
-    return scope.stacks.flatMap(({ key: { name }, stored }) =>
-      (stored?.record.entries ?? []).flatMap(({ id, uid, verified }) => {
-        const key = keyOf(name, id);
-        if (!suspects.has(key)) return [];
-        const live = suspects.get(key);
+  changedByOthers({ stacks }: StackSet, changed: Batch['objects']): string[] {
+    return stacks.flatMap(({ key: { name }, record }) =>
+      record.entries.flatMap(({ id, uid, verified }) => {
+        const key = stepKey(name, id);
+        if (!changed.has(key)) return [];
+        const live = changed.get(key);
         const isSame = live && uidOf(live) === uid && !isTerminating(live);
-        return isSame && verifiedHash(stored?.record.salt ?? '', live, this.#left.get(key)) === verified ? [] : key;
+        return isSame && verifiedHash(record.salt, live, this.#left.get(key)) === verified ? [] : key;
       }),
     );
   }
 
   /** With `keys`, only for those objects, what they need, and the Jobs that may have to fill in one that is gone. */
-  async plan(scope: Scope, { resources }: Snapshot, keys?: readonly string[], someGone = false): Promise<Planned[]> {
-    const jobs = someGone
-      ? [...resources.values()].flatMap((all) =>
-          [...all.values()].filter((one) => isOneShot(one) && !one.directives.hook),
-        )
-      : [];
-    const targets = keys && [...keys.map((key) => splitKey(key)[1]), ...jobs.map(({ id }) => id)];
-    const proposals = await proposeApply(scope, { ...this.#options, targets });
+  async draft(
+    opened: StackSet,
+    { resources }: Snapshot,
+    keys?: readonly string[],
+    someGone = false,
+  ): Promise<DraftedStack[]> {
+    const stacks = opened.stacks.map((stack) => ({
+      ...stack,
+      documents: [...(resources.get(stack.key.name)?.values() ?? [])],
+    }));
+    const jobs = stacks.flatMap(({ documents }) =>
+      documents.filter((job) => someGone && isOneShot(job) && !job.directives.hook),
+    );
+    const targets = keys && [...keys.map((key) => splitStepKey(key)[1]), ...jobs.map(({ id }) => id)];
+
+    const loaded = await loadStacks({ ...opened, stacks }, this.#options);
+    const inferred = await inferStacks(loaded, { ...this.#options, targets });
+    const drafted = await stage('plan', () => draftStacks(inferred, { ...this.#options, retry: this.#retry }));
+
     if (!keys) this.#left.clear();
-    return proposals.map((proposal, index) => {
-      const { stack, sightings } = proposal.work;
-      for (const { resource, leave } of sightings) {
-        if (leave?.length) this.#left.set(keyOf(stack.name, resource), leave);
-        else this.#left.delete(keyOf(stack.name, resource));
+    for (const { key, draft } of drafted) {
+      for (const { resource, leave } of draft.decisions) {
+        if (leave?.length) this.#left.set(stepKey(key.name, resource), leave);
+        else this.#left.delete(stepKey(key.name, resource));
       }
-      const record = scope.stacks[index]?.stored?.record;
-      return { proposal, record, resources: resources.get(stack.name) ?? new Map() };
-    });
+    }
+    return drafted;
   }
 }

@@ -1,14 +1,16 @@
 import { hashOf, stringifyJson } from '../base/json.js';
+import { explained } from '../kube/refusal.js';
 import { type Diagnostic, KplanError } from '../model/diagnostic.js';
-import type { Step } from '../model/plan.js';
-import { explained } from '../workflow/session.js';
-import { type Emit, keyOf, splitKey } from './options.js';
+import { splitStepKey, stepKey } from '../model/plan.js';
+import type { Decision } from '../plan/decision.js';
+import { noteText } from '../plan/notes.js';
+import type { Emit } from './options.js';
 
 /** A problem that lasts is named again after this long. */
 const REMINDER_MS = 600_000;
 
 /** Says each drift and each problem once, however many passes come across it. */
-export class Findings {
+export class Reporter {
   readonly #emit: Emit;
   readonly #drifting = new Map<string, string>();
   readonly #said = new Map<string, number>();
@@ -25,15 +27,15 @@ export class Findings {
     return this.#drifting.has(key);
   }
 
-  found(stack: string, { resource, action, changes, notes }: Step): void {
+  found(stack: string, { resource, action, changes, notes }: Decision): void {
     const state = hashOf('', stringifyJson([action, changes]));
-    if (this.#drifting.get(keyOf(stack, resource)) === state) return;
-    this.#drifting.set(keyOf(stack, resource), state);
-    this.#emit({ type: 'drift.found', resource, action, changes, notes }, stack);
+    if (this.#drifting.get(stepKey(stack, resource)) === state) return;
+    this.#drifting.set(stepKey(stack, resource), state);
+    this.#emit({ type: 'drift.found', resource, action, changes, notes: notes.map(noteText) }, stack);
   }
 
   clear(key: string): void {
-    const [stack, resource] = splitKey(key);
+    const [stack, resource] = splitStepKey(key);
     if (this.#drifting.delete(key)) this.#emit({ type: 'drift.cleared', resource }, stack);
   }
 

@@ -1,18 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { execute } from '../execute/index.js';
-import type { StackRun } from '../execute/step.js';
+import { explained } from '../kube/refusal.js';
 import { type Diagnostic, KplanError } from '../model/diagnostic.js';
 import type { RunEvent } from '../model/event.js';
 import { parseId } from '../model/id.js';
+import { stepKey } from '../model/plan.js';
+import type { Journal } from '../model/record.js';
+import type { PlannedStack } from '../model/stack.js';
 import { BY_WATCH } from '../record/history.js';
-import { emitter } from '../workflow/emitter.js';
-import { DEFAULTS, type RunContext, run } from '../workflow/run/run.js';
-import { explained } from '../workflow/session.js';
-import type { Proposal } from '../workflow/stacks/plan.js';
-import { keyOf, type WatchOptions } from './options.js';
+import { emitter } from '../workflow/run/events.js';
+import { type RunContext, runStacks } from '../workflow/run/run.js';
+import type { WatchOptions } from './options.js';
 
-/** A repair under another run's lock gets this long to finish after that run has. */
-const GUEST_GRACE_MS = 2000;
+/** A repair that shares another run's lock gets this long to finish after that run has. */
+const SHARED_GRACE_MS = 2000;
 /** Someone else got in first, which calls for a new plan and is no failure. */
 const RACES = ['stale-plan', 'locked'];
 
@@ -27,13 +27,14 @@ export interface Ended {
 interface Active {
   readonly stacks: readonly string[];
   /** The objects that it has yet to write, or is waiting for after its write. */
-  readonly claims: Set<string>;
+  readonly writing: Set<string>;
   /** The Jobs and hooks that it has started and not seen finish. */
   readonly jobs: Set<string>;
   readonly stop: AbortController;
-  readonly host?: Active;
-  /** Set while it holds its locks. */
-  held?: readonly StackRun[];
+  /** The run whose locks it shares. */
+  readonly parent?: Active;
+  /** By stack name. Set while it holds its locks. */
+  journals?: ReadonlyMap<string, Journal>;
   leaving?: boolean;
   ended?: Promise<Ended>;
 }
@@ -45,7 +46,7 @@ interface Active {
 export class Runs {
   readonly #options: WatchOptions;
   readonly #active = new Set<Active>();
-  #claimsAtPlan: ReadonlySet<string> = new Set();
+  #writingAtPlan: ReadonlySet<string> = new Set();
 
   constructor(options: WatchOptions) {
     this.#options = options;
@@ -56,18 +57,20 @@ export class Runs {
   }
 
   isBusy(key: string): boolean {
-    return [...this.#active].some(({ claims }) => claims.has(key));
+    return [...this.#active].some(({ writing }) => writing.has(key));
   }
 
   /** Whether a run had the object when the latest plan was begun, which may then have seen it half done. */
   wasBusy(key: string): boolean {
-    return this.#claimsAtPlan.has(key);
+    return this.#writingAtPlan.has(key);
   }
 
   /** Brings the records up to date with what the runs have written so far. */
   async beforePlan(): Promise<void> {
-    this.#claimsAtPlan = new Set([...this.#active].flatMap(({ claims }) => [...claims]));
-    await Promise.all([...this.#active].flatMap(({ held = [] }) => held.map(({ journal }) => journal.flush())));
+    this.#writingAtPlan = new Set([...this.#active].flatMap(({ writing }) => [...writing]));
+    await Promise.all(
+      [...this.#active].flatMap(({ journals }) => [...(journals?.values() ?? [])].map((journal) => journal.flush())),
+    );
   }
 
   /** Ends the runs as soon as none of their Jobs or hooks is running, since the next run would start those again. */
@@ -81,28 +84,23 @@ export class Runs {
     await Promise.allSettled([...this.#active].map(({ ended }) => ended));
   }
 
-  start(proposals: readonly Proposal[], runContext: Pick<RunContext, 'commit' | 'repairs'>): Promise<Ended> {
-    const stacks = proposals.map(({ work }) => work.stack.name);
-    const host = [...this.#active].find((one) => !one.host && one.stacks.some((name) => stacks.includes(name)));
-    if (host && !(host.held && stacks.every((name) => host.stacks.includes(name)))) {
+  start(planned: readonly PlannedStack[], commit: string | undefined): Promise<Ended> {
+    const stacks = planned.map(({ key }) => key.name);
+    const parent = [...this.#active].find((run) => !run.parent && run.stacks.some((name) => stacks.includes(name)));
+    if (parent && !stacks.every((name) => parent.journals?.has(name)))
       return Promise.resolve({ outcome: 'again', done: new Set(), jobFailed: false });
-    }
-    const claims = proposals.flatMap(({ work: { plan } }) =>
+    const writing = planned.flatMap(({ work: { plan } }) =>
       plan.steps.flatMap(({ action, resource }) =>
-        action === 'keep' || action === 'await' ? [] : keyOf(plan.stack, resource),
+        action === 'keep' || action === 'await' ? [] : stepKey(plan.stack, resource),
       ),
     );
-    const active: Active = { stacks, host, claims: new Set(claims), jobs: new Set(), stop: new AbortController() };
+    const active: Active = { stacks, parent, writing: new Set(writing), jobs: new Set(), stop: new AbortController() };
     this.#active.add(active);
-    active.ended = this.#carryOut(active, proposals, runContext).finally(() => this.#active.delete(active));
+    active.ended = this.#carryOut(active, planned, commit).finally(() => this.#active.delete(active));
     return active.ended;
   }
 
-  async #carryOut(
-    active: Active,
-    proposals: readonly Proposal[],
-    runContext: Pick<RunContext, 'commit' | 'repairs'>,
-  ): Promise<Ended> {
+  async #carryOut(active: Active, planned: readonly PlannedStack[], commit: string | undefined): Promise<Ended> {
     const done = new Set<string>();
     let [raced, jobFailed] = [false, false];
     const isRace = ({ code }: Diagnostic): boolean => RACES.includes(code);
@@ -111,85 +109,54 @@ export class Runs {
         raced = true;
         return;
       }
+      // Its steps are shown as part of the run whose locks it shares.
+      if (active.parent && (event.type === 'run.started' || event.type === 'run.finished')) return;
       this.#options.onEvent(event.type === 'run.finished' && raced ? { ...event, outcome: 'cancelled' } : event);
       if (!('step' in event)) return;
-      const key = keyOf(event.stack, event.step);
+      const key = stepKey(event.stack, event.step);
       const isJob = event.action === 'run' || ['Job', 'Pod'].includes(parseId(event.resource).kind);
       if (event.type === 'step.started' && isJob && event.action !== 'keep') active.jobs.add(key);
       if (event.type === 'step.succeeded') done.add(key);
       if (event.type === 'step.failed') jobFailed ||= isJob;
       if (event.type === 'step.succeeded' || event.type === 'step.failed') {
         active.jobs.delete(key);
-        active.claims.delete(keyOf(event.stack, event.resource));
+        active.writing.delete(stepKey(event.stack, event.resource));
         // Not from within the step's own event.
         if (active.leaving) queueMicrotask(() => this.#leave());
       }
     };
     const { signal } = active.stop;
-    const succeeded = await (active.host?.held
-      ? this.#asGuest(active.host.held, proposals, signal, onEvent)
-      : this.#asHost(active, proposals, runContext, onEvent)
-    ).catch((thrown: unknown) => {
-      const error = explained(thrown);
-      if (signal.aborted) return false;
-      if (!(error instanceof KplanError)) throw error;
-      const [at, stack] = [new Date().toISOString(), active.stacks.join()];
-      for (const diagnostic of error.diagnostics) onEvent({ type: 'diagnostic', diagnostic, at, stack });
-      return false;
-    });
-    const unfinished = raced || (signal.aborted && !jobFailed) ? 'again' : 'failed';
-    return { outcome: succeeded ? 'succeeded' : unfinished, done, jobFailed };
-  }
-
-  async #asHost(
-    active: Active,
-    proposals: readonly Proposal[],
-    runContext: Pick<RunContext, 'commit' | 'repairs'>,
-    onEvent: (event: RunEvent) => void,
-  ): Promise<boolean> {
-    const alongside: RunContext['alongside'] = (runs) => {
-      active.held = runs;
-      return async () => {
-        active.held = undefined;
-        const guests = [...this.#active].filter(({ host }) => host === active);
-        if (guests.length === 0) return;
-        const ended = Promise.allSettled(guests.map((guest) => guest.ended));
-        if (!active.stop.signal.aborted) await Promise.race([ended, sleep(GUEST_GRACE_MS, undefined, { ref: false })]);
-        for (const { stop } of guests) stop.abort();
-        await ended;
-      };
+    const onLocked: RunContext['onLocked'] = (journals) => {
+      active.journals = journals;
+      return () => this.#beforeUnlock(active);
     };
-    const options = { ...this.#options, onEvent, signal: active.stop.signal };
-    const { host } = this.#options;
-    return (
-      (await run(proposals, options, { ...runContext, host, description: BY_WATCH, aged: false, alongside })) ===
-      'succeeded'
+    const context = {
+      commit,
+      description: BY_WATCH,
+      ...(active.parent ? { shares: active.parent.journals } : { onLocked }),
+    };
+    const outcome = await runStacks(planned, { ...this.#options, onEvent, signal }, context).catch(
+      (thrown: unknown) => {
+        const error = explained(thrown);
+        if (signal.aborted) return;
+        if (!(error instanceof KplanError)) throw error;
+        for (const diagnostic of error.diagnostics)
+          emitter({ onEvent })(active.stacks.join(), { type: 'diagnostic', diagnostic });
+      },
     );
+    const unfinished = raced || (signal.aborted && !jobFailed) ? 'again' : 'failed';
+    return { outcome: outcome === 'succeeded' ? outcome : unfinished, done, jobFailed };
   }
 
-  async #asGuest(
-    held: readonly StackRun[],
-    proposals: readonly Proposal[],
-    signal: AbortSignal,
-    onEvent: (event: RunEvent) => void,
-  ): Promise<boolean> {
-    const runs = proposals.map((proposal): StackRun => {
-      const { stack, plan, tasks, intent } = proposal.work;
-      const { journal } = held.find(({ work }) => work.stack.name === stack.name) as StackRun;
-      const written = new Set(plan.steps.flatMap(({ id, resource }) => (tasks[id]?.type === 'write' ? resource : [])));
-      for (const entry of intent.entries) if (written.has(entry.id)) journal.update(entry.id, entry);
-      return { ...proposal, journal };
-    });
-    await Promise.all(runs.map(({ journal }) => journal.flush()));
-    const { timeoutMs = DEFAULTS.timeoutMs, patienceMs = DEFAULTS.patienceMs } = this.#options;
-    const { concurrency = DEFAULTS.concurrency } = this.#options;
-    const report = await execute(runs, {
-      ...{ timeoutMs, patienceMs, concurrency, signal },
-      schedule: DEFAULTS.schedule,
-      emit: emitter({ onEvent }),
-    });
-    await Promise.all(runs.map(({ journal }) => journal.flush()));
-    return report.succeeded.size === runs.length;
+  /** The repairs that share a run's locks must end before those are released. */
+  async #beforeUnlock(active: Active): Promise<void> {
+    active.journals = undefined;
+    const sharing = [...this.#active].filter(({ parent }) => parent === active);
+    if (sharing.length === 0) return;
+    const ended = Promise.allSettled(sharing.map((run) => run.ended));
+    if (!active.stop.signal.aborted) await Promise.race([ended, sleep(SHARED_GRACE_MS, undefined, { ref: false })]);
+    for (const { stop } of sharing) stop.abort();
+    await ended;
   }
 
   #leave(): void {

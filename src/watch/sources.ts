@@ -2,15 +2,18 @@ import { realpathSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import pMap from 'p-map';
 import { hashOf } from '../base/json.js';
+import { explained } from '../kube/refusal.js';
 import { sourcePaths } from '../load/index.js';
 import { type Diagnostic, isError, KplanError, problem } from '../model/diagnostic.js';
 import type { Resource } from '../model/resource.js';
-import { commitOf } from '../workflow/commit.js';
+import type { Stack } from '../model/stack.js';
 import type { StackOptions } from '../workflow/options.js';
-import { type Connect, explained } from '../workflow/session.js';
-import { type Declared, declare, projectFile } from '../workflow/stacks/declare.js';
+import type { Session } from '../workflow/session.js';
+import { type DeclaredStacks, declareStacks, projectFile } from '../workflow/stacks/declare.js';
+import { commitOf } from '../workflow/stacks/git.js';
 import { readInputs } from '../workflow/stacks/input.js';
-import { locate, type Stack, withRecord } from '../workflow/stacks/open.js';
+import { locate } from '../workflow/stacks/open.js';
+import { withRecord } from '../workflow/stacks/records.js';
 import { Files } from './files.js';
 
 /** Files are read once they have been still this long, and believed to lack an object after much longer. */
@@ -19,7 +22,7 @@ const PRUNE_SETTLE_MS = 5000;
 
 /** The whole of the sources, as they were at one moment at which they had no error. */
 export interface Snapshot {
-  readonly declared: Declared;
+  readonly declared: DeclaredStacks;
   /** Their records are of that moment too. */
   readonly stacks: readonly Stack[];
   /** By stack, then by id. */
@@ -32,7 +35,7 @@ export interface Snapshot {
 }
 
 /** A cluster that could not be connected to. The connections remember that, so they must be opened anew. */
-export class Unconnected extends KplanError {}
+export class ConnectFailure extends KplanError {}
 
 /** Reads the sources, but never while they are being written. */
 export class Sources {
@@ -40,7 +43,7 @@ export class Sources {
   readonly #files = new Files();
   readonly #fixed: readonly string[];
   #readStamp: string | undefined;
-  #first: Declared | undefined;
+  #first: DeclaredStacks | undefined;
 
   constructor(options: StackOptions) {
     const { host, varFiles = [] } = options;
@@ -64,7 +67,7 @@ export class Sources {
   }
 
   /** Undefined if a file changed meanwhile. Throws what is wrong with them. */
-  async read(connect: Connect): Promise<Snapshot | undefined> {
+  async read(session: Session): Promise<Snapshot | undefined> {
     const files = this.#files;
     let stamp = files.stamp;
     const isStill = (): boolean => {
@@ -79,7 +82,7 @@ export class Sources {
       const paths = sourcePaths(sources, cwd).map((path) => resolve(cwd, path));
       files.follow([...this.#fixed, ...paths]);
       stamp = files.stamp;
-      const snapshot = await this.#load(declared, connect, paths);
+      const snapshot = await this.#load(declared, session, paths);
       if (!isStill()) return undefined;
       this.#first ??= declared;
       this.#readStamp = stamp;
@@ -92,18 +95,18 @@ export class Sources {
   }
 
   /** Derived names are kept, since they follow the real path, which git-sync changes with every commit. */
-  async #declare(): Promise<Declared> {
+  async #declare(): Promise<DeclaredStacks> {
     const first = this.#first;
     const stacks = first && first.file === undefined ? first.chosen.map(({ name }) => name) : this.#options.stacks;
-    const declared = await declare({ ...this.#options, stacks }, 'apply');
+    const declared = await declareStacks({ ...this.#options, stacks }, 'apply');
     return { ...declared, project: first?.project ?? declared.project };
   }
 
-  async #load(declared: Declared, connect: Connect, paths: readonly string[]): Promise<Snapshot> {
+  async #load(declared: DeclaredStacks, session: Session, paths: readonly string[]): Promise<Snapshot> {
     const options = this.#options;
-    const located = await pMap(declared.chosen, (config) => locate(config, options, connect)).catch((thrown) => {
+    const located = await pMap(declared.chosen, (config) => locate(config, options, session)).catch((thrown) => {
       const error = explained(thrown);
-      throw error instanceof KplanError ? new Unconnected(error.diagnostics) : error;
+      throw error instanceof KplanError ? new ConnectFailure(error.diagnostics) : error;
     });
     await Promise.all(located.map(({ cluster }) => cluster.discover({ refresh: true })));
     const stacks = await pMap(located, withRecord, { concurrency: 16 });
@@ -115,11 +118,12 @@ export class Sources {
       ...this.#files.empty.map((path) => `${relative(options.host.cwd, path)} is empty`),
     ];
     const hint = 'to prune what it held, remove it';
-    const resources = inputs.map((input) => new Map(input.resources.map((resource) => [resource.id, resource])));
     return {
       declared,
       stacks,
-      resources: new Map(stacks.map(({ key }, index) => [key.name, resources[index] ?? new Map()])),
+      resources: new Map(
+        inputs.map(({ key, resources }) => [key.name, new Map(resources.map((resource) => [resource.id, resource]))]),
+      ),
       digest: hashOf(
         '',
         inputs.map((input) => input.resources.map(({ manifest }) => manifest)),

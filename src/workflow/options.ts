@@ -1,3 +1,4 @@
+import type { Clusters } from '../model/cluster.js';
 import type { RunEvent } from '../model/event.js';
 import type { Inspect } from '../model/health.js';
 import type { Host } from '../model/host.js';
@@ -28,6 +29,8 @@ export interface StackOptions extends InputOptions {
   readonly context?: string;
   readonly as?: string;
   readonly asGroups?: readonly string[];
+  /** In place of the kubeconfig. @internal */
+  readonly clusters?: Clusters;
 }
 
 /** What the user agrees to beforehand. */

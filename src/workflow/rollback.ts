@@ -1,15 +1,25 @@
+import pMap from 'p-map';
+import type { JsonObject } from '../base/json.js';
+import { isObject } from '../base/json.js';
 import { failure } from '../model/diagnostic.js';
-import type { Revision } from '../model/record.js';
+import type { BlobRef, Revision } from '../model/record.js';
+import type { Stack } from '../model/stack.js';
+import type { RollbackSettings } from '../plan/input.js';
 import { BY_ROLLBACK, lastGoodRevision } from '../record/history.js';
-import { refuseAbsent } from './history.js';
+import { readInput } from '../record/store.js';
 import type { Consents, PlanningOptions, RunOptions, RunResult, StackOptions } from './options.js';
-import { proposeRollback } from './revert.js';
-import { carryOut } from './run/review.js';
+import { reviewAndRun } from './run/review.js';
 import type { RunContext } from './run/run.js';
-import { inTurn } from './run/turn.js';
-import { openScope } from './scope.js';
-import { declare } from './stacks/declare.js';
-import type { Stack } from './stacks/open.js';
+import { withSession } from './session.js';
+import type { DeclaredStacks } from './stacks/declare.js';
+import { declareStacks } from './stacks/declare.js';
+import { withoutImplicitNamespaces } from './stacks/implicit-namespaces.js';
+import { inferStacks } from './stacks/infer.js';
+import { loadStacks } from './stacks/load.js';
+import type { StackSet } from './stacks/open.js';
+import { openStacks } from './stacks/open.js';
+import { planStacks } from './stacks/plan.js';
+import { atRevision, refuseAbsent } from './stacks/records.js';
 
 export interface RollbackOptions
   extends StackOptions,
@@ -20,44 +30,85 @@ export interface RollbackOptions
   readonly revision?: number;
 }
 
+/** A stack, and the revision that it goes back to. */
+export interface RevertingStack extends Stack {
+  readonly revision: Revision;
+}
+
 /** Plans the way back to an earlier revision from the record alone, and carries that out like any other plan. */
 export function rollback(options: RollbackOptions): Promise<RunResult> {
-  return inTurn(options, async (connect, takeTurn) => {
-    const declared = await declare(options, 'record');
-    // Each stack has its own history, and the last change of some may be months old.
-    if (declared.chosen.length > 1 && (!options.stacks?.length || options.revision !== undefined)) {
-      throw failure(
-        'usage',
-        options.stacks?.length ? 'a revision belongs to one stack' : 'name the stacks to roll back',
-        {
-          hint: `pass --stack with one of ${declared.chosen.map(({ name }) => name).join(', ')}`,
-        },
-      );
-    }
-    const scope = await openScope(declared, { ...options, takeTurn }, connect);
-    await refuseAbsent(scope.stacks);
-    const revisions = new Map(scope.stacks.map((stack) => [stack.key.name, revisionOf(stack, options.revision)]));
-    return carryOut(await proposeRollback(scope, revisions, options), options, rollbackContext(revisions, options));
+  return withSession(options, 'write', async (session) => {
+    const declared = await declareStacks(options, 'record');
+    refuseSeveral(declared, options);
+    const opened = await openStacks(declared, options, session);
+    await refuseAbsent(opened.stacks);
+    const stacks = opened.stacks.map((stack) => ({ ...stack, revision: revisionOf(stack, options.revision) }));
+    return revert({ ...opened, stacks }, options);
   });
 }
 
-function revisionOf({ key, stored }: Stack, number: number | undefined): Revision {
-  const { revisions = [] } = stored?.record ?? {};
-  const found = number === undefined ? lastGoodRevision(revisions) : revisions.find((one) => one.number === number);
+/** An apply whose input is a revision. `deletable` is for one that nobody reviews. */
+export async function revert(
+  opened: StackSet<RevertingStack>,
+  options: RollbackOptions & Pick<PlanningOptions, 'createNamespace'>,
+  deletable?: RollbackSettings['deletable'],
+): Promise<RunResult> {
+  const stacks = await pMap(opened.stacks, async (stack) =>
+    withoutImplicitNamespaces(await atRevision(stack, stack.revision)),
+  );
+  const loaded = await loadStacks({ ...opened, stacks }, options);
+  const inferred = await inferStacks(loaded, { host: options.host });
+  const { adopt, restartOnChange, wait } = options;
+  const planned = await planStacks(inferred, {
+    adopt,
+    restartOnChange,
+    wait,
+    rollback: { succeededJobs: succeededJobs(stacks), deletable },
+  });
+  return reviewAndRun(planned, options, authorship(opened.stacks));
+}
+
+/** Each stack has its own history, and the last change of some may be months old. */
+function refuseSeveral({ chosen }: DeclaredStacks, { stacks = [], revision }: RollbackOptions): void {
+  if (chosen.length === 1 || (stacks.length > 0 && revision === undefined)) return;
+  throw failure('usage', stacks.length > 0 ? 'a revision belongs to one stack' : 'name the stacks to roll back', {
+    hint: `pass --stack with one of ${chosen.map(({ name }) => name).join(', ')}`,
+  });
+}
+
+function revisionOf({ key, record: { revisions } }: Stack, number: number | undefined): Revision {
+  const found =
+    number === undefined ? lastGoodRevision(revisions) : revisions.find((revision) => revision.number === number);
   if (found?.input) return found;
-  const kept = revisions.flatMap((one) => (one.input ? one.number : []));
+  const kept = revisions.flatMap((revision) => (revision.input ? revision.number : []));
   const hint = `\`kplan history\` lists them; you can go back to ${kept.join(', ') || 'none'}`;
   if (found) throw failure('no-revision', `revision ${number} of stack ${key.name} covered only its targets`, { hint });
   const wanted = number === undefined ? 'earlier revision that succeeded with other manifests' : `revision ${number}`;
   throw failure('no-revision', `stack ${key.name} has no ${wanted}`, { hint });
 }
 
-export function rollbackContext(revisions: ReadonlyMap<string, Revision>, { host }: StackOptions): RunContext {
-  const targets = [...revisions].map(([stack, { number }]) => (revisions.size > 1 ? `${number} of ${stack}` : number));
-  const commits = new Set([...revisions.values()].map(({ commit }) => commit));
+function succeededJobs(stacks: readonly Stack[]): RollbackSettings['succeededJobs'] {
+  return async (name, ids) => {
+    const { cluster, key, record } = stacks.find(({ key }) => key.name === name) as Stack;
+    const inputs = new Map(
+      record.revisions.flatMap(({ outcome, input }) =>
+        outcome === 'succeeded' && input ? [[input.digest, input]] : [],
+      ),
+    );
+    const jobsIn = async (input: BlobRef): Promise<JsonObject[]> => {
+      const manifests = await readInput(cluster, key, input);
+      return ids.map((id) => manifests[id]).filter(isObject);
+    };
+    return (await pMap(inputs.values(), jobsIn, { concurrency: 2 })).flat();
+  };
+}
+
+function authorship(stacks: readonly RevertingStack[]): RunContext {
+  const targets = stacks.map(({ key, revision: { number } }) =>
+    stacks.length > 1 ? `${number} of ${key.name}` : number,
+  );
+  const commits = new Set(stacks.map(({ revision }) => revision.commit));
   return {
-    host,
-    aged: false,
     description: `${BY_ROLLBACK} to ${targets.join(', ')}`,
     commit: commits.size === 1 ? [...commits][0] : undefined,
   };

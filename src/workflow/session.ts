@@ -1,39 +1,48 @@
-import { connect } from '../cluster/index.js';
-import { ApiError, faultOf } from '../kube/api-error.js';
-import type { Cluster } from '../model/cluster.js';
-import { failure } from '../model/diagnostic.js';
-import type { StackOptions } from './options.js';
+import { connect, serverOf } from '../cluster/index.js';
+import { explained } from '../kube/refusal.js';
+import type { Cluster, Clusters } from '../model/cluster.js';
+import type { StackLocation } from '../model/stack.js';
+import type { Lock } from '../record/lock.js';
+import type { RunOptions, StackOptions } from './options.js';
+import { takeTurns } from './run/turn.js';
 
-/** Gives the connection to a context; with none named, to the one that the options choose. */
-export type Connect = (context?: string) => Promise<Cluster>;
+/** What a command holds while it runs. With no context named, `connect` and `serverOf` go by the options. */
+export interface Session extends Clusters {
+  /** Asks the watchers of these stacks to pause until the session ends. Only a session that writes has it. */
+  readonly takeTurn?: (stacks: readonly StackLocation[]) => Promise<void>;
+}
 
 /** Runs `body` with connections that are opened on demand, once for each context, and closed after it. */
-export async function withConnections<T>(options: StackOptions, body: (connectTo: Connect) => Promise<T>): Promise<T> {
+export async function withSession<T>(
+  options: StackOptions & Pick<RunOptions, 'signal' | 'onEvent'>,
+  access: 'read' | 'write',
+  body: (session: Session) => Promise<T>,
+): Promise<T> {
+  const clusters = options.clusters ?? fromKubeconfig(options);
   const open = new Map<string | undefined, Promise<Cluster>>();
+  const turns: Lock[] = [];
   try {
-    return await body((context = options.context) => {
-      const cluster = open.get(context) ?? connect({ ...options, context }, options.host);
-      open.set(context, cluster);
-      return cluster;
+    return await body({
+      connect(context = options.context) {
+        const cluster = open.get(context) ?? clusters.connect(context);
+        open.set(context, cluster);
+        return cluster;
+      },
+      serverOf: (context = options.context) => clusters.serverOf(context),
+      takeTurn: access === 'write' ? (stacks) => takeTurns(stacks, options, (turn) => turns.push(turn)) : undefined,
     });
   } catch (error) {
     throw explained(error);
   } finally {
+    await Promise.all(turns.map((turn) => turn.release()));
     for (const settled of await Promise.allSettled(open.values()))
       if (settled.status === 'fulfilled') settled.value.close();
   }
 }
 
-/** A refusal that no stage has put in its own words is still an expected failure, not a bug. */
-export function explained(error: unknown): unknown {
-  if (!(error instanceof ApiError)) return error;
-  const fault = faultOf(error) ?? 'invalid';
-  if (fault === 'connection lost') {
-    return failure('unreachable', `lost the connection to the cluster: ${error.message}`, {
-      hint: 'run again once it is back',
-    });
-  }
-  const hint =
-    fault === 'forbidden' ? 'ask for that right; docs/record.md lists the least that kplan needs' : undefined;
-  return failure(fault.replaceAll(' ', '-'), error.message, { hint });
+function fromKubeconfig({ kubeconfig, as, asGroups, host }: StackOptions): Clusters {
+  return {
+    connect: (context) => connect({ kubeconfig, context, as, asGroups }, host),
+    serverOf: (context) => serverOf({ kubeconfig, context }, host),
+  };
 }

@@ -4,45 +4,52 @@ import type { JsonObject } from '../base/json.js';
 import { hashOf } from '../base/json.js';
 import { assessHealth } from '../health/index.js';
 import { faultOf } from '../kube/api-error.js';
+import { explained } from '../kube/refusal.js';
 import { redactor } from '../kube/secrets.js';
+import type { Cluster } from '../model/cluster.js';
 import { failure, KplanError, messageOf } from '../model/diagnostic.js';
 import type { Health } from '../model/health.js';
+import type { Host } from '../model/host.js';
 import { formatKind, parseId } from '../model/id.js';
-import type { Entry, StackKey, StackRecord } from '../model/record.js';
+import type { Entry, StackKey } from '../model/record.js';
+import { entriesById } from '../model/record.js';
 import type { Resource } from '../model/resource.js';
+import type { Stack } from '../model/stack.js';
 import type { ObjectStatus, StackStatus } from '../model/status.js';
 import { verifiedHash } from '../ownership/hash.js';
 import { marksOf } from '../ownership/marks.js';
 import { shape } from '../ownership/shape.js';
-import { leftFields } from '../plan/decide/left-fields.js';
+import { findLeftFields } from '../plan/decide/left-fields.js';
 import { driftedFields } from '../plan/diff/drift.js';
 import { observe } from '../plan/observe/objects.js';
-import { addressesOf } from '../plan/observe/resources.js';
+import { addressesOf, observationOf } from '../plan/observe/resources.js';
 import { listStacks, readRecord } from '../record/store.js';
-import { historyOf, recordedStacks } from './history.js';
+import { historyOf } from './history.js';
 import type { StackOptions } from './options.js';
-import { type Connect, explained, withConnections } from './session.js';
-import { projectFile } from './stacks/declare.js';
+import { withSession } from './session.js';
+import { declareStacks, projectFile } from './stacks/declare.js';
 import { readInputs } from './stacks/input.js';
-import { asRecorded, type Stack } from './stacks/open.js';
+import { openRecorded } from './stacks/open.js';
+import { atRevision } from './stacks/records.js';
 
 /** The objects of stacks, with their health and drift. It needs no manifests, and only the right to read. */
 export function status(options: StackOptions): Promise<StackStatus[]> {
   const { paths = [], kustomize = [], stacks = [] } = options;
   const isNamed = paths.length + kustomize.length + stacks.length > 0 || projectFile(options) !== undefined;
-  return withConnections(options, async (connect) => {
-    if (!isNamed) return everyStack(options, connect);
+  return withSession(options, 'read', async (session) => {
+    if (!isNamed) return everyStack(options, await session.connect());
+    const declared = await declareStacks(options, 'record');
+    const opened = await openRecorded(declared, options, session);
     const statusOf = async (stack: Stack): Promise<StackStatus> => ({
       ...(await historyOf(stack)),
-      objects: stack.stored ? await objectsOf(stack, stack.stored.record, options) : [],
+      objects: await objectsOf(stack, options.host),
     });
-    return pMap(await recordedStacks(options, connect), statusOf, { concurrency: 8 });
+    return pMap(opened, statusOf, { concurrency: 8 });
   });
 }
 
 /** In the namespace that is named or, with none, in all that the user may see. */
-async function everyStack({ stateNamespace, namespace }: StackOptions, connect: Connect): Promise<StackStatus[]> {
-  const cluster = await connect();
+async function everyStack({ stateNamespace, namespace }: StackOptions, cluster: Cluster): Promise<StackStatus[]> {
   const orForbidden = (fallback: (error: unknown) => Promise<StackKey[]>) => (error: unknown) =>
     faultOf(error) === 'forbidden' ? fallback(error) : Promise.reject(error);
   const keys = await listStacks(cluster, stateNamespace ?? namespace)
@@ -55,7 +62,7 @@ async function everyStack({ stateNamespace, namespace }: StackOptions, connect: 
     );
   const describe = async (key: StackKey): Promise<StackStatus> => {
     try {
-      return await historyOf({ cluster, key, stored: await readRecord(cluster, key) });
+      return await historyOf({ cluster, key, record: (await readRecord(cluster, key))?.record });
     } catch (thrown) {
       const error = explained(thrown);
       if (!(error instanceof KplanError)) throw error;
@@ -66,21 +73,21 @@ async function everyStack({ stateNamespace, namespace }: StackOptions, connect: 
   return pMap(keys, describe, { concurrency: 16 });
 }
 
-async function objectsOf(stack: Stack, record: StackRecord, options: StackOptions): Promise<ObjectStatus[]> {
-  const { cluster, key, config } = stack;
-  const [discovery, byId] = await Promise.all([cluster.discover(), lastApplied(stack, record, options)]);
+async function objectsOf(stack: Stack, host: Host): Promise<ObjectStatus[]> {
+  const { cluster, key, config, record } = stack;
+  const [discovery, byId] = await Promise.all([cluster.discover(), lastApplied(stack, host)]);
   const marks = marksOf(key);
   const addresses = record.entries.flatMap((entry) => addressesOf(entry, discovery));
   const observed = await observe(cluster, addresses, marks.label);
-  const seen = record.entries.map((entry) => ({
-    entry,
-    ...addressesOf(entry, discovery)
-      .map(observed)
-      .find(({ live, error }) => live ?? error),
-  }));
+  const seen = record.entries.map((entry) => ({ entry, ...observationOf(entry, observed, discovery) }));
   const resources = [...byId.values()];
-  const entries = new Map(record.entries.map((entry) => [entry.id, entry]));
-  const leftOf = leftFields({ cluster, resources, byId, entries, operation: 'apply' });
+  const leftOf = findLeftFields({
+    cluster,
+    resources,
+    byId,
+    entries: entriesById(record),
+    settings: { operation: 'apply' },
+  });
   // A controller may quote a Secret in the status that it writes.
   const redact = redactor([...resources.map(({ manifest }) => manifest), ...seen.map(({ live }) => live ?? {})]);
 
@@ -117,13 +124,14 @@ function absence(entry: Entry, resource: Resource | undefined): { health: Health
 }
 
 /** What was last applied to each object. After a run that failed, some still have an earlier revision's manifest. */
-async function lastApplied(stack: Stack, record: StackRecord, { host }: StackOptions): Promise<Map<string, Resource>> {
+async function lastApplied(stack: Stack, host: Host): Promise<Map<string, Resource>> {
+  const { record } = stack;
   const wanted = new Map(record.entries.flatMap(({ id, applied }) => (applied ? [[id, applied]] : [])));
   const found = new Map<string, Resource>();
   const inputs = new Map(record.revisions.toReversed().map((revision) => [revision.input?.digest, revision]));
   for (const [digest, revision] of inputs) {
     if (!digest) continue;
-    const [input] = await readInputs([await asRecorded(stack, revision)], host);
+    const [input] = await readInputs([await atRevision(stack, revision)], host);
     for (const resource of input?.resources ?? []) {
       const isApplied = wanted.get(resource.id) === hashOf(record.salt, resource.manifest);
       if (isApplied || (resource.directives.hook && !found.has(resource.id))) found.set(resource.id, resource);

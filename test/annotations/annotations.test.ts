@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { readDirectives } from '../../src/annotations/index.js';
 import { NO_DIRECTIVES } from '../../src/model/directives.js';
-import { foreignOwner } from '../../src/ownership/other-tools.js';
+import { foreignOwner } from '../../src/ownership/owner.js';
 
 const source = { file: 'a.yaml', line: 5 };
 const job = (metadata) => ({ apiVersion: 'batch/v1', kind: 'Job', metadata });

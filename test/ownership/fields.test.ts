@@ -4,7 +4,8 @@ import { canonicalJson, isObject, valueAt } from '../../src/base/json.js';
 import { appendKey, matchFields, parseFieldPath } from '../../src/kube/field-path.js';
 import { managersOf } from '../../src/kube/managed-fields.js';
 import { mergePatch, overwritten } from '../../src/kube/merge-patch.js';
-import { disowned, marksOf, PART_OF, stamp } from '../../src/ownership/marks.js';
+import { marksOf, PART_OF, stamp } from '../../src/ownership/marks.js';
+import { disowned } from '../../src/ownership/owner.js';
 import { shape } from '../../src/ownership/shape.js';
 import { jsonObject } from '../support/any-json.js';
 

@@ -1,15 +1,19 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { schedule } from '../../src/plan/order/schedule.js';
+import { linkStacks, schedule } from '../../src/plan/order/schedule.js';
 
 const decision = (resource, action, live = {}) =>
   ({ resource, action, phase: action === 'delete' ? 'delete' : 'apply', changes: [], notes: [], live }) as never;
 
 function order(decisions, { edges = [] as object[], teardown = [] as unknown[], unhealthy = [] as string[] } = {}) {
-  const planning = { graph: { nodes: [], edges }, byId: new Map(), stack: { name: 'shop', namespace: 'home' } };
-  const steps = schedule([{ decisions, teardown, unhealthy: new Set(unhealthy), planning } as never]).flatMap(
-    (one) => one.steps,
-  );
+  const planning = {
+    graph: { nodes: [], edges },
+    byId: new Map(),
+    key: { name: 'shop', namespace: 'home' },
+    settings: {},
+  };
+  const draft = { decisions, nextRecord: { edges: teardown }, unhealthy: new Set(unhealthy), planning };
+  const [{ steps }] = schedule(linkStacks([draft as never]));
   return { steps, level: Object.fromEntries(steps.map(({ resource, level }) => [resource, level])) };
 }
 

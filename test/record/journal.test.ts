@@ -20,9 +20,9 @@ const BULK = randomBytes(800_000).toString('base64');
 async function open(memory: Memory, operation: 'apply' | 'destroy', input = '', bulk = '', lock = HELD) {
   const stored = await readRecord(memory.cluster, stack);
   const entries = [{ id: 'ConfigMap/shop/a', apiVersion: 'v1', pending: true, applied: input + bulk }];
-  const intent = { ...(stored?.record ?? newRecord()), entries, hooks: { input, done: [], settled: false } };
+  const nextRecord = { ...(stored?.record ?? newRecord()), entries, hooks: { input, done: [], settled: false } };
   const plan = { operation, steps: [{ action: 'create' }] };
-  const work = { stack, plan, intent, manifests: { a: { input } }, recordVersion: stored?.version };
+  const work = { stack, plan, nextRecord, manifests: { a: { input } }, recordVersion: stored?.version };
   return new RecordJournal(memory.cluster, work as unknown as Work, stored, lock, policy);
 }
 

@@ -6,7 +6,7 @@ afterEach(() => void vi.useRealTimers());
 
 function taken(backlog, isBusy = (_key) => false) {
   const batch = backlog.take(isBusy);
-  return batch && { keys: [...batch.suspects.keys()], retry: batch.retry };
+  return batch && { keys: [...batch.objects.keys()], retry: batch.retry };
 }
 
 test('an object that a run still has is kept for later', () => {
@@ -36,9 +36,9 @@ test('failures back off up to a limit, whatever happens to the object meanwhile,
 test('a fight slows repairs down to one in five minutes, and a quiet minute ends it', () => {
   const backlog = new Backlog();
   const round = () => {
-    const delayMs = backlog.contest('a') ?? 0;
+    const delayMs = backlog.backOffIfFought('a') ?? 0;
     vi.advanceTimersByTime(delayMs);
-    expect(backlog.contest('a')).toBeUndefined();
+    expect(backlog.backOffIfFought('a')).toBeUndefined();
     backlog.repaired('a');
     return delayMs / 1000;
   };

@@ -4,7 +4,8 @@ import { objections } from '../../src/watch/objections.js';
 const revisions = ['older', 'newer'].map((commit, index) => ({ number: index + 1, commit, description: 'watch' }));
 const planned = (steps) => ({
   record: { installed: true, revisions },
-  proposal: { work: { consents: [], stack: { name: 'shop' }, plan: { steps } } },
+  key: { name: 'shop' },
+  draft: { decisions: steps },
 });
 const codes = (steps, snapshot, isFirst) =>
   objections(planned(steps), { warnings: [], ...snapshot }, isFirst).map(({ code }) => code);

@@ -4,7 +4,7 @@ import { diagnose, type Evidence, type Finding } from '../../health/index.js';
 import { addressOf, uidOf } from '../../kube/objects.js';
 import type { Redact } from '../../kube/secrets.js';
 import type { Diagnosis } from '../../model/health.js';
-import { isRemedied, type Running } from '../step.js';
+import { hasNewPrerequisite, type Running } from '../step.js';
 import { EVERY, type Informer } from '../wait/informers.js';
 import { evidenceOf, gatherEvidence, keysOf, type Lookup, SOURCES } from './evidence.js';
 import { lastLines, podRedactor } from './pod-output.js';
@@ -32,7 +32,7 @@ const REINDEX_MS = 250;
 const indexes = new WeakMap<Informer, { version: number; at: number; byKey: Map<string | undefined, JsonObject[]> }>();
 
 /** Follows the pods and events of one wait, says what is wrong as soon as that shows, and knows when to give up. */
-export class Investigation {
+export class Diagnoser {
   diagnosis: Diagnosis | undefined;
   readonly #running: Running;
   readonly #began = Date.now();
@@ -76,11 +76,11 @@ export class Investigation {
       if (this.diagnosis?.cause !== 'job-failed') this.diagnosis = undefined;
       return;
     }
-    const gist = gistOf(finding);
-    const news = finding.cause !== this.diagnosis?.cause || !this.#said.has(gist);
-    this.#said.add(gist);
-    this.diagnosis = await this.#withLogs(finding, evidence, news);
-    if (news) this.#running.diagnosed(this.diagnosis);
+    const identity = identityOf(finding);
+    const isNew = finding.cause !== this.diagnosis?.cause || !this.#said.has(identity);
+    this.#said.add(identity);
+    this.diagnosis = await this.#withLogs(finding, evidence, isNew);
+    if (isNew) this.#running.diagnosed(this.diagnosis);
   }
 
   /** The last word on an object that has failed or timed out. */
@@ -93,13 +93,13 @@ export class Investigation {
   }
 
   /** Nothing that the run may still do could help. */
-  get isLost(): boolean {
+  get isHopeless(): boolean {
     const { visit, patienceMs } = this.#running;
     const cause = this.diagnosis?.cause;
     if (!(this.#hopeless || cause === 'missing-config') || visit.anyBusy()) return false;
     const quietMs = Date.now() - Math.max(this.#since, visit.lastSuccessAt());
     if (cause !== 'crash-loop' && cause !== 'missing-config')
-      return quietMs >= (isRemedied(this.#running) ? patienceMs : LAST_CHANCE_MS);
+      return quietMs >= (hasNewPrerequisite(this.#running) ? patienceMs : LAST_CHANCE_MS);
     // Either may be for want of something that the graph holds back, or that is made at run time.
     if (visit.anyReleasable()) return false;
     return cause === 'crash-loop'
@@ -137,7 +137,7 @@ export class Investigation {
       const address = { ...SOURCES.pods, namespace: addressOf(owner).namespace, name: pod };
       const [lines, redactOwn] = await Promise.all([
         lastLines(cluster, address, container, previousLog),
-        podRedactor(cluster, pods.find((one) => addressOf(one).name === pod) ?? owner),
+        podRedactor(cluster, pods.find((candidate) => addressOf(candidate).name === pod) ?? owner),
       ]);
       this.#redactOwn = redactOwn ?? this.#redactOwn;
       if (redactOwn && lines.length > 0) logs = lines.map(mask);
@@ -156,7 +156,7 @@ export class Investigation {
 }
 
 /** What makes a finding new: a Job's next failed attempt, other words but for counts, or its first events. */
-function gistOf({ cause, pod, message, events }: Finding): string {
+function identityOf({ cause, pod, message, events }: Finding): string {
   if (cause === 'job-failed') return `${cause} ${pod}`;
   return `${message.replace(/\d+( restarts?)?/g, '')} ${events.length > 0}`;
 }

@@ -1,7 +1,13 @@
 import { type JsonObject, objectsAt, textsAt } from '../../base/json.js';
 import { managersOf } from '../../kube/managed-fields.js';
+import { isTerminating, uidOf } from '../../kube/objects.js';
+import { retry } from '../../kube/retry.js';
+import type { Address } from '../../model/cluster.js';
 import { isDeployer } from '../../ownership/adoption.js';
+import { partOf } from '../../ownership/marks.js';
 import type { Running } from '../step.js';
+import { formatDuration, StepFailure } from '../step.js';
+import { ObjectWatch } from './object-watch.js';
 
 const BUILT_IN: Readonly<Record<string, string>> = {
   foregroundDeletion: 'the garbage collector, once its pods and other dependents are gone',
@@ -14,7 +20,7 @@ const BUILT_IN: Readonly<Record<string, string>> = {
 };
 
 /** What keeps a terminating object, and what the user can do about it. */
-export function whyStuck(live: JsonObject, running: Running): { waitsFor: string; hint: string } {
+function whyStuck(live: JsonObject, running: Running): { waitsFor: string; hint: string } {
   const finalizers = textsAt(live, 'metadata', 'finalizers');
   const left = objectsAt(live, 'status', 'conditions').filter(({ status }) => status === 'True');
   if (live.kind === 'Namespace' && finalizers.length === 0) {
@@ -30,7 +36,7 @@ export function whyStuck(live: JsonObject, running: Running): { waitsFor: string
     };
   }
   const held = finalizers.map(
-    (name, index) => `finalizer ${name}, to be cleared by ${clearer(name, index, live, running)}`,
+    (name, index) => `finalizer ${name}, to be cleared by ${clearedBy(name, index, live, running)}`,
   );
   return {
     waitsFor: held.join('; '),
@@ -38,12 +44,37 @@ export function whyStuck(live: JsonObject, running: Running): { waitsFor: string
   };
 }
 
-function clearer(finalizer: string, index: number, live: JsonObject, { work, step }: Running): string {
-  const operators = work.intent.edges.flatMap(([dependent, prerequisite, rule]) =>
+function clearedBy(finalizer: string, index: number, live: JsonObject, { work, step }: Running): string {
+  const operators = work.nextRecord.edges.flatMap(([dependent, prerequisite, rule]) =>
     dependent === step.resource && (rule === 'operator' || rule === 'provider') ? prerequisite : [],
   );
   const authors = managersOf(live, ['metadata', 'finalizers', index]).filter((manager) => !isDeployer(manager));
   return (
     BUILT_IN[finalizer] ?? (operators.join(' or ') || authors.join(' or ') || `the controller of ${live.kind} objects`)
   );
+}
+
+/** Never strips a finalizer: if the object stays, says which one holds it and who should clear it. */
+export async function awaitGone(running: Running, address: Address, terminating: JsonObject): Promise<void> {
+  const { marks, deadline, timeoutMs, visit } = running;
+  visit.yieldSlot();
+  const watch = new ObjectWatch(running, address, partOf(terminating) === marks.label);
+  const uid = uidOf(terminating);
+  let live = terminating;
+  while (Date.now() < deadline) {
+    running.waiting(whyStuck(live, running).waitsFor);
+    const seen = await watch.next(deadline - Date.now());
+    if (seen && (seen.deleted ? uidOf(seen.object) === uid : uidOf(seen.object) !== uid)) {
+      // A watch that lags may show an older namesake, and one that selects by label reports its loss as a delete.
+      if (!seen.object || uidOf(await stillThere(running, address)) !== uid) return;
+    }
+    if (seen?.object && isTerminating(seen.object) && uidOf(seen.object) === uid) live = seen.object;
+  }
+  if (uidOf(await stillThere(running, address)) !== uid) return;
+  const { waitsFor, hint } = whyStuck(live, running);
+  throw new StepFailure('delete-stuck', `not gone after ${formatDuration(timeoutMs)}: ${waitsFor}`, hint);
+}
+
+function stillThere({ cluster, policy }: Running, address: Address): Promise<JsonObject | undefined> {
+  return retry(() => cluster.get(address), policy);
 }

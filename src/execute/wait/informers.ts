@@ -3,7 +3,7 @@ import { faultOf } from '../../kube/api-error.js';
 import type { ClusterReader, Query } from '../../model/cluster.js';
 
 /** `object` is absent when a list lacks it. After a delete it is the last state. */
-export interface Sight {
+export interface ObjectState {
   readonly object?: JsonObject;
   readonly deleted?: boolean;
 }
@@ -25,7 +25,7 @@ export class Informer {
   /** The first list has come, or has failed. */
   answered = false;
   forbidden = false;
-  readonly #subscribers = new Map<string, Set<(sight: Sight) => void>>();
+  readonly #subscribers = new Map<string, Set<(seen: ObjectState) => void>>();
 
   constructor(cluster: ClusterReader, query: Query, signal: AbortSignal) {
     this.started = new Promise((start) => {
@@ -52,7 +52,7 @@ export class Informer {
     });
   }
 
-  subscribe(name: string, subscriber: (sight: Sight) => void): () => void {
+  subscribe(name: string, subscriber: (seen: ObjectState) => void): () => void {
     const subscribers = this.#subscribers.get(name) ?? new Set();
     this.#subscribers.set(name, subscribers.add(subscriber));
     if (this.listed) subscriber({ object: this.objects.get(name) });
@@ -62,8 +62,8 @@ export class Informer {
     };
   }
 
-  #tell(name: string, sight: Sight): void {
-    for (const subscriber of this.#subscribers.get(name) ?? []) subscriber(sight);
+  #tell(name: string, seen: ObjectState): void {
+    for (const subscriber of this.#subscribers.get(name) ?? []) subscriber(seen);
   }
 }
 

@@ -3,16 +3,16 @@ import { retry } from '../../kube/retry.js';
 import type { Address } from '../../model/cluster.js';
 import { PART_OF } from '../../ownership/marks.js';
 import type { Running } from '../step.js';
-import type { Informer, Sight } from './informers.js';
+import type { Informer, ObjectState } from './informers.js';
 
 const POLL_MS = 1000;
 
 /** The successive states of one object, from a shared watch or, where that is forbidden, by polling. */
-export class Feed {
+export class ObjectWatch {
   readonly #running: Running;
   readonly #address: Address;
   readonly #informer: Informer;
-  readonly #queue: Sight[] = [];
+  readonly #queue: ObjectState[] = [];
   #wake: (() => void) | undefined;
   #polledAt = 0;
   /** When an absence is to be confirmed. */
@@ -27,8 +27,8 @@ export class Feed {
     this.#running = running;
     this.#address = address;
     this.#informer = informers.use({ ...address, ...selector }, signal);
-    const unsubscribe = this.#informer.subscribe(address.name, (sight) => {
-      this.#queue.push(sight);
+    const unsubscribe = this.#informer.subscribe(address.name, (seen) => {
+      this.#queue.push(seen);
       this.#wake?.();
     });
     signal.addEventListener('abort', () => {
@@ -57,11 +57,11 @@ export class Feed {
    * The next state, or undefined if there is none within `ms`. An absence has been confirmed by a read. That of an
    * object which is `expected` is first given a moment, since the watch is most likely just behind our own write.
    */
-  async next(ms: number, expected = false): Promise<Sight | undefined> {
+  async next(ms: number, expected = false): Promise<ObjectState | undefined> {
     if (this.#queue.length === 0) await this.#pause(Math.min(ms, POLL_MS));
-    const sight = this.#queue.shift();
-    if (sight) this.#readAt = sight.object ? Infinity : Math.min(this.#readAt, Date.now() + (expected ? POLL_MS : 0));
-    if (sight?.object) return sight;
+    const seen = this.#queue.shift();
+    if (seen) this.#readAt = seen.object ? Infinity : Math.min(this.#readAt, Date.now() + (expected ? POLL_MS : 0));
+    if (seen?.object) return seen;
     const poll = this.#informer.forbidden && Date.now() - this.#polledAt >= POLL_MS;
     if (Date.now() < this.#readAt && !poll) return undefined;
     this.#readAt = Infinity;

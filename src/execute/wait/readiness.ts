@@ -9,8 +9,9 @@ import { refOf, splitApiVersion } from '../../model/id.js';
 import type { Wait } from '../../model/work.js';
 import type { Running } from '../step.js';
 
-export interface Verdict {
-  readonly state: 'done' | 'waiting' | 'failed';
+export interface Readiness {
+  /** `excused` ends the wait although the object is not known to work. `silent` is a wait for its first status. */
+  readonly state: 'ready' | 'excused' | 'waiting' | 'silent' | 'failed';
   readonly message?: string;
 }
 
@@ -21,13 +22,18 @@ const ADDRESS_GRACE_MS = 10_000;
 const lookups = new WeakMap<ClusterReader, Map<string, Promise<boolean | undefined>>>();
 
 /** Whether a wait is over: the object's health, and what to make of an object that gives no signal. */
-export async function judge(running: Running, object: JsonObject, wait: Wait, waitedMs: number): Promise<Verdict> {
+export async function readinessOf(
+  running: Running,
+  object: JsonObject,
+  wait: Wait,
+  waitedMs: number,
+): Promise<Readiness> {
   // The last that is seen of a Job with a TTL is its deletion, which does not undo its outcome.
   const settled = object.kind === 'Job' ? withValue(object, ['metadata', 'deletionTimestamp'], undefined) : object;
   const { state, message } = assessHealth(settled, { rule: wait.rule });
-  if (state === 'ready') return { state: 'done' };
+  if (state === 'ready') return { state: 'ready' };
   if (state === 'failed') return { state: 'failed', message };
-  if (state === 'suspended') return { state: 'done', message };
+  if (state === 'suspended') return { state: 'excused', message };
   // An unchanged object has had its grace in an earlier run. A short timeout must not turn a grace into a failure.
   const graceOver = (graceMs: number): boolean =>
     running.step.action === 'keep' || waitedMs >= Math.min(graceMs, running.timeoutMs / 2);
@@ -40,11 +46,11 @@ export async function judge(running: Running, object: JsonObject, wait: Wait, wa
         'that is to be expected where no controller hands out addresses',
       );
     }
-    return { state: 'done', message: 'no address yet' };
+    return { state: 'excused', message: 'no address yet' };
   }
   if (isKind(refOf(object), 'PersistentVolumeClaim') && textAt(object, 'status', 'phase') === 'Pending') {
     const lazy = await bindsLazily(running.cluster, textAt(object, 'spec', 'storageClassName'));
-    if (lazy ?? graceOver(STATUS_GRACE_MS)) return { state: 'done', message: 'binds when a pod uses it' };
+    if (lazy ?? graceOver(STATUS_GRACE_MS)) return { state: 'excused', message: 'binds when a pod uses it' };
   }
   return { state: 'waiting', message };
 }
@@ -54,19 +60,19 @@ async function withoutSignal(
   object: JsonObject,
   wait: Wait,
   graceOver: boolean,
-): Promise<Verdict> {
+): Promise<Readiness> {
   const known = reportsStatus(refOf(object));
-  if (!known && (await hasStatus(cluster, object)) === false) return { state: 'done' };
+  if (!known && (await hasStatus(cluster, object)) === false) return { state: 'ready' };
   const insists = known || wait.neededBy === 'declared';
-  if (insists || (wait.neededBy === 'inferred' && !graceOver)) return { state: 'waiting', message: 'no status yet' };
-  return { state: 'done', message: 'assumed ready' };
+  if (insists || (wait.neededBy === 'inferred' && !graceOver)) return { state: 'silent', message: 'no status yet' };
+  return { state: 'excused', message: 'assumed ready' };
 }
 
 /** Undefined where the CRD cannot be read. A kind with no CRD is an aggregated API's, and is taken to have none. */
 function hasStatus(cluster: ClusterReader, object: JsonObject): Promise<boolean | undefined> {
   const address = addressOf(object);
   const { group, version } = splitApiVersion(address.apiVersion);
-  return once(cluster, `${address.apiVersion} ${address.kind}`, async () => {
+  return cached(cluster, `${address.apiVersion} ${address.kind}`, async () => {
     const name = `${servedAs(await cluster.discover(), address)?.plural}.${group}`;
     const crd = await cluster.get({ apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', name });
     return crd !== undefined && declaresStatus(crd, version);
@@ -76,13 +82,13 @@ function hasStatus(cluster: ClusterReader, object: JsonObject): Promise<boolean 
 /** Undefined where the class cannot be read. */
 async function bindsLazily(cluster: ClusterReader, name: string | undefined): Promise<boolean | undefined> {
   if (!name) return false;
-  return once(cluster, `class ${name}`, async () => {
+  return cached(cluster, `class ${name}`, async () => {
     const storageClass = await cluster.get({ apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', name });
     return textAt(storageClass, 'volumeBindingMode') === 'WaitForFirstConsumer';
   });
 }
 
-function once(cluster: ClusterReader, key: string, read: () => Promise<boolean>): Promise<boolean | undefined> {
+function cached(cluster: ClusterReader, key: string, read: () => Promise<boolean>): Promise<boolean | undefined> {
   const known = lookups.get(cluster) ?? new Map<string, Promise<boolean | undefined>>();
   lookups.set(cluster, known);
   const answer = known.get(key) ?? unlessForbidden(read(), undefined);

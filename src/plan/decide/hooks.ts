@@ -9,11 +9,12 @@ import type { Phase } from '../../model/plan.js';
 import type { HookMemory } from '../../model/record.js';
 import type { Resource } from '../../model/resource.js';
 import { keepGuard } from '../../ownership/keep.js';
-import { partOf } from '../../ownership/marks.js';
-import { foreignOwner, HELM_RELEASE } from '../../ownership/other-tools.js';
-import { type Planning, stepId } from '../decision.js';
-import type { Subject } from '../observe/resources.js';
-import { type Case, create, recreate, type Tentative, update, writing } from './resource.js';
+import { otherSet, toolOwner } from '../../ownership/owner.js';
+import { type Decision, stepId } from '../decision.js';
+import type { LiveResource } from '../observe/resources.js';
+import { hasSucceeded, type Planning } from '../planning.js';
+import type { Subject } from './resource.js';
+import { create, recreate, update, writing } from './resource.js';
 
 /** As hooks these are applied in place and never cleaned up, since deleting one takes data with it. */
 const LASTING = [
@@ -25,7 +26,7 @@ const LASTING = [
 const DESTROY_PHASES: readonly Phase[] = ['pre-destroy', 'post-destroy'];
 
 /** The record's memory of hooks, begun afresh if the input is not the one that it speaks of. */
-export function hookMemory({ record, resources, operation }: Planning): HookMemory {
+export function hookMemory({ record, resources, settings: { operation } }: Planning): HookMemory {
   const known = record.hooks;
   if (operation === 'destroy') return known ?? { input: '', done: [], settled: false };
   const input = hashOf(
@@ -37,18 +38,20 @@ export function hookMemory({ record, resources, operation }: Planning): HookMemo
 }
 
 /** Taking over from Helm or from another stack is an upgrade, so the install hooks must not run again. */
-export function occasionOf(subjects: readonly Subject[], { record, options, marks }: Planning): Occasion {
-  const wasInstalled = ({ live, address }: Subject): boolean =>
+export function occasionOf(found: readonly LiveResource[], { record, settings, marks }: Planning): Occasion {
+  const wasInstalled = ({ live, address }: LiveResource): boolean =>
     live !== undefined &&
     address.kind !== 'Namespace' &&
-    (foreignOwner(live)?.startsWith(HELM_RELEASE) === true || (partOf(live) ?? marks.label) !== marks.label);
-  return options.occasion ?? (record.installed || subjects.some(wasInstalled) ? 'upgrade' : 'install');
+    (toolOwner(live)?.type === 'helm' || otherSet(live, marks) !== undefined);
+  if (settings.rollback) return 'rollback';
+  return record.installed || found.some(wasInstalled) ? 'upgrade' : 'install';
 }
 
 /** The phases of this operation in which a hook has a part, in the order in which they come. */
 export function phasesOf({ directives }: Resource, operation: 'apply' | 'destroy', occasion?: Occasion): Phase[] {
+  // Only Helm has hooks for a rollback. Any other, such as a migration, was written for going forward.
   const wanted = (directives.hook?.triggers ?? [])
-    .filter((trigger) => !trigger.occasion || !occasion || trigger.occasion === occasion)
+    .filter((trigger) => !occasion || trigger.occasion === occasion || (!trigger.occasion && occasion !== 'rollback'))
     .map(({ phase }): Phase => (phase === 'sync' ? 'apply' : phase));
   const order: readonly Phase[] =
     operation === 'apply' ? ['pre-apply', 'apply', 'post-apply', 'on-failure'] : DESTROY_PHASES;
@@ -57,19 +60,21 @@ export function phasesOf({ directives }: Resource, operation: 'apply' | 'destroy
 
 /** The phases in which each hook runs in this plan. Repairing drift runs none, since a hook may drop a table. */
 export function duePhases(
-  subjects: readonly Subject[],
+  found: readonly LiveResource[],
   memory: HookMemory,
   occasion: Occasion,
   planning: Planning,
 ): Map<string, Phase[]> {
-  const { operation, entries } = planning;
-  const hooks = subjects.map(({ resource }) => resource).filter(({ directives }) => directives.hook);
-  const present = new Set(subjects.flatMap(({ resource, live }) => (live ? resource.id : [])));
+  const { entries, settings } = planning;
+  const { operation } = settings;
+  const hooks = found.map(({ resource }) => resource).filter(({ directives }) => directives.hook);
+  const present = new Set(found.flatMap(({ resource, live }) => (live ? resource.id : [])));
   const done = new Set(memory.done);
   const settled = operation === 'apply' && memory.settled;
   const isDue = ({ id, directives }: Resource, phase: Phase): boolean => {
     if (directives.run === 'once' && entries.get(id)?.succeeded) return false;
-    return directives.run === 'always' || !(settled || done.has(stepId({ resource: id, phase })));
+    const step = stepId({ resource: id, phase });
+    return directives.run === 'always' ? !hasSucceeded(planning, step) : !(settled || done.has(step));
   };
   const active = hooks.map((hook) => ({
     hook,
@@ -94,30 +99,37 @@ export function duePhases(
 }
 
 /** One step for each phase in which the hook runs. Each makes the object anew. */
-export async function decideHook(one: Case, phases: readonly Phase[], input: string): Promise<Tentative[]> {
-  const { resource, live, planning, adoption, address } = one;
+export async function decideHook(subject: Subject, phases: readonly Phase[], input: string): Promise<Decision[]> {
+  const { resource, live, planning, adoption, address } = subject;
   // Its entry has the manifest's guards.
-  const kept = resource.directives.keep.prune ?? keepGuard(live ?? {}, one.entry, planning.operation);
+  const kept = resource.directives.keep.prune ?? keepGuard(live ?? {}, subject.entry, planning.settings.operation);
   const lasting = LASTING.includes(formatKind(resource.ref)) || kept !== undefined;
-  const recreated =
-    resource.directives.hook?.cleanUp.includes('before-creation') || one.jobHash || resource.ref.kind === 'Pod';
-  const anew = live && recreated && (!lasting || one.jobHash) && !isUnderWay(one, phases[0], input);
+  const isDisposable =
+    resource.directives.hook?.cleanUp.includes('before-creation') || subject.jobHash || resource.ref.kind === 'Pod';
+  const recreates = live && isDisposable && (!lasting || subject.jobHash) && !isUnderWay(subject, phases[0], input);
   // Helm leaves no mark of ownership on its hooks, so one that it left behind is known by being a hook.
-  if (anew && adoption && !planning.options.adopt && !readDirectives(live, resource.locate).directives.hook) {
+  if (recreates && adoption && !planning.settings.adopt && !readDirectives(live, resource.locate).directives.hook) {
     const hint = 'rename the hook, or agree to lose that object with --adopt';
     const message = 'this hook would replace an object that is not part of the stack';
-    planning.report(problem('owned-elsewhere', message, { resource: resource.id, source: resource.source, hint }));
+    const group = { key: 'hook', message: () => message };
+    planning.report({
+      ...problem('owned-elsewhere', message, { resource: resource.id, source: resource.source, hint }),
+      group,
+    });
   }
-  const first = live ? await (anew ? recreate(one, '') : update(one)) : await create(one, []);
+  const first = live ? await (recreates ? recreate(subject, []) : update(subject)) : await create(subject, []);
   const base =
-    first.task?.type === 'write' ? first : writing(one, first, { uid: uidOf(live) }, { type: 'replace', causes: [] });
+    first.task?.type === 'write'
+      ? first
+      : writing(subject, first, { uid: uidOf(live) }, { type: 'replace', causes: [] });
   const policies = lasting
     ? []
     : (resource.directives.hook?.cleanUp.filter((when) => when !== 'before-creation') ?? []);
-  return phases.flatMap((phase, index): Tentative | [] => {
-    if (base.task?.type !== 'write' || (lasting && !one.jobHash && index > 0)) return [];
+  return phases.flatMap((phase, index): Decision | [] => {
+    if (base.task?.type !== 'write' || (lasting && !subject.jobHash && index > 0)) return [];
     // Nothing would ever delete what a destroy leaves, since the record goes too.
-    const cleanUp = planning.operation === 'destroy' && !lasting ? [...policies, 'succeeded' as const] : policies;
+    const cleanUp =
+      planning.settings.operation === 'destroy' && !lasting ? [...policies, 'succeeded' as const] : policies;
     const again = { uid: undefined, adopts: undefined, replaces: { address: base.task.address ?? address } };
     // An on-failure hook may follow a run that ended before any of its other phases.
     const earlier =
@@ -137,19 +149,10 @@ export async function decideHook(one: Case, phases: readonly Phase[], input: str
 }
 
 /** A hook Job that outlasted the run which started it is waited for, since killing a migration halfway does harm. */
-function isUnderWay(
-  { resource, live, entry, jobHash, planning }: Case,
-  phase: Phase | undefined,
-  input: string,
-): boolean {
-  if (
-    !live ||
-    !jobHash ||
-    planning.operation !== 'apply' ||
-    phase === 'on-failure' ||
-    resource.directives.run === 'always'
-  )
-    return false;
+function isUnderWay(subject: Subject, phase: Phase | undefined, input: string): boolean {
+  const { resource, live, entry, jobHash, planning } = subject;
+  const isRepeatable = phase === 'on-failure' || resource.directives.run === 'always';
+  if (!live || !jobHash || planning.settings.operation !== 'apply' || isRepeatable) return false;
   const isSame = entry.startedFor === `${phase} ${input}` && entry.uid === uidOf(live) && !isTerminating(live);
-  return isSame && planning.assess(live).state !== 'failed';
+  return isSame && planning.settings.assess(live).state !== 'failed';
 }

@@ -3,12 +3,15 @@ import { isKind } from '../../kube/kinds.js';
 import type { Health } from '../../model/health.js';
 import type { Entry } from '../../model/record.js';
 import type { Resource } from '../../model/resource.js';
+import type { Note } from '../notes.js';
 
 /** What a Job's past says about running it now. With no verdict it is planned like any other object. */
-export type JobVerdict = { readonly run: boolean; readonly why: string } | undefined;
+export type JobVerdict = { readonly run: boolean; readonly note: Note } | undefined;
 
 /** Whether the object runs to completion once, so that its success is remembered. */
-export function isOneShot({ ref, manifest }: Pick<Resource, 'ref' | 'manifest'>): boolean {
+export function isOneShot(resource: Resource | undefined): boolean {
+  if (!resource) return false;
+  const { ref, manifest } = resource;
   const policy = textAt(manifest, 'spec', 'restartPolicy');
   return (
     isKind(ref, 'Job.batch') ||
@@ -23,9 +26,6 @@ export function jobHash(salt: string, manifest: JsonObject): string {
   return hashOf(salt, withValue(manifest, ['metadata', 'annotations'], Object.fromEntries(others)));
 }
 
-/** How the note of a Job begins if it runs because an object that it fills in is made anew. */
-export const TRIGGERED = 'runs again for the new';
-
 interface JobFacts {
   readonly resource: Resource;
   readonly entry: Entry | undefined;
@@ -33,17 +33,17 @@ interface JobFacts {
   /** Of the live Job, if there is one. */
   readonly health: Health | undefined;
   /** Why something else wants it run again. */
-  readonly trigger: string | undefined;
+  readonly trigger: Note | undefined;
 }
 
 export function judgeJob({ resource, entry, hash, health, trigger }: JobFacts): JobVerdict {
   const { run } = resource.directives;
   const remembered = entry?.succeeded;
-  if (health?.state === 'failed') return { run: true, why: 'failed last time' };
-  if (run === 'once' && remembered) return { run: false, why: 'already ran, and runs only once' };
+  if (health?.state === 'failed') return { run: true, note: { cause: 'job-failed' } };
+  if (run === 'once' && remembered) return { run: false, note: { cause: 'job-runs-once' } };
   if (!remembered && !health) return undefined;
-  if (run === 'always') return { run: true, why: 'runs on every apply' };
-  if (trigger && run !== 'once') return { run: true, why: trigger };
-  if (remembered && remembered !== hash) return { run: true, why: 'changed since it last ran' };
-  return health ? undefined : { run: false, why: 'already ran; it runs again when its manifest changes' };
+  if (run === 'always') return { run: true, note: { cause: 'job-runs-always' } };
+  if (trigger && run !== 'once') return { run: true, note: trigger };
+  if (remembered && remembered !== hash) return { run: true, note: { cause: 'job-changed' } };
+  return health ? undefined : { run: false, note: { cause: 'job-ran' } };
 }

@@ -10,7 +10,8 @@ import { formatId, formatKind, refOf } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
 import { isDeployer } from '../../ownership/adoption.js';
 import { CONFIG_HASH } from '../../ownership/shape.js';
-import type { Planning } from '../decision.js';
+import type { PlanSettings } from '../input.js';
+import type { Planning } from '../planning.js';
 
 const WEBHOOK_FIELDS = ['webhooks[*].clientConfig.caBundle'];
 
@@ -26,7 +27,10 @@ const INJECTED: Readonly<Record<string, readonly string[]>> = {
 
 const AUTOSCALER = { group: 'autoscaling', kind: 'HorizontalPodAutoscaler' };
 
-type Surroundings = Pick<Planning, 'cluster' | 'resources' | 'byId' | 'entries' | 'operation'>;
+/** What it takes to tell which autoscalers will stand after a plan. */
+type StackState = Pick<Planning, 'cluster' | 'resources' | 'byId' | 'entries'> & {
+  readonly settings: Pick<PlanSettings, 'operation'>;
+};
 
 export type LeftFields = (live: JsonObject, resource?: Resource) => Promise<string[]>;
 
@@ -37,7 +41,7 @@ export function injectable(live: JsonObject): readonly string[] {
 }
 
 /** Finds the paths of the fields of a live object that kplan leaves as they are. */
-export function leftFields(planning: Surroundings): LeftFields {
+export function findLeftFields(planning: StackState): LeftFields {
   const scalerOf = autoscalers(planning);
   return async (live, resource) => {
     const manifest = resource?.manifest ?? live;
@@ -45,7 +49,7 @@ export function leftFields(planning: Surroundings): LeftFields {
     if (live.kind === 'ClusterRole' && manifest.aggregationRule) paths.push('rules');
     for (const { path } of podTemplates(live)) {
       const hash = [...path.slice(0, -1), 'metadata', 'annotations', CONFIG_HASH];
-      if (valueAt(live, ...hash)) paths.push(spell(hash, live));
+      if (valueAt(live, ...hash)) paths.push(formatPath(hash, live));
     }
     const replicas = numberAt(live, 'spec', 'replicas');
     const scaler = replicas === undefined ? undefined : await scalerOf(live);
@@ -62,10 +66,10 @@ function injected(live: JsonObject, manifest: JsonObject): string[] {
     .flatMap(({ left: actual, right: wanted }) => {
       if (!actual) return [];
       const managers = managersOf(live, actual);
-      if (managers.some((manager) => !isDeployer(manager))) return spell(actual, live);
+      if (managers.some((manager) => !isDeployer(manager))) return formatPath(actual, live);
       // Whoever put a certificate there, a placeholder in the manifest must not wipe it.
       const placeholder = actual.at(-1) === 'caBundle' && !isCertificate(wanted && textAt(manifest, ...wanted));
-      return placeholder && wanted && isCertificate(textAt(live, ...actual)) ? spell(actual, live) : [];
+      return placeholder && wanted && isCertificate(textAt(live, ...actual)) ? formatPath(actual, live) : [];
     });
 }
 
@@ -73,7 +77,7 @@ function isCertificate(encoded: string | undefined): boolean {
   return Buffer.from(encoded ?? '', 'base64').includes('-----BEGIN');
 }
 
-function spell(path: FieldPath, object: JsonObject): string {
+function formatPath(path: FieldPath, object: JsonObject): string {
   return path.reduce<string>((text, step, depth) => {
     if (typeof step === 'string') return appendKey(text, step);
     return `${text}[${textAt(object, ...path.slice(0, depth + 1), 'name') ?? step}]`;
@@ -88,8 +92,8 @@ function autoscalers({
   resources,
   byId,
   entries,
-  operation,
-}: Surroundings): (live: JsonObject) => Promise<Scaler | undefined> {
+  settings: { operation },
+}: StackState): (live: JsonObject) => Promise<Scaler | undefined> {
   const index = (scalers: readonly JsonObject[]): Map<string, Scaler> =>
     new Map(
       scalers.map((scaler) => {

@@ -13,15 +13,15 @@ const REPEATS: Readonly<Record<string, Superseded>> = {
     return again >= 0 && !later.slice(0, again + 1).some((item) => textAt(item, 'value')?.includes(`$(${name})`));
   },
   ports: (port, later) => {
-    const spell = (item: JsonObject): string => canonicalJson({ protocol: 'TCP', ...item });
-    return later.some((item) => item.containerPort === port.containerPort && spell(item) === spell(port));
+    const normalized = (item: JsonObject): string => canonicalJson({ protocol: 'TCP', ...item });
+    return later.some((item) => item.containerPort === port.containerPort && normalized(item) === normalized(port));
   },
 };
 
 /** Drops the repeated list items that change nothing for the pod. */
 export function withoutRepeats(resource: Resource, report: (diagnostic: Diagnostic) => void): Resource {
   let { manifest } = resource;
-  const tidy = (path: FieldPath, superseded: Superseded): void => {
+  const dropRepeats = (path: FieldPath, superseded: Superseded): void => {
     const items = objectsAt(manifest, ...path);
     const repeated = items.flatMap((item, index) => (superseded(item, items.slice(index + 1)) ? index : []));
     for (const index of repeated.reverse()) {
@@ -34,7 +34,8 @@ export function withoutRepeats(resource: Resource, report: (diagnostic: Diagnost
   for (const { path, spec } of podTemplates(manifest)) {
     for (const list of ['initContainers', 'containers']) {
       for (const index of objectsAt(spec, list).keys()) {
-        for (const [field, superseded] of Object.entries(REPEATS)) tidy([...path, list, index, field], superseded);
+        for (const [field, superseded] of Object.entries(REPEATS))
+          dropRepeats([...path, list, index, field], superseded);
       }
     }
   }

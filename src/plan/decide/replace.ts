@@ -1,4 +1,4 @@
-import { type JsonObject, numberAt, objectAt } from '../../base/json.js';
+import { type JsonObject, objectAt } from '../../base/json.js';
 import type { FieldCause } from '../../kube/api-error.js';
 import { builtinKind, isKind } from '../../kube/kinds.js';
 import { matchesSelector } from '../../kube/selector.js';
@@ -6,7 +6,8 @@ import { problem } from '../../model/diagnostic.js';
 import { formatKind } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
 import { keepGuard } from '../../ownership/keep.js';
-import type { Decision, Planning } from '../decision.js';
+import type { Decision } from '../decision.js';
+import type { Planning } from '../planning.js';
 import { isOneShot } from './jobs.js';
 
 /** Deleting one of these deletes all that is in it, and neither can be tried out under another name. */
@@ -17,12 +18,11 @@ export function isReplaceable({ ref }: Resource): boolean {
 }
 
 /** Adds what a replacement forced by an immutable field needs: the user's consent, and care for running pods. */
-export function replacement<D extends Decision>(
-  decision: D,
-  one: { resource: Resource; planning: Planning },
+export function replacement(
+  decision: Decision,
+  { resource, planning }: { resource: Resource; planning: Planning },
   causes: readonly FieldCause[],
-): D {
-  const { resource, planning } = one;
+): Decision {
   const { live = {}, task } = decision;
   if (isOneShot(resource) || task?.type !== 'write' || !task.replaces) return decision;
   const forcing = decision.changes.filter(({ forcesReplace }) => forcesReplace).map(({ path }) => path);
@@ -43,31 +43,11 @@ export function replacement<D extends Decision>(
     : [{ flag: 'allow-replace', resource: resource.id, diagnostic } as const];
   if (!keepsItsPods(resource, live)) return { ...decision, consents };
   const replaces = { ...task.replaces, propagation: 'Orphan' } as const;
-  return { ...decision, consents, notes: [...decision.notes, 'its pods keep running'], task: { ...task, replaces } };
+  return { ...decision, consents, notes: [...decision.notes, { cause: 'pods-kept' }], task: { ...task, replaces } };
 }
 
 /** A new StatefulSet adopts the pods of its name that its selector matches, and rolls them only if it must. */
 function keepsItsPods({ ref, manifest }: Resource, live: JsonObject): boolean {
   const labels = objectAt(live, 'spec', 'template', 'metadata', 'labels');
   return isKind(ref, 'StatefulSet.apps') && matchesSelector(objectAt(manifest, 'spec', 'selector'), labels);
-}
-
-/** A claim cannot go while a pod mounts it. Deleted all the same, it would take its data when that pod next restarts. */
-export function reportMountedClaims(decisions: ReadonlyMap<string, Decision>, { edges, byId, report }: Planning): void {
-  for (const { dependent, prerequisite, rule } of edges.filter((edge) => byId.has(edge.prerequisite))) {
-    const [user, claim] = [decisions.get(dependent), decisions.get(prerequisite)];
-    if (rule !== 'reference' || claim?.action !== 'replace' || claim.address.kind !== 'PersistentVolumeClaim') continue;
-    const running =
-      user?.live?.kind === 'Pod' ||
-      ['replicas', 'currentNumberScheduled', 'active'].some((count) => numberAt(user?.live, 'status', count));
-    if (!running) continue;
-    const hint = 'stop its pods in an apply of their own first';
-    report(
-      problem('claim-in-use', `must be replaced, but the pods of ${dependent} mount it`, {
-        resource: prerequisite,
-        source: claim.source,
-        hint,
-      }),
-    );
-  }
 }

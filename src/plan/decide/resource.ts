@@ -1,5 +1,4 @@
 import { hashOf, type JsonObject, textAt } from '../../base/json.js';
-import type { ApiError } from '../../kube/api-error.js';
 import { isTerminating, uidOf, versionOf } from '../../kube/objects.js';
 import { redactor } from '../../kube/secrets.js';
 import { warning } from '../../model/diagnostic.js';
@@ -8,13 +7,17 @@ import type { Entry } from '../../model/record.js';
 import type { Wait, WriteTask } from '../../model/work.js';
 import { verifiedHash } from '../../ownership/hash.js';
 import { partOf } from '../../ownership/marks.js';
-import { foreignOwner } from '../../ownership/other-tools.js';
+import { foreignOwner } from '../../ownership/owner.js';
 import { shape } from '../../ownership/shape.js';
-import type { Decision, Planning } from '../decision.js';
+import type { Decision } from '../decision.js';
 import { estimatedChanges, updateChanges } from '../diff/changes.js';
+import type { Note } from '../notes.js';
 import { afterMigration, type Preview, preview, previewFresh } from '../observe/dry-run.js';
-import type { Subject } from '../observe/resources.js';
-import { type Claim, claim } from './adoption.js';
+import type { LiveResource } from '../observe/resources.js';
+import type { Planning } from '../planning.js';
+import { hasSucceeded } from '../planning.js';
+import type { Adoption } from './adoption.js';
+import { adoptionOf } from './adoption.js';
 import { isOneShot, jobHash, judgeJob } from './jobs.js';
 import { warnOfIdleEdits } from './left-fields.js';
 import { isReplaceable, replacement } from './replace.js';
@@ -28,22 +31,15 @@ export interface Circumstances {
   readonly wait: Wait | undefined;
   readonly config: ConfigState | undefined;
   /** Its Namespace is being deleted, and it with that. */
-  readonly doomed: boolean;
+  readonly namespaceTerminating: boolean;
   /** Its CRD changes in this plan, so the server's present opinion of it proves nothing. */
   readonly schemaChanges: boolean;
   /** Why a Job must run again although its manifest is the same. */
-  readonly trigger?: string;
+  readonly trigger?: Note;
 }
-
-/** A decision that stands only if something else in the plan excuses the server's refusal. */
-export interface Tentative extends Decision {
-  readonly refusal?: ApiError;
-}
-
-const CHECKED_AT_APPLY = 'checked at apply';
 
 /** One resource on its way to a decision. */
-export interface Case extends Subject, Circumstances, Claim {
+export interface Subject extends LiveResource, Circumstances, Adoption {
   readonly planning: Planning;
   readonly entry: Entry;
   readonly applied: string;
@@ -52,44 +48,46 @@ export interface Case extends Subject, Circumstances, Claim {
 }
 
 /** Decides what to do about one ordinary resource, asking the server only where the record cannot answer. */
-export async function decide(subject: Subject, circumstances: Circumstances, planning: Planning): Promise<Tentative> {
-  const one = openCase(subject, circumstances, planning);
-  const { resource, live, entry, config } = one;
-  if (live && (isTerminating(live) || one.doomed)) {
-    return { ...(await recreate(one, 'is being deleted; made again once it is gone')), action: 'create', changes: [] };
+export async function decide(found: LiveResource, circumstances: Circumstances, planning: Planning): Promise<Decision> {
+  const subject = subjectOf(found, circumstances, planning);
+  const { resource, live, entry, config } = subject;
+  if (subject.jobHash && resource.directives.run === 'always' && hasSucceeded(planning, resource.id))
+    return { ...decision(subject, 'keep', [], []), entry };
+  if (live && (isTerminating(live) || subject.namespaceTerminating)) {
+    return { ...(await recreate(subject, [{ cause: 'terminating' }])), action: 'create', changes: [] };
   }
-  if (one.jobHash) {
-    const trigger = one.trigger ?? (config?.restart ? 'its config changed' : undefined);
-    const health = live && planning.assess(live);
-    const verdict = judgeJob({ resource, entry, hash: one.jobHash, health, trigger });
-    if (verdict?.run) return live ? recreate(one, verdict.why) : create(one, [verdict.why]);
-    if (verdict) return { ...decision(one, 'keep', [], [verdict.why]), entry };
+  if (subject.jobHash) {
+    const trigger = subject.trigger ?? (config?.restart ? ({ cause: 'job-config-changed' } as const) : undefined);
+    const health = live && planning.settings.assess(live);
+    const verdict = judgeJob({ resource, entry, hash: subject.jobHash, health, trigger });
+    if (verdict?.run) return live ? recreate(subject, [verdict.note]) : create(subject, [verdict.note]);
+    if (verdict) return { ...decision(subject, 'keep', [], [verdict.note]), entry };
   }
-  if (!live) return create(one, entry.uid && !one.jobHash ? ['deleted outside kplan'] : []);
-  if (entry.applied !== one.applied) warnOfIdleEdits(resource, live, one.leave, planning);
-  if (resource.directives.mode === 'create-only') return keep(one, undefined);
+  if (!live) return create(subject, entry.uid && !subject.jobHash ? [{ cause: 'deleted-outside' }] : []);
+  if (entry.applied !== subject.applied) warnOfIdleEdits(resource, live, subject.leave, planning);
+  if (resource.directives.mode === 'create-only') return keep(subject, undefined);
   const verified =
-    entry.applied === one.applied && entry.verified === verifiedHash(planning.record.salt, live, one.leave);
-  return verified && !one.adoption && !config?.restart ? keep(one, entry.verified) : update(one);
+    entry.applied === subject.applied && entry.verified === verifiedHash(planning.record.salt, live, subject.leave);
+  return verified && !subject.adoption && !config?.restart ? keep(subject, entry.verified) : update(subject);
 }
 
-export function openCase(subject: Subject, circumstances: Circumstances, planning: Planning): Case {
-  const { resource, live, address } = subject;
+export function subjectOf(found: LiveResource, circumstances: Circumstances, planning: Planning): Subject {
+  const { resource, live, address } = found;
   const { salt } = planning.record;
   const { keep: guard, mode } = resource.directives;
-  const claimed = live && mode === 'apply' ? claim(resource, live, planning) : {};
+  const adopted = live && mode === 'apply' ? adoptionOf(resource, live, planning) : {};
   const entry: Entry = {
     ...planning.entries.get(resource.id),
     id: resource.id,
     apiVersion: address.apiVersion,
     keep: guard.prune || guard.destroy ? guard : undefined,
-    adoptedFrom: claimed.adoptedFrom,
-    implicit: planning.implicit.has(resource.id) || undefined,
+    adoptedFrom: adopted.adoptedFrom,
+    implicit: planning.implicit?.has(resource.id) || undefined,
   };
   return {
-    ...subject,
+    ...found,
     ...circumstances,
-    ...claimed,
+    ...adopted,
     planning,
     entry,
     jobHash: isOneShot(resource) ? jobHash(salt, resource.manifest) : undefined,
@@ -98,12 +96,12 @@ export function openCase(subject: Subject, circumstances: Circumstances, plannin
 }
 
 function decision(
-  one: Case,
+  subject: Subject,
   action: Decision['action'],
   changes: readonly Change[],
-  notes: readonly string[],
+  notes: readonly Note[],
 ): Decision {
-  const { resource, address, live, leave } = one;
+  const { resource, address, live, leave } = subject;
   return {
     resource: resource.id,
     action,
@@ -118,25 +116,30 @@ function decision(
 }
 
 /** `verified` is the hash of the live content, if that is known to satisfy the manifest. */
-function keep(one: Case, verified: string | undefined): Decision {
-  const { live = {}, address, wait, jobHash: succeeded, planning, applied, config } = one;
+function keep(subject: Subject, verified: string | undefined): Decision {
+  const { live = {}, address, wait, jobHash: succeeded, planning, applied, config } = subject;
   const uid = uidOf(live);
   const proof = { uid, pending: undefined, applied, verified };
-  const entry = { ...one.entry, ...(verified ? proof : {}), config: one.entry.config ?? config?.hash };
+  const entry = { ...subject.entry, ...(verified ? proof : {}), config: subject.entry.config ?? config?.hash };
   const task = { type: 'check', address, uid, wait, onSucceeded: succeeded ? { succeeded } : undefined } as const;
-  const finished = succeeded && planning.assess(live).state === 'ready';
+  const finished = succeeded && planning.settings.assess(live).state === 'ready';
   // An object that kplan may only create, and did not, never becomes the stack's.
-  const owned = verified || planning.entries.has(one.resource.id);
-  if (finished) return { ...decision(one, 'keep', [], []), entry: { ...entry, succeeded } };
-  return { ...decision(one, 'keep', [], []), task, entry: owned ? entry : undefined };
+  const owned = verified || planning.entries.has(subject.resource.id);
+  if (finished) return { ...decision(subject, 'keep', [], []), entry: { ...entry, succeeded } };
+  return { ...decision(subject, 'keep', [], []), task, entry: owned ? entry : undefined };
 }
 
 /** A step that writes the manifest. */
-export function writing(one: Case, base: Decision, parts: Partial<WriteTask>, answer: Preview | undefined): Tentative {
-  const { resource, live, newName, applied, jobHash: succeeded, config, entry, wait, planning } = one;
+export function writing(
+  subject: Subject,
+  base: Decision,
+  parts: Partial<WriteTask>,
+  answer: Preview | undefined,
+): Decision {
+  const { resource, live, newName, applied, jobHash: succeeded, config, entry, wait, planning } = subject;
   const fresh = parts.uid === undefined;
-  const name = newName && (fresh ? newName : one.address.name);
-  const address = { ...one.address, name: name ?? one.address.name };
+  const name = newName && (fresh ? newName : subject.address.name);
+  const address = { ...subject.address, name: name ?? subject.address.name };
   const unchecked = answer === undefined || answer.type === 'refused';
   const restarted = config?.restart || startsNewPods(base) || entry.config === undefined;
   const task: WriteTask = {
@@ -163,21 +166,25 @@ export function writing(one: Case, base: Decision, parts: Partial<WriteTask>, an
       }),
     );
   }
-  const names = name ? [...new Set([...(live ? [one.address.name] : []), name])] : undefined;
+  const names = name ? [...new Set([...(live ? [subject.address.name] : []), name])] : undefined;
   return {
     ...base,
-    notes: [...(one.adoption ? [one.adoption] : []), ...base.notes, ...(unchecked ? [CHECKED_AT_APPLY] : [])],
+    notes: [
+      ...(subject.adoption ? [subject.adoption] : []),
+      ...base.notes,
+      ...(unchecked ? [{ cause: 'unchecked' } as const] : []),
+    ],
     task,
     entry: { ...entry, uid: uidOf(live), pending: true, names, verified: undefined },
     refusal: answer?.type === 'refused' ? answer.error : undefined,
   };
 }
 
-export async function create(one: Case, notes: readonly string[]): Promise<Tentative> {
-  const { cluster, marks } = one.planning;
-  const body = shape(one.resource.manifest, { name: one.newName }, marks, undefined);
-  const answer = one.unreachable ? undefined : await preview(cluster, body, undefined, false);
-  return writing(one, decision(one, 'create', [], notes), {}, answer);
+export async function create(subject: Subject, notes: readonly Note[]): Promise<Decision> {
+  const { cluster, marks } = subject.planning;
+  const body = shape(subject.resource.manifest, { name: subject.newName }, marks, undefined);
+  const answer = subject.unreachable ? undefined : await preview(cluster, body, undefined, false);
+  return writing(subject, decision(subject, 'create', [], notes), {}, answer);
 }
 
 const JOB_FIELDS = ['spec.template', 'spec.selector', 'spec.completions'].map((field) => ({
@@ -186,15 +193,15 @@ const JOB_FIELDS = ['spec.template', 'spec.selector', 'spec.completions'].map((f
 }));
 
 /** Deletes the live object and makes a new one, whether or not an update would do. */
-export async function recreate(one: Case, why: string, known?: Preview): Promise<Tentative> {
-  const { resource, live = {}, planning, address } = one;
+export async function recreate(subject: Subject, notes: readonly Note[], known?: Preview): Promise<Decision> {
+  const { resource, live = {}, planning, address } = subject;
   const body = shape(resource.manifest, { name: address.name }, planning.marks, undefined);
-  const ask = !one.unreachable && !one.doomed && isReplaceable(resource);
+  const ask = !subject.unreachable && !subject.namespaceTerminating && isReplaceable(resource);
   const answer = known ?? (ask ? await previewFresh(planning.cluster, body) : undefined);
   const proved = answer?.type === 'replace' ? answer : undefined;
-  const changes = estimatedChanges(live, body, proved?.object, one.jobHash ? JOB_FIELDS : proved?.causes);
+  const changes = estimatedChanges(live, body, proved?.object, subject.jobHash ? JOB_FIELDS : proved?.causes);
   const replaces = { address, uid: uidOf(live) };
-  return writing(one, decision(one, 'replace', changes, why ? [why] : []), { replaces }, answer);
+  return writing(subject, decision(subject, 'replace', changes, notes), { replaces }, answer);
 }
 
 const REREADS = 3;
@@ -203,7 +210,10 @@ const REREADS = 3;
  * The object as it is now, if a dry run began from a later version than the one that was read. What a controller
  * wrote in between, such as an autoscaler's replicas, would otherwise show as a change of ours.
  */
-async function movedOn({ live = {}, address, planning }: Case, result: JsonObject): Promise<JsonObject | undefined> {
+async function newerVersion(
+  { live = {}, address, planning }: Subject,
+  result: JsonObject,
+): Promise<JsonObject | undefined> {
   if (versionOf(result) === versionOf(live)) return undefined;
   const now = await planning.cluster.get(address);
   const identity = (object: JsonObject): string =>
@@ -211,24 +221,26 @@ async function movedOn({ live = {}, address, planning }: Case, result: JsonObjec
   return now && identity(now) === identity(live) ? now : undefined;
 }
 
-export async function update(one: Case, rereads: number = REREADS): Promise<Tentative> {
-  const { resource, live = {}, planning, leave, config, adoption } = one;
+export async function update(subject: Subject, rereads: number = REREADS): Promise<Decision> {
+  const { resource, live = {}, planning, leave, config, adoption } = subject;
   const { cluster, marks } = planning;
   const restart = config?.restart ? { template: config.template, hash: config.hash } : undefined;
-  const body = shape(resource.manifest, { name: one.address.name, leave, restart }, marks, live);
-  const replaceable = isReplaceable(resource) && !one.schemaChanges;
-  const answer = one.unreachable ? undefined : await preview(cluster, body, live, replaceable);
-  if (answer?.type === 'replace') return replacement(await recreate(one, '', answer), one, answer.causes);
+  const body = shape(resource.manifest, { name: subject.address.name, leave, restart }, marks, live);
+  const replaceable = isReplaceable(resource) && !subject.schemaChanges;
+  const answer = subject.unreachable ? undefined : await preview(cluster, body, live, replaceable);
+  if (answer?.type === 'replace') return replacement(await recreate(subject, [], answer), subject, answer.causes);
 
   const accepted = answer?.type === 'accepted' ? answer : undefined;
   const result = accepted && adoption ? await afterMigration(cluster, accepted.object, live) : accepted?.object;
   const changes = result ? updateChanges(live, result, !adoption) : estimatedChanges(live, body);
-  const newer = accepted && changes.length > 0 && rereads > 0 ? await movedOn(one, accepted.object) : undefined;
-  if (newer) return update({ ...one, live: newer, leave: await one.leaveIn(newer) }, rereads - 1);
-  const sameManifest = one.entry.applied === one.applied && textAt(live, 'apiVersion') === one.address.apiVersion;
+  const newer =
+    accepted && changes.length > 0 && rereads > 0 ? await newerVersion(subject, accepted.object) : undefined;
+  if (newer) return update({ ...subject, live: newer, leave: await subject.leaveIn(newer) }, rereads - 1);
+  const sameManifest =
+    subject.entry.applied === subject.applied && textAt(live, 'apiVersion') === subject.address.apiVersion;
   if (changes.length === 0 && !adoption && (result || sameManifest))
-    return keep(one, result && verifiedHash(planning.record.salt, live, leave));
-  const cause = restart ? ['restarts for its changed config'] : sameManifest && !adoption ? ['drift'] : [];
+    return keep(subject, result && verifiedHash(planning.record.salt, live, leave));
+  const notes: Note[] = restart ? [{ cause: 'restart' }] : sameManifest && !adoption ? [{ cause: 'drift' }] : [];
   const parts = {
     uid: uidOf(live),
     leave,
@@ -236,5 +248,5 @@ export async function update(one: Case, rereads: number = REREADS): Promise<Tent
     adopts: adoption ? true : undefined,
     overwrite: accepted?.overwrite,
   };
-  return writing(one, decision(one, 'update', changes, cause), parts, answer);
+  return writing(subject, decision(subject, 'update', changes, notes), parts, answer);
 }

@@ -5,7 +5,8 @@ import { isKind } from '../../kube/kinds.js';
 import { podTemplates } from '../../kube/pod-spec.js';
 import { warning } from '../../model/diagnostic.js';
 import type { Resource } from '../../model/resource.js';
-import type { Decision, Planning } from '../decision.js';
+import type { Decision } from '../decision.js';
+import type { Planning } from '../planning.js';
 
 export interface ConfigState {
   /** Of the values that the workload reads from the input's ConfigMaps and Secrets. */
@@ -17,7 +18,7 @@ export interface ConfigState {
 
 /** Compares with the record, not with this plan's changes, so that a run killed in between still restarts. */
 export function configStates(planning: Planning): Map<string, ConfigState> {
-  const { graph, byId, entries, record, options } = planning;
+  const { graph, byId, entries, record, settings } = planning;
   const states = new Map<string, ConfigState>();
   const hashes = new Map<string, string>();
   const hashOfConfig = (config: string, keys: readonly string[] | undefined): string => {
@@ -36,7 +37,7 @@ export function configStates(planning: Planning): Map<string, ConfigState> {
       record.salt,
       uses.map(({ config, keys }) => hashOfConfig(config, keys)),
     );
-    const wanted = options.restartOnChange === true || resource.directives.restartOnChange;
+    const wanted = settings.restartOnChange === true || resource.directives.restartOnChange;
     states.set(id, { hash, template, restart: wanted && (entries.get(id)?.config ?? hash) !== hash });
   }
   return states;

@@ -1,22 +1,19 @@
-import pMap from 'p-map';
 import { edgesBy } from '../../../graph/edge.js';
-import { groupBy } from '../../base/collections.js';
 import { nearest } from '../../base/nearest.js';
-import { definedKinds } from '../../ecosystems/index.js';
-import { faultOf, unlessForbidden } from '../../kube/api-error.js';
+import { unlessForbidden } from '../../kube/api-error.js';
 import { served } from '../../kube/discovery.js';
 import { idMatcher } from '../../kube/match-id.js';
-import { addressOf } from '../../kube/objects.js';
 import type { Address, Discovery, ServedKind } from '../../model/cluster.js';
 import type { GraphNode } from '../../model/dependency.js';
 import { problem, warning } from '../../model/diagnostic.js';
 import { formatId, formatKind, type GroupKind, parseId, refOf } from '../../model/id.js';
 import type { Wait } from '../../model/work.js';
-import type { Decision, Planning } from '../decision.js';
-import type { NamespaceState } from '../observe/namespaces.js';
+import type { Decision } from '../decision.js';
+import { writes } from '../decision.js';
+import type { Planning } from '../planning.js';
 
 /** How each node of the graph is waited for; undefined if it is not. */
-export function waitsOf({ edges: all, byId, options }: Planning): (id: string) => Wait | undefined {
+export function waitsOf({ edges: all, byId, config, settings }: Planning): (id: string) => Wait | undefined {
   const dependents = edgesBy(
     all.filter(({ gate }) => gate === 'ready'),
     'prerequisite',
@@ -26,9 +23,9 @@ export function waitsOf({ edges: all, byId, options }: Planning): (id: string) =
     const edges = dependents.get(id) ?? [];
     // Even with --no-wait, a kind must be served before it is used, and a hook must end before the next phase.
     const essential = resource?.directives.hook || edges.some(({ rule }) => rule === 'crd');
-    if (resource?.directives.wait === false || (options.wait === false && !essential)) return undefined;
+    if (resource?.directives.wait === false || (settings.wait === false && !essential)) return undefined;
     const declared = edges.some(({ rule }) => rule === 'depends-on');
-    const rule = options.healthRules?.[formatKind(parseId(id))];
+    const rule = config.healthRules[formatKind(parseId(id))];
     return { rule, neededBy: declared ? 'declared' : edges.length > 0 ? 'inferred' : 'nobody' };
   };
 }
@@ -86,40 +83,41 @@ function kindsCalled({ kind, group }: GroupKind, discovery: Discovery): ServedKi
   return [...discovery.kinds.values()]
     .flatMap((versions) => versions[0] ?? [])
     .filter(
-      (one) =>
-        (!group || one.group === group) && [one.kind.toLowerCase(), one.plural, ...one.shortNames].includes(typed),
+      (candidate) =>
+        (!group || candidate.group === group) &&
+        [candidate.kind.toLowerCase(), candidate.plural, ...candidate.shortNames].includes(typed),
     );
 }
 
-/** Warns of references to objects that are nowhere. It is no error, since they may be made at run time. */
-export async function warnOfLooseReferences(
+/** The unchanged objects that are unhealthy already. Warns where a change will not wait for one. */
+export function alreadyUnhealthy(
   decisions: ReadonlyMap<string, Decision>,
-  namespaces: ReadonlyMap<string, NamespaceState>,
-  { cluster, graph, definers, report }: Planning,
-): Promise<void> {
-  const discovery = await cluster.discover();
-  const coming = new Set(definers.flatMap(({ manifest }) => definedKinds(manifest)).map(formatKind));
-  const relevant = graph.looseReferences.filter(({ dependent }) => decisions.has(dependent));
-  const isPruned = (target: string): boolean => decisions.get(target)?.action === 'delete';
-  const isMissing = async (target: string): Promise<boolean> => {
-    const ref = parseId(target);
-    const kind = served(discovery, ref);
-    if (!kind) return coming.has(formatKind(ref));
-    if (isPruned(target) || namespaces.get(ref.namespace ?? '') === 'absent') return true;
-    const address = addressOf({ apiVersion: kind.apiVersion, kind: kind.kind, metadata: { ...ref } });
-    return !(await cluster.get(address).catch((error: unknown) => faultOf(error) ?? Promise.reject(error)));
-  };
-  const groups = [...groupBy(relevant, ({ target }) => target)];
-  const missing = await pMap(groups, ([target]) => isMissing(target), { concurrency: 16 });
-  for (const [target, [{ dependent, reason, source }]] of groups.filter((_, index) => missing[index])) {
-    const fate = isPruned(target) ? 'is deleted by this plan' : 'is neither in the input nor in the cluster';
-    const message = `needs ${target} (${reason}), which ${fate}`;
+  { edges, settings, report }: Planning,
+): Set<string> {
+  const unhealthy = new Set<string>();
+  const dependents = edgesBy(
+    edges.filter(({ strength, gate }) => strength === 'preferred' && gate === 'ready'),
+    'prerequisite',
+  );
+  for (const { resource, source, action, live, task } of decisions.values()) {
+    if (action !== 'keep' || !live || task?.type !== 'check' || !task.wait || !dependents.has(resource)) continue;
+    const { state, message } = settings.assess(live, task.wait.rule);
+    // A Job that is still running is not broken, and what needs its work must still wait.
+    if (state !== 'failed' && (state !== 'progressing' || task.onSucceeded)) continue;
+    unhealthy.add(resource);
+    const notWaiting =
+      dependents.get(resource)?.flatMap(({ dependent }) => (writes(decisions.get(dependent)) ? dependent : [])) ?? [];
+    if (notWaiting.length === 0) continue;
     report(
-      warning('missing-reference', message, {
-        resource: dependent,
-        source,
-        hint: 'add it, unless something makes it at run time',
-      }),
+      warning(
+        'already-unhealthy',
+        `is unhealthy already (${message}), so ${notWaiting.join(', ')} will not wait for it`,
+        {
+          resource,
+          source,
+        },
+      ),
     );
   }
+  return unhealthy;
 }

@@ -2,10 +2,10 @@ import pMap from 'p-map';
 import { isList, isObject, type Json, type JsonObject, objectsAt, textAt } from '../../base/json.js';
 import { definedKinds, fromEcosystems } from '../../ecosystems/index.js';
 import { faultOf, isAnswer } from '../../kube/api-error.js';
+import { extentOf } from '../../kube/containment.js';
 import { served } from '../../kube/discovery.js';
-import { isKind } from '../../kube/kinds.js';
 import type { ClusterReader, ServedKind } from '../../model/cluster.js';
-import { formatKind, refOf } from '../../model/id.js';
+import { formatId, formatKind, refOf } from '../../model/id.js';
 
 export interface Contents {
   readonly objects: readonly JsonObject[];
@@ -23,8 +23,7 @@ const IN_EVERY_NAMESPACE = ['ServiceAccount/default', 'ConfigMap/kube-root-ca.cr
 export async function contentsOf(cluster: ClusterReader, container: JsonObject): Promise<Contents | undefined> {
   const discovery = await cluster.discover();
   const ref = refOf(container);
-  const namespace = isKind(ref, 'Namespace') ? ref.name : undefined;
-  const defined = definedKinds(container);
+  const { namespace, kinds: defined } = extentOf({ resource: formatId(ref), live: container }, definedKinds);
   if (!namespace && defined.length === 0) return undefined;
   const kinds = namespace
     ? [...discovery.kinds.values()]
@@ -32,7 +31,8 @@ export async function contentsOf(cluster: ClusterReader, container: JsonObject):
         .filter((kind) => kind.namespaced && kind.verbs.includes('delete') && !EPHEMERAL.includes(formatKind(kind)))
     : defined.flatMap((kind) => served(discovery, kind) ?? []);
   // A CRD that serves no version may still store objects.
-  const unserved = ref.kind === 'CustomResourceDefinition' && kinds.length === 0 && defined[0]?.versions.length === 0;
+  const unserved =
+    ref.kind === 'CustomResourceDefinition' && kinds.length === 0 && definedKinds(container)[0]?.versions.length === 0;
   const unreadable = unserved ? defined.map(formatKind) : [];
   const list = (kind: ServedKind): Promise<JsonObject[]> =>
     cluster.list({ ...kind, namespace, metadataOnly: true }).catch((error: unknown) => {

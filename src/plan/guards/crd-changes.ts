@@ -5,7 +5,7 @@ import { served } from '../../kube/discovery.js';
 import { problem, warning } from '../../model/diagnostic.js';
 import { formatId, refOf } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
-import type { Planning } from '../decision.js';
+import type { Planning } from '../planning.js';
 
 /** Flags a CRD update that the server will refuse for a stored version, or that would strip fields from objects. */
 export async function checkCrdUpdate(resource: Resource, live: JsonObject, planning: Planning): Promise<boolean> {

@@ -1,14 +1,15 @@
-import { groupBy } from '../../base/collections.js';
-import { objectsAt, textAt } from '../../base/json.js';
+import { append } from '../../base/collections.js';
+import { isObject } from '../../base/json.js';
+import { definedKinds } from '../../ecosystems/index.js';
+import { containersAmong } from '../../kube/containment.js';
 import { problem } from '../../model/diagnostic.js';
 import type { Consent, Task } from '../../model/work.js';
-import { forgotten } from '../decide/removals.js';
-import type { Draft } from '../decide/stack.js';
-import type { Decision } from '../decision.js';
-import { assessFallout } from './impact.js';
+import type { Decision, Draft } from '../decision.js';
+import { forgotten, mapDecisions } from '../decision.js';
+import { assessDeletes } from './impact.js';
 
 /** The UID of the object that a task deletes together with its dependents. */
-export function doomedBy(task: Task | undefined): string | undefined {
+export function uidDeletedBy(task: Task | undefined): string | undefined {
   if (task?.type === 'delete') return task.uid;
   return task?.type === 'write' && task.replaces?.propagation !== 'Orphan' ? task.replaces?.uid : undefined;
 }
@@ -20,60 +21,56 @@ export function doomedBy(task: Task | undefined): string | undefined {
 export async function guardDeletes(drafts: readonly Draft[]): Promise<Draft[]> {
   const [first] = drafts;
   if (!first) return [];
-  const { cluster, operation, options } = first.planning;
+  const { cluster, settings } = first.planning;
+  const { operation, targets } = settings;
   const decisions = drafts.flatMap((draft) => draft.decisions);
-  const doomed = decisions.flatMap(({ task, live }) => (live && doomedBy(task) ? [live] : []));
-  const kept = new Set(decisions.flatMap(({ task }) => (task?.type === 'forget' && task.uid ? task.uid : [])));
-  const ending = operation === 'destroy' && !options.targets ? drafts.map(({ planning }) => planning.stack) : [];
-  const fallouts = await assessFallout({ cluster, ending, operation, doomed, kept });
-  const children = survivorsByOwner(decisions);
-  const sheltered = ({ task }: Decision): string | undefined => {
-    const uid = doomedBy(task);
-    return (
-      uid && (fallouts.get(uid)?.shelters ?? children.get(uid)?.find(({ action }) => action === 'forget')?.resource)
-    );
-  };
-  const revise = (change: (decision: Decision, draft: Draft) => Decision): Draft[] =>
-    drafts.map((draft) => ({ ...draft, decisions: draft.decisions.map((decision) => change(decision, draft)) }));
+  const deletes = decisions.filter(({ task }) => uidDeletedBy(task));
+  const impacts = await assessDeletes({
+    cluster,
+    operation,
+    destroyed: operation === 'destroy' && !targets ? drafts.map(({ planning }) => planning.key) : [],
+    deleted: deletes.map(({ live }) => live).filter(isObject),
+    kept: new Set(decisions.flatMap(({ task }) => (task?.type === 'forget' && task.uid ? task.uid : []))),
+  });
+  const children = stayingChildren(decisions, deletes);
+  const keptIn = (decision: Decision): string | undefined =>
+    impacts.get(uidDeletedBy(decision.task))?.holdsKept ??
+    children.get(decision)?.find(({ action }) => action === 'forget')?.resource;
 
-  // What is spared for holding a kept object shelters in its turn its own CRD, Namespace and owners.
-  const isSpared = (decision: Decision): boolean => decision.action === 'delete' && sheltered(decision) !== undefined;
-  if (decisions.some(isSpared)) {
+  // An object that is not deleted because it holds a kept one counts as kept itself, so the rest are judged again.
+  const mustStay = (decision: Decision): boolean => decision.action === 'delete' && keptIn(decision) !== undefined;
+  if (deletes.some(mustStay)) {
     return guardDeletes(
-      revise((one) => (isSpared(one) ? forgotten(one, `not deleted: it holds ${sheltered(one)}, which is kept`) : one)),
+      mapDecisions(drafts, (decision) =>
+        mustStay(decision) ? forgotten(decision, { cause: 'holds-kept', subject: keptIn(decision) }) : decision,
+      ),
     );
   }
-  return revise((decision, { planning }) => {
-    const uid = doomedBy(decision.task);
-    const fallout = uid && fallouts.get(uid);
+  return mapDecisions(drafts, (decision, { report }) => {
+    const { resource, source, action, task } = decision;
+    const impact = impacts.get(uidDeletedBy(task));
     // A create follows a delete that someone else has begun.
-    if (!fallout || decision.action === 'create') return decision;
-    const { resource, source } = decision;
-    if (sheltered(decision)) {
-      planning.report(
-        problem('kept-object', `cannot be made anew, since it owns ${sheltered(decision)}, which is kept`, {
-          resource,
-          source,
-        }),
-      );
-    }
-    const losses = [...fallout.losses, ...(children.get(uid) ?? []).map((child) => `${child.resource}, which it owns`)];
-    if (losses.length + fallout.accepted.length === 0) return decision;
+    if (!impact || action === 'create') return decision;
+    const kept = keptIn(decision);
+    if (kept)
+      report(problem('kept-object', `cannot be made anew, since it owns ${kept}, which is kept`, { resource, source }));
+    const losses = [
+      ...impact.losses,
+      ...(children.get(decision) ?? []).map((child) => `${child.resource}, which it owns`),
+    ];
+    if (losses.length + impact.accepted.length === 0) return decision;
     const consents = [...(decision.consents ?? []), ...(losses.length > 0 ? [lossConsent(decision, losses)] : [])];
-    return { ...decision, takesAlong: [...losses, ...fallout.accepted], consents };
+    return { ...decision, takesAlong: [...losses, ...impact.accepted], consents };
   });
 }
 
-/** The stack's objects that are meant to stay, by the UIDs of their owners: the garbage collector would take them. */
-function survivorsByOwner(decisions: readonly Decision[]): Map<string | undefined, Decision[]> {
-  const owned = decisions
-    .filter(({ task }) => !doomedBy(task) && !(task?.type === 'forget' && !task.uid))
-    .flatMap((decision) =>
-      objectsAt(decision.live, 'metadata', 'ownerReferences').map((owner) => ({ decision, uid: textAt(owner, 'uid') })),
-    );
-  return new Map(
-    [...groupBy(owned, ({ uid }) => uid)].map(([uid, group]) => [uid, group.map(({ decision }) => decision)]),
-  );
+/** For each delete, the stacks' objects that are meant to stay and that the garbage collector would take with it. */
+function stayingChildren(decisions: readonly Decision[], deletes: readonly Decision[]): Map<Decision, Decision[]> {
+  const containersOf = containersAmong(deletes, definedKinds);
+  const children = new Map<Decision, Decision[]>();
+  for (const child of decisions.filter(({ task }) => !uidDeletedBy(task) && !(task?.type === 'forget' && !task.uid)))
+    for (const { container, by } of containersOf(child)) if (by === 'owner') append(children, container, child);
+  return children;
 }
 
 function lossConsent({ resource, source }: Decision, losses: readonly string[]): Consent {

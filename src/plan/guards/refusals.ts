@@ -8,20 +8,21 @@ import { redactor } from '../../kube/secrets.js';
 import type { Dependency } from '../../model/dependency.js';
 import { warning } from '../../model/diagnostic.js';
 import { shape } from '../../ownership/shape.js';
-import type { Tentative } from '../decide/resource.js';
-import { type Planning, writes } from '../decision.js';
+import type { Decision } from '../decision.js';
+import { writes } from '../decision.js';
 import { preview } from '../observe/dry-run.js';
-import type { Subject } from '../observe/resources.js';
+import type { LiveResource } from '../observe/resources.js';
+import type { Planning } from '../planning.js';
 
 /**
  * A dry run sees nothing else in the plan. Reports the refusals that nothing in the plan could cure; the others
  * stay marked as checked at apply.
  */
-export function reportRefusals(decisions: readonly Tentative[], planning: Planning): void {
+export function reportRefusals(decisions: readonly Decision[], planning: Planning): void {
   const written = new Set(decisions.filter(writes).map(({ resource }) => resource));
   const edges = edgesBy(planning.edges, 'dependent');
   const isComing = ({ prerequisite, rule }: Dependency): boolean =>
-    written.has(prerequisite) || planning.neighbours.changes(prerequisite) || (rule === 'wave' && written.size > 1);
+    written.has(prerequisite) || planning.peers.changes(prerequisite) || (rule === 'wave' && written.size > 1);
   for (const { resource: id, refusal, live } of decisions) {
     const resource = planning.byId.get(id);
     if (!refusal || !resource) continue;
@@ -52,15 +53,15 @@ function isExcused(refusal: ApiError, coming: readonly Dependency[]): boolean {
  * come can be checked that far. One dry run speaks for all the objects of one shape.
  */
 export async function checkFields(
-  subjects: readonly Subject[],
+  found: readonly LiveResource[],
   { cluster, marks, redact, report }: Planning,
 ): Promise<void> {
-  const homeless = subjects.filter(({ unreachable }) => unreachable === 'its namespace');
+  const early = found.filter(({ unreachable }) => unreachable === 'namespace');
   const shapes = groupBy(
-    homeless,
+    early,
     ({ resource, address }) => `${address.apiVersion} ${address.kind} ${shapeOf(resource.manifest)}`,
   );
-  const refused = async ({ resource, newName }: Subject): Promise<boolean> => {
+  const refused = async ({ resource, newName }: LiveResource): Promise<boolean> => {
     const answer = await preview(
       cluster,
       shape(resource.manifest, { name: newName }, marks, undefined),

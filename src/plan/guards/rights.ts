@@ -10,8 +10,9 @@ import { problem, warning } from '../../model/diagnostic.js';
 import { formatKind } from '../../model/id.js';
 import type { Task } from '../../model/work.js';
 import { recordName } from '../../ownership/marks.js';
-import { type Decision, type Planning, writes } from '../decision.js';
+import { type Decision, writes } from '../decision.js';
 import type { NamespaceState } from '../observe/namespaces.js';
+import type { Planning } from '../planning.js';
 
 type Need = readonly [verb: string, address: Address];
 
@@ -21,15 +22,15 @@ export async function checkRights(
   namespaces: ReadonlyMap<string, NamespaceState>,
   planning: Planning,
 ): Promise<void> {
-  const { cluster, stack, definers, report } = planning;
+  const { cluster, key, definers, report } = planning;
   const needs = decisions.flatMap(({ task }) => needsOf(task));
   if (needs.length === 0 || (await cluster.may({ verb: '*', group: '*', resource: '*' }))) return;
-  const home = { namespace: stack.namespace, name: recordName(stack) };
+  const record = { namespace: key.namespace, name: recordName(key) };
   for (const kind of [
     { apiVersion: 'v1', kind: 'Secret' },
     { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease' },
   ]) {
-    needs.push(...['get', 'create', 'update', 'delete'].map((verb): Need => [verb, { ...kind, ...home }]));
+    needs.push(...['get', 'create', 'update', 'delete'].map((verb): Need => [verb, { ...kind, ...record }]));
   }
   const discovery = await cluster.discover();
   const defined = new Map(

@@ -1,62 +1,44 @@
-import { type JsonObject, objectsAt } from '../../base/json.js';
 import { definedKinds } from '../../ecosystems/index.js';
-import { uidOf } from '../../kube/objects.js';
-import { type Diagnostic, warning } from '../../model/diagnostic.js';
-import { formatKind, refOf } from '../../model/id.js';
-import type { Plan } from '../../model/plan.js';
-import { amend } from '../../workflow/amend.js';
-import type { Stack } from '../../workflow/stacks/open.js';
-import type { Proposal } from '../../workflow/stacks/plan.js';
+import { containersAmong } from '../../kube/containment.js';
+import type { Diagnostic } from '../../model/diagnostic.js';
+import { warning } from '../../model/diagnostic.js';
+import { stepKey } from '../../model/plan.js';
+import type { Decision, Draft } from '../decision.js';
+import { mapDecisions, untouched } from '../decision.js';
 
 /**
- * The plans of a rollback that nobody reviews. They delete only what the failed apply created, and of that nothing
- * that needs consent. The other deletes are left out, so that they do not keep the rest from going back.
+ * A rollback that nobody reviews deletes only what the failed apply created, and of that nothing that needs consent.
+ * The other deletes are left out, so that they do not keep the rest from going back.
  */
-export function withSafeDeletesOnly(
-  proposals: readonly Proposal[],
-  stacks: readonly Stack[],
-  failed: readonly Plan[],
-): Proposal[] {
-  const deletes = proposals.flatMap(({ work, live }) => {
-    const steps = failed.find(({ stack }) => stack === work.stack.name)?.steps ?? [];
-    const made = new Set(
-      steps.flatMap(({ action, resource }) => (action === 'create' || action === 'run' ? resource : [])),
-    );
-    return work.plan.steps
-      .filter(({ phase, action }) => phase === 'delete' && action === 'delete')
-      .map((step) => {
-        const guard = work.consents.find(({ resource }) => resource === step.resource)?.diagnostic;
-        const older = made.has(step.resource) ? undefined : warning('left-in-place', 'it was there before this apply');
-        return { step, server: work.plan.server, live: live.get(step.resource) ?? {}, reason: guard ?? older };
-      });
-  });
-  const left = deletes.filter(({ reason }) => reason);
-  for (const spared of left) {
-    for (const other of deletes.filter(
-      (one) => !one.reason && one.server === spared.server && holds(one.live, spared.live),
-    )) {
-      other.reason = warning('left-in-place', `it would take ${spared.step.resource} along`);
-      left.push(other);
+export function withoutUnattendedDeletes(drafts: readonly Draft[]): readonly Draft[] {
+  const deletable = drafts[0]?.planning.settings.rollback?.deletable;
+  if (!deletable) return drafts;
+  const isDelete = ({ phase, action }: Decision): boolean => phase === 'delete' && action === 'delete';
+  const reasons = new Map<Decision, Diagnostic>();
+  for (const { planning, decisions } of drafts) {
+    for (const decision of decisions.filter(isDelete)) {
+      const isNew = deletable.has(stepKey(planning.key.name, decision.resource));
+      const reason =
+        decision.consents?.[0]?.diagnostic ??
+        (isNew ? undefined : warning('left-in-place', 'it was there before this apply'));
+      if (reason) reasons.set(decision, reason);
     }
   }
-  const reasons = new Map(left.map(({ step, reason }) => [step, reason as Diagnostic]));
-  return proposals.map((proposal, index) => {
-    const { work } = amend(proposal, stacks[index]?.stored?.record, (step) =>
-      reasons.has(step) ? { note: 'left in place' } : undefined,
-    );
-    const warnings = proposal.work.plan.steps.flatMap((step): Diagnostic | [] => {
-      const reason = reasons.get(step);
-      return reason
-        ? { ...reason, severity: 'warning', resource: step.resource, message: `is left in place: ${reason.message}` }
-        : [];
-    });
-    return { ...proposal, work: { ...work, plan: { ...work.plan, warnings: [...work.plan.warnings, ...warnings] } } };
+  const containersOf = containersAmong(
+    drafts.flatMap(({ decisions }) => decisions.filter(isDelete)),
+    definedKinds,
+  );
+  // The loop also visits what it adds, so a container's own containers stay too.
+  for (const staying of reasons.keys()) {
+    for (const { container } of containersOf(staying))
+      if (!reasons.has(container))
+        reasons.set(container, warning('left-in-place', `it would take ${staying.resource} along`));
+  }
+  return mapDecisions(drafts, (decision, { report }) => {
+    const { resource, entry } = decision;
+    const reason = reasons.get(decision);
+    if (!reason) return decision;
+    report({ ...reason, severity: 'warning', resource, message: `is left in place: ${reason.message}` });
+    return untouched(decision, entry, { cause: 'left-in-place' });
   });
-}
-
-function holds(container: JsonObject, object: JsonObject): boolean {
-  const ref = refOf(object);
-  if (container.kind === 'Namespace' && refOf(container).name === ref.namespace) return true;
-  if (definedKinds(container).some((kind) => formatKind(kind) === formatKind(ref))) return true;
-  return objectsAt(object, 'metadata', 'ownerReferences').some(({ uid }) => uid === uidOf(container));
 }

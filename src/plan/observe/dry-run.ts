@@ -98,23 +98,23 @@ export async function afterMigration(
   applied: JsonObject,
   live: JsonObject,
 ): Promise<JsonObject> {
-  const doomed: FieldPath[] = [];
+  const dropped: FieldPath[] = [];
   const collect = (fields: JsonObject, path: FieldPath): void => {
     for (const member of Object.keys(fields)) {
       const step = member === '.' ? undefined : stepFor(member, valueAt(applied, ...path));
       if (step === undefined) continue;
       const managers = managersOf(applied, [...path, step]);
-      if (managers.every((manager) => manager === CLIENT_SIDE)) doomed.push([...path, step]);
+      if (managers.every((manager) => manager === CLIENT_SIDE)) dropped.push([...path, step]);
       else collect(objectAt(fields, member), [...path, step]);
     }
   };
   const entry = objectsAt(applied, 'metadata', 'managedFields').find(({ manager }) => manager === CLIENT_SIDE);
   collect(objectAt(entry, 'fieldsV1'), []);
-  if (doomed.length === 0) return applied;
+  if (dropped.length === 0) return applied;
   // From the back, so that removing an item of a list does not move those still to come.
   const order = (path: FieldPath): string => path.map((step) => String(step).padStart(8)).join();
-  doomed.sort((a, b) => (order(a) < order(b) ? 1 : -1));
-  const stripped = doomed.reduce((object, path) => withValue(object, path, undefined), applied);
+  dropped.sort((a, b) => (order(a) < order(b) ? 1 : -1));
+  const stripped = dropped.reduce((object, path) => withValue(object, path, undefined), applied);
   const patch = withValue(mergePatch(live, stripped), ['metadata', 'managedFields'], undefined);
   const result = await attempt(cluster, { verb: 'patch', address: addressOf(live), patch });
   return result instanceof ApiError ? stripped : result.object;

@@ -7,7 +7,7 @@ import type { Discovery } from '../../model/cluster.js';
 import { type Diagnostic, problem } from '../../model/diagnostic.js';
 import { formatKind, splitApiVersion } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
-import type { Planning } from '../decision.js';
+import type { Planning } from '../planning.js';
 
 /**
  * Reports each resource whose kind the cluster will never serve, and gives the rest. A kind that is not served yet
@@ -22,10 +22,10 @@ export function withKnownKinds(resources: readonly Resource[], discovery: Discov
   const aggregated = planning.definers
     .filter(({ ref }) => isKind(ref, 'APIService.apiregistration.k8s.io'))
     .map(({ manifest }) => textAt(manifest, 'spec', 'group'));
-  const expectant = new Set(
+  const awaitsOperator = new Set(
     planning.edges.flatMap(({ rule, dependent }) => (rule === 'operator' || rule === 'depends-on' ? dependent : [])),
   );
-  const waved = new Set(planning.graph.edges.flatMap(({ rule, dependent }) => (rule === 'wave' ? dependent : [])));
+  const inWave = new Set(planning.graph.edges.flatMap(({ rule, dependent }) => (rule === 'wave' ? dependent : [])));
 
   return resources.filter((resource) => {
     const { id, ref, manifest, directives } = resource;
@@ -39,7 +39,7 @@ export function withKnownKinds(resources: readonly Resource[], discovery: Discov
       return true;
     }
     const newGroup = ref.group.includes('.') && !served(discovery, ref) && !builtinKind(ref) && !versions;
-    const follows = expectant.has(id) || waved.has(id) || planning.standing.dependsOn.length > 0;
+    const follows = awaitsOperator.has(id) || inWave.has(id) || planning.config.dependsOn.length > 0;
     if (newGroup && (follows || aggregated.includes(ref.group))) return true;
     if (directives.kindComesLater || directives.mode === 'await') return true;
     planning.report(unknownKind(resource, apiVersion, discovery, defined));

@@ -6,17 +6,24 @@ import { isTerminating, refAt, uidOf } from '../../kube/objects.js';
 import type { ClusterReader } from '../../model/cluster.js';
 import type { Detail } from '../../model/diagnostic.js';
 import type { Step } from '../../model/plan.js';
-import type { Sighting, Work } from '../../model/work.js';
+import type { Precondition, Work } from '../../model/work.js';
 import { contentOf } from '../../ownership/hash.js';
 import { marksOf } from '../../ownership/marks.js';
 import { injectable } from '../decide/left-fields.js';
 import type { Decision } from '../decision.js';
-import { doomedBy } from '../guards/deletes.js';
-import { assessFallout, type Fallouts } from '../guards/impact.js';
+import { uidDeletedBy } from '../guards/deletes.js';
+import { assessDeletes, type DeleteImpacts } from '../guards/impact.js';
 import { observe } from './objects.js';
 
-/** How the plan saw a decision's object, so that a later change to it can be noticed. */
-export function sightingOf({ resource, address, live, leave, action, task }: Decision, salt: string): Sighting {
+/** How the plan saw its objects, so that a later change to one can be noticed. */
+export function preconditionsOf(decisions: readonly Decision[], salt: string): Precondition[] {
+  // An awaited object may change as it likes, and so may a hook that is not due.
+  const isCovered = ({ action, task, live, notes }: Decision): boolean =>
+    action !== 'await' && (task !== undefined || notes.length > 0 || live?.kind === 'Job');
+  return decisions.filter(isCovered).map((decision) => preconditionOf(decision, salt));
+}
+
+function preconditionOf({ resource, address, live, leave, action, task }: Decision, salt: string): Precondition {
   if (!live) return { resource, address };
   const mayVanish = isTerminating(live) || (address.kind === 'Job' && (action !== 'keep' || !task)) || undefined;
   const seenAt = { ...address, apiVersion: String(live.apiVersion) };
@@ -49,61 +56,67 @@ export interface Freshness {
 }
 
 /** Reads again every object that the plans for one cluster cover, and what their deletes would take along. */
-export async function checkFreshness(cluster: ClusterReader, works: readonly Work[]): Promise<Freshness[]> {
+export async function checkPreconditions<S extends { readonly work: Work }>(
+  cluster: ClusterReader,
+  stacks: readonly S[],
+): Promise<(S & Freshness)[]> {
   await cluster.discover({ refresh: true });
-  const seen = await pMap(works, async (work) => ({ work, ...(await reread(cluster, work)) }), { concurrency: 8 });
+  const seen = await pMap(stacks, async (stack) => ({ ...stack, ...(await reread(cluster, stack.work)) }), {
+    concurrency: 8,
+  });
   if (seen.some(({ differences }) => differences.length > 0)) return seen;
-  const doomed = seen.flatMap(({ work, live }) => doomedSteps(work).map(({ resource }) => live.get(resource)));
-  const ending = works.flatMap(({ stack, plan, partial }) => (plan.operation === 'destroy' && !partial ? stack : []));
-  const operation = works[0]?.plan.operation ?? 'apply';
-  const fallouts = await assessFallout({
+  const impacts = await assessDeletes({
     cluster,
-    ending,
-    operation,
-    doomed: doomed.filter(isObject),
+    operation: stacks[0]?.work.plan.operation ?? 'apply',
+    destroyed: stacks.flatMap(({ work }) => (work.plan.operation === 'destroy' && !work.partial ? work.stack : [])),
+    deleted: seen
+      .flatMap(({ work, live }) => deletingSteps(work).map(({ resource }) => live.get(resource)))
+      .filter(isObject),
     kept: new Set(),
   });
-  return seen.map(({ work, live }) => ({ live, differences: newFallout(work, live, fallouts) }));
+  return seen.map((stack) => ({ ...stack, differences: newImpact(stack.work, stack.live, impacts) }));
 }
 
 async function reread(cluster: ClusterReader, work: Work): Promise<Freshness> {
   const discovery = await cluster.discover();
-  const places = work.sightings.flatMap(({ address }) => {
+  const places = work.preconditions.flatMap(({ address }) => {
     const kind = servedAs(discovery, address) ?? served(discovery, refAt(address));
     return kind ? { ...address, apiVersion: kind.apiVersion } : [];
   });
   const observed = await observe(cluster, places, marksOf(work.stack).label);
   const live = new Map<string, JsonObject>();
-  const differences = work.sightings.flatMap((sighting): Detail | [] => {
-    const { live: now, error } = observed(sighting.address);
-    if (now) live.set(sighting.resource, now);
+  const differences = work.preconditions.flatMap((precondition): Detail | [] => {
+    const { live: now, error } = observed(precondition.address);
+    if (now) live.set(precondition.resource, now);
     const text =
-      error && sighting.uid ? `cannot be read: ${error.message}` : differenceOf(sighting, now, work.intent.salt);
-    return text ? { resource: sighting.resource, text } : [];
+      error && precondition.uid
+        ? `cannot be read: ${error.message}`
+        : differenceOf(precondition, now, work.nextRecord.salt);
+    return text ? { resource: precondition.resource, text } : [];
   });
   return { live, differences };
 }
 
-function differenceOf(sighting: Sighting, now: JsonObject | undefined, salt: string): string | undefined {
-  if (!sighting.uid) return now && 'was created';
-  if (!now) return sighting.mayVanish ? undefined : 'was deleted';
-  if (uidOf(now) !== sighting.uid) return 'was deleted and created again';
-  if (isTerminating(now) && !sighting.mayVanish) return 'is being deleted';
-  return fingerprint(salt, now, sighting.leave) === sighting.fingerprint ? undefined : 'was changed';
+function differenceOf(precondition: Precondition, now: JsonObject | undefined, salt: string): string | undefined {
+  if (!precondition.uid) return now && 'was created';
+  if (!now) return precondition.mayVanish ? undefined : 'was deleted';
+  if (uidOf(now) !== precondition.uid) return 'was deleted and created again';
+  if (isTerminating(now) && !precondition.mayVanish) return 'is being deleted';
+  return fingerprint(salt, now, precondition.leave) === precondition.fingerprint ? undefined : 'was changed';
 }
 
-function doomedSteps({ plan, tasks }: Work): Step[] {
-  return plan.steps.filter(({ id }) => doomedBy(tasks[id]));
+function deletingSteps({ plan, tasks }: Work): Step[] {
+  return plan.steps.filter(({ id }) => uidDeletedBy(tasks[id]));
 }
 
-function newFallout(work: Work, live: ReadonlyMap<string, JsonObject>, fallouts: Fallouts): Detail[] {
-  return doomedSteps(work).flatMap(({ resource, action, takesAlong }): Detail[] => {
-    const fallout = action === 'create' ? undefined : fallouts.get(uidOf(live.get(resource)));
+function newImpact(work: Work, live: ReadonlyMap<string, JsonObject>, impacts: DeleteImpacts): Detail[] {
+  return deletingSteps(work).flatMap(({ resource, action, takesAlong }): Detail[] => {
+    const impact = action === 'create' ? undefined : impacts.get(uidOf(live.get(resource)));
     const known = new Set(takesAlong);
     const news = [
-      ...(fallout?.shelters ? [fallout.shelters] : []),
-      ...(fallout?.losses ?? []),
-      ...(fallout?.accepted ?? []),
+      ...(impact?.holdsKept ? [impact.holdsKept] : []),
+      ...(impact?.losses ?? []),
+      ...(impact?.accepted ?? []),
     ].filter((loss) => !known.has(loss));
     return news.map((loss) => ({ resource, text: `would now take along ${loss}` }));
   });

@@ -8,20 +8,21 @@ import type { Address, Discovery } from '../../model/cluster.js';
 import { parseId } from '../../model/id.js';
 import type { Entry } from '../../model/record.js';
 import type { Resource } from '../../model/resource.js';
-import type { Planning } from '../decision.js';
+import type { Planning } from '../planning.js';
 import type { NamespaceState } from './namespaces.js';
+import type { Observation } from './objects.js';
 import { type Observed, observe } from './objects.js';
 
 /** A resource, and what the cluster holds in its place. */
-export interface Subject {
+export interface LiveResource {
   readonly resource: Resource;
   /** Where the live object is or, if there is none, where a new one would go. */
   readonly address: Address;
   /** For `generateName`: the name that a new object would get. */
   readonly newName?: string;
   readonly live?: JsonObject;
-  /** Why the server cannot be asked about it yet. */
-  readonly unreachable?: 'its kind' | 'its namespace' | 'the right to read it';
+  /** What is still missing, so that the server cannot be asked about it yet. */
+  readonly unreachable?: 'kind' | 'namespace' | 'rights';
 }
 
 /** Where the objects of an entry may be: in its own version if that is still served, else in the preferred one. */
@@ -37,18 +38,22 @@ export function addressesOf(entry: Entry, discovery: Discovery): Address[] {
   }));
 }
 
-export interface Survey {
-  readonly subjects: readonly Subject[];
-  readonly observed: Observed;
+/** What was found of an entry's object, under whichever of its names. */
+export function observationOf(entry: Entry, observed: Observed, discovery: Discovery): Observation {
+  return (
+    addressesOf(entry, discovery)
+      .map(observed)
+      .find(({ live, error }) => live ?? error) ?? {}
+  );
 }
 
 /** Reads, in one pass, the objects of these resources and of these entries that are no longer wanted. */
-export async function survey(
+export async function observeResources(
   resources: readonly Resource[],
   leftovers: readonly Entry[],
   namespaces: ReadonlyMap<string, NamespaceState>,
   planning: Planning,
-): Promise<Survey> {
+): Promise<{ found: LiveResource[]; observed: Observed }> {
   const { cluster, entries, marks, report, redact } = planning;
   const discovery = await cluster.discover();
   const reachable = (address: Address): boolean => !address.namespace || namespaces.get(address.namespace) !== 'absent';
@@ -63,11 +68,11 @@ export async function survey(
   const old = leftovers.flatMap((entry) => addressesOf(entry, discovery)).filter(reachable);
   const observed = await observe(cluster, [...wanted.flatMap(({ places }) => places), ...old], marks.label);
 
-  const subjects = wanted.flatMap(({ resource, places }): Subject | [] => {
+  const found = wanted.flatMap(({ resource, places }): LiveResource | [] => {
     const stated = addressOf(resource.manifest);
     const newName = stated.name ? undefined : generatedName(resource.manifest);
     const { live, error } = places.map(observed).find((seen) => seen.live ?? seen.error) ?? {};
-    const subject = {
+    const result = {
       resource,
       newName,
       live,
@@ -77,11 +82,11 @@ export async function survey(
       for (const diagnostic of explainRefusal(error, resource.id, resource, redact)) report(diagnostic);
       return [];
     }
-    if (!servedAs(discovery, stated)) return { ...subject, unreachable: 'its kind' };
-    if (!reachable(stated)) return { ...subject, unreachable: 'its namespace' };
-    return error ? { ...subject, unreachable: 'the right to read it' } : subject;
+    if (!servedAs(discovery, stated)) return { ...result, unreachable: 'kind' };
+    if (!reachable(stated)) return { ...result, unreachable: 'namespace' };
+    return error ? { ...result, unreachable: 'rights' } : result;
   });
-  return { subjects, observed };
+  return { found, observed };
 }
 
 /** Chosen here and not by the server, so that the record has the name before the object exists. */

@@ -1,10 +1,11 @@
 import { reachable } from '../../../graph/reach.js';
+import { definedKinds } from '../../ecosystems/index.js';
+import { containersAmong } from '../../kube/containment.js';
 import type { GraphNode } from '../../model/dependency.js';
-import { parseId } from '../../model/id.js';
 import type { Entry } from '../../model/record.js';
 import type { Resource } from '../../model/resource.js';
 import { phasesOf } from '../decide/hooks.js';
-import type { Planning } from '../decision.js';
+import type { Planning } from '../planning.js';
 
 /** The part of the input and of the record that a plan covers. */
 export interface Selection {
@@ -15,10 +16,10 @@ export interface Selection {
 }
 
 export function select(planning: Planning): Selection {
-  return planning.operation === 'apply' ? forApply(planning) : forDestroy(planning);
+  return planning.settings.operation === 'apply' ? forApply(planning) : forDestroy(planning);
 }
 
-function forApply({ resources, graph, record, byId, options: { targets, prune } }: Planning): Selection {
+function forApply({ resources, graph, record, byId, settings: { targets, prune } }: Planning): Selection {
   const chosen = targets && reachable(targets, graph.edges, 'prerequisites');
   const covered = ({ id }: { id: string }): boolean => chosen?.has(id) ?? true;
   return {
@@ -29,17 +30,21 @@ function forApply({ resources, graph, record, byId, options: { targets, prune } 
 }
 
 /** A destroy desires nothing, and has use only for the input's destroy hooks. */
-function forDestroy({ resources, record, options: { targets, hooks } }: Planning): Selection {
+function forDestroy({ resources, record, settings: { targets, hooks } }: Planning): Selection {
   if (!targets) {
     return {
-      resources: resources.filter((one) => hooks !== false && phasesOf(one, 'destroy').length > 0),
+      resources: resources.filter((resource) => hooks !== false && phasesOf(resource, 'destroy').length > 0),
       outside: [],
       leftovers: record.entries,
     };
   }
+  const recorded = record.entries.map(({ id }) => ({ resource: id }));
+  const containersOf = containersAmong(recorded, definedKinds);
   const edges = [
     ...record.edges.map(([dependent, prerequisite]) => ({ dependent, prerequisite })),
-    ...record.entries.map(({ id }) => ({ dependent: id, prerequisite: `Namespace/${parseId(id).namespace}` })),
+    ...recorded.flatMap((object) =>
+      containersOf(object).map(({ container }) => ({ dependent: object.resource, prerequisite: container.resource })),
+    ),
   ];
   const chosen = reachable(targets, edges, 'dependents');
   return { resources: [], outside: [], leftovers: record.entries.filter(({ id }) => chosen.has(id)) };

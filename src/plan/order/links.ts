@@ -1,16 +1,29 @@
 import { breakCycles } from '../../../graph/cycles.js';
+import type { Edge } from '../../../graph/edge.js';
 import { edgesBy } from '../../../graph/edge.js';
 import { blocksNextHook } from '../../annotations/hooks.js';
 import { compareText, groupBy } from '../../base/collections.js';
 import { definedKinds } from '../../ecosystems/index.js';
+import { containersAmong } from '../../kube/containment.js';
 import { type Dependency, RULES, type Rule } from '../../model/dependency.js';
-import { formatKind, parseId } from '../../model/id.js';
+import { parseId } from '../../model/id.js';
 import type { Link, Phase } from '../../model/plan.js';
-import type { RecordedEdge } from '../../model/record.js';
-import { type Decision, type Planning, stepId } from '../decision.js';
+import { stepKey } from '../../model/plan.js';
+import type { RecordedEdge, StackRecord } from '../../model/record.js';
+import type { Draft } from '../decision.js';
+import { type Decision, stepId } from '../decision.js';
+import type { Planning } from '../planning.js';
 
 /** The links of each step and barrier. An id that no decision has is a barrier. */
 export type Links = Map<string, Link[]>;
+
+/** A draft with its order. */
+export interface Linked extends Draft {
+  readonly nextRecord: StackRecord;
+  readonly links: Links;
+  /** It is narrowed to repairs. */
+  readonly repair?: boolean;
+}
 
 /** Phases that follow each other. The graph orders `pre-apply` hooks, since they may need a Namespace or CRD. */
 const SEQUENCE: readonly Phase[] = ['apply', 'pre-destroy', 'delete', 'post-apply', 'post-destroy'];
@@ -18,19 +31,27 @@ const SEQUENCE: readonly Phase[] = ['apply', 'pre-destroy', 'delete', 'post-appl
 const WRITTEN = 'apply written';
 
 /** Orders one stack's decisions: the graph forwards for writes, the recorded edges backwards for deletes. */
-export function linkSteps(
-  decisions: readonly Decision[],
-  teardown: readonly RecordedEdge[],
-  unhealthy: ReadonlySet<string>,
-  planning: Planning,
-): Links {
+export function linkSteps({ decisions, nextRecord, unhealthy, planning }: Omit<Linked, 'links'>): Links {
   const links: Links = new Map(decisions.map((decision) => [stepId(decision), []]));
   const phases = groupBy(decisions, ({ phase }) => (phase === 'pre-apply' ? 'apply' : phase));
   linkWrites(phases.get('apply') ?? [], unhealthy, planning, links);
-  linkDeletes(phases.get('delete') ?? [], teardown, links);
+  linkDeletes(phases.get('delete') ?? [], nextRecord.edges, links);
   for (const [phase, hooks] of phases) if (phase !== 'apply' && phase !== 'delete') linkHooks(hooks, planning, links);
   linkPhases(decisions, planning, links);
   return links;
+}
+
+/** The links of all these stacks, as edges between `stepKey`s. */
+export function stepEdges(stacks: readonly Linked[]): (Edge & { link: Link })[] {
+  return stacks.flatMap(({ planning: { key }, links }) =>
+    [...links].flatMap(([id, after]) =>
+      after.map((link) => ({
+        dependent: stepKey(key.name, id),
+        prerequisite: stepKey(link.stack ?? key.name, link.step),
+        link,
+      })),
+    ),
+  );
 }
 
 export function add(links: Links, dependent: string, link: Link): void {
@@ -48,45 +69,40 @@ export function required(step: string, rule: Link['rule'], reason: string): Link
 function linkWrites(
   decisions: readonly Decision[],
   unhealthy: ReadonlySet<string>,
-  { graph, operation }: Planning,
+  { key, graph, settings }: Planning,
   links: Links,
 ): void {
-  if (operation === 'destroy') return;
+  if (settings.operation === 'destroy') return;
   const stepOf = new Map<string, string>();
   for (const decision of decisions) {
     const earlier = stepOf.get(decision.resource);
     if (earlier) add(links, stepId(decision), required(earlier, 'phase', 'its earlier run'));
     else stepOf.set(decision.resource, stepId(decision));
   }
+  const created = new Set(decisions.flatMap(({ action, resource }) => (action === 'create' ? resource : [])));
   for (const edge of graph.edges) {
-    const step = stepOf.get(edge.prerequisite) ?? edge.prerequisite;
-    add(links, stepOf.get(edge.dependent) ?? edge.dependent, linkFor(edge, step, unhealthy));
+    const { dependent, prerequisite } = edge;
+    // What is only starting is not broken, so an object that is made again waits for it after all.
+    const isStarting = created.has(dependent) && settings.retry?.isStarting(stepKey(key.name, prerequisite));
+    const link = linkFor(edge, stepOf.get(prerequisite) ?? prerequisite, unhealthy.has(prerequisite) && !isStarting);
+    add(links, stepOf.get(dependent) ?? dependent, link);
   }
 }
 
-export function linkFor(edge: Dependency, step: string, unhealthy: ReadonlySet<string>): Link {
-  const { prerequisite, rule, reason, strength, gate } = edge;
-  // What was broken before this run must not hold back a fix.
-  const waived = strength === 'preferred' && unhealthy.has(prerequisite);
-  return { step, rule, reason, strength, gate: waived ? 'exists' : gate };
+/** What was broken before this run must not hold back a fix, unless someone has declared that it must. */
+export function linkFor({ rule, reason, strength, gate }: Dependency, step: string, isBroken: boolean): Link {
+  return { step, rule, reason, strength, gate: isBroken && strength === 'preferred' ? 'exists' : gate };
 }
 
 function linkDeletes(decisions: readonly Decision[], teardown: readonly RecordedEdge[], links: Links): void {
   if (decisions.length === 0) return;
   // A container goes after what is in it, even where the two were never in one input.
-  const containers = new Map(
-    decisions.flatMap(({ resource, live = {} }) =>
-      [resource, ...definedKinds(live).map(formatKind)].map((key) => [key, resource]),
+  const containersOf = containersAmong(decisions, definedKinds);
+  const contained = decisions.flatMap(({ resource }) =>
+    containersOf({ resource }).flatMap(({ container, by }): RecordedEdge[] =>
+      by === 'owner' ? [] : [[resource, container.resource, by]],
     ),
   );
-  const contained = decisions.flatMap(({ resource }): RecordedEdge[] => {
-    const ref = parseId(resource);
-    const [namespace, crd] = [containers.get(`Namespace/${ref.namespace}`), containers.get(formatKind(ref))];
-    return [
-      ...(namespace ? [[resource, namespace, 'namespace'] as const] : []),
-      ...(crd ? [[resource, crd, 'crd'] as const] : []),
-    ];
-  });
   const unique = new Map([...teardown, ...contained].map((edge) => [`${edge[0]} ${edge[1]}`, edge]));
   const edges = [...unique.values()].map(([dependent, prerequisite, rule]) => ({ dependent, prerequisite, rule }));
   // Edges recorded by different applies can contradict each other.
@@ -132,15 +148,14 @@ function linkHooks(decisions: readonly Decision[], { byId, graph }: Planning, li
 }
 
 /** Last of all go the Namespaces and CRDs that post-destroy hooks need, and then the Namespace of the record. */
-function linkPhases(decisions: readonly Decision[], { stack, byId }: Planning, links: Links): void {
-  const late = decisions.filter(({ phase }) => phase === 'post-destroy').map(({ resource }) => parseId(resource));
-  const needed = new Set(late.flatMap((ref) => [`Namespace/${ref.namespace}`, formatKind(ref)]));
-  const stageOf = ({ resource, phase, action, live = {} }: Decision): number => {
+function linkPhases(decisions: readonly Decision[], { key, byId }: Planning, links: Links): void {
+  const lateHooks = decisions.filter(({ phase }) => phase === 'post-destroy');
+  const needed = holdersOf(lateHooks, decisions);
+  const stageOf = (decision: Decision): number => {
+    const { resource, phase, action } = decision;
     if (phase === 'on-failure') return -1;
-    if (action === 'delete' && resource === `Namespace/${stack.namespace}`) return SEQUENCE.length + 1;
-    const hosts =
-      action === 'delete' && [resource, ...definedKinds(live).map(formatKind)].some((key) => needed.has(key));
-    return hosts ? SEQUENCE.length : Math.max(0, SEQUENCE.indexOf(phase));
+    if (action === 'delete' && resource === `Namespace/${key.namespace}`) return SEQUENCE.length + 1;
+    return action === 'delete' && needed.has(decision) ? SEQUENCE.length : Math.max(0, SEQUENCE.indexOf(phase));
   };
   // Helm runs these once the objects are written, and some charts' pods are not ready until one has migrated.
   const isEager = ({ phase, resource }: Decision): boolean =>
@@ -167,8 +182,17 @@ function linkPhases(decisions: readonly Decision[], { stack, byId }: Planning, l
     }
   }
   const eager = decisions.filter(isEager);
-  for (const one of eager.length > 0 ? decisions.filter((decision) => stageOf(decision) === 0) : []) {
-    add(links, WRITTEN, { ...required(stepId(one), 'phase', 'the apply phase'), gate: 'exists' });
+  for (const earlier of eager.length > 0 ? decisions.filter((decision) => stageOf(decision) === 0) : []) {
+    add(links, WRITTEN, { ...required(stepId(earlier), 'phase', 'the apply phase'), gate: 'exists' });
   }
   for (const hook of eager) add(links, stepId(hook), required(WRITTEN, 'phase', 'the apply phase'));
+}
+
+/** Those of `decisions` whose object is the Namespace or the CRD of any of `objects`. */
+export function holdersOf(
+  objects: readonly Pick<Decision, 'resource'>[],
+  decisions: readonly Decision[],
+): Set<Decision> {
+  const containersOf = containersAmong(objects.length > 0 ? decisions : [], definedKinds);
+  return new Set(objects.flatMap(({ resource }) => containersOf({ resource }).map(({ container }) => container)));
 }

@@ -1,60 +1,64 @@
 import { breakCycles } from '../../../graph/cycles.js';
 import { levelsOf } from '../../../graph/levels.js';
-import { compareText, groupBy } from '../../base/collections.js';
+import { compareText } from '../../base/collections.js';
 import type { Barrier, Link, Step } from '../../model/plan.js';
-import type { RecordedEdge } from '../../model/record.js';
-import { type Decision, type Planning, stepId } from '../decision.js';
-import { linkSteps } from './links.js';
-import { type Linked, linkToOthers } from './stack-links.js';
+import { stepKey } from '../../model/plan.js';
+import type { Decision } from '../decision.js';
+import { stepId } from '../decision.js';
+import { noteText } from '../notes.js';
+import type { Linked } from './links.js';
+import { linkSteps, stepEdges } from './links.js';
+import { linkAcrossStacks } from './stack-links.js';
 
-export interface Unscheduled {
-  readonly planning: Planning;
-  readonly decisions: readonly Decision[];
-  readonly teardown: readonly RecordedEdge[];
-  readonly unhealthy: ReadonlySet<string>;
+export interface Scheduled extends Linked {
+  readonly steps: readonly Step[];
+  readonly barriers: readonly Barrier[];
 }
 
 /** How readily a link between stacks gives way. Those between objects come in between. */
 const YIELDS: Partial<Record<Link['rule'], number>> = { stack: 1, phase: 3 };
 
-/** Puts the decisions of all the stacks of a run in one order, with levels that hold across them. */
-export function schedule(stacks: readonly Unscheduled[]): { steps: Step[]; barriers: Barrier[] }[] {
-  const all = new Map(
-    stacks.map((one): [string, Linked] => {
-      const links = linkSteps(one.decisions, one.teardown, one.unhealthy, one.planning);
-      return [
-        one.planning.stack.name,
-        { ...one, links, byResource: groupBy(one.decisions, ({ resource }) => resource) },
-      ];
-    }),
-  );
-  if (all.size > 1) for (const stack of all.values()) linkToOthers(stack, all);
-
-  const edges = [...all].flatMap(([name, { links }]) =>
-    [...links].flatMap(([id, after]) =>
-      after.map((link) => ({ dependent: `${name} ${id}`, prerequisite: `${link.stack ?? name} ${link.step}`, link })),
-    ),
-  );
+/** Links the decisions of all the stacks of a run, within each stack and across them, with no cycle. */
+export function linkStacks(drafts: readonly Omit<Linked, 'links'>[]): Linked[] {
+  const stacks = drafts.map((draft) => ({ ...draft, links: linkSteps(draft) }));
+  if (stacks.length === 1) return stacks;
+  linkAcrossStacks(stacks);
   // The graph has no cycle, but the phases of two stacks can still wait for each other.
   const rank = ({ link }: { link: Link }): number => (link.stack ? (YIELDS[link.rule] ?? 2) : 0);
-  const { kept, dropped } = all.size > 1 ? breakCycles(edges, rank) : { kept: edges, dropped: [] };
-  const lost = new Set(dropped.map(({ link }) => link));
-  const steps = new Set([...all].flatMap(([name, { decisions }]) => decisions.map((one) => `${name} ${stepId(one)}`)));
-  const nodes = [...all].flatMap(([name, { links }]) => [...links.keys()].map((id) => `${name} ${id}`));
-  const levels = levelsOf(nodes, kept, (key) => steps.has(key));
+  const dropped = new Set(breakCycles(stepEdges(stacks), rank).dropped.map(({ link }) => link));
+  return stacks.map((stack) => ({
+    ...stack,
+    links: new Map([...stack.links].map(([id, after]) => [id, after.filter((link) => !dropped.has(link))])),
+  }));
+}
 
-  return [...all].map(([name, { decisions, links }]) => {
-    const after = (id: string): Link[] => (links.get(id) ?? []).filter((link) => !lost.has(link));
-    const levelOf = (decision: Decision): number => levels.get(`${name} ${stepId(decision)}`) ?? 1;
-    const last = decisions.reduce((most, one) => (one.phase === 'on-failure' ? most : Math.max(most, levelOf(one))), 0);
+/** Turns decisions into steps, with levels that hold across the stacks. */
+export function schedule(stacks: readonly Linked[]): Scheduled[] {
+  const steps = new Set(
+    stacks.flatMap(({ planning, decisions }) =>
+      decisions.map((decision) => stepKey(planning.key.name, stepId(decision))),
+    ),
+  );
+  const nodes = stacks.flatMap(({ planning, links }) => [...links.keys()].map((id) => stepKey(planning.key.name, id)));
+  const levels = levelsOf(nodes, stepEdges(stacks), (key) => steps.has(key));
+
+  return stacks.map((stack) => {
+    const { planning, decisions, links } = stack;
+    const levelOf = (decision: Decision): number => levels.get(stepKey(planning.key.name, stepId(decision))) ?? 1;
+    const last = decisions.reduce(
+      (most, decision) => (decision.phase === 'on-failure' ? most : Math.max(most, levelOf(decision))),
+      0,
+    );
     const placed = decisions.map((decision): Step => {
-      const { resource, action, phase, source, changes, notes, takesAlong } = decision;
+      const { resource, action, phase, source, changes, takesAlong } = decision;
       const [id, level] = [stepId(decision), levelOf(decision) + (phase === 'on-failure' ? last : 0)];
-      return { id, resource, action, phase, level, source, changes, notes, takesAlong, after: after(id) };
+      const notes = decision.notes.map(noteText);
+      return { id, resource, action, phase, level, source, changes, notes, takesAlong, after: links.get(id) ?? [] };
     });
     return {
+      ...stack,
       steps: placed.sort((a, b) => a.level - b.level || compareText(a.id, b.id)),
-      barriers: [...links.keys()].flatMap((id) => (steps.has(`${name} ${id}`) ? [] : { id, after: after(id) })),
+      barriers: [...links].flatMap(([id, after]) => (steps.has(stepKey(planning.key.name, id)) ? [] : { id, after })),
     };
   });
 }

@@ -1,19 +1,20 @@
 import { hostname, userInfo } from 'node:os';
 import { unlessForbidden } from '../../kube/api-error.js';
-import type { Cluster } from '../../model/cluster.js';
 import { warning } from '../../model/diagnostic.js';
 import type { Host } from '../../model/host.js';
-import type { StackKey } from '../../model/record.js';
+import type { StackLocation } from '../../model/stack.js';
 import { awaitUnlocked, type LockWait, lockAddress } from '../../record/lock.js';
-import { emitter } from '../emitter.js';
 import type { RunOptions } from '../options.js';
+import { emitter } from './events.js';
+
+export type LockOptions = Pick<RunOptions, 'lockTimeoutMs' | 'signal' | 'onEvent'>;
 
 /** Waits for any other run of the stack to end, or refuses. Writes nothing. */
-export async function awaitLock(cluster: Cluster, stack: StackKey, options: RunOptions): Promise<void> {
-  await unlessForbidden(awaitUnlocked(cluster, lockAddress(stack), lockWait(stack.name, options)), undefined);
+export async function awaitLock({ cluster, key }: StackLocation, options: LockOptions): Promise<void> {
+  await unlessForbidden(awaitUnlocked(cluster, lockAddress(key), lockWait(key.name, options)), undefined);
 }
 
-export function lockWait(stack: string, options: RunOptions): LockWait {
+export function lockWait(stack: string, options: LockOptions): LockWait {
   return {
     timeoutMs: options.lockTimeoutMs ?? 0,
     signal: options.signal,

@@ -1,42 +1,52 @@
-import { inspect } from '../../execute/diagnose/inspect.js';
-import { redactor } from '../../kube/secrets.js';
-import { throwIfErrors } from '../../model/diagnostic.js';
-import type { Inspect } from '../../model/health.js';
-import { missingConsents, strayConsents, withConsents } from '../consents.js';
-import type { Consents, RunOptions, RunResult } from '../options.js';
-import type { Proposal } from '../stacks/plan.js';
-import { type RunContext, run } from './run.js';
+import { idMatcher } from '../../kube/match-id.js';
+import type { Diagnostic } from '../../model/diagnostic.js';
+import { problem, throwIfErrors } from '../../model/diagnostic.js';
+import type { PlannedStack } from '../../model/stack.js';
+import type { Consent, Work } from '../../model/work.js';
+import type { Consents, InputOptions, RunOptions, RunResult } from '../options.js';
+import { inspector } from './events.js';
+import type { RunContext } from './run.js';
+import { runStacks } from './run.js';
 
 /** Shows the plans, checks the consents, asks, and runs. */
-export async function carryOut(
-  proposed: readonly Proposal[],
-  options: RunOptions & Consents,
-  runContext: RunContext,
+export async function reviewAndRun(
+  stacks: readonly PlannedStack[],
+  options: RunOptions & Consents & Pick<InputOptions, 'host'>,
+  context: RunContext,
 ): Promise<RunResult> {
-  const proposals = proposed.map((proposal) => ({ ...proposal, work: withConsents(proposal.work, options) }));
-  const plans = proposals.map(({ work }) => work.plan);
-  options.onInspector?.(inspector(proposals));
+  const plans = stacks.map(({ work }) => work.plan);
+  options.onInspector?.(inspector(stacks));
   options.onPlan?.(plans);
-  const missing = proposals.flatMap(({ work }) => missingConsents(work, 'error'));
+  const missing = stacks.flatMap(({ work }) => missingConsents(work, options)).map(({ diagnostic }) => diagnostic);
   // An id whose object has gone is no mistake: the same command may be finishing an interrupted run.
   throwIfErrors([
-    ...strayConsents(plans, missing.length > 0 ? options.allowDataLoss : options.doubtfulIds),
+    ...unknownConsents(stacks, missing.length > 0 ? options.allowDataLoss : options.doubtfulIds),
     ...missing,
   ]);
   if (options.confirm && !(await options.confirm(plans))) return { outcome: 'declined', plans };
-  const aged = runContext.aged || options.confirm !== undefined;
-  return { outcome: await run(proposals, options, { ...runContext, aged }), plans };
+  const recheck = context.recheck || options.confirm !== undefined;
+  return { outcome: await runStacks(stacks, options, { ...context, recheck }), plans };
 }
 
-function inspector(proposals: readonly Proposal[]): Inspect {
-  return async (stack, resource) => {
-    const proposal = proposals.find(({ work }) => work.stack.name === stack);
-    const { plan: { steps = [] } = {}, tasks = {}, manifests = {} } = proposal?.work ?? {};
-    const address = steps
-      .map((step) => (step.resource === resource ? tasks[step.id]?.address : undefined))
-      .find(Boolean);
-    return proposal && address
-      ? inspect(proposal.cluster, address, redactor(Object.values(manifests)))
-      : { events: [], logs: [] };
-  };
+/** The consents that a plan needs and the user has not given. */
+export function missingConsents(
+  { consents }: Pick<Work, 'consents'>,
+  { allowReplace, allowDataLoss }: Consents,
+): Consent[] {
+  const match = idMatcher(consents.map(({ resource }) => resource));
+  const named = typeof allowDataLoss === 'object' ? allowDataLoss.map((typed) => match(typed)) : [];
+  const agreed = new Set(named.flatMap((found) => (found.type === 'found' ? found.id : [])));
+  return consents.filter(({ flag, resource }) =>
+    flag === 'allow-replace' ? !allowReplace : allowDataLoss !== true && !agreed.has(resource),
+  );
+}
+
+/** An error for each of these ids from `--allow-data-loss` that names no object of the plans. */
+export function unknownConsents(stacks: readonly PlannedStack[], ids: Consents['allowDataLoss']): Diagnostic[] {
+  if (typeof ids !== 'object' || ids.length === 0) return [];
+  const match = idMatcher(stacks.flatMap(({ work }) => work.plan.steps.map(({ resource }) => resource)));
+  const hint = 'give ids as --allow-data-loss=Kind/namespace/name; to agree to every delete, put the flag last';
+  return ids
+    .filter((typed) => match(typed).type === 'none')
+    .map((typed) => problem('unknown-object', `--allow-data-loss ${typed} names no object of this plan`, { hint }));
 }

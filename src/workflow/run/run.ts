@@ -1,101 +1,114 @@
-import { compareText } from '../../base/collections.js';
+import { allEnded, compareText } from '../../base/collections.js';
+import { stage } from '../../base/trace.js';
 import { allowances } from '../../execute/allowance.js';
-import { createHome, homeStep } from '../../execute/home.js';
-import { execute, type Report } from '../../execute/index.js';
+import type { Execution } from '../../execute/index.js';
+import { execute } from '../../execute/index.js';
 import type { StackRun } from '../../execute/step.js';
-import { passingFaults, type RetryPolicy, retry } from '../../kube/retry.js';
+import { createRecordNamespace, recordNamespaceStep } from '../../execute/write.js';
+import { explained } from '../../kube/refusal.js';
+import type { RetryPolicy } from '../../kube/retry.js';
+import { passingFaults, retry } from '../../kube/retry.js';
 import { KplanError } from '../../model/diagnostic.js';
 import type { Outcome } from '../../model/event.js';
-import type { Host } from '../../model/host.js';
 import { summarize } from '../../model/plan.js';
-import { type Authorship, RecordJournal } from '../../record/journal.js';
-import { acquireLock, type Lock, lockAddress } from '../../record/lock.js';
+import type { Journal } from '../../model/record.js';
+import type { PlannedStack } from '../../model/stack.js';
+import type { Authorship, RunJournal } from '../../record/journal.js';
+import { RecordJournal, sharedJournal } from '../../record/journal.js';
+import type { Lock } from '../../record/lock.js';
+import { acquireLock, lockAddress } from '../../record/lock.js';
 import { readRecord } from '../../record/store.js';
-import { emitter } from '../emitter.js';
-import type { RunOptions } from '../options.js';
-import { explained } from '../session.js';
-import type { Proposal } from '../stacks/plan.js';
+import type { InputOptions, RunOptions } from '../options.js';
+import { emitter } from './events.js';
 import { awaitLock, holderName, lockWait, whoAmI } from './locks.js';
-import { anotherRun, refreshed, stale } from './staleness.js';
+import { rechecked, throwIfStale } from './staleness.js';
 
-export const DEFAULTS = { timeoutMs: 300_000, patienceMs: 60_000, concurrency: 32, schedule: 'graph' } as const;
+const DEFAULTS = { timeoutMs: 300_000, patienceMs: 60_000, concurrency: 32, schedule: 'graph' } as const;
 /** Storing the record is worth this much patience, even in a run that has been told to stop. */
 const RECORD_ALLOWANCE_MS = 60_000;
 
 export interface RunContext extends Omit<Authorship, 'by'> {
-  readonly host: Host;
-  /** Time has passed since the plan was made, so its objects must be checked against the cluster again. */
-  readonly aged: boolean;
-  /** The stacks in which this run only puts back what was applied before, which makes no revision. */
-  readonly repairs?: ReadonlySet<string>;
-  /** Called once the locks are held. More may be done under them until the function that it returns has resolved. */
-  readonly alongside?: (runs: readonly StackRun[]) => () => Promise<void>;
+  /** Time has passed since the plan was made, so its preconditions must be checked against the cluster. */
+  readonly recheck?: boolean;
+  /** Called once the locks are held. They stay held until the function that it returns has resolved. */
+  readonly onLocked?: (journals: ReadonlyMap<string, Journal>) => () => Promise<void>;
+  /** By stack name, the journals of a run that holds the locks already. This run then takes none. */
+  readonly shares?: ReadonlyMap<string, Journal>;
 }
 
-interface Begun extends StackRun {
-  readonly journal: RecordJournal;
+type Options = RunOptions & Pick<InputOptions, 'host'>;
+
+interface OpenRun extends StackRun {
+  readonly journal: RunJournal;
 }
 
-/** Carries out plans: check, lock, record the intent, execute, record the outcome, unlock. */
-export async function run(
-  proposals: readonly Proposal[],
-  options: RunOptions,
-  runContext: RunContext,
+/** The one way in which plans are carried out: check, lock, store the next record, execute, store the outcome, unlock. */
+export async function runStacks(
+  planned: readonly PlannedStack[],
+  options: Options,
+  context: RunContext,
 ): Promise<Outcome> {
   const began = Date.now();
   const emit = emitter(options);
-  const names = proposals.map(({ work }) => work.stack.name).join(',');
-  await Promise.all(proposals.map((proposal) => awaitLock(proposal.cluster, proposal.work.stack, options)));
-  const fresh = runContext.aged ? await refreshed(proposals) : proposals;
+  const names = planned.map(({ key }) => key.name).join(',');
+  if (!context.shares) await Promise.all(planned.map((stack) => awaitLock(stack, options)));
+  const stacks = context.recheck ? await stage('recheck', () => rechecked(planned)) : planned;
 
-  const stepCount = fresh.reduce((count, { work }) => count + work.plan.steps.length, 0);
-  emit(names, { type: 'run.started', operation: fresh[0]?.work.plan.operation ?? 'apply', stepCount });
+  const stepCount = stacks.reduce((count, { work }) => count + work.plan.steps.length, 0);
+  emit(names, { type: 'run.started', operation: stacks[0]?.work.plan.operation ?? 'apply', stepCount });
   const stop = new AbortController();
   const abort = (): void => stop.abort();
+  const { signal } = stop;
   const locks: Lock[] = [];
-  const runs: Begun[] = [];
+  const onLock = (lock: Lock): void => {
+    locks.push(lock);
+    lock.lost.addEventListener('abort', abort);
+  };
+  const runs: OpenRun[] = [];
   const errors: unknown[] = [];
-  let report: Report | undefined;
+  let execution: Execution | undefined;
   options.signal?.addEventListener('abort', abort);
   try {
     if (options.signal?.aborted) abort();
-    // One at a time and in one order, so that two runs cannot each hold what the other waits for. A stack that
-    // creates the Namespace of the records comes first.
-    const rank = ({ work }: Proposal): string => `${homeStep(work) ? 0 : 1} ${work.stack.name}`;
-    for (const proposal of fresh.toSorted((a, b) => compareText(rank(a), rank(b)))) {
-      stop.signal.throwIfAborted();
-      runs.push(await open(proposal, { ...options, signal: stop.signal }, runContext.host, locks));
-      locks.at(-1)?.lost.addEventListener('abort', abort);
-    }
-    const { commit, description, host, repairs, alongside } = runContext;
-    const author = { by: whoAmI(host), commit, description };
-    await settle(
-      runs.map(({ journal, work }) => (repairs?.has(work.stack.name) ? journal.flush() : journal.begin(author))),
-    );
-    const leave = alongside?.(runs);
+    await stage('lock', async () => {
+      for (const stack of inLockOrder(stacks)) {
+        signal.throwIfAborted();
+        const shared = context.shares?.get(stack.key.name);
+        runs.push(
+          shared
+            ? { ...stack, journal: sharedJournal(shared, stack.work) }
+            : await lockStack(stack, { ...options, signal }, onLock),
+        );
+      }
+      const author = { by: whoAmI(options.host), commit: context.commit, description: context.description };
+      await allEnded(runs.map(({ journal }) => journal.begin(author)));
+    });
+    const beforeUnlock = context.onLocked?.(new Map(runs.map(({ key, journal }) => [key.name, journal])));
     const { timeoutMs = DEFAULTS.timeoutMs, patienceMs = DEFAULTS.patienceMs } = options;
     const { concurrency = DEFAULTS.concurrency, schedule = DEFAULTS.schedule } = options;
-    report = await execute(
-      runs.map((one) => withHousemates(one, runs)),
-      { timeoutMs, patienceMs, concurrency, schedule, signal: stop.signal, emit },
-    ).finally(leave);
+    execution = await stage('execute', () =>
+      execute(runs, { timeoutMs, patienceMs, concurrency, schedule, signal, emit }),
+    ).finally(beforeUnlock);
   } catch (error) {
-    if (!stop.signal.aborted) errors.push(error);
+    if (!signal.aborted) errors.push(error);
   }
   options.signal?.removeEventListener('abort', abort);
 
   const unfinished = options.signal?.aborted ? 'cancelled' : 'failed';
-  const outcomeOf = ({ work }: Begun): Outcome => (report?.succeeded.has(work.stack.name) ? 'succeeded' : unfinished);
-  await settle(runs.map((one) => one.journal.finish(outcomeOf(one)))).catch((error: unknown) => errors.push(error));
-  await Promise.all(locks.map((lock) => lock.release()));
-  for (const error of [...locks.flatMap(({ lost }) => (lost.aborted ? [lost.reason] : [])), ...errors].map(explained)) {
+  await stage('record', async () => {
+    const finished = runs.map(({ key, journal }) =>
+      journal.finish(execution?.succeeded.has(key.name) ? 'succeeded' : unfinished),
+    );
+    await allEnded(finished).catch((error: unknown) => errors.push(error));
+    await Promise.all(locks.map((lock) => lock.release()));
+  });
+  errors.unshift(...locks.flatMap(({ lost }) => (lost.aborted ? [lost.reason] : [])));
+  for (const error of errors.map(explained)) {
     if (!(error instanceof KplanError)) throw error;
     for (const diagnostic of error.diagnostics) emit(names, { type: 'diagnostic', diagnostic });
   }
-  const whole =
-    report?.succeeded.size === fresh.length && errors.length === 0 && !locks.some(({ lost }) => lost.aborted);
-  const outcome = whole ? 'succeeded' : unfinished;
-  const { summary = summarize([]), failed = 0, skipped = 0, criticalPath = [] } = report ?? {};
+  const outcome = execution?.succeeded.size === stacks.length && errors.length === 0 ? 'succeeded' : unfinished;
+  const { summary = summarize([]), failed = 0, skipped = 0, criticalPath = [] } = execution ?? {};
   emit(names, {
     type: 'run.finished',
     outcome,
@@ -108,48 +121,41 @@ export async function run(
   return outcome;
 }
 
-/** A Namespace that one stack deletes may hold the records of others. */
-function withHousemates(own: Begun, all: readonly Begun[]): StackRun {
-  const { journal } = own;
-  const mates = all.filter(({ cluster }) => cluster.server === own.cluster.server);
-  return {
-    ...own,
-    journal: {
-      update: (id, changes) => journal.update(id, changes),
-      remove: (id) => journal.remove(id),
-      hookSucceeded: (step) => journal.hookSucceeded(step),
-      flush: () => journal.flush(),
-      vacate: (namespace) => settle(mates.map((mate) => mate.journal.vacate(namespace))),
-    },
-  };
+/**
+ * One order for everyone, so that two runs cannot each hold what the other waits for. A stack that creates the
+ * Namespace of the records comes first.
+ */
+function inLockOrder(stacks: readonly PlannedStack[]): PlannedStack[] {
+  const rank = ({ work, key }: PlannedStack): string => `${recordNamespaceStep(work) ? 0 : 1} ${key.name}`;
+  return stacks.toSorted((a, b) => compareText(rank(a), rank(b)));
 }
 
 /** Takes one stack's lock, and checks under it that the record is the one that was planned against. */
-async function open({ cluster, work, live }: Proposal, options: RunOptions, host: Host, locks: Lock[]): Promise<Begun> {
-  const { stack } = work;
+async function lockStack(stack: PlannedStack, options: Options, onLock: (lock: Lock) => void): Promise<OpenRun> {
+  const { cluster, key, work } = stack;
   const emit = emitter(options);
-  const step = homeStep(work);
+  const step = recordNamespaceStep(work);
   const about = step && { step: step.id, resource: step.resource, action: step.action };
   const policy: RetryPolicy = {
-    allowanceMs: allowances(work)(stack.namespace),
+    allowanceMs: allowances(work)(key.namespace),
     deadline: Date.now() + (options.timeoutMs ?? DEFAULTS.timeoutMs),
     signal: options.signal,
     onRetry: ({ attempt, fault, error, delayMs }) =>
       about &&
-      emit(stack.name, { ...about, type: 'step.retrying', attempt, reason: fault, message: error.message, delayMs }),
+      emit(key.name, { ...about, type: 'step.retrying', attempt, reason: fault, message: error.message, delayMs }),
   };
-  if (about) emit(stack.name, { ...about, type: 'step.started' });
-  const home = step && (await createHome(cluster, work, step, policy));
-  const lock = await acquireLock(cluster, lockAddress(stack), holderName(host), lockWait(stack.name, options), policy);
-  locks.push(lock);
-  const stored = await retry(() => readRecord(cluster, stack), policy);
-  if (stored?.version !== work.recordVersion)
-    throw stale(stack.name, [anotherRun(stored?.record.revisions.at(-1)?.by)]);
+  if (about) emit(key.name, { ...about, type: 'step.started' });
+  const recordNamespace = step && (await createRecordNamespace(cluster, work, step, policy));
+  const lock = await acquireLock(
+    cluster,
+    lockAddress(key),
+    holderName(options.host),
+    lockWait(key.name, options),
+    policy,
+  );
+  onLock(lock);
+  const stored = await retry(() => readRecord(cluster, key), policy);
+  throwIfStale(work, stored, []);
   const storing = { ...passingFaults(RECORD_ALLOWANCE_MS), signal: lock.lost };
-  return { cluster, work, live, home, journal: new RecordJournal(cluster, work, stored, lock, storing) };
-}
-
-/** Like `Promise.all`, but nothing is still running when it rejects. */
-async function settle(promises: readonly Promise<unknown>[]): Promise<void> {
-  for (const result of await Promise.allSettled(promises)) if (result.status === 'rejected') throw result.reason;
+  return { ...stack, recordNamespace, journal: new RecordJournal(cluster, work, stored, lock, storing) };
 }

@@ -7,27 +7,41 @@ import { unlessForbidden } from '../../kube/api-error.js';
 import { addressOf, namespaceAddress, uidOf } from '../../kube/objects.js';
 import { isSecret } from '../../kube/secrets.js';
 import type { Cluster } from '../../model/cluster.js';
-import { type Detail, failure, KplanError, messageOf } from '../../model/diagnostic.js';
+import { type Detail, failure, messageOf, unlessRefused } from '../../model/diagnostic.js';
+import type { Host } from '../../model/host.js';
+import type { StackConfig } from '../../model/project.js';
+import type { PlannedStack } from '../../model/stack.js';
 import type { Work } from '../../model/work.js';
-import { decodePlan, encodePlan, mapSecretValues, type SavedStack, type SecretValues } from '../../record/plan-file.js';
-import type { StackOptions } from '../options.js';
-import type { Connect } from '../session.js';
-import { checkContext, declare, projectFile } from '../stacks/declare.js';
+import type { SavedWork } from '../../record/plan-file.js';
+import {
+  decodePlan,
+  encodePlan,
+  fromSaved,
+  mapSecretValues,
+  type SavedStack,
+  type SecretValues,
+  toSaved,
+} from '../../record/plan-file.js';
+import type { ApplyOptions, Consents, StackOptions } from '../options.js';
+import type { Session } from '../session.js';
+import { bareStack, checkContext, declareStacks, projectFile } from '../stacks/declare.js';
+import { commitOf } from '../stacks/git.js';
 import { readInputs } from '../stacks/input.js';
 import { locate } from '../stacks/open.js';
-import type { Proposal } from '../stacks/plan.js';
+import { missingConsents } from './review.js';
 
+/** The consents that the options give are saved with the plan. */
 export async function savePlan(
   file: string,
-  proposals: readonly Proposal[],
-  options: StackOptions,
-  commit: string | undefined,
+  planned: readonly PlannedStack[],
+  options: StackOptions & Consents,
 ): Promise<void> {
   const { host, paths, kustomize } = options;
-  const stacks = await pMap(proposals, async ({ cluster, context, work }) => ({
-    context,
+  const commit = await commitOf(options);
+  const stacks = await pMap(planned, async ({ cluster, config, work }) => ({
+    context: config.context,
     clusterUid: await clusterUid(cluster),
-    work: withoutIdleManifests(work),
+    work: toSaved({ ...work, manifests: writtenManifests(work), consents: missingConsents(work, options) }),
   }));
   const text = encodePlan(
     { stacks, input: { paths, kustomize, project: projectFile(options) }, commit },
@@ -35,27 +49,23 @@ export async function savePlan(
   );
   // Written beside its place and moved there, since a file that exists would keep its wider mode.
   const path = resolve(host.cwd, file);
-  const draft = `${path}.${randomBytes(4).toString('hex')}.tmp`;
+  const temporary = `${path}.${randomBytes(4).toString('hex')}.tmp`;
   try {
-    await writeFile(draft, text, { mode: 0o600, flag: 'wx' });
-    await rename(draft, path);
+    await writeFile(temporary, text, { mode: 0o600, flag: 'wx' });
+    await rename(temporary, path);
   } catch (error) {
-    await rm(draft, { force: true }).catch(() => undefined);
+    await rm(temporary, { force: true }).catch(() => undefined);
     throw failure('plan-unwritable', `cannot save the plan in ${file}: ${causeOf(error)}`);
   }
 }
 
 /** The plans in a file, with the values of their Secrets back in place, each on the cluster that it was made for. */
 export async function openSavedPlan(
-  file: string,
-  options: StackOptions,
-  connect: Connect,
-): Promise<{ proposals: Proposal[]; commit?: string }> {
-  const { host } = options;
-  const text = await readFile(resolve(host.cwd, file), 'utf8').catch((error: unknown) => {
-    throw failure('plan-unreadable', `cannot read the plan ${file}: ${causeOf(error)}`);
-  });
-  const { plan, values } = decodePlan(text, file, host.env.KPLAN_PLAN_KEY);
+  options: ApplyOptions,
+  session: Session,
+): Promise<{ planned: PlannedStack[]; commit?: string }> {
+  const { plan: file = '', host } = options;
+  const { plan, values } = await readPlanFile(file, host);
   const names = plan.stacks.map(({ work }) => work.stack.name);
   const asked = [...new Set(options.stacks)].sort();
   if (asked.length > 0 && String(asked) !== String(names.toSorted())) {
@@ -67,25 +77,35 @@ export async function openSavedPlan(
     ? options
     : { ...options, ...plan.input, paths: plan.input.paths?.filter((path) => path !== '-') };
   let sources: Promise<JsonObject[]> | undefined;
-  const readSources = (): Promise<JsonObject[]> => (sources ??= secretsIn({ ...input, stacks: names }, connect));
-  const proposals = await pMap(plan.stacks, async (saved) => {
-    const cluster = await connect(saved.context);
+  const readSources = (): Promise<JsonObject[]> =>
+    (sources ??= unlessRefused(secretsIn({ ...input, stacks: names }, session)).then((secrets) => secrets ?? []));
+  const planned = await pMap(plan.stacks, async (saved): Promise<PlannedStack> => {
+    const stack = await locate(savedConfig(saved), {}, session);
+    const { cluster } = stack;
     await checkCluster(file, saved, cluster);
     const work = withValues(saved.work, values ?? (await findValues(saved.work, cluster, readSources)));
-    return {
-      cluster,
-      live: new Map(),
-      work: { ...work, plan: { ...work.plan, context: cluster.context, server: cluster.server } },
-    };
+    const { context, server } = cluster;
+    return { ...stack, live: new Map(), work: fromSaved({ ...work, plan: { ...work.plan, context, server } }) };
   });
-  return { proposals, commit: plan.commit };
+  return { planned, commit: plan.commit };
+}
+
+export async function readPlanFile(file: string, { cwd, env }: Host): Promise<ReturnType<typeof decodePlan>> {
+  const text = await readFile(resolve(cwd, file), 'utf8').catch((error: unknown) => {
+    throw failure('plan-unreadable', `cannot read the plan ${file}: ${causeOf(error)}`);
+  });
+  return decodePlan(text, file, env.KPLAN_PLAN_KEY);
+}
+
+export function savedConfig({ context, work: { stack } }: SavedStack): StackConfig {
+  return { ...bareStack(stack.name, [], {}), context, stateNamespace: stack.namespace };
 }
 
 /** A destroy writes only its hooks, and must not need the values of the Secrets that it deletes. */
-function withoutIdleManifests(work: Work): Work {
-  if (work.plan.operation === 'apply') return work;
-  const hooks = new Set(work.plan.steps.filter(({ action }) => action === 'run').map(({ resource }) => resource));
-  return { ...work, manifests: Object.fromEntries(Object.entries(work.manifests).filter(([id]) => hooks.has(id))) };
+function writtenManifests({ plan, manifests }: Work): Work['manifests'] {
+  if (plan.operation === 'apply') return manifests;
+  const hooks = new Set(plan.steps.filter(({ action }) => action === 'run').map(({ resource }) => resource));
+  return Object.fromEntries(Object.entries(manifests).filter(([id]) => hooks.has(id)));
 }
 
 async function clusterUid(cluster: Cluster): Promise<string | undefined> {
@@ -110,20 +130,15 @@ async function checkCluster(
 }
 
 /** Whatever else has happened to the sources does not matter: a value counts only if its hash is the one planned. */
-async function secretsIn(options: StackOptions, connect: Connect): Promise<JsonObject[]> {
-  try {
-    const stacks = await pMap((await declare(options, 'apply')).chosen, (config) => locate(config, options, connect));
-    const inputs = await readInputs(stacks, options.host);
-    return inputs.flatMap(({ resources }) => resources.map(({ manifest }) => manifest).filter(isSecret));
-  } catch (error) {
-    if (error instanceof KplanError) return [];
-    throw error;
-  }
+async function secretsIn(options: StackOptions, session: Session): Promise<JsonObject[]> {
+  const { chosen } = await declareStacks(options, 'apply');
+  const stacks = await readInputs(await pMap(chosen, (config) => locate(config, options, session)), options.host);
+  return stacks.flatMap(({ resources }) => resources.map(({ manifest }) => manifest).filter(isSecret));
 }
 
 /** From the sources or, for values that the plan does not change, from the live Secrets. */
 async function findValues(
-  work: Work,
+  work: SavedWork,
   cluster: Cluster,
   readSources: () => Promise<JsonObject[]>,
 ): Promise<SecretValues> {
@@ -134,7 +149,8 @@ async function findValues(
   };
   const lacking = (): JsonObject[] =>
     Object.values(work.manifests).filter(
-      (one) => isSecret(one) && Object.values(objectAt(one, 'data')).some((hash) => !values.has(String(hash))),
+      (manifest) =>
+        isSecret(manifest) && Object.values(objectAt(manifest, 'data')).some((hash) => !values.has(String(hash))),
     );
   if (lacking().length > 0) for (const secret of await readSources()) learn(secret);
   await pMap(lacking(), async (secret) => learn(await unlessForbidden(cluster.get(addressOf(secret)), undefined)), {
@@ -143,7 +159,7 @@ async function findValues(
   return values;
 }
 
-function withValues(work: Work, values: SecretValues): Work {
+function withValues(work: SavedWork, values: SecretValues): SavedWork {
   const missing: Detail[] = [];
   const filled = mapSecretValues(work, (hash, resource, key) => {
     if (!values.has(hash)) missing.push({ resource, text: `key ${key}` });

@@ -1,38 +1,36 @@
 import pMap from 'p-map';
 import { groupBy } from '../../base/collections.js';
 import { unlessForbidden } from '../../kube/api-error.js';
-import { type Detail, failure } from '../../model/diagnostic.js';
-import { checkFreshness, type Freshness } from '../../plan/observe/preconditions.js';
+import type { Detail } from '../../model/diagnostic.js';
+import { failure } from '../../model/diagnostic.js';
+import type { StoredRecord } from '../../model/record.js';
+import type { PlannedStack } from '../../model/stack.js';
+import type { Work } from '../../model/work.js';
+import { checkPreconditions } from '../../plan/observe/preconditions.js';
 import { readRecord } from '../../record/store.js';
-import type { Proposal } from '../stacks/plan.js';
 
-/** The proposals with their objects as they are now. Throws if any plan no longer holds. Writes nothing. */
-export async function refreshed(proposals: readonly Proposal[]): Promise<Proposal[]> {
-  const inCluster = async (group: readonly [Proposal, ...Proposal[]]): Promise<Proposal[]> => {
-    const checks = await checkFreshness(
-      group[0].cluster,
-      group.map(({ work }) => work),
-    );
-    return pMap(group, async (proposal, index) => {
-      const { cluster, work } = proposal;
-      const { differences, live } = checks[index] as Freshness;
-      const stored = await unlessForbidden(readRecord(cluster, work.stack), undefined);
-      const rerun = stored?.version === work.recordVersion ? [] : [anotherRun(stored?.record.revisions.at(-1)?.by)];
-      if (differences.length + rerun.length > 0) throw stale(work.stack.name, [...rerun, ...differences]);
-      return { ...proposal, live };
+/** The stacks with their objects as they are now. Throws if any plan no longer holds. Writes nothing. */
+export async function rechecked(stacks: readonly PlannedStack[]): Promise<PlannedStack[]> {
+  const onCluster = async (group: readonly [PlannedStack, ...PlannedStack[]]): Promise<PlannedStack[]> =>
+    pMap(await checkPreconditions(group[0].cluster, group), async ({ differences, ...stack }) => {
+      throwIfStale(stack.work, await unlessForbidden(readRecord(stack.cluster, stack.key), undefined), differences);
+      return stack;
     });
-  };
-  return (await pMap(groupBy(proposals, ({ cluster }) => cluster.server).values(), inCluster)).flat();
+  return (await pMap(groupBy(stacks, ({ cluster }) => cluster.server).values(), onCluster)).flat();
 }
 
-export function anotherRun(by: string | undefined): Detail {
-  return { text: `another run${by ? `, by ${by},` : ''} has changed the stack's record` };
-}
-
-export function stale(stack: string, details: readonly Detail[]): Error {
-  const shown = details.length > 20 ? [...details.slice(0, 19), { text: `and ${details.length - 19} more` }] : details;
-  return failure('stale-plan', `stack ${stack} has changed since this plan was made, so none of it was applied`, {
-    details: shown,
-    hint: 'plan again',
-  });
+/** A plan is stale if its record has moved on, or if there are `differences` in its objects. */
+export function throwIfStale(work: Work, stored: StoredRecord | undefined, differences: readonly Detail[]): void {
+  const by = stored?.record.revisions.at(-1)?.by;
+  const anotherRun = { text: `another run${by ? `, by ${by},` : ''} has changed the stack's record` };
+  const all = stored?.version === work.recordVersion ? differences : [anotherRun, ...differences];
+  if (all.length === 0) return;
+  throw failure(
+    'stale-plan',
+    `stack ${work.stack.name} has changed since this plan was made, so none of it was applied`,
+    {
+      details: all.length > 20 ? [...all.slice(0, 19), { text: `and ${all.length - 19} more` }] : all,
+      hint: 'plan again',
+    },
+  );
 }

@@ -9,7 +9,7 @@ import { checkStackName, deriveStackName } from './name.js';
 const PROJECT_FILE = 'kplan.yaml';
 
 /** What the command line and the project file say, before any cluster is asked. */
-export interface Declared {
+export interface DeclaredStacks {
   /** Tells this project's stacks from those of others. Absent without a project file. */
   readonly project?: string;
   readonly file?: string;
@@ -19,7 +19,7 @@ export interface Declared {
 }
 
 /** `graph` needs no names, and `record` no manifests: a stack that is in no project file is known by its name. */
-export type Purpose = 'apply' | 'graph' | 'record';
+type Purpose = 'apply' | 'graph' | 'record';
 
 export function projectFile({ paths = [], kustomize = [], project, host }: InputOptions): string | undefined {
   if (paths.length + kustomize.length === 0)
@@ -28,21 +28,21 @@ export function projectFile({ paths = [], kustomize = [], project, host }: Input
   throw failure('usage', 'a project names its own sources', { hint: 'give either --project or paths' });
 }
 
-export async function declare(options: StackOptions, purpose: Purpose): Promise<Declared> {
+export async function declareStacks(options: StackOptions, purpose: Purpose): Promise<DeclaredStacks> {
   const { host, stacks: names = [], vars = [], varFiles = [] } = options;
   const file = projectFile(options);
   // Most runs have neither a project nor variables, and need not load the schema.
   const reader =
     file !== undefined || vars.length + varFiles.length > 0 ? await import('../../project/index.js') : undefined;
   const variables = (await reader?.readVariables(vars, varFiles, host)) ?? {};
-  if (!reader || file === undefined) return { chosen: await loneStacks(options, variables, purpose), others: [] };
+  if (!reader || file === undefined) return { chosen: await stacksOfFlags(options, variables, purpose), others: [] };
 
   const { name, stacks, defaults } = await reader.readProject(file, variables, host);
   const known = stacks.map((stack) => stack.name);
-  const strangers = [...new Set(names)].filter((one) => !known.includes(one));
-  if (strangers[0] !== undefined && purpose !== 'record') {
-    const guess = nearest(strangers[0], known);
-    throw failure('unknown-stack', `${file} has no stack ${strangers[0]}`, {
+  const unlisted = [...new Set(names)].filter((name) => !known.includes(name));
+  if (unlisted[0] !== undefined && purpose !== 'record') {
+    const guess = nearest(unlisted[0], known);
+    throw failure('unknown-stack', `${file} has no stack ${unlisted[0]}`, {
       hint: guess ? `did you mean ${guess}?` : `it has ${known.join(', ')}`,
     });
   }
@@ -52,8 +52,8 @@ export async function declare(options: StackOptions, purpose: Purpose): Promise<
     project: name ?? (await deriveStackName([file], host)),
     chosen: [
       ...stacks.filter(isChosen),
-      ...strangers.map((one) => ({
-        ...bareStack(checkStackName(one), [], {}),
+      ...unlisted.map((name) => ({
+        ...bareStack(checkStackName(name), [], {}),
         ...defaults,
         ...(options.context ? { context: options.context } : {}),
       })),
@@ -81,7 +81,7 @@ export function checkContext(
   );
 }
 
-async function loneStacks(
+async function stacksOfFlags(
   options: InputOptions,
   variables: StackConfig['variables'],
   purpose: Purpose,

@@ -1,51 +1,70 @@
+import { canonicalJson } from '../../base/json.js';
 import { unlessForbidden } from '../../kube/api-error.js';
 import { namespaceAddress } from '../../kube/objects.js';
-import type { Resource } from '../../model/resource.js';
+import { formatId, refOf } from '../../model/id.js';
+import { entriesById } from '../../model/record.js';
+import type { Document, Resource } from '../../model/resource.js';
+import type { LoadedStack, Stack } from '../../model/stack.js';
 import { marksOf, stampedByUs } from '../../ownership/marks.js';
 import { namespaceResource, namespaceStates } from '../../plan/observe/namespaces.js';
-import type { Member } from '../requests.js';
-import type { Stack } from './open.js';
+import type { InputSource } from './input.js';
 
 /**
- * For each stack, the missing Namespaces that it is to create, and those that it created that way before, for as
+ * Adds to each stack the missing Namespaces that it is to create, and those that it created that way before, for as
  * long as anything is in them. One that several stacks need goes to the first.
  */
-export async function implicitNamespaces(members: readonly Member[], forAll: boolean): Promise<Resource[][]> {
+export async function withImplicitNamespaces(loaded: readonly LoadedStack[], forAll = false): Promise<LoadedStack[]> {
   const keyOf = ({ cluster }: Stack, id: string): string => `${cluster.server} ${id}`;
-  const taken = new Set(members.flatMap(({ stack, resources }) => resources.map(({ id }) => keyOf(stack, id))));
-  const added = members.map((): Resource[] => []);
-  const add = (index: number, names: readonly string[]): void => {
-    const { stack, resources } = members[index] as Member;
-    for (const name of names.filter((one) => !taken.has(keyOf(stack, `Namespace/${one}`)))) {
-      const user = resources.find(({ ref }) => ref.namespace === name) ?? resources[0];
-      taken.add(keyOf(stack, `Namespace/${name}`));
-      added[index]?.push(namespaceResource(name, user?.source ?? stack.config.source));
-    }
+  const taken = new Set(loaded.flatMap((stack) => stack.resources.map(({ id }) => keyOf(stack, id))));
+  const stacks = loaded.map((stack) => ({ stack, used: namespacesOf(stack), added: [] as Resource[] }));
+  const add = ({ stack, added }: (typeof stacks)[number], name: string): void => {
+    if (taken.has(keyOf(stack, `Namespace/${name}`))) return;
+    taken.add(keyOf(stack, `Namespace/${name}`));
+    const user = stack.resources.find(({ ref }) => ref.namespace === name) ?? stack.resources[0];
+    added.push(namespaceResource(name, user?.source ?? stack.config.source));
   };
-  const used = members.map(({ stack, resources }) =>
-    [...new Set([stack.key.namespace, ...resources.flatMap(({ ref }) => ref.namespace ?? [])])].sort(),
-  );
-  for (const [index, { stack }] of members.entries()) {
-    const earlier = new Set(stack.stored?.record.entries.filter(({ implicit }) => implicit).map(({ id }) => id));
-    add(
-      index,
-      [...new Set(used.flat())].filter((name) => earlier.has(`Namespace/${name}`)),
-    );
+  const usedByAny = new Set(stacks.flatMap(({ used }) => used));
+  for (const state of stacks) {
+    const entries = entriesById(state.stack.record);
+    for (const name of usedByAny) if (entries.get(`Namespace/${name}`)?.implicit) add(state, name);
   }
-  for (const [index, { stack }] of members.entries()) {
-    if (!forAll && !stack.config.createNamespace) continue;
-    const states = await namespaceStates(stack.cluster, used[index] ?? []);
-    const bare = !stack.stored && (await hasBareHome(stack)) ? stack.key.namespace : undefined;
-    add(
-      index,
-      [...states].flatMap(([name, state]) => (state !== 'present' || name === bare ? name : [])),
-    );
+  for (const state of stacks.filter(({ stack }) => forAll || stack.config.createNamespace)) {
+    const { stack, used } = state;
+    const found = await namespaceStates(stack.cluster, used);
+    const unrecorded = (await hasUnrecordedNamespace(stack)) ? stack.key.namespace : undefined;
+    for (const [name, presence] of found) if (presence !== 'present' || name === unrecorded) add(state, name);
   }
-  return added;
+  return stacks.map(({ stack, added }) => ({
+    ...stack,
+    resources: [...added, ...stack.resources],
+    implicit: new Set(added.map(({ id }) => id)),
+  }));
+}
+
+function namespacesOf({ key, resources }: LoadedStack): string[] {
+  return [...new Set([key.namespace, ...resources.flatMap(({ ref }) => ref.namespace ?? [])])].sort();
+}
+
+/** A revision holds the implicit Namespaces as if they were input. They are taken out, to be added again. */
+export function withoutImplicitNamespaces<S extends Stack & Required<Pick<InputSource, 'documents'>>>(stack: S): S {
+  const { documents, record, config, key } = stack;
+  const entries = entriesById(record);
+  const used = new Set([key.namespace, ...documents.map(({ manifest }) => refOf(manifest).namespace)]);
+  const isImplicit = ({ manifest, source }: Document): boolean => {
+    const { kind, name } = refOf(manifest);
+    if (kind !== 'Namespace' || !used.has(name)) return false;
+    const entry = entries.get(formatId(refOf(manifest)));
+    const isBare = canonicalJson(manifest) === canonicalJson(namespaceResource(name, source).manifest);
+    return isBare && (!entry || entry.implicit === true);
+  };
+  const stated = documents.filter((document) => !isImplicit(document));
+  return { ...stack, documents: stated, config: { ...config, createNamespace: stated.length < documents.length } };
 }
 
 /** A run killed just after it made the Namespace of its record leaves that Namespace and no record. */
-export async function hasBareHome({ cluster, key }: Stack): Promise<boolean> {
-  const home = await unlessForbidden(cluster.get(namespaceAddress(key.namespace)), undefined);
-  return home !== undefined && stampedByUs(home, marksOf(key));
+export async function hasUnrecordedNamespace({ cluster, key, recordVersion }: Stack): Promise<boolean> {
+  const live = recordVersion
+    ? undefined
+    : await unlessForbidden(cluster.get(namespaceAddress(key.namespace)), undefined);
+  return live !== undefined && stampedByUs(live, marksOf(key));
 }

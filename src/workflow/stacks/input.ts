@@ -1,6 +1,8 @@
-import { groupBy } from '../../base/collections.js';
+import pMap from 'p-map';
+import { append, groupBy } from '../../base/collections.js';
 import { canonicalJson } from '../../base/json.js';
 import { definedKinds } from '../../ecosystems/index.js';
+import type { StackInput } from '../../infer/stacks.js';
 import type { DefinedKind } from '../../kube/defined-kinds.js';
 import { served } from '../../kube/discovery.js';
 import { identify, readSources } from '../../load/index.js';
@@ -9,23 +11,19 @@ import { type Diagnostic, isError, problem } from '../../model/diagnostic.js';
 import type { Host } from '../../model/host.js';
 import { formatKind, type GroupKind } from '../../model/id.js';
 import type { StackConfig } from '../../model/project.js';
+import type { StackRecord } from '../../model/record.js';
+import { entriesById } from '../../model/record.js';
 import type { Document, Resource } from '../../model/resource.js';
+import type { LoadedStack, Stack } from '../../model/stack.js';
+import type { InputOptions } from '../options.js';
+import type { DeclaredStacks } from './declare.js';
 
-export interface Documents {
-  readonly documents: readonly Document[];
-  readonly diagnostics: readonly Diagnostic[];
-}
-
-/** Where one stack's manifests come from, and for where. */
-export interface Origin {
-  readonly config: StackConfig;
-  /** For objects that name none. */
-  readonly namespace: string;
+/** What it takes to read a stack's manifests. `graph` has neither a cluster nor a record. */
+export interface InputSource extends Pick<Stack, 'config' | 'namespace'> {
   readonly cluster?: ClusterReader;
-  /** In place of the sources: the manifests of a revision. */
+  readonly record?: StackRecord;
+  /** In place of the sources: the manifests of a revision, or those that a watcher has read. */
   readonly documents?: readonly Document[];
-  /** The ids that the stack's record has. */
-  readonly owns?: ReadonlySet<string>;
 }
 
 export interface Input {
@@ -34,47 +32,60 @@ export interface Input {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-/** Reads and identifies the manifests of stacks. Each may use the kinds that any on its cluster defines. */
-export async function readInputs(origins: readonly Origin[], host: Host): Promise<Input[]> {
-  const first = await Promise.all(origins.map((origin) => readOnce(origin, host, [])));
-  const defined = first.map(({ documents }) => documents.flatMap(({ manifest }) => definedKinds(manifest)));
-  const inputs = await Promise.all(
-    origins.map(async (origin, index): Promise<Input> => {
-      const kinds = defined.filter((_, other) => placeOf(origins[other] as Origin) === placeOf(origin)).flat();
-      const scopes = new Map(kinds.map((kind) => [formatKind(kind), kind.namespaced]));
-      const discovery = await origin.cluster?.discover();
-      // A chart must render now as it will once those kinds are served, or the next plan would not be empty.
-      const coming = kinds.filter((kind) => discovery && !served(discovery, kind));
-      const again = first[index]?.askedCluster && coming.length > 0;
-      const read = (again ? await readOnce(origin, host, coming) : first[index]) as Documents;
-      const isNamespaced = (kind: GroupKind): boolean | undefined =>
-        scopes.get(formatKind(kind)) ?? (discovery && served(discovery, kind)?.namespaced);
-      const { resources, diagnostics: found } = identify(read.documents, { namespace: origin.namespace, isNamespaced });
-      const diagnostics = [...read.diagnostics, ...found];
-      const empty = resources.length === 0 && !diagnostics.some(isError) && !origin.documents;
-      return { resources, diagnostics: empty ? [emptyInput(origin.config)] : diagnostics };
-    }),
-  );
-  return origins.length > 1 ? withOneOwnerEach(inputs, origins) : inputs;
+interface Rendering {
+  readonly documents: readonly Document[];
+  readonly diagnostics: readonly Diagnostic[];
+  /** It holds a chart, which was told what the cluster serves. */
+  readonly askedCluster: boolean;
 }
 
-function placeOf({ cluster, config }: Origin): string {
+/** Reads and identifies the manifests of stacks. Each may use the kinds that any on its cluster defines. */
+export async function readInputs<S extends InputSource>(stacks: readonly S[], host: Host): Promise<(S & Input)[]> {
+  const rendered = await pMap(stacks, async (stack) => {
+    const first = await render(stack, host, []);
+    return { stack, first, defined: first.documents.flatMap(({ manifest }) => definedKinds(manifest)) };
+  });
+  const inputs = await pMap(rendered, async ({ stack, first }) => {
+    const kinds = rendered.flatMap((other) => (clusterOf(other.stack) === clusterOf(stack) ? other.defined : []));
+    const scopes = new Map(kinds.map((kind) => [formatKind(kind), kind.namespaced]));
+    const discovery = await stack.cluster?.discover();
+    // A chart must render now as it will once those kinds are served, or the next plan would not be empty.
+    const coming = kinds.filter((kind) => discovery && !served(discovery, kind));
+    const read = first.askedCluster && coming.length > 0 ? await render(stack, host, coming) : first;
+    const isNamespaced = (kind: GroupKind): boolean | undefined =>
+      scopes.get(formatKind(kind)) ?? (discovery && served(discovery, kind)?.namespaced);
+    const { resources, diagnostics: found } = identify(read.documents, { namespace: stack.namespace, isNamespaced });
+    const diagnostics = [...read.diagnostics, ...found];
+    const empty = resources.length === 0 && !diagnostics.some(isError) && !stack.documents;
+    return { ...stack, resources, diagnostics: empty ? [emptyInput(stack.config)] : diagnostics };
+  });
+  return inputs.length > 1 ? withOneOwnerEach(inputs) : inputs;
+}
+
+export function readWithoutCluster(
+  { chosen }: DeclaredStacks,
+  { host, namespace = 'default' }: InputOptions,
+): Promise<(InputSource & Input)[]> {
+  return readInputs(
+    chosen.map((config) => ({ config, namespace: config.namespace ?? namespace })),
+    host,
+  );
+}
+
+/** The same for stacks that share a cluster. */
+function clusterOf({ cluster, config }: InputSource): string {
   return cluster?.server ?? config.context ?? '';
 }
 
-async function readOnce(
-  origin: Origin,
-  host: Host,
-  coming: readonly DefinedKind[],
-): Promise<Documents & { askedCluster: boolean }> {
-  const { config, namespace, cluster, documents } = origin;
+async function render(stack: InputSource, host: Host, coming: readonly DefinedKind[]): Promise<Rendering> {
+  const { config, namespace, cluster, documents } = stack;
   if (documents) return { documents, diagnostics: [], askedCluster: false };
   let askedCluster = false;
   const describe = async (reader: ClusterReader): Promise<{ version: string; apiVersions: string[] }> => {
     askedCluster = true;
     const present = [...(await reader.discover()).kinds.values()].flat();
     const future = coming.flatMap(({ group, kind, versions }) =>
-      versions.map((one) => ({ apiVersion: `${group}/${one}`, kind })),
+      versions.map((version) => ({ apiVersion: `${group}/${version}`, kind })),
     );
     const apiVersions = [...present, ...future].flatMap(({ apiVersion, kind }) => [
       apiVersion,
@@ -82,11 +93,11 @@ async function readOnce(
     ]);
     return { version: await reader.version(), apiVersions: [...new Set(apiVersions)].sort() };
   };
-  const { name: stack, sources, variables } = config;
+  const { name, sources, variables } = config;
   const read = await readSources(sources, {
     host,
     namespace,
-    stack,
+    stack: name,
     variables,
     cluster: cluster && (() => describe(cluster)),
   });
@@ -103,34 +114,36 @@ function emptyInput({ sources }: StackConfig): Diagnostic {
 }
 
 /** An object that several stacks define alike, such as a shared Namespace, goes to the one that has it, or the first. */
-function withOneOwnerEach(inputs: readonly Input[], origins: readonly Origin[]): Input[] {
-  const all = inputs.flatMap(({ resources }, index) =>
-    resources
-      .filter(({ directives }) => directives.mode !== 'await')
-      .map((resource) => ({ resource, origin: origins[index] as Origin })),
-  );
+function withOneOwnerEach<S extends InputSource & Input>(stacks: readonly S[]): S[] {
+  const all = stacks.flatMap((stack) => {
+    const entries = stack.record && entriesById(stack.record);
+    const owned = stack.resources.filter(({ directives }) => directives.mode !== 'await');
+    return owned.map((resource) => ({ stack, resource, isRecorded: entries?.has(resource.id) }));
+  });
   const ceded = new Set<Resource>();
-  const clashes = new Map<Origin, Diagnostic[]>();
-  for (const rivals of groupBy(all, ({ resource, origin }) => `${placeOf(origin)} ${resource.id}`).values()) {
-    const owner = rivals.find(({ resource, origin }) => origin.owns?.has(resource.id)) ?? rivals[0];
-    for (const { resource, origin } of rivals.filter((rival) => rival !== owner)) {
+  const clashes = new Map<S, Diagnostic[]>();
+  for (const definitions of groupBy(all, ({ resource, stack }) => `${clusterOf(stack)} ${resource.id}`).values()) {
+    const owner = definitions.find(({ isRecorded }) => isRecorded) ?? definitions[0];
+    for (const { resource, stack } of definitions.filter((definition) => definition !== owner)) {
       ceded.add(resource);
       if (canonicalJson(resource.manifest) === canonicalJson(owner.resource.manifest)) continue;
-      const clash = problem(
-        'duplicate-object',
-        `is defined differently by stacks ${owner.origin.config.name} and ${origin.config.name}`,
-        {
-          resource: resource.id,
-          source: resource.source,
-          details: [{ source: owner.resource.source, text: 'the other definition' }],
-          hint: 'an object belongs to one stack: remove one of the two',
-        },
-      );
-      clashes.set(origin, [...(clashes.get(origin) ?? []), clash]);
+      const message = `is defined differently by stacks ${owner.stack.config.name} and ${stack.config.name}`;
+      const clash = problem('duplicate-object', message, {
+        resource: resource.id,
+        source: resource.source,
+        details: [{ source: owner.resource.source, text: 'the other definition' }],
+        hint: 'an object belongs to one stack: remove one of the two',
+      });
+      append(clashes, stack, clash);
     }
   }
-  return inputs.map(({ resources, diagnostics }, index) => ({
-    resources: resources.filter((resource) => !ceded.has(resource)),
-    diagnostics: [...diagnostics, ...(clashes.get(origins[index] as Origin) ?? [])],
+  return stacks.map((stack) => ({
+    ...stack,
+    resources: stack.resources.filter((resource) => !ceded.has(resource)),
+    diagnostics: [...stack.diagnostics, ...(clashes.get(stack) ?? [])],
   }));
+}
+
+export function toInfer(stack: InputSource & Pick<LoadedStack, 'resources'>): StackInput {
+  return { ...stack.config, place: clusterOf(stack), resources: stack.resources };
 }

@@ -24,7 +24,7 @@ export async function deriveStackName(paths: readonly string[], host: Host): Pro
   if (paths.includes('-') || places.some((place) => existsSync(place) && statSync(place).isFIFO())) {
     throw failure('no-stack', 'standard input needs a stack name', { hint: 'pass --stack NAME' });
   }
-  const origins = new Map<string, Promise<Origin | undefined>>();
+  const repositories = new Map<string, Promise<Repository | undefined>>();
   const identities = await Promise.all(
     places.map(async (given) => {
       // A path that is gone keeps its name, so that its stack can still be destroyed.
@@ -33,9 +33,9 @@ export async function deriveStackName(paths: readonly string[], host: Host): Pro
       const real = realpathSync(found);
       const place = resolve(real, relative(found, given));
       const folder = statSync(real).isDirectory() ? real : dirname(real);
-      if (!origins.has(folder)) origins.set(folder, originOf(folder, host));
-      const origin = await origins.get(folder);
-      return origin ? `${origin.remote}//${relative(origin.root, place).replaceAll(sep, '/')}` : place;
+      if (!repositories.has(folder)) repositories.set(folder, repositoryOf(folder, host));
+      const repository = await repositories.get(folder);
+      return repository ? `${repository.remote}//${relative(repository.root, place).replaceAll(sep, '/')}` : place;
     }),
   );
   const sorted = [...new Set(identities)].sort();
@@ -47,12 +47,12 @@ export async function deriveStackName(paths: readonly string[], host: Host): Pro
   return `${word.slice(0, 30).replace(/^-|-$/g, '') || 'stack'}-${digest}`;
 }
 
-interface Origin {
+interface Repository {
   readonly root: string;
   readonly remote: string;
 }
 
-async function originOf(folder: string, host: Host): Promise<Origin | undefined> {
+async function repositoryOf(folder: string, host: Host): Promise<Repository | undefined> {
   const [root, remotes = ''] = await Promise.all([
     git(folder, ['rev-parse', '--show-toplevel'], host),
     git(folder, ['config', '--local', '--get-regexp', '^remote\\..*\\.url$'], host),

@@ -1,103 +1,70 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { nearest } from '../../base/nearest.js';
-import { faultOf, unlessForbidden } from '../../kube/api-error.js';
-import type { Cluster, ClusterReader } from '../../model/cluster.js';
-import { type Diagnostic, failure, messageOf, warning } from '../../model/diagnostic.js';
+import pMap from 'p-map';
+import { stage } from '../../base/trace.js';
+import type { Diagnostic } from '../../model/diagnostic.js';
+import { unlessRefused } from '../../model/diagnostic.js';
 import type { StackConfig } from '../../model/project.js';
-import type { Revision, StackKey } from '../../model/record.js';
-import { namespaceState } from '../../plan/observe/namespaces.js';
-import { currentRevision } from '../../record/history.js';
-import { listStacks, type OpenRecord, readInput, readRecord } from '../../record/store.js';
+import type { OtherStack, Stack } from '../../model/stack.js';
+import { newRecord } from '../../record/format.js';
 import type { StackOptions } from '../options.js';
-import type { Connect } from '../session.js';
-import type { Origin } from './input.js';
+import type { LockOptions } from '../run/locks.js';
+import { awaitLock } from '../run/locks.js';
+import type { Session } from '../session.js';
+import type { DeclaredStacks } from './declare.js';
+import { refuseAbsent, withRecord } from './records.js';
 
-const NAMESPACE_DELETION_MS = 60_000;
-
-/** A stack on its cluster. */
-export interface Stack extends Origin {
-  readonly key: StackKey;
-  readonly cluster: Cluster;
-  /** Absent if the stack has never been applied. */
-  readonly stored?: OpenRecord;
-  /** A stack outside the run whose record this user cannot read. */
-  readonly unreadable?: boolean;
+/** The stacks that a command covers, as far as the stages have brought them. */
+export interface StackSet<S extends Stack = Stack> {
+  readonly declared: DeclaredStacks;
+  readonly stacks: readonly S[];
+  /** The project's other stacks that are linked to these, or share a cluster with one. */
+  readonly others: readonly OtherStack[];
+  readonly warnings: readonly Diagnostic[];
 }
 
-/** Connects to a stack's cluster, and says where its record would be. */
-export async function locate(config: StackConfig, options: StackOptions, connect: Connect): Promise<Stack> {
-  const cluster = await connect(config.context);
+type Placement = Pick<StackOptions, 'namespace' | 'stateNamespace'>;
+
+/** Connects to the clusters of the declared stacks and reads their records. */
+export function openStacks(
+  declared: DeclaredStacks,
+  options: Placement & LockOptions,
+  session: Session,
+): Promise<StackSet> {
+  return stage('open', async () => {
+    const located = await pMap(declared.chosen, (config) => locate(config, options, session));
+    if (session.takeTurn) {
+      // A plan made while another run is changing the stack would be stale by its turn.
+      await session.takeTurn(located);
+      await pMap(located, (stack) => awaitLock(stack, options));
+    }
+    const stacks = await pMap(located, withRecord, { concurrency: 16 });
+    const servers = new Set(stacks.map(({ cluster }) => cluster.server));
+    const isLinked = ({ name, dependsOn }: StackConfig): boolean =>
+      declared.chosen.some((chosen) => chosen.dependsOn.includes(name) || dependsOn.includes(chosen.name));
+    // Any other cluster of the project is left alone: this user may not even have a login for it.
+    const related = declared.others.filter(
+      (config) => isLinked(config) || servers.has(session.serverOf(config.context) ?? ''),
+    );
+    const openOther = async (config: StackConfig): Promise<OtherStack> => {
+      const stack = await locate(config, options, session);
+      // Without its record, its sources still say what it wants.
+      return (await unlessRefused(withRecord(stack))) ?? { ...stack, unreadable: true };
+    };
+    return { declared, stacks, others: await pMap(related, openOther, { concurrency: 16 }), warnings: [] };
+  });
+}
+
+/** Connects to a stack's cluster, and says where its record would be. The record is not read yet. */
+export async function locate(config: StackConfig, options: Placement, session: Session): Promise<Stack> {
+  const cluster = await session.connect(config.context);
   const fallback = options.namespace ?? cluster.namespace;
   // Not a project stack's own namespace, which another stack may have yet to create.
   const key = { name: config.name, namespace: options.stateNamespace ?? config.stateNamespace ?? fallback };
-  return { config, cluster, key, namespace: config.namespace ?? fallback };
+  return { config, cluster, key, namespace: config.namespace ?? fallback, record: newRecord() };
 }
 
-export async function withRecord(stack: Stack): Promise<Stack> {
-  const stored = await openRecord(stack.cluster, stack.key);
-  return { ...stack, stored, owns: new Set(stored?.record.entries.map(({ id }) => id)) };
-}
-
-/** The stack with the manifests that it last applied, or those of `revision`, in place of its sources. */
-export async function asRecorded(stack: Stack, revision?: Revision): Promise<Stack> {
-  const { number, input } = revision ?? currentRevision(stack.stored?.record.revisions ?? []) ?? {};
-  const source = { file: `<revision ${number}>`, line: 1 };
-  const manifests = input ? Object.values(await readInput(stack.cluster, stack.key, input)) : [];
-  return { ...stack, documents: manifests.map((manifest) => ({ manifest, source, locate: () => source })) };
-}
-
-/** The stack's record, if it has one. A record in a Namespace that is being deleted is waited out. */
-async function openRecord(cluster: ClusterReader, stack: StackKey): Promise<OpenRecord | undefined> {
-  const began = Date.now();
-  let state = await namespaceState(cluster, stack.namespace);
-  for (; state === 'terminating'; state = await namespaceState(cluster, stack.namespace)) {
-    if (Date.now() - began > NAMESPACE_DELETION_MS) {
-      throw failure(
-        'missing-namespace',
-        `namespace ${stack.namespace}, which holds the stack's record, is still being deleted`,
-        {
-          hint: `\`kubectl describe namespace ${stack.namespace}\` says what holds it`,
-        },
-      );
-    }
-    await sleep(250);
-  }
-  try {
-    return state === 'absent' ? undefined : await readRecord(cluster, stack);
-  } catch (error) {
-    if (faultOf(error) !== 'forbidden') throw error;
-    throw failure('forbidden', `cannot read the record of stack ${stack.name}: ${messageOf(error)}`, {
-      hint: 'keep the record in a namespace where you may read and write Secrets and Leases, with --state-namespace',
-    });
-  }
-}
-
-/** The stacks that have a record anywhere in the cluster or, for a user who may not look there, in one namespace. */
-export async function visibleStacks(cluster: ClusterReader, namespace: string): Promise<StackKey[]> {
-  return (
-    (await unlessForbidden(listStacks(cluster, undefined), undefined)) ??
-    (await unlessForbidden(listStacks(cluster, namespace), []))
-  );
-}
-
-/** What to say of a stack that has no record. Throws if it has one in another namespace. */
-export async function noSuchStack({ cluster, key }: Stack): Promise<Diagnostic> {
-  const all = await visibleStacks(cluster, key.namespace);
-  const elsewhere = all.filter(({ name }) => name === key.name).map(({ namespace }) => namespace);
-  if (elsewhere.length > 0) {
-    throw failure(
-      'record-elsewhere',
-      `stack ${key.name} is recorded in namespace ${elsewhere.join(' and ')}, not in ${key.namespace}`,
-      {
-        hint: `pass --state-namespace ${elsewhere[0]}`,
-      },
-    );
-  }
-  const guess = nearest(
-    key.name,
-    all.map(({ name }) => name),
-  );
-  return warning('no-such-stack', `there is no stack ${key.name} in namespace ${key.namespace}`, {
-    hint: guess ? `did you mean --stack ${guess}?` : '`kplan status` lists the stacks',
-  });
+/** Only these stacks, with their records. Only one that a project lists may have none. */
+export async function openRecorded(declared: DeclaredStacks, options: Placement, session: Session): Promise<Stack[]> {
+  const { stacks } = await openStacks({ ...declared, others: [] }, options, session);
+  await refuseAbsent(stacks.filter(({ config }) => declared.file === undefined || config.sources.length === 0));
+  return [...stacks];
 }

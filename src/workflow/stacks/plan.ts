@@ -1,164 +1,72 @@
-import { reachable } from '../../../graph/reach.js';
-import { inferProject, type ProjectGraph } from '../../infer/stacks.js';
-import type { Cluster } from '../../model/cluster.js';
-import { type Diagnostic, isError, KplanError, problem, throwIfErrors } from '../../model/diagnostic.js';
-import { handover, readOutsiders, withoutShared } from '../../plan/decide/handover.js';
-import type { Choices } from '../../plan/decision.js';
-import type { Planned } from '../../plan/index.js';
-import { newRecord } from '../../record/format.js';
-import { badRules } from '../health-rules.js';
-import type { PlanningOptions } from '../options.js';
-import { type Member, planRequests, request, stackInput } from '../requests.js';
-import type { Declared } from './declare.js';
-import { resolveIds } from './ids.js';
-import { implicitNamespaces } from './implicit-namespaces.js';
-import { readInputs } from './input.js';
-import { asRecorded, type Stack } from './open.js';
-import { droppedStacks, namesake, needsOf, unappliedPrerequisites } from './relations.js';
+import { stage } from '../../base/trace.js';
+import { assessHealth } from '../../health/assess.js';
+import type { Diagnostic } from '../../model/diagnostic.js';
+import { KplanError, problem, throwIfErrors } from '../../model/diagnostic.js';
+import type { InferredStack, PlannedStack } from '../../model/stack.js';
+import type { Draft } from '../../plan/decision.js';
+import { draftPlans, finishPlans } from '../../plan/index.js';
+import type { PlanSettings } from '../../plan/input.js';
+import type { RepairChoice } from '../../plan/order/repair.js';
+import type { InferredSet } from './infer.js';
+import { ofOtherProject } from './relations.js';
 
-/** One stack's plan, and the cluster that it is for. */
-export interface Proposal extends Planned {
-  readonly cluster: Cluster;
-  /** The context that the project file gives the stack, if any. */
-  readonly context?: string;
+type Settings = Omit<PlanSettings, 'operation' | 'targets' | 'assess'>;
+
+/** A stack with what is to happen to each of its objects, before that is put in order. */
+export interface DraftedStack extends InferredStack {
+  readonly draft: Draft;
 }
 
-/** The stacks that a command covers, with their records, and those of their project that it does not. */
-export interface Scope {
-  readonly declared: Declared;
-  readonly stacks: readonly Stack[];
-  readonly others: readonly Stack[];
+/** Compares the stacks with their clusters, and gives each its plan. Writes nothing. */
+export function planStacks(inferred: InferredSet, settings: Settings): Promise<PlannedStack[]> {
+  return stage('plan', async () => orderStacks(await draftStacks(inferred, settings)));
 }
 
-/** What can be found wrong even when other parts of the input could not be read. */
-const OF_THE_INPUT = ['unknown-kind', 'unknown-field', 'invalid-object', 'dependency-cycle'];
-
-type Options = PlanningOptions & Pick<Choices, 'occasion'>;
-
-/** load → infer → plan. */
-export async function proposeApply(scope: Scope, options: Options): Promise<Proposal[]> {
-  const inputs = await readInputs(scope.stacks, options.host);
-  const stated = scope.stacks.map((stack, index) => ({ stack, resources: inputs[index]?.resources ?? [] }));
-  const diagnostics = [...inputs.flatMap((input) => input.diagnostics), ...stated.flatMap(badRules)];
-  if (!diagnostics.some(isError))
-    return checkDeletes(await proposeFor(stated, scope, options, diagnostics), scope, options, diagnostics);
-
-  // Nothing may be planned from incomplete input, but its other problems are worth reporting in the same breath.
-  const blamed = new Set(diagnostics.filter(isError).map(({ resource }) => resource));
-  const readable = stated.some(({ resources }) => resources.length > 0);
-  try {
-    if (readable) await proposeFor(stated, { ...scope, others: [] }, { ...options, targets: undefined }, []);
-  } catch (error) {
-    if (!(error instanceof KplanError)) throw error;
-    diagnostics.push(
-      ...error.diagnostics.filter(
-        ({ code, resource }) => OF_THE_INPUT.includes(code) && !(resource && blamed.has(resource)),
-      ),
-    );
-  }
-  throw new KplanError(diagnostics);
-}
-
-async function proposeFor(
-  stated: readonly Member[],
-  scope: Scope,
-  options: Options,
-  warnings: readonly Diagnostic[],
-): Promise<Proposal[]> {
-  const { stacks, others, declared } = scope;
-  throwIfErrors(unappliedPrerequisites(stacks, others));
-  const outsiders = await readOutsiders(stated, others, options.host);
-  const own = stated.map((member) => withoutShared(member, outsiders));
-  const added = await implicitNamespaces(own, options.createNamespace === true);
-  const members = own.map(({ stack, resources }, index) => ({
-    stack,
-    resources: [...(added[index] ?? []), ...resources],
-  }));
-  const project = inferProject(members.map(stackInput));
-  const ofGraphs = [...[...project.graphs.values()].flatMap((graph) => graph.diagnostics), ...project.diagnostics];
-  // The planner looks for an outside dependency in the cluster, and has the last word on it.
-  const diagnostics = [...warnings, ...ofGraphs.filter(({ code }) => code !== 'outside-dependency')];
-  throwIfErrors(diagnostics);
-
-  const [dropped, wider] = await Promise.all([
-    droppedStacks(stacks, declared),
-    others.length > 0 ? withRecorded(members, others, options) : project,
-  ]);
-  const targets = targetsOf(members, project, options);
-  const requests = members.map((member, index) => {
-    const { stack, resources } = member;
-    const { record, ...move } = handover(
-      { ...member, record: stack.stored?.record ?? newRecord() },
-      members,
-      outsiders,
-    );
-    const needs = needsOf(stack, wider.edges, [...stacks, ...others]);
-    const uses = [...new Set([...(record.needs ?? []), ...needs].map(({ name }) => name))];
-    const edges = project.edges.filter((edge) => edge.dependentStack === stack.key.name);
-    return request(stack, resources, project, {
-      operation: 'apply',
-      implicit: new Set(added[index]?.map(({ id }) => id)),
-      record: declared.project ? { ...record, project: declared.project, needs } : record,
-      options: { ...options, targets, healthRules: stack.config.healthRules },
-      standing: { ...move, dependsOn: stack.config.dependsOn, uses, edges },
-    });
+/** The first half of `planStacks`. A watcher looks at the drafts before it chooses what to carry out. */
+export async function draftStacks(inferred: InferredSet, settings: Settings): Promise<DraftedStack[]> {
+  const { stacks, others, operation, targets, warnings } = inferred;
+  const { adopt, prune, wait, hooks, restartOnChange, rollback, retry } = settings;
+  const assess: PlanSettings['assess'] = (object, rule) => assessHealth(object, { rule });
+  const all = { operation, targets, adopt, prune, wait, hooks, restartOnChange, rollback, retry, assess };
+  const drafts = await draftPlans(stacks, others, all).catch((error: unknown) => {
+    throw error instanceof KplanError ? new KplanError([...warnings, ...error.diagnostics]) : error;
   });
-  return planRequests(stacks, requests, [...diagnostics, ...dropped]);
+  const drafted = stacks.map((stack) => {
+    const draft = drafts.get(stack.key.name) as Draft;
+    // The warnings of the earlier stages go with the first plan.
+    return { ...stack, draft: stack === stacks[0] ? { ...draft, warnings: [...warnings, ...draft.warnings] } : draft };
+  });
+  if (operation === 'apply')
+    throwIfErrors([...emptySources(drafted, warnings), ...(adopt ? [] : drafted.flatMap(displaced))]);
+  return drafted;
 }
 
-/** The edges between the stacks of the run and those outside it, as they were last applied. */
-async function withRecorded(
-  members: readonly Member[],
-  others: readonly Stack[],
-  { host }: PlanningOptions,
-): Promise<ProjectGraph> {
-  const recorded = await Promise.all(others.map((stack) => asRecorded(stack)));
-  const inputs = await readInputs(recorded, host);
-  const fresh = new Set(members.flatMap(({ resources }) => resources.map(({ id }) => id)));
-  const rest = recorded.map((stack, index) => ({
-    stack,
-    resources: inputs[index]?.resources.filter(({ id }) => !fresh.has(id)) ?? [],
-  }));
-  return inferProject([...members, ...rest].map(stackInput));
-}
-
-/** The targets and their prerequisites, in whichever stack those are. */
-function targetsOf(
-  members: readonly Member[],
-  project: ProjectGraph,
-  { targets, namespace }: PlanningOptions,
-): string[] | undefined {
-  if (!targets?.length) return undefined;
-  const resources = members.flatMap((member) => member.resources);
-  const ids = [...resources.map(({ id }) => id), ...members.flatMap(({ stack }) => [...(stack.owns ?? [])])];
-  const edges = [...[...project.graphs.values()].flatMap((graph) => graph.edges), ...project.edges];
-  return [...reachable(resolveIds(targets, ids, resources, namespace), edges, 'prerequisites')];
-}
-
-/** Refuses deletes that may come of a mistake outside the manifests. */
-function checkDeletes(
-  proposals: Proposal[],
-  scope: Scope,
-  { adopt }: Options,
-  diagnostics: readonly Diagnostic[],
-): Proposal[] {
-  const deleting = scope.stacks.filter((_, index) =>
-    proposals[index]?.work.plan.steps.some(({ action }) => action === 'delete'),
+/** The second half, which asks the cluster nothing. With `repair`, a stack that has nothing to do is left out. */
+export function orderStacks(stacks: readonly DraftedStack[], repair?: RepairChoice): PlannedStack[] {
+  const plans = finishPlans(
+    stacks.map(({ draft }) => draft),
+    repair,
   );
-  // One source that gives nothing, beside others that do, may be a renderer that failed in a pipe.
-  const empty = diagnostics.filter(({ code }) => code === 'empty-source' && deleting.length > 0);
-  const leaveOut = 'to prune what it held, leave it out of the input; to remove a whole stack, use `kplan destroy`';
-  // Even a run that deletes nothing would make the record this project's, and the next would prune what it held.
-  const displacing = scope.stacks.filter(({ owns = [] }, index) =>
-    [...owns].some((id) => !proposals[index]?.work.manifests[id]),
-  );
-  const rename =
+  // The run has no use for the resources and the graph, which are large.
+  return stacks.flatMap(({ config, cluster, key, namespace, record, recordVersion }) => {
+    const planned = plans.get(key.name);
+    return planned ? { config, cluster, key, namespace, record, recordVersion, ...planned } : [];
+  });
+}
+
+/** One source that gives nothing, beside others that do, may be a renderer that failed in a pipe. */
+function emptySources(stacks: readonly DraftedStack[], warnings: readonly Diagnostic[]): Diagnostic[] {
+  if (!stacks.some(({ draft }) => draft.decisions.some(({ action }) => action === 'delete'))) return [];
+  const hint = 'to prune what it held, leave it out of the input; to remove a whole stack, use `kplan destroy`';
+  return warnings
+    .filter(({ code }) => code === 'empty-source')
+    .map(({ message }) => problem('empty-input', `${message}, so nothing is applied or pruned`, { hint }));
+}
+
+/** Even a run that deletes nothing would make the record this project's, and the next would prune what it held. */
+function displaced(stack: DraftedStack): Diagnostic[] {
+  const hint =
     'rename the stack or give it another stateNamespace; if it is the same project, set that `name` in its file, or apply once with --adopt';
-  throwIfErrors([
-    ...empty.map(({ message }) =>
-      problem('empty-input', `${message}, so nothing is applied or pruned`, { hint: leaveOut }),
-    ),
-    ...(adopt ? [] : displacing.flatMap((stack) => namesake(stack, scope.declared.project, rename))),
-  ]);
-  return proposals;
+  const { byId } = stack.draft.planning;
+  return stack.record.entries.some(({ id }) => !byId.has(id)) ? ofOtherProject(stack, stack.project, hint) : [];
 }

@@ -3,12 +3,13 @@ import { groupBy } from '../../base/collections.js';
 import type { CrossEdge } from '../../model/dependency.js';
 import { type Diagnostic, problem, warning } from '../../model/diagnostic.js';
 import type { StackKey, StackRecord } from '../../model/record.js';
+import type { OtherStack, Stack } from '../../model/stack.js';
 import { readRecord } from '../../record/store.js';
-import type { Declared } from './declare.js';
-import { type Stack, visibleStacks } from './open.js';
+import type { DeclaredStacks } from './declare.js';
+import { visibleStacks } from './records.js';
 
 /** An object follows a webhook, a quota or a CRD in its roles, and does well without. */
-const MERE_ORDER = ['webhook', 'policy', 'permissions'];
+const ORDER_ONLY = ['webhook', 'policy', 'permissions'];
 
 /** The stacks on its own cluster that a stack cannot do without, each with one reason. */
 export function needsOf(
@@ -21,28 +22,33 @@ export function needsOf(
     if (stack.config.dependsOn.includes(other.key.name)) return { ...other.key, reason: 'dependsOn' };
     const edge = edges.find(
       ({ dependentStack, prerequisiteStack, rule }) =>
-        dependentStack === stack.key.name && prerequisiteStack === other.key.name && !MERE_ORDER.includes(rule),
+        dependentStack === stack.key.name && prerequisiteStack === other.key.name && !ORDER_ONLY.includes(rule),
     );
     return edge ? { ...other.key, reason: `${edge.dependent} needs ${edge.prerequisite}` } : [];
   });
 }
 
-interface Bystander {
+/** A stack that is known only from its record. `via` is a stack of the run on the same cluster. */
+interface Recorded {
   readonly key: StackKey;
   readonly record: StackRecord;
-  readonly near: Stack;
+  readonly via: Stack;
 }
 
 /** The recorded stacks on these stacks' clusters, other than `known`. One that cannot be read is not our concern. */
-async function bystanders(stacks: readonly Stack[], known: readonly Stack[]): Promise<Bystander[]> {
-  const inCluster = async ([near]: readonly [Stack, ...Stack[]]): Promise<Bystander[]> => {
+async function recordedBeside(stacks: readonly Stack[], known: readonly Stack[]): Promise<Recorded[]> {
+  const onCluster = async ([via]: readonly [Stack, ...Stack[]]): Promise<Recorded[]> => {
+    const { cluster } = via;
     const isKnown = (key: StackKey): boolean =>
-      known.some((one) => one.cluster.server === near.cluster.server && isSame(one.key, key));
-    const keys = (await visibleStacks(near.cluster, near.key.namespace)).filter((key) => !isKnown(key));
-    const stored = await pMap(keys, (key) => readRecord(near.cluster, key).catch(() => undefined), { concurrency: 16 });
-    return keys.flatMap((key, index) => (stored[index] ? { key, near, record: stored[index].record } : []));
+      known.some((stack) => stack.cluster.server === cluster.server && isSame(stack.key, key));
+    const keys = (await visibleStacks(cluster, via.key.namespace)).filter((key) => !isKnown(key));
+    const read = async (key: StackKey): Promise<Recorded[]> => {
+      const stored = await readRecord(cluster, key).catch(() => undefined);
+      return stored ? [{ key, via, record: stored.record }] : [];
+    };
+    return (await pMap(keys, read, { concurrency: 16 })).flat();
   };
-  return (await pMap(groupBy(stacks, ({ cluster }) => cluster.server).values(), inCluster)).flat();
+  return (await pMap(groupBy(stacks, ({ cluster }) => cluster.server).values(), onCluster)).flat();
 }
 
 function isSame(a: StackKey, b: StackKey): boolean {
@@ -52,13 +58,13 @@ function isSame(a: StackKey, b: StackKey): boolean {
 /** A stack that has left the project file is reported, and never destroyed for that. */
 export async function droppedStacks(
   stacks: readonly Stack[],
-  { project, file, others }: Declared,
+  { project, file, others }: DeclaredStacks,
 ): Promise<Diagnostic[]> {
-  const found = project === undefined ? [] : await bystanders(stacks, stacks);
+  const found = project === undefined ? [] : await recordedBeside(stacks, stacks);
   return found
     .filter(({ key, record }) => record.project === project && !others.some(({ name }) => name === key.name))
-    .map(({ key, near }) => {
-      const where = `--stack ${key.name} --state-namespace ${key.namespace}${near.config.context ? ` --context ${near.config.context}` : ''}`;
+    .map(({ key, via }) => {
+      const where = `--stack ${key.name} --state-namespace ${key.namespace}${via.config.context ? ` --context ${via.config.context}` : ''}`;
       return warning(
         'dropped-stack',
         `stack ${key.name} is no longer in ${file}, and its objects stay in the cluster`,
@@ -70,15 +76,17 @@ export async function droppedStacks(
 }
 
 /** Refuses to destroy a stack that one outside the run needs, by its record or, across clusters, by the project file. */
-export async function stillNeeded(doomed: readonly Stack[], others: readonly Stack[]): Promise<Diagnostic[]> {
-  const present = doomed.filter(({ stored }) => stored);
-  const recorded = await bystanders(present, doomed);
+export async function stillNeeded(destroyed: readonly Stack[], others: readonly OtherStack[]): Promise<Diagnostic[]> {
+  const present = destroyed.filter(({ recordVersion }) => recordVersion);
+  const recorded = await recordedBeside(present, destroyed);
   return present.flatMap((stack) => {
     const declared = others.filter(
-      ({ config, stored, unreadable }) => (stored || unreadable) && config.dependsOn.includes(stack.key.name),
+      ({ config, recordVersion, unreadable }) =>
+        (recordVersion || unreadable) && config.dependsOn.includes(stack.key.name),
     );
-    const inferred = recorded.flatMap(({ key, record, near }) => {
-      const need = near.cluster.server === stack.cluster.server && record.needs?.find((one) => isSame(one, stack.key));
+    const inferred = recorded.flatMap(({ key, record, via }) => {
+      const need =
+        via.cluster.server === stack.cluster.server && record.needs?.find((needed) => isSame(needed, stack.key));
       return need ? [[key.name, need.reason] as const] : [];
     });
     const users = [...new Map([...inferred, ...declared.map(({ key }) => [key.name, 'dependsOn'] as const)])];
@@ -95,13 +103,10 @@ export async function stillNeeded(doomed: readonly Stack[], others: readonly Sta
 }
 
 /** A `dependsOn` on a stack outside the run holds only if that stack has been applied. */
-export function unappliedPrerequisites(stacks: readonly Stack[], others: readonly Stack[]): Diagnostic[] {
+export function unappliedPrerequisites(stacks: readonly Stack[], others: readonly OtherStack[]): Diagnostic[] {
   return stacks.flatMap(({ config }) =>
     others
-      .filter(
-        ({ key, stored, unreadable }) =>
-          config.dependsOn.includes(key.name) && !unreadable && !stored?.record.installed,
-      )
+      .filter(({ key, record, unreadable }) => config.dependsOn.includes(key.name) && !unreadable && !record.installed)
       .map(({ key }) =>
         problem(
           'stack-not-applied',
@@ -116,8 +121,8 @@ export function unappliedPrerequisites(stacks: readonly Stack[], others: readonl
 }
 
 /** Two projects may each have a stack of one name, and neither may delete what the other made. */
-export function namesake({ key, stored }: Stack, project: string | undefined, hint: string): Diagnostic[] {
-  const other = stored?.record.project;
+export function ofOtherProject({ key, record }: Stack, project: string | undefined, hint: string): Diagnostic[] {
+  const other = record.project;
   if (!project || !other || other === project) return [];
   return [
     problem('other-project', `stack ${key.name} in namespace ${key.namespace} belongs to the project ${other}`, {

@@ -1,0 +1,60 @@
+import { append } from '../base/collections.js';
+import { type JsonObject, objectsAt } from '../base/json.js';
+import { formatKind, type GroupKind, parseId } from '../model/id.js';
+import { isKind } from './kinds.js';
+import { uidOf } from './objects.js';
+
+/** An object by its id. Without `live` its owners, and the kinds that it defines, are unknown. */
+export interface Identified {
+  readonly resource: string;
+  readonly live?: JsonObject;
+}
+
+/** The kinds that exist only as long as an object does. `ecosystems/` knows which objects define any. */
+export type KindsOf = (live: JsonObject) => readonly GroupKind[];
+
+/** What goes when an object is deleted: a Namespace's contents, the objects of these kinds, and all that it owns. */
+export interface Extent {
+  readonly namespace?: string;
+  readonly kinds: readonly GroupKind[];
+  readonly uid?: string;
+}
+
+export function extentOf({ resource, live }: Identified, kindsOf: KindsOf): Extent {
+  const ref = parseId(resource);
+  return {
+    namespace: isKind(ref, 'Namespace') ? ref.name : undefined,
+    kinds: live ? kindsOf(live) : [],
+    uid: uidOf(live),
+  };
+}
+
+export interface Contained<Container> {
+  readonly container: Container;
+  readonly by: 'namespace' | 'crd' | 'owner';
+}
+
+/** The one answer to "does deleting A take B along?". Gives, for any B, those of `candidates` that directly would. */
+export function containersAmong<Container extends Identified>(
+  candidates: Iterable<Container>,
+  kindsOf: KindsOf,
+): (object: Identified) => Contained<Container>[] {
+  const index = new Map<string, Contained<Container>[]>();
+  for (const container of candidates) {
+    const { namespace, kinds, uid } = extentOf(container, kindsOf);
+    if (namespace) append(index, `namespace ${namespace}`, { container, by: 'namespace' });
+    for (const kind of kinds) append(index, `kind ${formatKind(kind)}`, { container, by: 'crd' });
+    if (uid) append(index, `owner ${uid}`, { container, by: 'owner' });
+  }
+  return ({ resource, live }) => {
+    const ref = parseId(resource);
+    const owners = ownersOf(live).map(({ uid }) => `owner ${uid}`);
+    return [`namespace ${ref.namespace ?? ''}`, `kind ${formatKind(ref)}`, ...owners].flatMap(
+      (key) => index.get(key) ?? [],
+    );
+  };
+}
+
+export function ownersOf(live: JsonObject | undefined): JsonObject[] {
+  return objectsAt(live, 'metadata', 'ownerReferences');
+}

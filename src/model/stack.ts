@@ -1,0 +1,53 @@
+// One value carries a stack from stage to stage, and each stage adds to it.
+import type { JsonObject } from '../base/json.js';
+import type { Cluster } from './cluster.js';
+import type { CrossEdge, Inference } from './dependency.js';
+import type { StackConfig } from './project.js';
+import type { StackKey, StackRecord } from './record.js';
+import type { Resource } from './resource.js';
+import type { Work } from './work.js';
+
+/** Where a stack's record and its Leases are. */
+export interface StackLocation {
+  readonly cluster: Cluster;
+  readonly key: StackKey;
+}
+
+export interface Stack extends StackLocation {
+  readonly config: StackConfig;
+  /** For objects that name none. */
+  readonly namespace: string;
+  /** A new, empty one if the stack has none in the cluster, and then there is no `recordVersion`. */
+  readonly record: StackRecord;
+  readonly recordVersion?: string;
+}
+
+export interface LoadedStack extends Stack {
+  /** For a destroy, the input that was last applied. */
+  readonly resources: readonly Resource[];
+  /** The ids of the Namespaces among `resources` that `--create-namespace` added. */
+  readonly implicit?: ReadonlySet<string>;
+}
+
+export interface InferredStack extends LoadedStack {
+  readonly graph: Inference;
+  /** From its objects to those of the run's other stacks. For a destroy, the edges of the teardown. */
+  readonly crossEdges: readonly CrossEdge[];
+  /** The stacks on its cluster that must outlive it. Recorded only with a `project`. */
+  readonly needs: NonNullable<StackRecord['needs']>;
+  readonly project?: string;
+}
+
+export interface PlannedStack extends Stack {
+  readonly work: Work;
+  /** The objects as the plan saw them, or as they were read again just before the run. By resource id. */
+  readonly live: ReadonlyMap<string, JsonObject>;
+}
+
+/** A stack of the project that the command does not cover. */
+export interface OtherStack extends Stack {
+  /** This user may not read its record, or it is damaged. */
+  readonly unreadable?: boolean;
+  /** Read only if an object may be moving to it or from it. */
+  readonly resources?: readonly Resource[];
+}

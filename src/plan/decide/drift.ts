@@ -1,0 +1,37 @@
+import { entriesById } from '../../model/record.js';
+import type { Decision, Draft } from '../decision.js';
+import { hasCause } from '../decision.js';
+import { isOneShot } from './jobs.js';
+
+/** An object that differs from the sources, whichever of the two has changed. */
+export interface Drifted extends Decision {
+  /** Writing it only puts back what was applied before. A new manifest waits for a whole run, with its hooks. */
+  readonly restorable: boolean;
+  /** Writing it starts a Job again that failed, or never finished. */
+  readonly retriesJob: boolean;
+}
+
+/** A whole run has succeeded with this very input, so whatever differs now is drift. */
+export function isSettled({ planning: { record }, decisions, memory }: Draft): boolean {
+  const entries = entriesById(record);
+  // An object with no entry was taken by a destroy that went only part of the way.
+  const isNews = ({ phase, action, resource }: Decision): boolean =>
+    phase === 'delete' || (action === 'create' && !entries.has(resource));
+  return memory.hooks?.settled === true && record.revisions.at(-1)?.outcome === 'succeeded' && !decisions.some(isNews);
+}
+
+/** The decisions that show a difference between the sources and the cluster. A hook or a finished Job shows none. */
+export function driftIn({ planning: { record, byId }, decisions }: Draft): Drifted[] {
+  const entries = entriesById(record);
+  return decisions.flatMap((decision): Drifted | [] => {
+    const { resource, action, task } = decision;
+    if (action === 'keep' || action === 'await' || action === 'run') return [];
+    const entry = entries.get(resource);
+    if (task?.type !== 'write' || !entry || entry.applied !== task.onWritten.applied)
+      return { ...decision, restorable: false, retriesJob: false };
+    const retriesJob = isOneShot(byId.get(resource)) && !task.uid && !hasCause(decision, 'job-output-recreated');
+    // A Job that is not waited for leaves no memory of its success, and its TTL must not make it run again.
+    const isUnfinished = hasCause(decision, 'job-failed') || (task.wait !== undefined && !entry.succeeded);
+    return retriesJob && !isUnfinished ? [] : { ...decision, restorable: !task.restart, retriesJob };
+  });
+}

@@ -1,0 +1,60 @@
+import type { Entry } from '../../model/record.js';
+import { entriesById } from '../../model/record.js';
+import type { WriteTask } from '../../model/work.js';
+import { keepGuard } from '../../ownership/keep.js';
+import type { Decision } from '../decision.js';
+import { hasCause, untouched } from '../decision.js';
+import type { Planning } from '../planning.js';
+import { isOneShot, jobHash } from './jobs.js';
+
+/**
+ * In a rollback, a Job that finished under an earlier revision does not run again. The record remembers only a Job's
+ * latest success, but a revision that succeeded vouches for all of its Jobs.
+ */
+export async function withoutFinishedJobs(
+  decisions: readonly Decision[],
+  planning: Planning,
+): Promise<readonly Decision[]> {
+  const { key, record, byId, settings } = planning;
+  const starts = decisions.filter((decision) => startsJob(decision, planning));
+  if (!settings.rollback || starts.length === 0) return decisions;
+  const manifests = await settings.rollback.succeededJobs(
+    key.name,
+    starts.map(({ resource }) => resource),
+  );
+  const finished = new Set(manifests.map((manifest) => jobHash(record.salt, manifest)));
+  const entries = entriesById(record);
+  return decisions.map((decision) => {
+    const { resource, task } = decision;
+    if (task?.type !== 'write' || !starts.includes(decision)) return decision;
+    const hash = jobHash(record.salt, byId.get(resource)?.manifest ?? {});
+    return finished.has(hash) ? notAgain(decision, task, hash, entries.get(resource)) : decision;
+  });
+}
+
+function startsJob(decision: Decision, { byId }: Planning): boolean {
+  const { resource, action, task } = decision;
+  const creates = action !== 'run' && task?.type === 'write' && !task.uid;
+  return creates && isOneShot(byId.get(resource)) && !hasCause(decision, 'job-output-recreated');
+}
+
+/** A later revision's Job is deleted, as anything that revision added is. Left there, the next apply would replace it. */
+function notAgain(decision: Decision, task: WriteTask, succeeded: string, entry: Entry | undefined): Decision {
+  const { resource: id, live } = decision;
+  const { address, uid } = task.replaces ?? {};
+  const { applied } = task.onWritten;
+  const memory = { applied, succeeded, uid: undefined, pending: undefined, verified: undefined, names: undefined };
+  if (!live || !address || !uid)
+    return untouched(
+      decision,
+      { id, apiVersion: task.address.apiVersion, ...entry, ...memory },
+      { cause: 'job-ran-earlier' },
+    );
+  if (entry?.succeeded === succeeded || keepGuard(live, entry, 'apply'))
+    return untouched(decision, entry, { cause: 'job-ran-earlier' });
+  return {
+    ...untouched(decision, entry, { cause: 'job-of-later-revision' }),
+    action: 'delete',
+    task: { type: 'delete', address, uid, adoptedFrom: entry?.adoptedFrom, onSucceeded: memory },
+  };
+}

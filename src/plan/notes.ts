@@ -1,0 +1,45 @@
+import { DRIFT_NOTE } from '../model/plan.js';
+
+/** Each cause that a step can have, and how the plan words it. Only the cause is ever tested, never the words. */
+const WORDS = {
+  adopted: (owner) => (owner ? `adopted from ${owner}` : 'adopted'),
+  'handed-over': (owner) => `handed over by ${owner}`,
+  unchecked: () => 'checked at apply',
+  terminating: () => 'is being deleted; made again once it is gone',
+  'deleted-outside': () => 'deleted outside kplan',
+  drift: () => DRIFT_NOTE,
+  restart: () => 'restarts for its changed config',
+  'pods-kept': () => 'its pods keep running',
+
+  'job-failed': () => 'failed last time',
+  'job-changed': () => 'changed since it last ran',
+  'job-config-changed': () => 'its config changed',
+  'job-output-recreated': (id) => `runs again for the new ${id}`,
+  'job-runs-always': () => 'runs on every apply',
+  'job-runs-once': () => 'already ran, and runs only once',
+  'job-ran': () => 'already ran; it runs again when its manifest changes',
+  'job-ran-earlier': () => 'already ran under an earlier revision',
+  'job-of-later-revision': () => 'of a later revision; the earlier one is not run again',
+
+  'not-in-input': () => 'no longer in the input',
+  disowned: (how) => how,
+  moves: (stack) => `moves to stack ${stack}`,
+  reserved: (stack) => `waits for stack ${stack} to take it over`,
+  kept: (annotation) => `kept by ${annotation}`,
+  'system-namespace': () => 'Kubernetes needs it',
+  'still-needed': (id) => `not deleted: ${id} is still in the input and needs it`,
+  'holds-record': (stack) => `not deleted: it holds the record of stack ${stack}`,
+  'holds-kept': (id) => `not deleted: it holds ${id}, which is kept`,
+  'implicit-namespace': () => 'made by --create-namespace',
+  'left-in-place': () => 'left in place',
+} satisfies Record<string, (subject: string) => string>;
+
+/** Why a step does what it does. `subject` is the object, stack or annotation that the cause is about. */
+export interface Note {
+  readonly cause: keyof typeof WORDS;
+  readonly subject?: string;
+}
+
+export function noteText({ cause, subject = '' }: Note): string {
+  return WORDS[cause](subject);
+}

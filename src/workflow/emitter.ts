@@ -1,7 +1,0 @@
-import type { EventBody } from '../model/event.js';
-import type { RunOptions } from './options.js';
-
-/** Stamps events with their time and stack, and hands them to whoever listens. */
-export function emitter({ onEvent }: Pick<RunOptions, 'onEvent'>): (stack: string, body: EventBody) => void {
-  return (stack, body) => onEvent?.({ ...body, at: new Date().toISOString(), stack });
-}

@@ -1,0 +1,38 @@
+import type { Diagnostic } from '../model/diagnostic.js';
+import { throwIfErrors } from '../model/diagnostic.js';
+import type { Plan } from '../model/plan.js';
+import type { PlannedStack } from '../model/stack.js';
+import { planDestroy } from './destroy.js';
+import type { PlanOptions } from './options.js';
+import { missingConsents, unknownConsents } from './run/review.js';
+import { savePlan } from './run/saved-plan.js';
+import type { Session } from './session.js';
+import { withSession } from './session.js';
+import { declareStacks } from './stacks/declare.js';
+import { inferStacks } from './stacks/infer.js';
+import { loadStacks, withInputErrors } from './stacks/load.js';
+import { openStacks } from './stacks/open.js';
+import { planStacks } from './stacks/plan.js';
+
+/** What `apply` or `destroy` would do, one plan for each stack. Writes nothing to the cluster. */
+export function plan(options: PlanOptions): Promise<readonly Plan[]> {
+  return withSession(options, 'read', async (session) => {
+    const planned = await (options.destroy ? planDestroy : planApply)(options, session);
+    throwIfErrors(unknownConsents(planned, options.doubtfulIds));
+    if (options.out !== undefined) await savePlan(options.out, planned, options);
+    return planned.map(({ work }) => {
+      const missing = missingConsents(work, options).map(
+        ({ diagnostic }): Diagnostic => ({ ...diagnostic, severity: 'warning' }),
+      );
+      return { ...work.plan, warnings: [...work.plan.warnings, ...missing] };
+    });
+  });
+}
+
+async function planApply(options: PlanOptions, session: Session): Promise<PlannedStack[]> {
+  const declared = await declareStacks(options, 'apply');
+  const opened = await openStacks(declared, options, session).catch(withInputErrors(declared, options));
+  const loaded = await loadStacks(opened, options);
+  const inferred = await inferStacks(loaded, options);
+  return planStacks(inferred, options);
+}

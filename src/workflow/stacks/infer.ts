@@ -1,0 +1,110 @@
+import pMap from 'p-map';
+import { reachable } from '../../../graph/reach.js';
+import { stage } from '../../base/trace.js';
+import type { ProjectGraph } from '../../infer/stacks.js';
+import { inferProject } from '../../infer/stacks.js';
+import type { CrossEdge, Inference } from '../../model/dependency.js';
+import { throwIfErrors } from '../../model/diagnostic.js';
+import type { Host } from '../../model/host.js';
+import type { Resource } from '../../model/resource.js';
+import type { InferredStack, LoadedStack } from '../../model/stack.js';
+import type { PlanningOptions } from '../options.js';
+import { resolveIds } from './ids.js';
+import { readInputs, toInfer } from './input.js';
+import type { StackSet } from './open.js';
+import { atRevision, noSuchStack } from './records.js';
+import { droppedStacks, needsOf, stillNeeded } from './relations.js';
+
+export interface InferredSet extends StackSet<InferredStack> {
+  readonly operation: 'apply' | 'destroy';
+  /** The full ids of `--target`, and of what goes with those in any of the stacks. */
+  readonly targets?: readonly string[];
+}
+
+type InferOptions = Pick<PlanningOptions, 'host' | 'namespace' | 'targets'>;
+
+/** Finds each stack's graph, and the edges between stacks. Throws on a cycle. */
+export function inferStacks(loaded: StackSet<LoadedStack>, options: InferOptions): Promise<InferredSet> {
+  return stage('infer', async () => {
+    const { stacks, others, declared } = loaded;
+    const { graphs, edges, diagnostics } = inferProject(stacks.map(toInfer));
+    const found = [...[...graphs.values()].flatMap((graph) => graph.diagnostics), ...diagnostics];
+    // The planner looks for an outside dependency in the cluster, and has the last word on it.
+    const warnings = [...loaded.warnings, ...found.filter(({ code }) => code !== 'outside-dependency')];
+    throwIfErrors(warnings);
+
+    const [dropped, projectEdges] = await Promise.all([
+      droppedStacks(stacks, declared),
+      others.length > 0 ? edgesWithOthers(loaded, options.host) : edges,
+    ]);
+    const allEdges = [...[...graphs.values()].flatMap((graph) => graph.edges), ...edges];
+    const ids = stacks.flatMap(({ resources, record }) => [...resources, ...record.entries].map(({ id }) => id));
+    return {
+      ...loaded,
+      operation: 'apply',
+      targets: targetsOf(stacks, ids, options, (typed) => reachable(typed, allEdges, 'prerequisites')),
+      warnings: [...warnings, ...dropped],
+      stacks: stacks.map((stack) => ({
+        ...withGraph(stack, graphs, edges),
+        needs: needsOf(stack, projectEdges, [...stacks, ...others]),
+        project: declared.project,
+      })),
+    };
+  });
+}
+
+/** The same for a destroy. Throws if a stack outside the run still needs one of these. */
+export function inferTeardown(loaded: StackSet<LoadedStack>, options: InferOptions): Promise<InferredSet> {
+  return stage('infer', async () => {
+    const { stacks, others, declared } = loaded;
+    // Alone, a stack has its order in its record, and only its hooks need a graph.
+    const relevant = ({ directives }: Resource): boolean => directives.hook !== undefined || stacks.length > 1;
+    const { graphs, teardown } = inferProject(
+      stacks.map((stack) => toInfer({ ...stack, resources: stack.resources.filter(relevant) })),
+    );
+    const ids = stacks.flatMap(({ record }) => record.entries.map(({ id }) => id));
+    const targets = targetsOf(stacks, ids, options, (typed) => reachable(typed, teardown, 'dependents'));
+    if (!targets) throwIfErrors(await stillNeeded(stacks, others));
+    const absent = stacks.filter(({ recordVersion, record }) => !recordVersion && record.entries.length === 0);
+    return {
+      ...loaded,
+      operation: 'destroy',
+      targets,
+      warnings: [...(await pMap(absent, noSuchStack)), ...(await droppedStacks(stacks, declared))],
+      stacks: stacks.map((stack) => withGraph(stack, graphs, teardown)),
+    };
+  });
+}
+
+function withGraph(stack: LoadedStack, graphs: ProjectGraph['graphs'], edges: readonly CrossEdge[]): InferredStack {
+  const { name } = stack.key;
+  const crossEdges = edges.filter(({ dependentStack }) => dependentStack === name);
+  return { ...stack, graph: graphs.get(name) as Inference, crossEdges, needs: [] };
+}
+
+function targetsOf(
+  stacks: readonly LoadedStack[],
+  ids: readonly string[],
+  { targets = [], namespace }: InferOptions,
+  widen: (targets: string[]) => Iterable<string>,
+): string[] | undefined {
+  if (targets.length === 0) return undefined;
+  return [
+    ...widen(
+      resolveIds(
+        targets,
+        ids,
+        stacks.flatMap(({ resources }) => resources),
+        namespace,
+      ),
+    ),
+  ];
+}
+
+/** The edges between the stacks of the run and the project's others, as those were last applied. */
+async function edgesWithOthers({ stacks, others }: StackSet<LoadedStack>, host: Host): Promise<readonly CrossEdge[]> {
+  const recorded = await readInputs(await pMap(others, (stack) => atRevision(stack)), host);
+  const current = new Set(stacks.flatMap(({ resources }) => resources.map(({ id }) => id)));
+  const rest = recorded.map((stack) => ({ ...stack, resources: stack.resources.filter(({ id }) => !current.has(id)) }));
+  return inferProject([...stacks, ...rest].map(toInfer)).edges;
+}

@@ -1,0 +1,122 @@
+import { canonicalJson } from '../../base/json.js';
+import { stage } from '../../base/trace.js';
+import { checkRule } from '../../health/index.js';
+import { explained } from '../../kube/refusal.js';
+import { type Diagnostic, isError, KplanError, problem, type Source, throwIfErrors } from '../../model/diagnostic.js';
+import type { HealthRule } from '../../model/health.js';
+import type { Host } from '../../model/host.js';
+import { entriesById } from '../../model/record.js';
+import type { Resource } from '../../model/resource.js';
+import type { LoadedStack, OtherStack, Stack } from '../../model/stack.js';
+import type { InputOptions, PlanningOptions } from '../options.js';
+import type { DeclaredStacks } from './declare.js';
+import { withImplicitNamespaces } from './implicit-namespaces.js';
+import { inferStacks } from './infer.js';
+import type { InputSource } from './input.js';
+import { readInputs, readWithoutCluster } from './input.js';
+import type { StackSet } from './open.js';
+import { draftStacks } from './plan.js';
+import { unappliedPrerequisites } from './relations.js';
+
+/** What can be found wrong even when other parts of the input could not be read. */
+const OF_THE_INPUT = ['unknown-kind', 'unknown-field', 'invalid-object', 'dependency-cycle'];
+
+type LoadOptions = Pick<PlanningOptions, 'host' | 'createNamespace'>;
+
+/** Reads what each stack is to hold. Throws everything that is wrong with that. */
+export function loadStacks(
+  opened: StackSet<Stack & InputSource>,
+  options: LoadOptions,
+): Promise<StackSet<LoadedStack>> {
+  return stage('load', async () => {
+    const read = await readInputs(opened.stacks, options.host);
+    const warnings = [...read.flatMap(({ diagnostics }) => diagnostics), ...read.flatMap(badRules)];
+    if (warnings.some(isError))
+      throw new KplanError([...warnings, ...(await furtherErrors({ ...opened, stacks: read, warnings }, options))]);
+    throwIfErrors(unappliedPrerequisites(opened.stacks, opened.others));
+    const others = mayBeMoving(read, opened.others) ? await readOthers(opened.others, options.host) : opened.others;
+    const own = read.map((stack) => withoutShared(stack, others));
+    return { ...opened, others, warnings, stacks: await withImplicitNamespaces(own, options.createNamespace) };
+  });
+}
+
+/** For a failure to open the stacks: what is wrong with the input is worth knowing even without a cluster. */
+export function withInputErrors(declared: DeclaredStacks, options: InputOptions): (error: unknown) => Promise<never> {
+  return async (thrown) => {
+    const error = explained(thrown);
+    if (!(error instanceof KplanError)) throw error;
+    const ofInput = (await readWithoutCluster(declared, options)).flatMap(({ diagnostics }) =>
+      diagnostics.filter(isError),
+    );
+    throw new KplanError([...ofInput, ...error.diagnostics]);
+  };
+}
+
+/** Incomplete input is planned too, only so that its other errors can be reported together with the first. */
+async function furtherErrors(
+  incomplete: StackSet<LoadedStack>,
+  { host, createNamespace }: LoadOptions,
+): Promise<Diagnostic[]> {
+  const blamed = new Set(incomplete.warnings.filter(isError).map(({ resource }) => resource));
+  if (incomplete.stacks.every(({ resources }) => resources.length === 0)) return [];
+  try {
+    const stacks = await withImplicitNamespaces(incomplete.stacks, createNamespace);
+    await draftStacks(await inferStacks({ ...incomplete, stacks, others: [], warnings: [] }, { host }), {});
+    return [];
+  } catch (error) {
+    if (!(error instanceof KplanError)) throw error;
+    return error.diagnostics.filter(
+      ({ code, resource }) => OF_THE_INPUT.includes(code) && !(resource && blamed.has(resource)),
+    );
+  }
+}
+
+/** Whether an object has left one of the stacks, or one of them wants an object that another stack has. */
+function mayBeMoving(stacks: readonly LoadedStack[], others: readonly Stack[]): boolean {
+  const theirs = new Set(others.flatMap(({ record }) => record.entries.map(({ id }) => id)));
+  return stacks.some(({ record, resources }) => {
+    const wanted = new Set(resources.map(({ id }) => id));
+    return record.entries.some(({ id }) => !wanted.has(id)) || resources.some(({ id }) => theirs.has(id));
+  });
+}
+
+/** Without the whole of their input it cannot be told whether a delete is really a move. */
+async function readOthers(others: readonly OtherStack[], host: Host): Promise<OtherStack[]> {
+  const read = await readInputs(others, host);
+  throwIfErrors(read.flatMap(({ diagnostics }) => diagnostics));
+  return read;
+}
+
+/** A stack without the objects that one outside the run has, and defines alike. */
+function withoutShared(stack: LoadedStack, others: readonly OtherStack[]): LoadedStack {
+  const theirs = new Map(
+    others.flatMap(({ cluster, record, resources = [] }) => {
+      const entries = entriesById(record);
+      const recorded = resources.filter(({ id }) => cluster.server === stack.cluster.server && entries.has(id));
+      return recorded.map(({ id, manifest }) => [id, manifest]);
+    }),
+  );
+  const isShared = ({ id, manifest }: Resource): boolean =>
+    theirs.has(id) && canonicalJson(theirs.get(id)) === canonicalJson(manifest);
+  return { ...stack, resources: stack.resources.filter((resource) => !isShared(resource)) };
+}
+
+/** What is wrong with the CEL rules of a stack and of its objects. */
+function badRules({ config, resources }: LoadedStack): Diagnostic[] {
+  const check = (rule: HealthRule, place: (key: string) => { source: Source; resource?: string }): Diagnostic[] =>
+    Object.entries({ 'ready-when': rule.readyWhen, 'failed-when': rule.failedWhen }).flatMap(([key, expression]) => {
+      const fault = expression === undefined ? undefined : checkRule(expression);
+      return fault
+        ? problem('bad-health-rule', `${key}: ${fault}`, {
+            ...place(key),
+            hint: 'docs/health.md shows how to write a rule',
+          })
+        : [];
+    });
+  return [
+    ...Object.values(config.healthRules).flatMap((rule) => check(rule, () => ({ source: rule.source }))),
+    ...resources.flatMap(({ id, directives, locate }) =>
+      check(directives, (key) => ({ resource: id, source: locate(['metadata', 'annotations', `kplan.dev/${key}`]) })),
+    ),
+  ];
+}

@@ -1,0 +1,90 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { nearest } from '../../base/nearest.js';
+import { faultOf, unlessForbidden } from '../../kube/api-error.js';
+import type { ClusterReader } from '../../model/cluster.js';
+import { type Diagnostic, failure, KplanError, messageOf, warning } from '../../model/diagnostic.js';
+import type { Revision, StackKey } from '../../model/record.js';
+import type { Document } from '../../model/resource.js';
+import type { Stack, StackLocation } from '../../model/stack.js';
+import { namespaceState } from '../../plan/observe/namespaces.js';
+import { currentRevision } from '../../record/history.js';
+import { listStacks, type OpenRecord, readInput, readRecord } from '../../record/store.js';
+
+const NAMESPACE_DELETION_MS = 60_000;
+
+export async function withRecord(stack: Stack): Promise<Stack> {
+  const stored = await openRecord(stack.cluster, stack.key);
+  return stored ? { ...stack, record: stored.record, recordVersion: stored.version } : stack;
+}
+
+/** The stack with the manifests that it last applied, or those of `revision`, in place of its sources. */
+export async function atRevision<S extends Stack>(
+  stack: S,
+  revision?: Revision,
+): Promise<S & { documents: readonly Document[] }> {
+  const { number, input } = revision ?? currentRevision(stack.record.revisions) ?? {};
+  const source = { file: `<revision ${number}>`, line: 1 };
+  const manifests = input ? Object.values(await readInput(stack.cluster, stack.key, input)) : [];
+  return { ...stack, documents: manifests.map((manifest) => ({ manifest, source, locate: () => source })) };
+}
+
+/** The stack's record, if it has one. A record in a Namespace that is being deleted is waited out. */
+async function openRecord(cluster: ClusterReader, stack: StackKey): Promise<OpenRecord | undefined> {
+  const began = Date.now();
+  let state = await namespaceState(cluster, stack.namespace);
+  for (; state === 'terminating'; state = await namespaceState(cluster, stack.namespace)) {
+    if (Date.now() - began > NAMESPACE_DELETION_MS) {
+      throw failure(
+        'missing-namespace',
+        `namespace ${stack.namespace}, which holds the stack's record, is still being deleted`,
+        {
+          hint: `\`kubectl describe namespace ${stack.namespace}\` says what holds it`,
+        },
+      );
+    }
+    await sleep(250);
+  }
+  try {
+    return state === 'absent' ? undefined : await readRecord(cluster, stack);
+  } catch (error) {
+    if (faultOf(error) !== 'forbidden') throw error;
+    throw failure('forbidden', `cannot read the record of stack ${stack.name}: ${messageOf(error)}`, {
+      hint: 'keep the record in a namespace where you may read and write Secrets and Leases, with --state-namespace',
+    });
+  }
+}
+
+/** The stacks that have a record anywhere in the cluster or, for a user who may not look there, in one namespace. */
+export async function visibleStacks(cluster: ClusterReader, namespace: string): Promise<StackKey[]> {
+  return (
+    (await unlessForbidden(listStacks(cluster, undefined), undefined)) ??
+    (await unlessForbidden(listStacks(cluster, namespace), []))
+  );
+}
+
+/** What to say of a stack that has no record. Throws if it has one in another namespace. */
+export async function noSuchStack({ cluster, key }: StackLocation): Promise<Diagnostic> {
+  const all = await visibleStacks(cluster, key.namespace);
+  const elsewhere = all.filter(({ name }) => name === key.name).map(({ namespace }) => namespace);
+  if (elsewhere.length > 0) {
+    throw failure(
+      'record-elsewhere',
+      `stack ${key.name} is recorded in namespace ${elsewhere.join(' and ')}, not in ${key.namespace}`,
+      {
+        hint: `pass --state-namespace ${elsewhere[0]}`,
+      },
+    );
+  }
+  const guess = nearest(
+    key.name,
+    all.map(({ name }) => name),
+  );
+  return warning('no-such-stack', `there is no stack ${key.name} in namespace ${key.namespace}`, {
+    hint: guess ? `did you mean --stack ${guess}?` : '`kplan status` lists the stacks',
+  });
+}
+
+export async function refuseAbsent(stacks: readonly Stack[]): Promise<void> {
+  const absent = await Promise.all(stacks.filter(({ recordVersion }) => !recordVersion).map(noSuchStack));
+  if (absent.length > 0) throw new KplanError(absent.map((diagnostic) => ({ ...diagnostic, severity: 'error' })));
+}
