@@ -49,6 +49,9 @@ test.each([
   ['b:\n  x: day\n  x: night', { x: 'night' }, ['repeated-key:3']],
   ['{"b": 1,\n"b": 2}', 2, ['repeated-key:2']],
   ['b: !word', '', ['unknown-tag:1']],
+  ['b:\n  tag:\u00a0v1', 'tag:\u00a0v1', ['no-break-space:2']],
+  ['b:\n\u00a0\u00a0tag: v1', null, ['no-break-space:2']],
+  ['b: 10\u00a0km', '10\u00a0km', []],
 ])('%j has the value %j and the warnings %j', (text, value, warnings) => {
   expect([values(text)[0].b, problems(text)]).toEqual([value, warnings]);
 });

@@ -14,7 +14,7 @@ export type WalkedPath = { readonly path: string; readonly label: string } & (
   | { readonly type: 'problem'; readonly diagnostic: Diagnostic }
 );
 
-export interface WalkOptions {
+export interface FolderWalkOptions {
   /** The real paths of the folders seen so far, which are not walked again. The walk adds to it. */
   readonly visited: Set<string>;
   /** Also lists what is in Kustomize folders and charts: every file there, since any may end up in an object. */
@@ -25,7 +25,11 @@ export interface WalkOptions {
 const NEARLY_MANIFEST_NAME = /\.(?:ya?ml|json|ymal|yam|yalm)(?:$|[^a-z])/i;
 
 /** A folder, and the folders and manifests below it, by name and through links. Throws if it cannot be listed. */
-export function walkFolder(root: string, rootLabel: string, { visited, entersRendered }: WalkOptions): WalkedPath[] {
+export function walkFolder(
+  root: string,
+  rootLabel: string,
+  { visited, entersRendered }: FolderWalkOptions,
+): WalkedPath[] {
   const found: WalkedPath[] = [];
   const report = (path: string, label: string, diagnostic: Diagnostic): void => {
     found.push({ type: 'problem', path, label, diagnostic });

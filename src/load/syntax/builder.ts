@@ -19,6 +19,8 @@ interface Anchor {
 }
 
 const MOST_WARNINGS = 20;
+/** As indentation, or after a dash or a key. Text copied from a web page has these, and may still be valid YAML. */
+const NO_BREAK_AS_SYNTAX = /^(?:-|[\w./-]+:)?\u00a0/;
 
 /**
  * Makes the value of one document for any of the readers, so that they differ only in syntax. Scalars, repeated
@@ -167,6 +169,10 @@ export class Builder {
   }
 
   protected resolve(text: string, isPlain: boolean, tag: string | undefined, at: number): Scalar {
+    if (isPlain && text.includes('\u00a0') && NO_BREAK_AS_SYNTAX.test(text)) {
+      const hint = 'replace it with a plain space, or put the value in quotes';
+      this.#warn(warning('no-break-space', 'a no-break space is read as text, not as a space', { hint }), at);
+    }
     if (tag === undefined) return isPlain ? plainValue(text) : text;
     if (!tag.startsWith(CORE_TAG)) {
       const hint = 'quote a value that starts with "!"';
