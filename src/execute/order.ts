@@ -1,8 +1,7 @@
 import { levelsOf } from '../../graph/levels.js';
 import type { WalkLink, WalkNode } from '../../graph/walk.js';
 import { groupBy } from '../base/collections.js';
-import type { Link, Plan, Step } from '../model/plan.js';
-import { stepKey } from '../model/plan.js';
+import { type Link, type Plan, type Step, stepKey } from '../model/plan.js';
 
 export type Schedule = 'graph' | 'levels';
 

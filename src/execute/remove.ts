@@ -1,17 +1,15 @@
 import type { JsonObject } from '../base/json.js';
 import { definedKinds } from '../ecosystems/index.js';
 import { faultOf } from '../kube/api-error.js';
-import type { Identified } from '../kube/containment.js';
-import { containersAmong } from '../kube/containment.js';
+import { containersAmong, type Identified } from '../kube/containment.js';
 import { builtinKind } from '../kube/kinds.js';
 import { isTerminating, refAt, uidOf, versionOf } from '../kube/objects.js';
 import { podTemplates } from '../kube/pod-spec.js';
 import { retry } from '../kube/retry.js';
 import type { Address, Removal } from '../model/cluster.js';
 import { formatKind, refOf } from '../model/id.js';
-import { keepGuard } from '../ownership/keep.js';
 import { PART_OF, partOf, STACK_ANNOTATION } from '../ownership/marks.js';
-import { describeDisowned, disowned } from '../ownership/owner.js';
+import { describeDisowned, disowned, keepGuard } from '../ownership/owner.js';
 import type { Running } from './step.js';
 
 export interface Deletion {

@@ -1,5 +1,5 @@
 import type { Collection, Discovery, ServedKind } from '../model/cluster.js';
-import { formatKind, type GroupKind, splitApiVersion } from '../model/id.js';
+import { formatKind, type GroupKind, refOf, splitApiVersion } from '../model/id.js';
 
 /** The kind in exactly this version, if it is served. */
 export function servedAs(discovery: Discovery, { apiVersion, kind }: Collection): ServedKind | undefined {
@@ -10,4 +10,9 @@ export function servedAs(discovery: Discovery, { apiVersion, kind }: Collection)
 /** The kind in the version that the server prefers. */
 export function served(discovery: Discovery, kind: GroupKind): ServedKind | undefined {
   return discovery.kinds.get(formatKind(kind))?.[0];
+}
+
+/** The kind in this version if that is served, and else in the preferred one. Both show the same objects. */
+export function servedAsOrPreferred(discovery: Discovery, collection: Collection): ServedKind | undefined {
+  return servedAs(discovery, collection) ?? served(discovery, refOf({ ...collection }));
 }

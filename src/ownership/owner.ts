@@ -1,3 +1,4 @@
+import { readDirectives } from '../annotations/index.js';
 import { type JsonObject, textAt } from '../base/json.js';
 import { uidOf } from '../kube/objects.js';
 import type { Entry, StackKey } from '../model/record.js';
@@ -81,4 +82,14 @@ export function describeDisowned(loss: Disowned): string {
     'never-ours': 'created by someone else',
     unlabelled: "no longer has the stack's label",
   }[loss.cause];
+}
+
+/** The annotation, on the live object or in the record, that forbids this operation to delete the object. */
+export function keepGuard(
+  live: JsonObject,
+  entry: Entry | undefined,
+  operation: 'apply' | 'destroy',
+): string | undefined {
+  const occasion = operation === 'apply' ? 'prune' : 'destroy';
+  return entry?.keep?.[occasion] ?? readDirectives(live, () => ({ file: '', line: 0 })).directives.keep[occasion];
 }

@@ -1,13 +1,11 @@
 import pMap from 'p-map';
 import { compareText, groupBy } from '../base/collections.js';
-import type { Diagnostic } from '../model/diagnostic.js';
-import { throwIfErrors } from '../model/diagnostic.js';
+import { type Diagnostic, throwIfErrors } from '../model/diagnostic.js';
 import type { InferredStack, OtherStack, PlannedStack } from '../model/stack.js';
 import type { Work } from '../model/work.js';
 import { withoutIdleMoves } from './decide/removals.js';
 import { decideStack } from './decide/stack.js';
-import type { Draft } from './decision.js';
-import { stepId } from './decision.js';
+import { type Draft, stepId } from './decision.js';
 import { guardDeletes } from './guards/deletes.js';
 import { reportMountedClaims, warnOfLooseReferences } from './guards/references.js';
 import { checkRights } from './guards/rights.js';
@@ -15,12 +13,9 @@ import { withoutUnattendedDeletes } from './guards/unattended.js';
 import type { PlanSettings, ReadOnly } from './input.js';
 import { nextRecordOf } from './next-record.js';
 import { preconditionsOf } from './observe/preconditions.js';
-import type { RepairChoice } from './order/repair.js';
-import { onlyRepairs } from './order/repair.js';
-import type { Scheduled } from './order/schedule.js';
-import { linkStacks, schedule } from './order/schedule.js';
-import type { PlanProblem } from './planning.js';
-import { prepare } from './planning.js';
+import { onlyRepairs, type RepairChoice } from './order/repair.js';
+import { linkStacks, type Scheduled, schedule } from './order/schedule.js';
+import { type PlanProblem, prepare } from './planning.js';
 
 /**
  * Compares each stack with its cluster and its record, decides what is to happen to each object, and has the guards

@@ -1,17 +1,17 @@
-import { hashOf } from '../base/json.js';
+import { hashOf, type JsonObject, textAt } from '../base/json.js';
 import { definedKinds } from '../ecosystems/index.js';
-import type { Redact } from '../kube/secrets.js';
-import { redactor, withoutCopies } from '../kube/secrets.js';
+import type { DefinedKind } from '../kube/defined-kinds.js';
+import { isKind } from '../kube/kinds.js';
+import { type Redact, redactor, withoutCopies } from '../kube/secrets.js';
 import type { Dependency } from '../model/dependency.js';
 import type { Diagnostic } from '../model/diagnostic.js';
+import { formatKind } from '../model/id.js';
 import { stepKey } from '../model/plan.js';
 import type { StackKey } from '../model/record.js';
 import type { Resource } from '../model/resource.js';
 import type { InferredStack, OtherStack } from '../model/stack.js';
-import type { Marks } from '../ownership/marks.js';
-import { marksOf } from '../ownership/marks.js';
-import type { Handover } from './decide/handover.js';
-import { handoverOf } from './decide/handover.js';
+import { type Marks, marksOf } from '../ownership/marks.js';
+import { type Handover, handoverOf } from './decide/handover.js';
 import { withoutRepeats } from './decide/list-keys.js';
 import type { PlanSettings, ReadOnly } from './input.js';
 
@@ -37,8 +37,9 @@ export interface Planning extends ReadOnly<InferredStack>, Handover {
   readonly peers: Peers;
   /** The graph's edges, and those to and from the objects of other stacks. */
   readonly edges: readonly Dependency[];
-  /** The objects of any stack of this run on this cluster that bring a kind with them. */
-  readonly definers: readonly Resource[];
+  /** The kinds, by `Kind.group`, and the aggregated API groups that any stack of this run brings to this cluster. */
+  readonly comingKinds: ReadonlyMap<string, DefinedKind>;
+  readonly comingGroups: readonly string[];
   readonly byId: ReadonlyMap<string, Resource>;
   readonly redact: Redact;
   readonly report: (problem: PlanProblem) => void;
@@ -63,9 +64,10 @@ export function prepare(
   const desired = (isApply ? indexed : []).flatMap((stack) =>
     stack.resources.map((resource) => ({ key: stack.key, stack, resource })),
   );
-  const definers = desired
-    .map(({ resource }) => resource)
-    .filter(({ ref, manifest }) => ref.kind === 'APIService' || definedKinds(manifest).length > 0);
+  const defined = desired.flatMap(({ resource }) => definedKinds(resource.manifest));
+  const comingKinds = new Map(defined.map((kind) => [formatKind(kind), kind]));
+  const apiServices = desired.filter(({ resource }) => isKind(resource.ref, 'APIService.apiregistration.k8s.io'));
+  const comingGroups = apiServices.flatMap(({ resource }) => textAt(resource.manifest, 'spec', 'group') ?? []);
   const crossing = stacks.flatMap(({ crossEdges }) => crossEdges);
   const redact = redactor(indexed.flatMap(({ resources }) => resources.map(({ manifest }) => manifest)));
 
@@ -77,20 +79,19 @@ export function prepare(
       return stack !== undefined && stack.entries.get(id)?.applied !== hashOf(stack.record.salt, resource?.manifest);
     };
     const shared = crossing.filter((edge) => edge.dependentStack === name || edge.prerequisiteStack === name);
-    return {
-      ...own,
-      settings,
-      definers,
-      redact,
-      peers: { keys: stacks.map(({ key }) => key), objects, changes },
-      edges: [...own.graph.edges, ...shared],
-      marks: marksOf(own.key),
-      byId: new Map(own.resources.map((resource) => [resource.id, resource])),
-    };
+    const peers = { keys: stacks.map(({ key }) => key), objects, changes };
+    const byId = new Map(own.resources.map((resource) => [resource.id, resource]));
+    const edges = [...own.graph.edges, ...shared];
+    return { ...own, settings, comingKinds, comingGroups, redact, peers, byId, edges, marks: marksOf(own.key) };
   });
 }
 
 /** Whether an earlier attempt at this same input has carried out the step. */
 export function hasSucceeded({ key, settings }: Planning, step: string): boolean {
   return settings.retry?.succeeded.has(stepKey(key.name, step)) === true;
+}
+
+/** Masks the input's Secrets and, if the live object is one, its old values too. */
+export function redactFor(live: JsonObject | undefined, { redact }: Planning): Redact {
+  return (text) => redactor(live ? [live] : [])(redact(text));
 }

@@ -2,12 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { failure, KplanError } from '../model/diagnostic.js';
 import { lockHolder } from '../record/lock.js';
 import { leaderAddress } from '../workflow/run/turn.js';
-import type { Session } from '../workflow/session.js';
-import { withSession } from '../workflow/session.js';
+import { type Session, withSession } from '../workflow/session.js';
 import { delayAfter, LONGEST_DELAY_MS } from './backlog.js';
 import type { Emit, WatchOptions } from './options.js';
-import type { Watcher } from './reconciler.js';
-import { Reconciler } from './reconciler.js';
+import { Reconciler, type Watcher } from './reconciler.js';
 import { Reporter } from './reporter.js';
 import { Sources } from './sources.js';
 

@@ -1,9 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import { groupBy } from '../base/collections.js';
-import type { JsonObject } from '../base/json.js';
-import { hashOf } from '../base/json.js';
+import { hashOf, type JsonObject } from '../base/json.js';
 import { faultOf } from '../kube/api-error.js';
-import { served, servedAs } from '../kube/discovery.js';
+import { servedAsOrPreferred } from '../kube/discovery.js';
 import { addressOf, isTerminating, uidOf } from '../kube/objects.js';
 import type { Collection, WatchListener } from '../model/cluster.js';
 import { formatId, refOf } from '../model/id.js';
@@ -104,8 +103,8 @@ async function groupsOf(stack: Stack, stated: ReadonlyMap<string, Resource> = ne
   const members = [...stated.values(), ...implicit].filter(
     ({ directives, manifest }) => !directives.hook && directives.mode !== 'await' && addressOf(manifest).name !== '',
   );
-  const kindOf = ({ manifest, ref }: Resource): Collection | undefined =>
-    servedAs(discovery, addressOf(manifest)) ?? served(discovery, ref);
+  const kindOf = ({ manifest }: Resource): Collection | undefined =>
+    servedAsOrPreferred(discovery, addressOf(manifest));
   return [...groupBy(members, kindOf)].flatMap(([kind, resources]) =>
     kind ? { stack, kind: { apiVersion: kind.apiVersion, kind: kind.kind }, resources } : [],
   );

@@ -1,13 +1,11 @@
-import type { Diagnostic } from '../model/diagnostic.js';
-import { throwIfErrors } from '../model/diagnostic.js';
+import { type Diagnostic, throwIfErrors } from '../model/diagnostic.js';
 import type { Plan } from '../model/plan.js';
 import type { PlannedStack } from '../model/stack.js';
 import { planDestroy } from './destroy.js';
 import type { PlanOptions } from './options.js';
 import { missingConsents, unknownConsents } from './run/review.js';
 import { savePlan } from './run/saved-plan.js';
-import type { Session } from './session.js';
-import { withSession } from './session.js';
+import { type Session, withSession } from './session.js';
 import { declareStacks } from './stacks/declare.js';
 import { inferStacks } from './stacks/infer.js';
 import { loadStacks, withInputErrors } from './stacks/load.js';

@@ -1,16 +1,13 @@
 import { KplanError, problem, unlessRefused, warning } from '../model/diagnostic.js';
 import type { RunEvent } from '../model/event.js';
-import type { Plan } from '../model/plan.js';
-import { stepKey } from '../model/plan.js';
+import { type Plan, stepKey } from '../model/plan.js';
 import type { Revision } from '../model/record.js';
 import type { ApplyOptions, RunResult } from './options.js';
-import type { RevertingStack } from './rollback.js';
-import { revert } from './rollback.js';
+import { type RevertingStack, revert } from './rollback.js';
 import { emitter } from './run/events.js';
 import { readPlanFile, savedConfig } from './run/saved-plan.js';
 import { withSession } from './session.js';
-import type { DeclaredStacks } from './stacks/declare.js';
-import { declareStacks } from './stacks/declare.js';
+import { type DeclaredStacks, declareStacks } from './stacks/declare.js';
 import { openStacks } from './stacks/open.js';
 
 /** Runs `apply`. Each stack that it fails in then goes back to its last good revision, without asking. */

@@ -1,6 +1,5 @@
 import pMap from 'p-map';
-import type { JsonObject } from '../base/json.js';
-import { isObject } from '../base/json.js';
+import { isObject, type JsonObject } from '../base/json.js';
 import { failure } from '../model/diagnostic.js';
 import type { BlobRef, Revision } from '../model/record.js';
 import type { Stack } from '../model/stack.js';
@@ -11,13 +10,11 @@ import type { Consents, PlanningOptions, RunOptions, RunResult, StackOptions } f
 import { reviewAndRun } from './run/review.js';
 import type { RunContext } from './run/run.js';
 import { withSession } from './session.js';
-import type { DeclaredStacks } from './stacks/declare.js';
-import { declareStacks } from './stacks/declare.js';
+import { type DeclaredStacks, declareStacks } from './stacks/declare.js';
 import { withoutImplicitNamespaces } from './stacks/implicit-namespaces.js';
 import { inferStacks } from './stacks/infer.js';
 import { loadStacks } from './stacks/load.js';
-import type { StackSet } from './stacks/open.js';
-import { openStacks } from './stacks/open.js';
+import { openStacks, type StackSet } from './stacks/open.js';
 import { planStacks } from './stacks/plan.js';
 import { atRevision, refuseAbsent } from './stacks/records.js';
 

@@ -1,7 +1,6 @@
 import pMap from 'p-map';
 import { compareText } from '../base/collections.js';
-import type { JsonObject } from '../base/json.js';
-import { hashOf } from '../base/json.js';
+import { hashOf, type JsonObject } from '../base/json.js';
 import { assessHealth } from '../health/index.js';
 import { faultOf } from '../kube/api-error.js';
 import { explained } from '../kube/refusal.js';
@@ -11,8 +10,7 @@ import { failure, KplanError, messageOf } from '../model/diagnostic.js';
 import type { Health } from '../model/health.js';
 import type { Host } from '../model/host.js';
 import { formatKind, parseId } from '../model/id.js';
-import type { Entry, StackKey } from '../model/record.js';
-import { entriesById } from '../model/record.js';
+import { type Entry, entriesById, type StackKey } from '../model/record.js';
 import type { Resource } from '../model/resource.js';
 import type { Stack } from '../model/stack.js';
 import type { ObjectStatus, StackStatus } from '../model/status.js';
@@ -22,7 +20,7 @@ import { shape } from '../ownership/shape.js';
 import { findLeftFields } from '../plan/decide/left-fields.js';
 import { driftedFields } from '../plan/diff/drift.js';
 import { observe } from '../plan/observe/objects.js';
-import { addressesOf, observationOf } from '../plan/observe/resources.js';
+import { addressesOf, type LiveEntry } from '../plan/observe/resources.js';
 import { listStacks, readRecord } from '../record/store.js';
 import { historyOf } from './history.js';
 import type { StackOptions } from './options.js';
@@ -79,7 +77,7 @@ async function objectsOf(stack: Stack, host: Host): Promise<ObjectStatus[]> {
   const marks = marksOf(key);
   const addresses = record.entries.flatMap((entry) => addressesOf(entry, discovery));
   const observed = await observe(cluster, addresses, marks.label);
-  const seen = record.entries.map((entry) => ({ entry, ...observationOf(entry, observed, discovery) }));
+  const seen = record.entries.map((entry) => ({ entry, ...observed(...addressesOf(entry, discovery)) }));
   const resources = [...byId.values()];
   const leftOf = findLeftFields({
     cluster,
@@ -101,7 +99,7 @@ async function objectsOf(stack: Stack, host: Host): Promise<ObjectStatus[]> {
     const changes = driftedFields(live, shape(resource.manifest, { leave }, marks, live));
     return { drift: changes.length > 0 ? 'changed' : 'none', changes };
   };
-  const statusOf = async ({ entry, live, error }: (typeof seen)[number]): Promise<ObjectStatus> => {
+  const statusOf = async ({ entry, live, error }: LiveEntry): Promise<ObjectStatus> => {
     const { id: resource } = entry;
     const ref = parseId(resource);
     if (live) {

@@ -5,8 +5,7 @@ import { retry } from '../../kube/retry.js';
 import type { Address } from '../../model/cluster.js';
 import { isDeployer } from '../../ownership/adoption.js';
 import { partOf } from '../../ownership/marks.js';
-import type { Running } from '../step.js';
-import { formatDuration, StepFailure } from '../step.js';
+import { formatDuration, type Running, StepFailure } from '../step.js';
 import { ObjectWatch } from './object-watch.js';
 
 const BUILT_IN: Readonly<Record<string, string>> = {

@@ -9,8 +9,7 @@ import { SOURCES } from '../diagnose/evidence.js';
 import { formatDuration, hasNewPrerequisite, type Running, StepFailure } from '../step.js';
 import { nudgeOverdueCrd } from './nudge.js';
 import { ObjectWatch } from './object-watch.js';
-import type { Readiness } from './readiness.js';
-import { readinessOf } from './readiness.js';
+import { type Readiness, readinessOf } from './readiness.js';
 
 const TICK_MS = 250;
 

@@ -3,8 +3,7 @@ import { uidOf } from '../../kube/objects.js';
 import { problem } from '../../model/diagnostic.js';
 import type { Resource } from '../../model/resource.js';
 import { partOf, stampedByUs } from '../../ownership/marks.js';
-import type { Owner } from '../../ownership/owner.js';
-import { describeOwner, foreignOwner, otherSet, toolOwner } from '../../ownership/owner.js';
+import { describeOwner, foreignOwner, type Owner, otherSet, toolOwner } from '../../ownership/owner.js';
 import type { Note } from '../notes.js';
 import type { Planning, PlanProblem } from '../planning.js';
 

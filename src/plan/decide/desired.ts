@@ -12,7 +12,7 @@ import type { LiveResource } from '../observe/resources.js';
 import type { Planning } from '../planning.js';
 import { decideHook } from './hooks.js';
 import type { LeftFields } from './left-fields.js';
-import { type Circumstances, decide, subjectOf } from './resource.js';
+import { type Circumstances, decide, decision, subjectOf } from './resource.js';
 import { configStates } from './restart.js';
 import { withoutFinishedJobs } from './rollback.js';
 import { awaiting } from './waits.js';
@@ -64,17 +64,8 @@ export async function decideDesired(
     if (!directives.hook) return [await withCrdChecked(await decide(object, circumstances, planning), planning)];
     const phases = due.get(id) ?? [];
     if (phases.length > 0) return decideHook(subjectOf(object, circumstances, planning), phases, input);
-    const idle = {
-      resource: id,
-      action: 'keep',
-      phase: 'apply',
-      source,
-      changes: [],
-      notes: [],
-      address,
-      live,
-    } as const;
-    return entries.has(id) && planning.settings.operation === 'apply' ? [{ ...idle, entry: entries.get(id) }] : [];
+    const entry = planning.settings.operation === 'apply' ? entries.get(id) : undefined;
+    return entry ? [{ ...decision(object, 'keep'), entry }] : [];
   };
   const decideAll = (batch: readonly LiveResource[], triggers?: ReadonlyMap<string, Note>): Promise<unknown> =>
     pMap(
@@ -116,10 +107,10 @@ function isCrd({ resource }: LiveResource): boolean {
   return isKind(resource.ref, 'CustomResourceDefinition.apiextensions.k8s.io');
 }
 
-async function withCrdChecked(decision: Decision, planning: Planning): Promise<Decision> {
-  const resource = planning.byId.get(decision.resource);
-  if (!resource || !decision.live || decision.action !== 'update' || resource.ref.kind !== 'CustomResourceDefinition')
-    return decision;
+async function withCrdChecked(decided: Decision, planning: Planning): Promise<Decision> {
+  const resource = planning.byId.get(decided.resource);
+  if (!resource || !decided.live || decided.action !== 'update' || resource.ref.kind !== 'CustomResourceDefinition')
+    return decided;
   // The server's own words for a dropped version would only repeat ours.
-  return (await checkCrdUpdate(resource, decision.live, planning)) ? decision : { ...decision, refusal: undefined };
+  return (await checkCrdUpdate(resource, decided.live, planning)) ? decided : { ...decided, refusal: undefined };
 }

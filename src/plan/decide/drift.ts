@@ -1,6 +1,5 @@
 import { entriesById } from '../../model/record.js';
-import type { Decision, Draft } from '../decision.js';
-import { hasCause } from '../decision.js';
+import { type Decision, type Draft, hasCause } from '../decision.js';
 import { isOneShot } from './jobs.js';
 
 /** An object that differs from the sources, whichever of the two has changed. */

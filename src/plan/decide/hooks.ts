@@ -8,13 +8,11 @@ import { formatKind } from '../../model/id.js';
 import type { Phase } from '../../model/plan.js';
 import type { HookMemory } from '../../model/record.js';
 import type { Resource } from '../../model/resource.js';
-import { keepGuard } from '../../ownership/keep.js';
-import { otherSet, toolOwner } from '../../ownership/owner.js';
+import { keepGuard, otherSet, toolOwner } from '../../ownership/owner.js';
 import { type Decision, stepId } from '../decision.js';
 import type { LiveResource } from '../observe/resources.js';
 import { hasSucceeded, type Planning } from '../planning.js';
-import type { Subject } from './resource.js';
-import { create, recreate, update, writing } from './resource.js';
+import { create, recreate, type Subject, update, writing } from './resource.js';
 
 /** As hooks these are applied in place and never cleaned up, since deleting one takes data with it. */
 const LASTING = [

@@ -1,20 +1,17 @@
 import type { JsonObject } from '../../base/json.js';
 import { definedKinds } from '../../ecosystems/index.js';
-import { containersAmong } from '../../kube/containment.js';
+import { containersAmong, type KindsOf } from '../../kube/containment.js';
 import { addressOf, uidOf } from '../../kube/objects.js';
 import { explainRefusal } from '../../kube/refusal.js';
 import type { Discovery } from '../../model/cluster.js';
 import { warning } from '../../model/diagnostic.js';
 import { formatKind, parseId } from '../../model/id.js';
 import type { Entry } from '../../model/record.js';
-import { keepGuard } from '../../ownership/keep.js';
-import { describeDisowned, disowned } from '../../ownership/owner.js';
-import type { Draft } from '../decision.js';
-import { type Decision, forgotten, mapDecisions, untouched, writes } from '../decision.js';
+import { describeDisowned, disowned, keepGuard } from '../../ownership/owner.js';
+import { type Decision, type Draft, forgotten, mapDecisions, untouched, writes } from '../decision.js';
 import type { Note } from '../notes.js';
 import { brokenGroup } from '../observe/kinds.js';
-import type { Observed } from '../observe/objects.js';
-import { addressesOf, observationOf } from '../observe/resources.js';
+import { addressesOf, type LiveEntry } from '../observe/resources.js';
 import type { Planning } from '../planning.js';
 import { phasesOf } from './hooks.js';
 
@@ -23,19 +20,13 @@ const SYSTEM_NAMESPACES = ['default', 'kube-system', 'kube-public', 'kube-node-l
 );
 
 /** A delete, or a forget with its reason, for each entry that is no longer wanted. One that is gone needs neither. */
-export function decideRemovals(
-  entries: readonly Entry[],
-  observed: Observed,
-  discovery: Discovery,
-  planning: Planning,
-): Decision[] {
+export function decideRemovals(left: readonly LiveEntry[], discovery: Discovery, planning: Planning): Decision[] {
   const { marks, settings, peers, reserved, report, redact } = planning;
   const { operation } = settings;
-  const removals = entries.flatMap((entry): (Decision & { entry: Entry; live: JsonObject }) | [] => {
+  const removals = left.flatMap(({ entry, live, error }): (Decision & { entry: Entry; live: JsonObject }) | [] => {
     const { group } = parseId(entry.id);
     if (addressesOf(entry, discovery).length === 0 && discovery.brokenGroups.has(group))
       report(brokenGroup(group, { resource: entry.id }));
-    const { live, error } = observationOf(entry, observed, discovery);
     for (const diagnostic of error ? explainRefusal(error, entry.id, {}, redact) : []) report(diagnostic);
     if (!live) return [];
     const address = addressOf(live);
@@ -65,17 +56,16 @@ export function decideRemovals(
 
 /** By id: why a Namespace or CRD that has left the input must stay all the same. */
 function stillNeeded(removals: readonly Decision[], planning: Planning): Map<string, Note> {
-  const { resources, peers, reserved, definers, settings } = planning;
+  const { resources, peers, reserved, comingKinds, settings } = planning;
   const notes = new Map<string, Note>();
   if (removals.length === 0) return notes;
   const isApply = settings.operation === 'apply';
   // Where several causes hold, the last that is set is the one shown.
   for (const { name, namespace } of isApply || settings.targets ? peers.keys.toReversed() : [])
     notes.set(`Namespace/${namespace}`, { cause: 'holds-record', subject: name });
-  const redefined = new Set(definers.flatMap(({ manifest }) => definedKinds(manifest)).map(formatKind));
-  const containersOf = containersAmong(removals, (live) =>
-    definedKinds(live).filter((kind) => !redefined.has(formatKind(kind))),
-  );
+  // A kind that something else in the input defines does not depend on the object that leaves.
+  const kindsOf: KindsOf = (live) => definedKinds(live).filter((kind) => !comingKinds.has(formatKind(kind)));
+  const containersOf = containersAmong(removals, kindsOf);
   for (const id of [...reserved.keys(), ...peers.objects.keys(), ...(isApply ? resources.map(({ id }) => id) : [])])
     for (const { container } of containersOf({ resource: id }))
       notes.set(container.resource, { cause: 'still-needed', subject: id });
@@ -94,16 +84,9 @@ export function withoutIdleMoves(drafts: readonly Draft[]): Draft[] {
 }
 
 /** Whether another stack or tool has taken over objects of one that is destroyed. Its hooks would then harm those. */
-export function isTakenOver(
-  entries: readonly Entry[],
-  observed: Observed,
-  discovery: Discovery,
-  planning: Planning,
-): boolean {
-  const { settings, resources, marks, report } = planning;
+export function isTakenOver(left: readonly LiveEntry[], { settings, resources, marks, report }: Planning): boolean {
   if (settings.operation !== 'destroy' || !resources.some((hook) => phasesOf(hook, 'destroy').length > 0)) return false;
-  for (const entry of entries) {
-    const { live } = observationOf(entry, observed, discovery);
+  for (const { entry, live } of left) {
     const loss = live && disowned(live, entry, marks);
     if (loss?.cause !== 'taken-over') continue;
     report(warning('hooks-skipped', `no destroy hook runs, since ${entry.id} ${describeDisowned(loss)}`));

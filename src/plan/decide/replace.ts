@@ -5,7 +5,7 @@ import { matchesSelector } from '../../kube/selector.js';
 import { problem } from '../../model/diagnostic.js';
 import { formatKind } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
-import { keepGuard } from '../../ownership/keep.js';
+import { keepGuard } from '../../ownership/owner.js';
 import type { Decision } from '../decision.js';
 import type { Planning } from '../planning.js';
 import { isOneShot } from './jobs.js';

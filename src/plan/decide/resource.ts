@@ -1,8 +1,7 @@
 import { hashOf, type JsonObject, textAt } from '../../base/json.js';
 import { isTerminating, uidOf, versionOf } from '../../kube/objects.js';
-import { redactor } from '../../kube/secrets.js';
 import { warning } from '../../model/diagnostic.js';
-import type { Change } from '../../model/plan.js';
+import type { Action } from '../../model/plan.js';
 import type { Entry } from '../../model/record.js';
 import type { Wait, WriteTask } from '../../model/work.js';
 import { verifiedHash } from '../../ownership/hash.js';
@@ -14,10 +13,8 @@ import { estimatedChanges, updateChanges } from '../diff/changes.js';
 import type { Note } from '../notes.js';
 import { afterMigration, type Preview, preview, previewFresh } from '../observe/dry-run.js';
 import type { LiveResource } from '../observe/resources.js';
-import type { Planning } from '../planning.js';
-import { hasSucceeded } from '../planning.js';
-import type { Adoption } from './adoption.js';
-import { adoptionOf } from './adoption.js';
+import { hasSucceeded, type Planning, redactFor } from '../planning.js';
+import { type Adoption, adoptionOf } from './adoption.js';
 import { isOneShot, jobHash, judgeJob } from './jobs.js';
 import { warnOfIdleEdits } from './left-fields.js';
 import { isReplaceable, replacement } from './replace.js';
@@ -52,7 +49,7 @@ export async function decide(found: LiveResource, circumstances: Circumstances, 
   const subject = subjectOf(found, circumstances, planning);
   const { resource, live, entry, config } = subject;
   if (subject.jobHash && resource.directives.run === 'always' && hasSucceeded(planning, resource.id))
-    return { ...decision(subject, 'keep', [], []), entry };
+    return { ...decision(subject, 'keep'), entry };
   if (live && (isTerminating(live) || subject.namespaceTerminating)) {
     return { ...(await recreate(subject, [{ cause: 'terminating' }])), action: 'create', changes: [] };
   }
@@ -61,7 +58,7 @@ export async function decide(found: LiveResource, circumstances: Circumstances, 
     const health = live && planning.settings.assess(live);
     const verdict = judgeJob({ resource, entry, hash: subject.jobHash, health, trigger });
     if (verdict?.run) return live ? recreate(subject, [verdict.note]) : create(subject, [verdict.note]);
-    if (verdict) return { ...decision(subject, 'keep', [], [verdict.note]), entry };
+    if (verdict) return { ...decision(subject, 'keep', verdict.note), entry };
   }
   if (!live) return create(subject, entry.uid && !subject.jobHash ? [{ cause: 'deleted-outside' }] : []);
   if (entry.applied !== subject.applied) warnOfIdleEdits(resource, live, subject.leave, planning);
@@ -95,19 +92,15 @@ export function subjectOf(found: LiveResource, circumstances: Circumstances, pla
   };
 }
 
-function decision(
-  subject: Subject,
-  action: Decision['action'],
-  changes: readonly Change[],
-  notes: readonly Note[],
-): Decision {
-  const { resource, address, live, leave } = subject;
+/** A decision that has no task and no entry yet. */
+export function decision(found: LiveResource & Partial<Circumstances>, action: Action, ...notes: Note[]): Decision {
+  const { resource, address, live, leave } = found;
   return {
     resource: resource.id,
+    source: resource.source,
     action,
     phase: 'apply',
-    source: resource.source,
-    changes,
+    changes: [],
     notes,
     address,
     live,
@@ -125,8 +118,8 @@ function keep(subject: Subject, verified: string | undefined): Decision {
   const finished = succeeded && planning.settings.assess(live).state === 'ready';
   // An object that kplan may only create, and did not, never becomes the stack's.
   const owned = verified || planning.entries.has(subject.resource.id);
-  if (finished) return { ...decision(subject, 'keep', [], []), entry: { ...entry, succeeded } };
-  return { ...decision(subject, 'keep', [], []), task, entry: owned ? entry : undefined };
+  if (finished) return { ...decision(subject, 'keep'), entry: { ...entry, succeeded } };
+  return { ...decision(subject, 'keep'), task, entry: owned ? entry : undefined };
 }
 
 /** A step that writes the manifest. */
@@ -158,22 +151,14 @@ export function writing(
     onSucceeded: succeeded ? { succeeded } : undefined,
     ...parts,
   };
-  for (const text of answer?.type === 'accepted' ? answer.warnings : []) {
-    planning.report(
-      warning('server-warning', redactor(live ? [live] : [])(planning.redact(text)), {
-        resource: resource.id,
-        source: resource.source,
-      }),
-    );
-  }
+  const place = { resource: resource.id, source: resource.source };
+  for (const text of answer?.type === 'accepted' ? answer.warnings : [])
+    planning.report(warning('server-warning', redactFor(live, planning)(text), place));
   const names = name ? [...new Set([...(live ? [subject.address.name] : []), name])] : undefined;
+  const notes = [subject.adoption, ...base.notes, unchecked ? ({ cause: 'unchecked' } as const) : undefined];
   return {
     ...base,
-    notes: [
-      ...(subject.adoption ? [subject.adoption] : []),
-      ...base.notes,
-      ...(unchecked ? [{ cause: 'unchecked' } as const] : []),
-    ],
+    notes: notes.filter((note) => note !== undefined),
     task,
     entry: { ...entry, uid: uidOf(live), pending: true, names, verified: undefined },
     refusal: answer?.type === 'refused' ? answer.error : undefined,
@@ -184,7 +169,7 @@ export async function create(subject: Subject, notes: readonly Note[]): Promise<
   const { cluster, marks } = subject.planning;
   const body = shape(subject.resource.manifest, { name: subject.newName }, marks, undefined);
   const answer = subject.unreachable ? undefined : await preview(cluster, body, undefined, false);
-  return writing(subject, decision(subject, 'create', [], notes), {}, answer);
+  return writing(subject, decision(subject, 'create', ...notes), {}, answer);
 }
 
 const JOB_FIELDS = ['spec.template', 'spec.selector', 'spec.completions'].map((field) => ({
@@ -201,7 +186,7 @@ export async function recreate(subject: Subject, notes: readonly Note[], known?:
   const proved = answer?.type === 'replace' ? answer : undefined;
   const changes = estimatedChanges(live, body, proved?.object, subject.jobHash ? JOB_FIELDS : proved?.causes);
   const replaces = { address, uid: uidOf(live) };
-  return writing(subject, decision(subject, 'replace', changes, notes), { replaces }, answer);
+  return writing(subject, { ...decision(subject, 'replace', ...notes), changes }, { replaces }, answer);
 }
 
 const REREADS = 3;
@@ -241,12 +226,6 @@ export async function update(subject: Subject, rereads: number = REREADS): Promi
   if (changes.length === 0 && !adoption && (result || sameManifest))
     return keep(subject, result && verifiedHash(planning.record.salt, live, leave));
   const notes: Note[] = restart ? [{ cause: 'restart' }] : sameManifest && !adoption ? [{ cause: 'drift' }] : [];
-  const parts = {
-    uid: uidOf(live),
-    leave,
-    restart,
-    adopts: adoption ? true : undefined,
-    overwrite: accepted?.overwrite,
-  };
-  return writing(subject, decision(subject, 'update', changes, notes), parts, answer);
+  const parts = { uid: uidOf(live), leave, restart, adopts: adoption && true, overwrite: accepted?.overwrite };
+  return writing(subject, { ...decision(subject, 'update', ...notes), changes }, parts, answer);
 }

@@ -1,9 +1,7 @@
-import type { Entry } from '../../model/record.js';
-import { entriesById } from '../../model/record.js';
+import { type Entry, entriesById } from '../../model/record.js';
 import type { WriteTask } from '../../model/work.js';
-import { keepGuard } from '../../ownership/keep.js';
-import type { Decision } from '../decision.js';
-import { hasCause, untouched } from '../decision.js';
+import { keepGuard } from '../../ownership/owner.js';
+import { type Decision, hasCause, untouched } from '../decision.js';
 import type { Planning } from '../planning.js';
 import { isOneShot, jobHash } from './jobs.js';
 

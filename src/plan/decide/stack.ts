@@ -22,19 +22,18 @@ export async function decideStack(planning: Planning): Promise<Draft> {
   const used = [...resources.map(({ ref }) => ref), ...leftovers.map(({ id }) => parseId(id))];
   const namespaces = await namespaceStates(cluster, [key.namespace, ...used.flatMap((ref) => ref.namespace ?? [])]);
   reportMissingNamespaces(resources, namespaces, planning);
-  const { found, observed } = await observeResources(resources, leftovers, namespaces, planning);
+  const { found, left } = await observeResources(resources, leftovers, namespaces, planning);
 
   const hooks = hookMemory(planning);
   const occasion = occasionOf(found, planning);
-  const skipsHooks = isTakenOver(leftovers, observed, discovery, planning);
-  const due = duePhases(skipsHooks ? [] : found, hooks, occasion, planning);
+  const due = duePhases(isTakenOver(left, planning) ? [] : found, hooks, occasion, planning);
   const leftFields = findLeftFields(planning);
   const waitFor = waitsOf(planning);
   const desired = await decideDesired({ found, namespaces, due, input: hooks.input, leftFields, waitFor }, planning);
   const byResource = new Map(desired.toReversed().map((decision) => [decision.resource, decision]));
   const awaited = await pMap(outside, (node) => awaitOutside(node, waitFor(node.id), planning), { concurrency: 8 });
-  const unwanted = leftovers.filter(({ id }) => !byResource.has(id));
-  const removals = await pMap(decideRemovals(unwanted, observed, discovery, planning), async (removal) => ({
+  const unwanted = left.filter(({ entry }) => !byResource.has(entry.id));
+  const removals = await pMap(decideRemovals(unwanted, discovery, planning), async (removal) => ({
     ...removal,
     leave: await leftFields(removal.live ?? {}),
   }));

@@ -8,8 +8,7 @@ import type { GraphNode } from '../../model/dependency.js';
 import { problem, warning } from '../../model/diagnostic.js';
 import { formatId, formatKind, type GroupKind, parseId, refOf } from '../../model/id.js';
 import type { Wait } from '../../model/work.js';
-import type { Decision } from '../decision.js';
-import { writes } from '../decision.js';
+import { type Decision, writes } from '../decision.js';
 import type { Planning } from '../planning.js';
 
 /** How each node of the graph is waited for; undefined if it is not. */

@@ -4,8 +4,7 @@ import { definedKinds } from '../../ecosystems/index.js';
 import { containersAmong } from '../../kube/containment.js';
 import { problem } from '../../model/diagnostic.js';
 import type { Consent, Task } from '../../model/work.js';
-import type { Decision, Draft } from '../decision.js';
-import { forgotten, mapDecisions } from '../decision.js';
+import { type Decision, type Draft, forgotten, mapDecisions } from '../decision.js';
 import { assessDeletes } from './impact.js';
 
 /** The UID of the object that a task deletes together with its dependents. */

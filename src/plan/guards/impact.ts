@@ -10,9 +10,8 @@ import { uidOf } from '../../kube/objects.js';
 import type { ClusterReader, Discovery } from '../../model/cluster.js';
 import { formatId, refOf, splitApiVersion } from '../../model/id.js';
 import type { StackKey } from '../../model/record.js';
-import { keepGuard } from '../../ownership/keep.js';
 import { partOf, recordName } from '../../ownership/marks.js';
-import { foreignOwner } from '../../ownership/owner.js';
+import { foreignOwner, keepGuard } from '../../ownership/owner.js';
 import { byproductOf, contentsOf } from './contents.js';
 
 /** What deleting one object would do besides. */

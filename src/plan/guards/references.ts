@@ -1,7 +1,6 @@
 import pMap from 'p-map';
 import { groupBy } from '../../base/collections.js';
 import { numberAt } from '../../base/json.js';
-import { definedKinds } from '../../ecosystems/index.js';
 import { faultOf } from '../../kube/api-error.js';
 import { served } from '../../kube/discovery.js';
 import { addressOf } from '../../kube/objects.js';
@@ -15,16 +14,15 @@ import type { Planning } from '../planning.js';
 export async function warnOfLooseReferences(
   decisions: ReadonlyMap<string, Decision>,
   namespaces: ReadonlyMap<string, NamespaceState>,
-  { cluster, graph, definers, report }: Planning,
+  { cluster, graph, comingKinds, report }: Planning,
 ): Promise<void> {
   const discovery = await cluster.discover();
-  const coming = new Set(definers.flatMap(({ manifest }) => definedKinds(manifest)).map(formatKind));
   const relevant = graph.looseReferences.filter(({ dependent }) => decisions.has(dependent));
   const isPruned = (target: string): boolean => decisions.get(target)?.action === 'delete';
   const isMissing = async (target: string): Promise<boolean> => {
     const ref = parseId(target);
     const kind = served(discovery, ref);
-    if (!kind) return coming.has(formatKind(ref));
+    if (!kind) return comingKinds.has(formatKind(ref));
     if (isPruned(target) || namespaces.get(ref.namespace ?? '') === 'absent') return true;
     const address = addressOf({ apiVersion: kind.apiVersion, kind: kind.kind, metadata: { ...ref } });
     return !(await cluster.get(address).catch((error: unknown) => faultOf(error) ?? Promise.reject(error)));

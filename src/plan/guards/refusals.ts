@@ -4,15 +4,13 @@ import { groupBy } from '../../base/collections.js';
 import { isList, isObject, type Json } from '../../base/json.js';
 import { type ApiError, faultOf, lacksRight } from '../../kube/api-error.js';
 import { explainRefusal } from '../../kube/refusal.js';
-import { redactor } from '../../kube/secrets.js';
 import type { Dependency } from '../../model/dependency.js';
 import { warning } from '../../model/diagnostic.js';
 import { shape } from '../../ownership/shape.js';
-import type { Decision } from '../decision.js';
-import { writes } from '../decision.js';
+import { type Decision, writes } from '../decision.js';
 import { preview } from '../observe/dry-run.js';
 import type { LiveResource } from '../observe/resources.js';
-import type { Planning } from '../planning.js';
+import { type Planning, redactFor } from '../planning.js';
 
 /**
  * A dry run sees nothing else in the plan. Reports the refusals that nothing in the plan could cure; the others
@@ -30,8 +28,7 @@ export function reportRefusals(decisions: readonly Decision[], planning: Plannin
     const fault = faultOf(refusal);
     // These may well stand when their turn comes, so a person should know.
     if (excused && fault !== 'denied' && fault !== 'quota') continue;
-    const redact = (text: string): string => redactor(live ? [live] : [])(planning.redact(text));
-    for (const diagnostic of explainRefusal(refusal, id, resource, redact)) {
+    for (const diagnostic of explainRefusal(refusal, id, resource, redactFor(live, planning))) {
       const { code, message, source } = diagnostic;
       const doubt = excused ? 'is refused as things stand' : fault === 'webhook unreachable' && 'could not be checked';
       planning.report(doubt ? warning(code, `${doubt}: ${message}`, { resource: id, source }) : diagnostic);

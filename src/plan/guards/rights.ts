@@ -1,7 +1,6 @@
 import pMap from 'p-map';
 import { groupBy } from '../../base/collections.js';
 import { objectAt, objectsAt } from '../../base/json.js';
-import { definedKinds } from '../../ecosystems/index.js';
 import { served } from '../../kube/discovery.js';
 import { pluralOf } from '../../kube/kinds.js';
 import { refAt } from '../../kube/objects.js';
@@ -22,7 +21,7 @@ export async function checkRights(
   namespaces: ReadonlyMap<string, NamespaceState>,
   planning: Planning,
 ): Promise<void> {
-  const { cluster, key, definers, report } = planning;
+  const { cluster, key, comingKinds, report } = planning;
   const needs = decisions.flatMap(({ task }) => needsOf(task));
   if (needs.length === 0 || (await cluster.may({ verb: '*', group: '*', resource: '*' }))) return;
   const record = { namespace: key.namespace, name: recordName(key) };
@@ -33,12 +32,9 @@ export async function checkRights(
     needs.push(...['get', 'create', 'update', 'delete'].map((verb): Need => [verb, { ...kind, ...record }]));
   }
   const discovery = await cluster.discover();
-  const defined = new Map(
-    definers.flatMap(({ manifest }) => definedKinds(manifest)).map((kind) => [formatKind(kind), kind.plural]),
-  );
   const accesses = needs.map(([verb, address]): Access => {
     const ref = refAt(address);
-    const resource = served(discovery, ref)?.plural ?? defined.get(formatKind(ref)) ?? pluralOf(ref);
+    const resource = (served(discovery, ref) ?? comingKinds.get(formatKind(ref)))?.plural ?? pluralOf(ref);
     return { verb, group: ref.group, resource, namespace: ref.namespace, name: ref.name };
   });
   const groups = groupBy(

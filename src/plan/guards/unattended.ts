@@ -1,10 +1,8 @@
 import { definedKinds } from '../../ecosystems/index.js';
 import { containersAmong } from '../../kube/containment.js';
-import type { Diagnostic } from '../../model/diagnostic.js';
-import { warning } from '../../model/diagnostic.js';
+import { type Diagnostic, warning } from '../../model/diagnostic.js';
 import { stepKey } from '../../model/plan.js';
-import type { Decision, Draft } from '../decision.js';
-import { mapDecisions, untouched } from '../decision.js';
+import { type Decision, type Draft, mapDecisions, untouched } from '../decision.js';
 
 /**
  * A rollback that nobody reviews deletes only what the failed apply created, and of that nothing that needs consent.

@@ -13,7 +13,8 @@ export interface Observation {
   readonly error?: ApiError;
 }
 
-export type Observed = (address: Address) => Observation;
+/** What was found at the first of these addresses at which there is anything. */
+export type Observed = (...addresses: Address[]) => Observation;
 
 /** Up to this many objects, reading each is cheaper than a list. */
 const FEW = 3;
@@ -65,7 +66,8 @@ export async function observe(cluster: ClusterReader, addresses: readonly Addres
   const kinds = groupBy(addresses, ({ apiVersion, kind }) => `${apiVersion}/${kind}`);
   await pMap(kinds.values(), ofKind, { concurrency: 12 });
   await pMap(missing(addresses), read, { concurrency: CONCURRENCY });
-  return (address) => found.get(keyOf(address)) ?? {};
+  return (...places) =>
+    places.map((address) => found.get(keyOf(address))).find((seen) => seen?.live ?? seen?.error) ?? {};
 }
 
 function keyOf(address: Address): string {

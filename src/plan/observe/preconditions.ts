@@ -1,8 +1,8 @@
 import pMap from 'p-map';
 import { hashOf, isObject, type JsonObject, withValue } from '../../base/json.js';
-import { served, servedAs } from '../../kube/discovery.js';
+import { servedAsOrPreferred } from '../../kube/discovery.js';
 import { matchFields, parseFieldPath } from '../../kube/field-path.js';
-import { isTerminating, refAt, uidOf } from '../../kube/objects.js';
+import { isTerminating, uidOf } from '../../kube/objects.js';
 import type { ClusterReader } from '../../model/cluster.js';
 import type { Detail } from '../../model/diagnostic.js';
 import type { Step } from '../../model/plan.js';
@@ -80,7 +80,7 @@ export async function checkPreconditions<S extends { readonly work: Work }>(
 async function reread(cluster: ClusterReader, work: Work): Promise<Freshness> {
   const discovery = await cluster.discover();
   const places = work.preconditions.flatMap(({ address }) => {
-    const kind = servedAs(discovery, address) ?? served(discovery, refAt(address));
+    const kind = servedAsOrPreferred(discovery, address);
     return kind ? { ...address, apiVersion: kind.apiVersion } : [];
   });
   const observed = await observe(cluster, places, marksOf(work.stack).label);

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { type JsonObject, textAt } from '../../base/json.js';
 import { faultOf } from '../../kube/api-error.js';
-import { served, servedAs } from '../../kube/discovery.js';
+import { servedAs, servedAsOrPreferred } from '../../kube/discovery.js';
 import { addressOf } from '../../kube/objects.js';
 import { explainRefusal } from '../../kube/refusal.js';
 import type { Address, Discovery } from '../../model/cluster.js';
@@ -10,8 +10,7 @@ import type { Entry } from '../../model/record.js';
 import type { Resource } from '../../model/resource.js';
 import type { Planning } from '../planning.js';
 import type { NamespaceState } from './namespaces.js';
-import type { Observation } from './objects.js';
-import { type Observed, observe } from './objects.js';
+import { type Observation, observe } from './objects.js';
 
 /** A resource, and what the cluster holds in its place. */
 export interface LiveResource {
@@ -25,26 +24,16 @@ export interface LiveResource {
   readonly unreachable?: 'kind' | 'namespace' | 'rights';
 }
 
-/** Where the objects of an entry may be: in its own version if that is still served, else in the preferred one. */
-export function addressesOf(entry: Entry, discovery: Discovery): Address[] {
-  const ref = parseId(entry.id);
-  const kind = servedAs(discovery, { apiVersion: entry.apiVersion, kind: ref.kind }) ?? served(discovery, ref);
-  if (!kind) return [];
-  return (entry.names ?? [ref.name]).map((name) => ({
-    apiVersion: kind.apiVersion,
-    kind: ref.kind,
-    namespace: ref.namespace,
-    name,
-  }));
+/** An entry of the record, and what the cluster holds for it. */
+export interface LiveEntry extends Observation {
+  readonly entry: Entry;
 }
 
-/** What was found of an entry's object, under whichever of its names. */
-export function observationOf(entry: Entry, observed: Observed, discovery: Discovery): Observation {
-  return (
-    addressesOf(entry, discovery)
-      .map(observed)
-      .find(({ live, error }) => live ?? error) ?? {}
-  );
+/** Where the object of an entry may be. There is no such place if its kind is not served. */
+export function addressesOf({ id, apiVersion, names }: Entry, discovery: Discovery): Address[] {
+  const { kind, namespace, name } = parseId(id);
+  const version = servedAsOrPreferred(discovery, { apiVersion, kind })?.apiVersion;
+  return version ? (names ?? [name]).map((name) => ({ apiVersion: version, kind, namespace, name })) : [];
 }
 
 /** Reads, in one pass, the objects of these resources and of these entries that are no longer wanted. */
@@ -53,7 +42,7 @@ export async function observeResources(
   leftovers: readonly Entry[],
   namespaces: ReadonlyMap<string, NamespaceState>,
   planning: Planning,
-): Promise<{ found: LiveResource[]; observed: Observed }> {
+): Promise<{ found: LiveResource[]; left: LiveEntry[] }> {
   const { cluster, entries, marks, report, redact } = planning;
   const discovery = await cluster.discover();
   const reachable = (address: Address): boolean => !address.namespace || namespaces.get(address.namespace) !== 'absent';
@@ -61,7 +50,7 @@ export async function observeResources(
     const stated = addressOf(resource.manifest);
     const names = stated.name ? [stated.name] : (entries.get(resource.id)?.names ?? []);
     // While a new version is still to come with this plan, the object is there under the old one.
-    const apiVersion = (servedAs(discovery, stated) ?? served(discovery, resource.ref))?.apiVersion;
+    const apiVersion = servedAsOrPreferred(discovery, stated)?.apiVersion;
     return apiVersion ? names.map((name) => ({ ...stated, apiVersion, name })).filter(reachable) : [];
   };
   const wanted = resources.map((resource) => ({ resource, places: candidates(resource) }));
@@ -71,13 +60,9 @@ export async function observeResources(
   const found = wanted.flatMap(({ resource, places }): LiveResource | [] => {
     const stated = addressOf(resource.manifest);
     const newName = stated.name ? undefined : generatedName(resource.manifest);
-    const { live, error } = places.map(observed).find((seen) => seen.live ?? seen.error) ?? {};
-    const result = {
-      resource,
-      newName,
-      live,
-      address: { ...stated, name: live ? addressOf(live).name : (newName ?? stated.name) },
-    };
+    const { live, error } = observed(...places);
+    const name = live ? addressOf(live).name : (newName ?? stated.name);
+    const result = { resource, newName, live, address: { ...stated, name } };
     if (error && (faultOf(error) !== 'forbidden' || entries.get(resource.id)?.uid)) {
       for (const diagnostic of explainRefusal(error, resource.id, resource, redact)) report(diagnostic);
       return [];
@@ -86,7 +71,7 @@ export async function observeResources(
     if (!reachable(stated)) return { ...result, unreachable: 'namespace' };
     return error ? { ...result, unreachable: 'rights' } : result;
   });
-  return { found, observed };
+  return { found, left: leftovers.map((entry) => ({ entry, ...observed(...addressesOf(entry, discovery)) })) };
 }
 
 /** Chosen here and not by the server, so that the record has the name before the object exists. */

@@ -1,17 +1,14 @@
 import { breakCycles } from '../../../graph/cycles.js';
-import type { Edge } from '../../../graph/edge.js';
-import { edgesBy } from '../../../graph/edge.js';
+import { type Edge, edgesBy } from '../../../graph/edge.js';
 import { blocksNextHook } from '../../annotations/hooks.js';
 import { compareText, groupBy } from '../../base/collections.js';
 import { definedKinds } from '../../ecosystems/index.js';
 import { containersAmong } from '../../kube/containment.js';
 import { type Dependency, RULES, type Rule } from '../../model/dependency.js';
 import { parseId } from '../../model/id.js';
-import type { Link, Phase } from '../../model/plan.js';
-import { stepKey } from '../../model/plan.js';
+import { type Link, type Phase, stepKey } from '../../model/plan.js';
 import type { RecordedEdge, StackRecord } from '../../model/record.js';
-import type { Draft } from '../decision.js';
-import { type Decision, stepId } from '../decision.js';
+import { type Decision, type Draft, stepId } from '../decision.js';
 import type { Planning } from '../planning.js';
 
 /** The links of each step and barrier. An id that no decision has is a barrier. */

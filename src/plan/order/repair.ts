@@ -2,10 +2,8 @@ import { reachable } from '../../../graph/reach.js';
 import { stepKey } from '../../model/plan.js';
 import { entriesById } from '../../model/record.js';
 import { isOneShot } from '../decide/jobs.js';
-import type { Decision } from '../decision.js';
-import { stepId, untouched } from '../decision.js';
-import type { Linked } from './links.js';
-import { stepEdges } from './links.js';
+import { type Decision, stepId, untouched } from '../decision.js';
+import { type Linked, stepEdges } from './links.js';
 
 /** What a watcher has chosen to carry out. */
 export interface RepairChoice {

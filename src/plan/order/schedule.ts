@@ -1,13 +1,10 @@
 import { breakCycles } from '../../../graph/cycles.js';
 import { levelsOf } from '../../../graph/levels.js';
 import { compareText } from '../../base/collections.js';
-import type { Barrier, Link, Step } from '../../model/plan.js';
-import { stepKey } from '../../model/plan.js';
-import type { Decision } from '../decision.js';
-import { stepId } from '../decision.js';
+import { type Barrier, type Link, type Step, stepKey } from '../../model/plan.js';
+import { type Decision, stepId } from '../decision.js';
 import { noteText } from '../notes.js';
-import type { Linked } from './links.js';
-import { linkSteps, stepEdges } from './links.js';
+import { type Linked, linkSteps, stepEdges } from './links.js';
 import { linkAcrossStacks } from './stack-links.js';
 
 export interface Scheduled extends Linked {

@@ -1,12 +1,10 @@
 import { idMatcher } from '../../kube/match-id.js';
-import type { Diagnostic } from '../../model/diagnostic.js';
-import { problem, throwIfErrors } from '../../model/diagnostic.js';
+import { type Diagnostic, problem, throwIfErrors } from '../../model/diagnostic.js';
 import type { PlannedStack } from '../../model/stack.js';
 import type { Consent, Work } from '../../model/work.js';
 import type { Consents, InputOptions, RunOptions, RunResult } from '../options.js';
 import { inspector } from './events.js';
-import type { RunContext } from './run.js';
-import { runStacks } from './run.js';
+import { type RunContext, runStacks } from './run.js';
 
 /** Shows the plans, checks the consents, asks, and runs. */
 export async function reviewAndRun(

@@ -12,13 +12,13 @@ import type { Host } from '../../model/host.js';
 import type { StackConfig } from '../../model/project.js';
 import type { PlannedStack } from '../../model/stack.js';
 import type { Work } from '../../model/work.js';
-import type { SavedWork } from '../../record/plan-file.js';
 import {
   decodePlan,
   encodePlan,
   fromSaved,
   mapSecretValues,
   type SavedStack,
+  type SavedWork,
   type SecretValues,
   toSaved,
 } from '../../record/plan-file.js';

@@ -1,8 +1,7 @@
 import pMap from 'p-map';
 import { groupBy } from '../../base/collections.js';
 import { unlessForbidden } from '../../kube/api-error.js';
-import type { Detail } from '../../model/diagnostic.js';
-import { failure } from '../../model/diagnostic.js';
+import { type Detail, failure } from '../../model/diagnostic.js';
 import type { StoredRecord } from '../../model/record.js';
 import type { PlannedStack } from '../../model/stack.js';
 import type { Work } from '../../model/work.js';

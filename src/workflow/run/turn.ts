@@ -8,8 +8,7 @@ import type { StackLocation } from '../../model/stack.js';
 import { acquireLock, type Holder, type Lock, lockAddress, lockHolder } from '../../record/lock.js';
 import type { InputOptions } from '../options.js';
 import { emitter } from './events.js';
-import type { LockOptions } from './locks.js';
-import { holderName } from './locks.js';
+import { holderName, type LockOptions } from './locks.js';
 
 const POLL_MS = 250;
 /** A question left unanswered in some terminal must not stop repairs for good. */

@@ -1,8 +1,7 @@
 import pMap from 'p-map';
 import { reachable } from '../../../graph/reach.js';
 import { stage } from '../../base/trace.js';
-import type { ProjectGraph } from '../../infer/stacks.js';
-import { inferProject } from '../../infer/stacks.js';
+import { inferProject, type ProjectGraph } from '../../infer/stacks.js';
 import type { CrossEdge, Inference } from '../../model/dependency.js';
 import { throwIfErrors } from '../../model/diagnostic.js';
 import type { Host } from '../../model/host.js';

@@ -1,13 +1,11 @@
 import pMap from 'p-map';
 import { stage } from '../../base/trace.js';
-import type { Diagnostic } from '../../model/diagnostic.js';
-import { unlessRefused } from '../../model/diagnostic.js';
+import { type Diagnostic, unlessRefused } from '../../model/diagnostic.js';
 import type { StackConfig } from '../../model/project.js';
 import type { OtherStack, Stack } from '../../model/stack.js';
 import { newRecord } from '../../record/format.js';
 import type { StackOptions } from '../options.js';
-import type { LockOptions } from '../run/locks.js';
-import { awaitLock } from '../run/locks.js';
+import { awaitLock, type LockOptions } from '../run/locks.js';
 import type { Session } from '../session.js';
 import type { DeclaredStacks } from './declare.js';
 import { refuseAbsent, withRecord } from './records.js';

@@ -1,7 +1,6 @@
 import { stage } from '../../base/trace.js';
 import { assessHealth } from '../../health/assess.js';
-import type { Diagnostic } from '../../model/diagnostic.js';
-import { KplanError, problem, throwIfErrors } from '../../model/diagnostic.js';
+import { type Diagnostic, KplanError, problem, throwIfErrors } from '../../model/diagnostic.js';
 import type { InferredStack, PlannedStack } from '../../model/stack.js';
 import type { Draft } from '../../plan/decision.js';
 import { draftPlans, finishPlans } from '../../plan/index.js';
