@@ -3,11 +3,12 @@ import { type Check, failed, phrase, progressing, ready, suspended } from '../ku
 import { builtinKind } from '../kube/kinds.js';
 import { type Condition, conditionOf, conditionsIn, explain, outdatedStatus } from '../kube/status.js';
 import type { Health } from '../model/health.js';
+import { EXISTS_MESSAGE } from '../model/health.js';
 import { formatKind, type GroupKind, refOf } from '../model/id.js';
 import { daemonSet, deployment, job, pod, replicaSet, statefulSet } from './workloads.js';
 
 function exists(): Health {
-  return ready('exists');
+  return ready(EXISTS_MESSAGE);
 }
 
 /** Whether this is a LoadBalancer Service or an Ingress that has been given no address. */

@@ -4,6 +4,7 @@ import { factsOf } from '../ecosystems/index.js';
 import { type Check, failed, progressing, ready } from '../kube/health.js';
 import { conditionOf, explain, outdated } from '../kube/status.js';
 import type { Health } from '../model/health.js';
+import { EXISTS_MESSAGE } from '../model/health.js';
 import type { GroupKind } from '../model/id.js';
 import { byStatus, currentConditions, whenCurrent } from './conventions.js';
 import { describePhase } from './signals.js';
@@ -47,7 +48,7 @@ function byKnownStatus(object: JsonObject, known: KindHealth): Health {
 export function knownKindCheck(groupKind: GroupKind): Check | undefined {
   const [known] = factsOf(groupKind, 'health');
   if (!known) return undefined;
-  if (known === 'exists') return () => ready('exists');
+  if (known === 'exists') return () => ready(EXISTS_MESSAGE);
   return (object) => known.check?.(object) ?? whenCurrent(object, () => byKnownStatus(object, known));
 }
 

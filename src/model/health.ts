@@ -7,6 +7,9 @@ export interface Health {
   readonly message: string;
 }
 
+/** The message of an object that is ready as soon as it exists. */
+export const EXISTS_MESSAGE = 'exists';
+
 /** A user's CEL expressions over the live object. */
 export interface HealthRule {
   readonly readyWhen?: string;

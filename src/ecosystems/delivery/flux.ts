@@ -1,6 +1,7 @@
 import { type JsonObject, textAt, valueAt } from '../../base/json.js';
 import { ready } from '../../kube/health.js';
 import type { Health } from '../../model/health.js';
+import { EXISTS_MESSAGE } from '../../model/health.js';
 import { type Ecosystem, READY } from '../format.js';
 
 export const flux: Ecosystem = {
@@ -26,5 +27,5 @@ export const flux: Ecosystem = {
 
 /** An OCI repository is only an address, and Flux writes no status for it. */
 function ociRepository(object: JsonObject): Health | undefined {
-  return textAt(object, 'spec', 'type') === 'oci' ? ready('exists') : undefined;
+  return textAt(object, 'spec', 'type') === 'oci' ? ready(EXISTS_MESSAGE) : undefined;
 }
