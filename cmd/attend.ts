@@ -3,8 +3,8 @@ import { type Diagnostic, failure, KplanError } from '../src/model/diagnostic.js
 import type { EventBody, Outcome, RunEvent } from '../src/model/event.js';
 import type { Inspect } from '../src/model/health.js';
 import { hasChanges, type Plan, summarize } from '../src/model/plan.js';
+import { eventJson } from '../src/ui/json-document.js';
 import { planText } from '../src/ui/plan/text.js';
-import { eventJson } from '../src/ui/progress/json.js';
 import { plainProgress } from '../src/ui/progress/plain.js';
 import { safeText } from '../src/ui/safe-text.js';
 import type { Tui } from '../src/ui/tui/index.js';

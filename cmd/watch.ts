@@ -1,7 +1,7 @@
 import type { CommandModule } from 'yargs';
 import { failure } from '../src/model/diagnostic.js';
 import type { WatchEvent } from '../src/model/event.js';
-import { eventJson } from '../src/ui/progress/json.js';
+import { eventJson } from '../src/ui/json-document.js';
 import { defineCommand } from './command.js';
 import {
   duration,

@@ -1,11 +1,11 @@
-export interface DrawnNode {
+import type { Edge } from './edge.js';
+
+interface DrawnNode {
   readonly id: string;
   readonly shape: 'box' | 'rounded' | 'hexagon';
 }
 
-export interface DrawnEdge {
-  readonly dependent: string;
-  readonly prerequisite: string;
+interface DrawnEdge extends Edge {
   readonly label: string;
   /** A `dropped` edge is drawn, but does not affect the layout. */
   readonly line: 'solid' | 'dashed' | 'dropped';

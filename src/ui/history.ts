@@ -4,27 +4,15 @@ import { jsonDocument } from './json-document.js';
 import { joinLines } from './layout.js';
 import { stackHeading } from './plan/text.js';
 import { doneCounts } from './progress/wording.js';
-import type { Style } from './style.js';
+import type { Colour, Style } from './style.js';
 import { type Cell, tableLines } from './table.js';
 
-type Outcome = Revision['outcome'] | 'interrupted';
-
-const COLOURS: Readonly<Record<Outcome, keyof Style>> = {
-  succeeded: 'green',
-  failed: 'red',
-  cancelled: 'yellow',
-  interrupted: 'yellow',
-  running: 'cyan',
-};
+const COLOURS = { succeeded: 'green', failed: 'red', cancelled: 'yellow', running: 'cyan' } as const;
 
 /** A run that was killed leaves its revision as `running`. */
-function outcomeOf(revision: Revision, { revisions, lock }: StackHistory): Outcome {
-  return revision.outcome === 'running' && !(lock && revision === revisions.at(-1)) ? 'interrupted' : revision.outcome;
-}
-
-export function outcomeCell(revision: Revision, stack: StackHistory, style: Style): Exclude<Cell, string> {
-  const outcome = outcomeOf(revision, stack);
-  return [outcome, style[COLOURS[outcome]]];
+export function outcomeCell(revision: Revision, { revisions, lock }: StackHistory): [outcome: string, colour: Colour] {
+  const wasKilled = revision.outcome === 'running' && !(lock && revision === revisions.at(-1));
+  return wasKilled ? ['interrupted', 'yellow'] : [revision.outcome, COLOURS[revision.outcome]];
 }
 
 export function shortTime(at: string): string {
@@ -41,7 +29,7 @@ export function historyText(stacks: readonly StackHistory[], style: Style): stri
     const rows = stack.revisions.map((revision): Cell[] => [
       String(revision.number),
       shortTime(revision.at),
-      outcomeCell(revision, stack, style),
+      outcomeCell(revision, stack),
       revision.by,
       shortCommit(revision.commit),
       doneCounts(revision.summary).join(', ') || 'none',
@@ -57,7 +45,8 @@ export function historyText(stacks: readonly StackHistory[], style: Style): stri
 /** A public contract, like the two below: fields may be added, never changed. */
 export function revisionJson(revision: Revision, stack: StackHistory): object {
   const { number, at, by, commit, description, summary, input } = revision;
-  return { number, at, by, commit, description, outcome: outcomeOf(revision, stack), summary, partial: !input };
+  const [outcome] = outcomeCell(revision, stack);
+  return { number, at, by, commit, description, outcome, summary, partial: !input };
 }
 
 export function stackJson({ stack, stateNamespace, context, server }: StackHistory): object {

@@ -1,4 +1,5 @@
 import type { Source } from '../model/diagnostic.js';
+import type { WatchEvent } from '../model/event.js';
 import { safeJson } from './safe-text.js';
 
 /** What a command prints for `-o json`. Fields that are undefined are left out. */
@@ -6,6 +7,11 @@ export function jsonDocument(fields: object): string {
   return `${safeJson({ formatVersion: 1, ...fields }, 2)}\n`;
 }
 
-export function sourceJson({ file, line }: Source): object {
-  return { file, line };
+/** One event of a run or a watcher as one line. Like every view's result, it ends with a line break. */
+export function eventJson({ type, at, stack, ...rest }: WatchEvent): string {
+  return `${safeJson({ formatVersion: 1, type, at, stack, ...rest })}\n`;
+}
+
+export function sourceJson(source: Source | undefined): object | undefined {
+  return source && { file: source.file, line: source.line };
 }

@@ -43,18 +43,15 @@ export function watchMetrics(): Metrics {
       count('kplan_watch_changes_total');
   };
   // A stack's name has nothing in it that a label would need escaped.
-  const samples = (name: Name): string[] =>
+  const samples = (name: string): string[] =>
     name === 'kplan_watch_drifted_objects'
       ? [...drifted].map(([stack, { size }]) => `${name}{stack="${stack}"} ${size}`)
-      : [`${name} ${values.get(name) ?? 0}`];
+      : [`${name} ${values.get(name as Name) ?? 0}`];
   const text = (residentBytes: number): string => {
     values.set('process_resident_memory_bytes', residentBytes);
-    const family = ([name, [type, help]]: [string, (typeof METRICS)[Name]]): string[] => [
-      `# HELP ${name} ${help}`,
-      `# TYPE ${name} ${type}`,
-      ...samples(name as Name),
-    ];
-    return joinLines(Object.entries(METRICS).flatMap(family));
+    return Object.entries(METRICS)
+      .map(([name, [type, help]]) => joinLines([`# HELP ${name} ${help}`, `# TYPE ${name} ${type}`, ...samples(name)]))
+      .join('');
   };
   return { onEvent, isReady: () => ready, text };
 }

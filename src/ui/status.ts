@@ -1,5 +1,5 @@
 import { groupBy } from '../base/collections.js';
-import type { HealthState } from '../model/health.js';
+import { EXISTS_MESSAGE } from '../model/health.js';
 import type { ObjectStatus, StackStatus } from '../model/status.js';
 import { outcomeCell, revisionJson, shortCommit, shortTime, stackJson } from './history.js';
 import { jsonDocument } from './json-document.js';
@@ -10,22 +10,16 @@ import { safeText } from './safe-text.js';
 import type { Style } from './style.js';
 import { type Cell, tableLines } from './table.js';
 
-const COLOURS: Readonly<Record<HealthState, keyof Style>> = {
-  ready: 'green',
-  progressing: 'cyan',
-  failed: 'red',
-  suspended: 'yellow',
-  unknown: 'dim',
-};
+const COLOURS = { ready: 'green', progressing: 'cyan', failed: 'red', suspended: 'yellow', unknown: 'dim' } as const;
 const LONGEST_REMARK = 200;
 
-function objectRow({ resource, health, drift, changes }: ObjectStatus, style: Style): Cell[] {
+function objectRow({ resource, health, drift, changes }: ObjectStatus): Cell[] {
   const fields = changes.map(({ path, changedBy }) => (changedBy ? `${path} (by ${changedBy})` : path));
-  const remarks = [health.message !== health.state && health.message !== 'exists' && health.message, listNames(fields)];
+  const remarks = [![health.state, EXISTS_MESSAGE].includes(health.message) && health.message, listNames(fields)];
   return [
     resource,
-    [health.state, style[COLOURS[health.state]]],
-    [drift === 'none' ? '' : drift, style.yellow],
+    [health.state, COLOURS[health.state]],
+    [drift === 'none' ? '' : drift, 'yellow'],
     clip(remarks.filter(Boolean).join('; '), LONGEST_REMARK),
   ];
 }
@@ -38,22 +32,24 @@ function totals(objects: readonly ObjectStatus[]): string {
   return `${counted(objects.length, 'object')}: ${health}. ${drift ? `Drift: ${drift}` : 'No drift'}.`;
 }
 
+function revisionLine(stack: StackStatus, style: Style): string {
+  const last = stack.revisions.at(-1);
+  if (!last) return 'Not applied yet.';
+  const [outcome, colour] = outcomeCell(last, stack);
+  const origin = [last.description, last.commit && `commit ${shortCommit(last.commit)}`].filter(Boolean).join(', ');
+  const about = `${shortTime(last.at)}, by ${last.by}${origin && ` (${origin})`}`;
+  return `Revision ${last.number} ${style[colour](outcome)}, ${safeText(about)}`;
+}
+
 function stackText(stack: StackStatus, style: Style): string {
-  const { revisions, lock, watcher, objects = [] } = stack;
-  const last = revisions.at(-1);
-  const [outcome, paint] = last ? outcomeCell(last, stack, style) : ['', String];
-  const origin = [last?.description, last?.commit && `commit ${shortCommit(last.commit)}`].filter(Boolean).join(', ');
-  const rows = objects.map((object) => objectRow(object, style));
+  const { lock, watcher, objects = [] } = stack;
+  const table = tableLines(['OBJECT', 'HEALTH', 'DRIFT', 'NOTE'], objects.map(objectRow), style);
   return joinLines([
     stackHeading(stack, style),
-    last
-      ? `Revision ${last.number} ${paint(outcome)}, ${safeText(`${shortTime(last.at)}, by ${last.by}${origin && ` (${origin})`}`)}`
-      : 'Not applied yet.',
+    revisionLine(stack, style),
     ...(lock ? [safeText(`Locked by ${lock.name} since ${lock.since}`)] : []),
     ...(watcher ? [safeText(`Watched by ${watcher.name} since ${watcher.since}`)] : []),
-    ...(rows.length > 0
-      ? ['', ...tableLines(['OBJECT', 'HEALTH', 'DRIFT', 'NOTE'], rows, style), '', totals(objects)]
-      : []),
+    ...(objects.length > 0 ? ['', ...table, '', totals(objects)] : []),
   ]);
 }
 
@@ -68,7 +64,7 @@ function listText(stacks: readonly StackStatus[], style: Style): string {
       stack.stateNamespace,
       stack.stack,
       error ? '' : String(stack.objectCount),
-      ...(last ? [String(last.number), outcomeCell(last, stack, style), shortTime(last.at)] : ['', '', '']),
+      ...(last ? [String(last.number), outcomeCell(last, stack), shortTime(last.at)] : ['', '', '']),
       notes.filter(Boolean).join('; '),
     ];
   });

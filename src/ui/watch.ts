@@ -1,12 +1,13 @@
-import type { Diagnostic } from '../model/diagnostic.js';
+import { type Diagnostic, warning } from '../model/diagnostic.js';
 import type { WatchEvent } from '../model/event.js';
+import { DRIFT_NOTE } from '../model/plan.js';
 import { formatDiagnostics } from './diagnostics.js';
 import { shortTime } from './history.js';
 import { clip, counted, joinLines } from './layout.js';
 import { changeLines } from './plan/change.js';
 import { ACTIONS } from './plan/outline.js';
 import type { PlainOutput } from './progress/plain.js';
-import { duration, evidence, VERBS } from './progress/wording.js';
+import { duration, evidence } from './progress/wording.js';
 import { safeText } from './safe-text.js';
 import type { Style } from './style.js';
 
@@ -29,13 +30,10 @@ function lineOf(event: WatchEvent): Line | undefined {
       return ['yellow', 'retry', event.resource, `in ${duration(event.delayMs)}`];
     case 'watch.stopped':
       return ['dim', 'stopped'];
-    case 'drift.found':
-      return [
-        'yellow',
-        'drift',
-        event.resource,
-        [`to ${event.action}`, ...event.notes.filter((note) => note !== 'drift')].join('; '),
-      ];
+    case 'drift.found': {
+      const notes = event.notes.filter((note) => note !== DRIFT_NOTE);
+      return ['yellow', 'drift', event.resource, [`to ${event.action}`, ...notes].join('; ')];
+    }
     case 'drift.cleared':
       return ['green', 'in sync', event.resource];
     case 'step.waiting':
@@ -46,7 +44,7 @@ function lineOf(event: WatchEvent): Line | undefined {
       return event.action === 'keep' ? undefined : ['yellow', 'skipped', event.resource, `${event.because} failed`];
     case 'step.succeeded':
       if (event.action === 'keep' || event.action === 'await') return undefined;
-      return [ACTIONS[event.action].colour, VERBS[event.action].done, event.resource, event.message];
+      return [ACTIONS[event.action].colour, ACTIONS[event.action].done, event.resource, event.message];
     default:
       return undefined;
   }
@@ -58,7 +56,7 @@ function problemOf(event: WatchEvent): Diagnostic | undefined {
   const { resource, diagnosis, holdsUp } = event;
   const details = evidence(diagnosis, holdsUp).map((text) => ({ text }));
   if (event.type === 'step.diagnosed')
-    return { severity: 'warning', code: event.diagnosis.cause, message: event.diagnosis.message, resource, details };
+    return warning(event.diagnosis.cause, event.diagnosis.message, { resource, details });
   const cause = diagnosis ? [{ text: diagnosis.message }] : [];
   return { ...event.error, details: [...(event.error.details ?? []), ...cause, ...details] };
 }
@@ -80,11 +78,7 @@ export function watchLog({ out, err, style }: PlainOutput): (event: WatchEvent) 
     const changes = event.type === 'drift.found' ? event.changes.flatMap((change) => changeLines(change, style)) : [];
     const cut = changes.length - CHANGE_LINES_SHOWN;
     const shown = cut > 1 ? [...changes.slice(0, CHANGE_LINES_SHOWN), `… and ${counted(cut, 'more line')}`] : changes;
-    out(
-      joinLines([
-        `${lead} ${style[colour](word.padEnd(8))} ${text}`.trimEnd(),
-        ...shown.map((change) => `    ${change}`),
-      ]),
-    );
+    const head = `${lead} ${style[colour](word.padEnd(8))} ${text}`.trimEnd();
+    out(joinLines([head, ...shown.map((change) => `    ${change}`)]));
   };
 }

@@ -3,7 +3,7 @@ import type { Arrangement, Point } from './arrange.js';
 import { type Bundle, type Card, METRICS } from './cards.js';
 
 /** The colours of the page, and the kinds that get each. Any other kind is `other`. */
-export const CATEGORIES = {
+export const CATEGORIES: Readonly<Record<string, { colour: string; kinds?: string[] }>> = {
   workload: {
     colour: '#bfdbfe',
     kinds: ['Deployment', 'StatefulSet', 'DaemonSet', 'ReplicaSet', 'Pod', 'Job', 'CronJob'],
@@ -27,8 +27,8 @@ export const CATEGORIES = {
       'ValidatingWebhookConfiguration',
     ],
   },
-  other: { colour: '#ddd6fe', kinds: [] },
-} satisfies Record<string, { colour: string; kinds: string[] }>;
+  other: { colour: '#ddd6fe' },
+};
 
 const ORIGIN: Point = { x: 0, y: 0 };
 
@@ -44,9 +44,7 @@ function pair({ x, y }: Point): string {
 export function cardSvg(card: Card, { corners }: Arrangement, indexes: ReadonlyMap<string, number>): string {
   const { header, row, padding } = METRICS;
   const { width, height, columnWidth, rows, level } = card;
-  const category = Object.values<{ colour: string; kinds: string[] }>(CATEGORIES).find(({ kinds }) =>
-    kinds.includes(card.kind),
-  );
+  const category = Object.values(CATEGORIES).find(({ kinds }) => !kinds || kinds.includes(card.kind));
   const members = card.members.map(({ node, name }, at) => {
     const corner = { x: Math.floor(at / rows) * columnWidth, y: header + (at % rows) * row };
     return (
@@ -57,7 +55,7 @@ export function cardSvg(card: Card, { corners }: Arrangement, indexes: ReadonlyM
   });
   return [
     `<g class="card ${card.members[0]?.node.type}" transform="translate(${pair(corners.get(card) ?? ORIGIN)})">`,
-    `<rect width="${width}" height="${height}" fill="${(category ?? CATEGORIES.other).colour}"/>`,
+    `<rect width="${width}" height="${height}" fill="${category?.colour}"/>`,
     `<text class="kind" x="${padding}" y="14">${escapeHtml(card.title)}</text>`,
     `<text class="level" x="${width - padding}" y="14">L${level}</text>`,
     ...members,

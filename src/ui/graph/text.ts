@@ -14,10 +14,6 @@ function afterLines(edges: readonly Dependency[], style: Style): string[] {
   });
 }
 
-function nodeLine(node: GraphNode, width: number, style: Style): string {
-  return `  ${style.cyan(safeText(node.id).padEnd(width))}  ${style.dim(nodePlace(node))}`;
-}
-
 /** A barrier closes its level. What it waits for is counted, since that is all of a wave. */
 function barrierLine({ id }: GraphNode, edges: readonly Dependency[], style: Style): string {
   const members = edges.filter(({ prerequisite }) => !isBarrier(prerequisite)).length;
@@ -45,7 +41,7 @@ export function graphText({ nodes, edges, dropped }: Graph, style: Style): strin
     return [
       style.bold(`Level ${level}`),
       ...objects.flatMap((node) => [
-        nodeLine(node, width, style),
+        `  ${style.cyan(safeText(node.id).padEnd(width))}  ${style.dim(nodePlace(node))}`,
         ...afterLines(prerequisites.get(node.id) ?? [], style),
       ]),
       ...barriers.map((node) => barrierLine(node, prerequisites.get(node.id) ?? [], style)),

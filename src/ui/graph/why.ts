@@ -35,18 +35,14 @@ function reach(graph: Graph, start: string, far: End): Path<Dependency>[] {
   return [...shortestPaths(start, far, edgesToObjects)];
 }
 
-function explain(
-  graph: Graph,
-  id: string,
-): { node: GraphNode; dropped: Dependency[] } & Record<End, Path<Dependency>[]> {
+function nodeOf(graph: Graph, id: string): GraphNode {
   const node = graph.nodes.find((candidate) => candidate.id === id);
   if (!node) throw failure('unknown-object', `${id} is not in the input`, { hint: '`kplan graph` lists every id' });
-  return {
-    node,
-    prerequisite: reach(graph, id, 'prerequisite'),
-    dependent: reach(graph, id, 'dependent'),
-    dropped: graph.dropped.filter((edge) => edge.dependent === id || edge.prerequisite === id),
-  };
+  return node;
+}
+
+function droppedAt(graph: Graph, id: string): Dependency[] {
+  return graph.dropped.filter((edge) => edge.dependent === id || edge.prerequisite === id);
 }
 
 const WORDING = {
@@ -54,7 +50,8 @@ const WORDING = {
   dependent: { direct: 'Needed by', none: 'Nothing waits for it.', link: 'waits for', near: 'prerequisite' },
 } as const;
 
-function sideLines(reached: readonly Path<Dependency>[], far: End, style: Style): string[] {
+function sideLines(graph: Graph, id: string, far: End, style: Style): string[] {
+  const reached = reach(graph, id, far);
   const { direct, none, link, near } = WORDING[far];
   if (reached.length === 0) return [none];
   const groups = groupBy(reached, ({ length }) => (length === 1 ? direct : `${direct}, indirectly`));
@@ -69,28 +66,28 @@ function sideLines(reached: readonly Path<Dependency>[], far: End, style: Style)
 
 /** What an object waits for and what waits for it. `id` is a node's full id. */
 export function whyText(graph: Graph, id: string, style: Style): string {
-  const { node, prerequisite, dependent, dropped } = explain(graph, id);
+  const node = nodeOf(graph, id);
   return joinParagraphs(
     [`${style.bold(safeText(id))}  level ${node.level}, ${nodePlace(node)}`],
-    sideLines(prerequisite, 'prerequisite', style),
-    sideLines(dependent, 'dependent', style),
-    droppedLines(dropped, style),
+    sideLines(graph, id, 'prerequisite', style),
+    sideLines(graph, id, 'dependent', style),
+    droppedLines(droppedAt(graph, id), style),
   );
 }
 
 /** `whyText` as data. Each entry is an edge with the `id` that it reaches and a `depth`, 1 being direct. */
 export function whyJson(graph: Graph, id: string): string {
-  const { node, prerequisite, dependent, dropped } = explain(graph, id);
+  const node = nodeOf(graph, id);
   const located = (edge: Dependency): object => edgeJson({ ...edge, source: edge.locate?.() ?? edge.source });
-  const entries = (paths: readonly Path<Dependency>[], far: End): object[] =>
-    paths.map(({ edge, length }) => ({ id: edge[far], depth: length, ...located(edge) }));
+  const entries = (far: End): object[] =>
+    reach(graph, id, far).map(({ edge, length }) => ({ id: edge[far], depth: length, ...located(edge) }));
   return jsonDocument({
     id,
     type: node.type,
     level: node.level,
     source: sourceJson(node.source),
-    prerequisites: entries(prerequisite, 'prerequisite'),
-    dependents: entries(dependent, 'dependent'),
-    dropped: dropped.map(located),
+    prerequisites: entries('prerequisite'),
+    dependents: entries('dependent'),
+    dropped: droppedAt(graph, id).map(located),
   });
 }

@@ -13,14 +13,6 @@ const INLINE_STRUCTURE = 80;
 const WHOLE_VALUE_LINES = 40;
 const DIFF_COLOURS: Readonly<Record<string, keyof Style>> = { '+': 'green', '-': 'red' };
 
-/** A change as safe text with no colour: `values` when it fits a line, else the lines of a unified `diff`. */
-export interface ChangeView {
-  readonly path: string;
-  readonly values?: readonly [string, string];
-  readonly diff: readonly string[];
-  readonly remarks: readonly { readonly text: string; readonly colour: keyof Style }[];
-}
-
 function structureTexts({ before, after, sensitive }: Change): [string, string] | undefined {
   const isLarge = (value: Json | undefined): boolean =>
     typeof value === 'object' && stringifyJson(value).length > INLINE_STRUCTURE;
@@ -70,27 +62,24 @@ function shortenWholeValue(diff: readonly string[]): string[] {
   return cut > 0 ? [...shown, `… ${counted(cut, 'more line')}; -o json has the whole value`] : shown;
 }
 
-export function viewChange(change: Change): ChangeView {
+/** A change as safe text: `path: before → after`, or the path and then the uncoloured lines of a unified diff. */
+export function viewChange(change: Change, style: Style): { head: string; diff: string[] } {
   const { before, after, changedBy, forcesReplace } = change;
   const path = visibleText(change.path);
-  const remarks = [
-    ...(changedBy ? [{ text: `drift: changed by ${safeText(changedBy)}`, colour: 'yellow' as const }] : []),
-    ...(forcesReplace ? [{ text: 'forces replacement', colour: 'red' as const }] : []),
-  ];
+  const drift = changedBy ? `  ${style.yellow(`(drift: changed by ${safeText(changedBy)})`)}` : '';
+  const remarks = drift + (forcesReplace ? `  ${style.red('(forces replacement)')}` : '');
   const texts = multiLineTexts(change) ?? structureTexts(change);
-  if (!texts) return { path, values: inlineValues(change), diff: [], remarks };
-  const shorten = before === undefined || after === undefined ? shortenWholeValue : shortenEdits;
-  return { path, diff: shorten(lineDiff(...texts)).map(visibleText), remarks };
+  if (texts) {
+    const shorten = before === undefined || after === undefined ? shortenWholeValue : shortenEdits;
+    return { head: `${path}:${remarks}`, diff: shorten(lineDiff(...texts)).map(visibleText) };
+  }
+  const [old, next] = inlineValues(change);
+  return { head: `${path}: ${style.red(old)} → ${style.green(next)}${remarks}`, diff: [] };
 }
 
-/** One change, not indented: `path: before → after`, or the path and then a line diff. */
+/** One change for a terminal, not indented. */
 export function changeLines(change: Change, style: Style): string[] {
-  const { path, values, diff, remarks } = viewChange(change);
-  const inline = values ? ` ${style.red(values[0])} → ${style.green(values[1])}` : '';
-  const tail = remarks.map(({ text, colour }) => `  ${style[colour](`(${text})`)}`).join('');
-  const body = diff.map((line) => {
-    const spaced = /^[-+ ]/.test(line) ? `${line[0]} ${line.slice(1)}` : line;
-    return `  ${style[DIFF_COLOURS[line.charAt(0)] ?? 'dim'](spaced)}`;
-  });
-  return [`${path}:${inline}${tail}`, ...body];
+  const { head, diff } = viewChange(change, style);
+  const body = diff.map((line) => style[DIFF_COLOURS[line.charAt(0)] ?? 'dim'](line.replace(/^[-+ ]/, '$& ')));
+  return [head, ...body.map((line) => `  ${line}`)];
 }

@@ -29,7 +29,7 @@ function stepJson(step: Step, stack: string): object {
     action: step.action,
     level: step.level,
     phase: step.phase,
-    source: step.source && sourceJson(step.source),
+    source: sourceJson(step.source),
     changes: step.changes.map(changeJson),
     notes: step.notes,
     takesAlong: step.takesAlong,
@@ -43,12 +43,8 @@ function warningJson(warning: Diagnostic, stack: string): object {
     message: warning.message,
     stack: warning.stack ?? stack,
     resource: warning.resource,
-    source: warning.source && sourceJson(warning.source),
-    details: warning.details?.map(({ resource, source, text }) => ({
-      resource,
-      source: source && sourceJson(source),
-      text,
-    })),
+    source: sourceJson(warning.source),
+    details: warning.details?.map(({ resource, source, text }) => ({ resource, source: sourceJson(source), text })),
     hint: warning.hint,
   };
 }

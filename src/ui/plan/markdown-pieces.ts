@@ -4,7 +4,7 @@ import { clip } from '../layout.js';
 import { safeText } from '../safe-text.js';
 import { styleFor } from '../style.js';
 import { viewChange } from './change.js';
-import { indexSteps, planSections, type StepIndex } from './outline.js';
+import { type FindStep, planSections, stepFinder } from './outline.js';
 import { stepLine } from './text.js';
 
 /** What a reviewer needs most comes first, and is the last to be cut. */
@@ -48,19 +48,17 @@ function piece(priority: Priority, noun: string, text: string, children: readonl
 }
 
 function changePiece(change: Change): Piece {
-  const { path, values, diff, remarks } = viewChange(change);
-  const tail = remarks.map(({ text }) => `  (${text})`).join('');
-  const head = `${INDENT}${path}:${values ? ` ${values[0]} → ${values[1]}` : ''}${tail}`;
+  const { head, diff } = viewChange(change, styleFor(false));
   // GitHub colours a line by its first character.
   const body = diff.map((line) =>
     /^[-+ ]/.test(line) ? `${line[0]}${INDENT} ${line.slice(1)}` : `${INDENT}  ${line}`,
   );
   const children = body.length > 0 ? [piece('diff', 'line diff', body.join('\n'))] : [];
-  return piece(change.forcesReplace ? 'cause' : 'field', 'changed field', head, children);
+  return piece(change.forcesReplace ? 'cause' : 'field', 'changed field', INDENT + head, children);
 }
 
-function stepPiece(step: Step, index: StepIndex): Piece {
-  const line = clip(stepLine(step, index, styleFor(false)), LONGEST_STEP_LINE);
+function stepPiece(step: Step, find: FindStep): Piece {
+  const line = clip(stepLine(step, find, styleFor(false)), LONGEST_STEP_LINE);
   const taken = (step.takesAlong ?? []).map((item) =>
     piece('cause', 'takes-along line', `-${INDENT.slice(1)}takes along ${safeText(item)}`),
   );
@@ -69,16 +67,12 @@ function stepPiece(step: Step, index: StepIndex): Piece {
 
 /** A plan's warnings and sections. Those that delete or replace something start open. */
 export function planDetails(plan: Plan): Details[] {
-  const index = indexSteps(plan);
-  const warnings = plan.warnings.map((warning, at) =>
-    piece(
-      at < URGENT_WARNINGS ? 'warning' : 'rest',
-      'warning',
-      formatDiagnostics([warning], styleFor(false)).trimEnd(),
-    ),
-  );
-  const sections = planSections(plan, false).map(({ title, steps }) => {
-    const pieces = steps.map((step) => stepPiece(step, index));
+  const find = stepFinder(plan);
+  const warnings = plan.warnings
+    .map((warning) => formatDiagnostics([warning], styleFor(false)).trimEnd())
+    .map((text, at) => piece(at < URGENT_WARNINGS ? 'warning' : 'rest', 'warning', text));
+  const sections = planSections(plan, false).map(([title, steps]) => {
+    const pieces = steps.map((step) => stepPiece(step, find));
     return { title, open: pieces.some(({ priority }) => priority === 'destructive'), pieces };
   });
   return [{ title: 'Warnings', open: true, pieces: warnings }, ...sections];

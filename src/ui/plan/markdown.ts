@@ -1,5 +1,5 @@
 import { groupBy } from '../../base/collections.js';
-import { type Plan, summarize } from '../../model/plan.js';
+import type { Plan } from '../../model/plan.js';
 import { clip, counted } from '../layout.js';
 import { safeText } from '../safe-text.js';
 import { styleFor } from '../style.js';
@@ -28,7 +28,7 @@ function inlineCode(text: string): string {
 
 function stackView(plan: Plan, several: boolean): StackView {
   const subject = `${plan.operation === 'destroy' ? 'Destroy stack' : 'Stack'} ${inlineCode(plan.stack)}`;
-  const summary = several ? `\n\n${summaryLine(summarize(plan.steps), styleFor(false))}` : '';
+  const summary = several ? `\n\n${summaryLine(plan.steps, styleFor(false))}` : '';
   const text = `**${subject}** on ${inlineCode(plan.context)} (${inlineCode(plan.server)})${summary}`;
   return { heading: { priority: 'stack', noun: 'stack', text, children: [] }, details: planDetails(plan) };
 }
@@ -64,7 +64,8 @@ function blocks(stacks: readonly StackView[], isPicked: (piece: Piece) => boolea
 export function planMarkdown(plans: readonly Plan[]): string {
   const stacks = plans.map((plan) => stackView(plan, plans.length > 1));
   const label = plans.length > 1 ? `Total for ${plans.length} stacks` : 'Plan';
-  const title = `### ${summaryLine(summarize(plans.flatMap((plan) => plan.steps)), styleFor(false), label)}`;
+  const steps = plans.flatMap((plan) => plan.steps);
+  const title = `### ${summaryLine(steps, styleFor(false), label)}`;
   const render = (isPicked: (piece: Piece) => boolean): string =>
     `${[title, ...blocks(stacks, isPicked)].join('\n\n')}\n`;
   const fits = (text: string): boolean => Buffer.byteLength(text) <= COMMENT_LIMIT;

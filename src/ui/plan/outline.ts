@@ -1,18 +1,19 @@
 import { groupBy } from '../../base/collections.js';
 import { parseId } from '../../model/id.js';
-import type { Action, Link, Plan, Step, Summary } from '../../model/plan.js';
+import { type Action, type Link, type Plan, type Step, type Summary, summarize } from '../../model/plan.js';
 import { safeText } from '../safe-text.js';
 import type { Colour, Style } from '../style.js';
 
-export const ACTIONS: Readonly<Record<Action, { readonly symbol: string; readonly colour: Colour }>> = {
-  create: { symbol: '+', colour: 'green' },
-  update: { symbol: '~', colour: 'yellow' },
-  replace: { symbol: '±', colour: 'magenta' },
-  delete: { symbol: '-', colour: 'red' },
-  run: { symbol: '>', colour: 'cyan' },
-  keep: { symbol: '=', colour: 'dim' },
-  forget: { symbol: '/', colour: 'yellow' },
-  await: { symbol: '?', colour: 'cyan' },
+/** `doing` and `done` are what a step is called while it writes, and once it has succeeded. */
+export const ACTIONS: Readonly<Record<Action, { symbol: string; colour: Colour; doing: string; done: string }>> = {
+  create: { symbol: '+', colour: 'green', doing: 'creating', done: 'created' },
+  update: { symbol: '~', colour: 'yellow', doing: 'updating', done: 'updated' },
+  replace: { symbol: '±', colour: 'magenta', doing: 'replacing', done: 'replaced' },
+  delete: { symbol: '-', colour: 'red', doing: 'deleting', done: 'deleted' },
+  run: { symbol: '>', colour: 'cyan', doing: 'running', done: 'ran' },
+  keep: { symbol: '=', colour: 'dim', doing: 'checking', done: 'unchanged' },
+  forget: { symbol: '/', colour: 'yellow', doing: 'forgetting', done: 'forgotten' },
+  await: { symbol: '?', colour: 'cyan', doing: 'awaiting', done: 'ready' },
 };
 
 /** Which prerequisite a step's line names, lowest first: what is specific to it comes before what holds for any object. */
@@ -32,13 +33,8 @@ const RULE_PRIORITY: Readonly<Record<Exclude<Link['rule'], 'phase'>, number>> = 
   namespace: 12,
 };
 
-export interface Section {
-  readonly title: string;
-  readonly steps: readonly Step[];
-}
-
 /** Steps under their titles, in the order given. */
-export function sectionsOf(steps: readonly Step[], operation: Plan['operation']): Section[] {
+export function sectionsOf(steps: readonly Step[], operation: Plan['operation']): [string, Step[]][] {
   const isPrune = ({ phase, action }: Step): boolean =>
     operation === 'apply' && phase === 'delete' && action !== 'forget';
   const firstChange = steps.find(({ action }) => action !== 'keep');
@@ -48,29 +44,30 @@ export function sectionsOf(steps: readonly Step[], operation: Plan['operation'])
     if (step.action === 'forget') return 'Forget, and leave in the cluster';
     return isPrune(step) ? pruneTitle : `Level ${step.level}`;
   };
-  return [...groupBy(steps, titleOf)].map(([title, members]) => ({ title, steps: members }));
+  return [...groupBy(steps, titleOf)];
 }
 
 /** A plan's sections. Unless all are asked for, an unchanged step shows only for its notes. */
-export function planSections(plan: Plan, showUnchanged: boolean): Section[] {
+export function planSections(plan: Plan, showUnchanged: boolean): [string, Step[]][] {
   if (showUnchanged) return sectionsOf(plan.steps, plan.operation);
   const changing = plan.steps.filter(({ action }) => action !== 'keep');
   const noted = plan.steps.filter(({ action, notes }) => action === 'keep' && notes.length > 0);
-  return [...sectionsOf(changing, plan.operation), ...(noted.length > 0 ? [{ title: 'Unchanged', steps: noted }] : [])];
+  return [...sectionsOf(changing, plan.operation), ...groupBy(noted, () => 'Unchanged')];
 }
 
-/** Steps by id, for naming prerequisites. */
-export type StepIndex = ReadonlyMap<string, Step>;
+/** Finds a step of the same plan by its id, for naming prerequisites. */
+export type FindStep = (id: string) => Step | undefined;
 
-export function indexSteps(plan: Plan): StepIndex {
-  return new Map(plan.steps.map((step) => [step.id, step]));
+export function stepFinder(plan: Plan): FindStep {
+  const steps = new Map(plan.steps.map((step) => [step.id, step]));
+  return (id) => steps.get(id);
 }
 
 /** `after db (env DB_HOST)`. Among links of one rule, the latest prerequisite is the one that sets the level. */
-function prerequisiteRemark(step: Step, index: StepIndex): string | undefined {
+function prerequisiteRemark(step: Step, find: FindStep): string | undefined {
   const candidates = step.after.flatMap((link) => {
     if (link.rule === 'phase') return [];
-    return [{ link, priority: RULE_PRIORITY[link.rule], prerequisite: link.stack ? undefined : index.get(link.step) }];
+    return [{ link, priority: RULE_PRIORITY[link.rule], prerequisite: link.stack ? undefined : find(link.step) }];
   });
   const [best] = candidates.sort(
     (a, b) => a.priority - b.priority || (b.prerequisite?.level ?? 0) - (a.prerequisite?.level ?? 0),
@@ -85,14 +82,14 @@ function prerequisiteRemark(step: Step, index: StepIndex): string | undefined {
 }
 
 /** What follows a step's id, as safe text: its hook phase, its notes and its most specific prerequisite. */
-export function stepRemarks(step: Step, index: StepIndex): string {
+export function stepRemarks(step: Step, find: FindStep): string {
   const isHook = step.action === 'run';
   const hasPhase = step.phase !== 'apply' && step.phase !== 'delete';
   const remarks = [
     isHook && (hasPhase ? `${step.phase} hook` : 'hook'),
     step.action === 'await' && step.notes.length === 0 && 'awaited in the cluster, not owned',
     ...step.notes,
-    step.action !== 'keep' && step.action !== 'forget' && prerequisiteRemark(step, index),
+    step.action !== 'keep' && step.action !== 'forget' && prerequisiteRemark(step, find),
   ];
   return safeText(remarks.filter(Boolean).join('; '));
 }
@@ -103,7 +100,8 @@ export function changesIn(summary: Summary): (keyof Summary & Action)[] {
 }
 
 /** `Plan: 1 to create, 2 to update; 14 unchanged.` or `No changes; 14 unchanged.` */
-export function summaryLine(summary: Summary, style: Style, label = 'Plan'): string {
+export function summaryLine(steps: readonly Step[], style: Style, label = 'Plan'): string {
+  const summary = summarize(steps);
   const counts = changesIn(summary).map((action) => style[ACTIONS[action].colour](`${summary[action]} to ${action}`));
   const unchanged = summary.unchanged > 0 ? `; ${summary.unchanged} unchanged` : '';
   if (counts.length === 0) return `${style.bold('No changes')}${unchanged}.`;

@@ -1,9 +1,9 @@
-import { type Plan, type Step, summarize } from '../../model/plan.js';
+import type { Plan, Step } from '../../model/plan.js';
 import { columnWidth, joinParagraphs } from '../layout.js';
 import { safeText } from '../safe-text.js';
 import type { Style } from '../style.js';
 import { changeLines } from './change.js';
-import { ACTIONS, indexSteps, planSections, type StepIndex, stepRemarks, summaryLine } from './outline.js';
+import { ACTIONS, type FindStep, planSections, stepFinder, stepRemarks, summaryLine } from './outline.js';
 
 const MIN_ID_WIDTH = 31;
 
@@ -14,10 +14,10 @@ export function stackHeading(plan: Pick<Plan, 'stack' | 'context' | 'server'> & 
 }
 
 /** A step's symbol, id and remarks, not indented. The id is padded to `width` when remarks follow. */
-export function stepLine(step: Step, index: StepIndex, style: Style, width = 0): string {
+export function stepLine(step: Step, find: FindStep, style: Style, width = 0): string {
   const { symbol, colour } = ACTIONS[step.action];
   const id = safeText(step.resource);
-  const remarks = stepRemarks(step, index);
+  const remarks = stepRemarks(step, find);
   const gap = ' '.repeat(Math.max(0, width - id.length) + 2);
   return style[colour](`${symbol} ${id}`) + (remarks && gap + style.dim(remarks));
 }
@@ -31,24 +31,22 @@ export function stepDetailLines(step: Step, style: Style): string[] {
 }
 
 function stackText(plan: Plan, style: Style, showUnchanged: boolean): string {
-  const index = indexSteps(plan);
-  const body = planSections(plan, showUnchanged).flatMap(({ title, steps }) => {
+  const find = stepFinder(plan);
+  const body = planSections(plan, showUnchanged).flatMap(([title, steps]) => {
     const width = Math.max(MIN_ID_WIDTH, columnWidth(steps.map((step) => step.resource)));
     const lines = steps.flatMap((step) => [
-      `  ${stepLine(step, index, style, width)}`,
+      `  ${stepLine(step, find, style, width)}`,
       ...stepDetailLines(step, style).map((line) => `      ${line}`),
     ]);
     return [style.bold(title), ...lines];
   });
-  return joinParagraphs([stackHeading(plan, style)], body, [summaryLine(summarize(plan.steps), style)]);
+  return joinParagraphs([stackHeading(plan, style)], body, [summaryLine(plan.steps, style)]);
 }
 
 /** The plans of one or more stacks, for a person. Warnings are left to the caller, for standard error. */
 export function planText(plans: readonly Plan[], style: Style, options: { showUnchanged?: boolean } = {}): string {
   const texts = plans.map((plan) => stackText(plan, style, options.showUnchanged ?? false));
-  if (plans.length !== 1) {
-    const total = summarize(plans.flatMap((plan) => plan.steps));
-    texts.push(`${summaryLine(total, style, `Total for ${plans.length} stacks`)}\n`);
-  }
+  const steps = plans.flatMap((plan) => plan.steps);
+  if (plans.length !== 1) texts.push(`${summaryLine(steps, style, `Total for ${plans.length} stacks`)}\n`);
   return texts.join('\n');
 }

@@ -21,7 +21,7 @@ import {
   type StepEvent,
 } from './state.js';
 import { outcomeText, stepDiagnostic } from './summary.js';
-import { duration, evidence, VERBS } from './wording.js';
+import { duration, evidence } from './wording.js';
 
 export interface PlainOutput {
   readonly out: (text: string) => void;
@@ -29,7 +29,7 @@ export interface PlainOutput {
   readonly style: Style;
 }
 
-export interface PlainProgress {
+interface PlainProgress {
   readonly onEvent: (event: RunEvent) => void;
   /** Stops the heartbeat. A run that started and never finished gets its summary here. */
   readonly close: () => void;
@@ -63,11 +63,11 @@ export function plainProgress(plans: readonly Plan[], { out, err, style }: Plain
   const reportLongWaits = (): void => {
     const now = Date.now();
     const waits = entriesWith(state, 'running')
-      .map((entry) => ({ entry, ...progressOf(state, entry) }))
-      .map((wait) => ({ ...wait, age: now - (wait.startedAt ?? now) }))
+      .map((entry) => ({ entry, age: now - (progressOf(state, entry).startedAt ?? now) }))
       .filter(({ age }) => age >= LONG_WAIT_MS)
       .sort((a, b) => b.age - a.age);
-    for (const { entry, message = VERBS[entry.step.action].doing, age } of waits.slice(0, WAITS_SHOWN)) {
+    for (const { entry, age } of waits.slice(0, WAITS_SHOWN)) {
+      const { message = ACTIONS[entry.step.action].doing } = progressOf(state, entry);
       out(line(now, style.cyan, 'still waiting', describe(entry, message, `(${duration(age)})`)));
     }
     const cut = waits.length - WAITS_SHOWN;
@@ -91,7 +91,7 @@ export function plainProgress(plans: readonly Plan[], { out, err, style }: Plain
       const evidenceLines = fingerprint(diagnosis) === fingerprint(before.diagnosis) ? [] : evidence(diagnosis);
       if (evidenceLines.length > 0) err(joinLines(evidenceLines.flatMap(safeLines).map((text) => `  ${text}`)));
     } else if (event.type === 'step.succeeded' && (event.action !== 'keep' || before.waited)) {
-      const word = event.action === 'keep' ? 'ready' : VERBS[event.action].done;
+      const word = event.action === 'keep' ? 'ready' : ACTIONS[event.action].done;
       const took = before.waited || event.durationMs >= 1000 ? `(${duration(event.durationMs)})` : undefined;
       out(line(at, style[ACTIONS[event.action].colour], word, describe(entry, message, took)));
     }

@@ -1,14 +1,13 @@
-import type { Diagnostic } from '../../model/diagnostic.js';
+import { type Diagnostic, warning } from '../../model/diagnostic.js';
 import type { RunEvent } from '../../model/event.js';
 import type { Diagnosis } from '../../model/health.js';
-import type { Plan, Step } from '../../model/plan.js';
+import { type Plan, type Step, stepKey } from '../../model/plan.js';
 import { safeText } from '../safe-text.js';
 import { EMPTY_LIST, itemAt, itemsOf, type PagedList, withItem } from './paged-list.js';
 import { listNames } from './wording.js';
 
 export type Status = 'pending' | 'running' | 'succeeded' | 'failed' | 'skipped' | 'cancelled';
 export type StepEvent = Extract<RunEvent, { readonly step: string }>;
-export type RunFinished = Extract<RunEvent, { readonly type: 'run.finished' }>;
 
 /** A step of one of the run's plans. */
 export interface StepEntry {
@@ -42,37 +41,31 @@ export interface RunState {
   readonly plans: readonly Plan[];
   /** Every plan's steps, in order. */
   readonly entries: readonly StepEntry[];
-  readonly byStack: ReadonlyMap<string, ReadonlyMap<string, StepEntry>>;
+  /** By `stepKey`. */
+  readonly byKey: ReadonlyMap<string, StepEntry>;
   readonly progress: PagedList<Progress>;
   /** An `on-failure` hook is counted only once it starts. */
   readonly counts: Readonly<Record<Status, number>>;
   /** Warnings, releases among them, and errors of the run as a whole. */
   readonly diagnostics: PagedList<Diagnostic>;
   readonly startedAt?: number;
-  readonly finished?: RunFinished;
+  readonly finished?: Extract<RunEvent, { readonly type: 'run.finished' }>;
 }
 
 const PENDING: Progress = { status: 'pending' };
 
 export function initialState(plans: readonly Plan[]): RunState {
-  const entries: StepEntry[] = [];
-  const byStack = new Map<string, Map<string, StepEntry>>();
-  for (const { stack, steps } of plans) {
-    const byId = new Map<string, StepEntry>();
-    byStack.set(stack, byId);
-    for (const step of steps) {
-      const entry = { index: entries.length, stack, step };
-      entries.push(entry);
-      byId.set(step.id, entry);
-    }
-  }
+  const entries = plans
+    .flatMap(({ stack, steps }) => steps.map((step) => ({ stack, step })))
+    .map(({ stack, step }, index) => ({ index, stack, step }));
+  const byKey = new Map(entries.map((entry) => [stepKey(entry.stack, entry.step.id), entry]));
   const pending = entries.filter(({ step }) => step.phase !== 'on-failure').length;
   const counts = { pending, running: 0, succeeded: 0, failed: 0, skipped: 0, cancelled: 0 };
-  return { plans, entries, byStack, progress: EMPTY_LIST, counts, diagnostics: EMPTY_LIST };
+  return { plans, entries, byKey, progress: EMPTY_LIST, counts, diagnostics: EMPTY_LIST };
 }
 
 export function entryOf(state: RunState, stack: string, step: string): StepEntry | undefined {
-  return state.byStack.get(stack)?.get(step);
+  return state.byKey.get(stepKey(stack, step));
 }
 
 export function progressOf(state: RunState, entry: StepEntry): Progress {
@@ -95,12 +88,8 @@ export function completion(counts: RunState['counts']): { ended: number; total: 
 
 function advance(before: Progress, event: StepEvent): Progress {
   const at = Date.parse(event.at);
-  const ended = {
-    startedAt: before.startedAt,
-    endedAt: at,
-    releasedFrom: before.releasedFrom,
-    written: before.written,
-  };
+  const { startedAt, releasedFrom, written } = before;
+  const ended = { startedAt, endedAt: at, releasedFrom, written };
   switch (event.type) {
     case 'step.released':
       return { ...before, releasedFrom: event.heldBy };
@@ -164,12 +153,7 @@ export function resourceLabel(state: RunState, stack: string, resource: string):
 }
 
 /** Ties a diagnostic to a step, and adds lines under it. */
-export function atStep(
-  state: RunState,
-  entry: StepEntry,
-  diagnostic: Diagnostic,
-  lines: readonly string[],
-): Diagnostic {
+export function atStep(state: RunState, entry: StepEntry, diagnostic: Diagnostic, lines: string[] = []): Diagnostic {
   return {
     ...diagnostic,
     resource: diagnostic.resource ?? entry.step.resource,
@@ -182,5 +166,5 @@ export function atStep(
 export function releaseWarning(state: RunState, entry: StepEntry, heldBy: readonly string[]): Diagnostic {
   const message = `started without waiting for ${listNames(heldBy)}, which made no progress`;
   const hint = 'settle the order with kplan.dev/depends-on or kplan.dev/not-depends-on';
-  return atStep(state, entry, { severity: 'warning', code: 'released', message, hint }, []);
+  return atStep(state, entry, warning('released', message, { hint }));
 }

@@ -3,15 +3,7 @@ import type { Outcome } from '../../model/event.js';
 import { summarize } from '../../model/plan.js';
 import { columnWidth, counted, joinParagraphs } from '../layout.js';
 import type { Style } from '../style.js';
-import {
-  atStep,
-  entriesWith,
-  progressOf,
-  type RunFinished,
-  type RunState,
-  resourceLabel,
-  type StepEntry,
-} from './state.js';
+import { atStep, entriesWith, progressOf, type RunState, resourceLabel, type StepEntry } from './state.js';
 import { CAUSES, doneCounts, duration, evidence } from './wording.js';
 
 const OUTCOMES: Readonly<Record<Outcome, { readonly words: string; readonly colour: keyof Style }>> = {
@@ -34,12 +26,9 @@ export function stepDiagnostic(state: RunState, entry: StepEntry, withEvidence: 
 }
 
 /** The slowest steps of the critical path, still in the order in which they ran. */
-function criticalPathLines(
-  state: RunState,
-  { criticalPath, durationMs: totalMs }: RunFinished,
-  style: Style,
-): string[] {
-  if (totalMs < LONG_RUN_MS) return [];
+function criticalPathLines(state: RunState, style: Style): string[] {
+  if (!state.finished || state.finished.durationMs < LONG_RUN_MS) return [];
+  const { criticalPath } = state.finished;
   const slowest = new Set(criticalPath.toSorted((a, b) => b.durationMs - a.durationMs).slice(0, CRITICAL_STEPS_SHOWN));
   const shown = criticalPath.filter((step) => slowest.has(step));
   if (shown.length === 0) return [];
@@ -78,6 +67,5 @@ function outcomeLine(state: RunState, now: number, style: Style): string {
 
 /** The critical path, then the counts. `now` is the end of a run that never reported its own. */
 export function outcomeText(state: RunState, now: number, style: Style): string {
-  const chain = state.finished ? criticalPathLines(state, state.finished, style) : [];
-  return joinParagraphs(chain, [outcomeLine(state, now, style)]);
+  return joinParagraphs(criticalPathLines(state, style), [outcomeLine(state, now, style)]);
 }

@@ -1,18 +1,6 @@
 import type { Cause, Diagnosis } from '../../model/health.js';
-import type { Action, Summary } from '../../model/plan.js';
-import { changesIn } from '../plan/outline.js';
-
-/** What a step is called while it writes, and once it has succeeded. */
-export const VERBS: Readonly<Record<Action, { readonly doing: string; readonly done: string }>> = {
-  create: { doing: 'creating', done: 'created' },
-  update: { doing: 'updating', done: 'updated' },
-  replace: { doing: 'replacing', done: 'replaced' },
-  delete: { doing: 'deleting', done: 'deleted' },
-  run: { doing: 'running', done: 'ran' },
-  keep: { doing: 'checking', done: 'unchanged' },
-  forget: { doing: 'forgetting', done: 'forgotten' },
-  await: { doing: 'awaiting', done: 'ready' },
-};
+import type { Summary } from '../../model/plan.js';
+import { ACTIONS, changesIn } from '../plan/outline.js';
 
 export const CAUSES: Readonly<Record<Cause, string>> = {
   'bad-image': 'bad image',
@@ -30,7 +18,7 @@ const NAMES_SHOWN = 5;
 
 /** `2 created` and `1 deleted`. */
 export function doneCounts(summary: Summary): string[] {
-  return changesIn(summary).map((action) => `${summary[action]} ${VERBS[action].done}`);
+  return changesIn(summary).map((action) => `${summary[action]} ${ACTIONS[action].done}`);
 }
 
 /** `0.4s`, `12s`, `3m05s`, `1h02m`. */

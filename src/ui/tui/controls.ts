@@ -1,21 +1,12 @@
+import type { Frame } from './frame.js';
 import type { Key } from './keys.js';
-import type { ListRow } from './rows.js';
 import { type Controls, TABS, type Tab } from './view-state.js';
 
 export type ReviewResult = 'approved' | 'declined' | 'interrupted';
 
-/** What the keys need to know of the frame that is on the screen. */
-export interface Position {
-  readonly rows: readonly ListRow[];
-  readonly cursor: number;
-  readonly listHeight: number;
-  readonly paneHeight: number;
-  readonly maxScroll: number;
-}
-
 /** A change to the controls, or the end of the review. During a run, the only result is `interrupted`. */
 type Reaction = Partial<Controls> | ReviewResult;
-type Command = (controls: Controls, position: Position) => Reaction;
+type Command = (controls: Controls, frame: Frame) => Reaction;
 type Keymap = Readonly<Record<string, Command>>;
 
 const APPROVAL = 'yes';
@@ -63,10 +54,10 @@ const foldAll: Command = (_, { rows, cursor }) => {
   return { allOpen, open: new Map(), selected: allOpen ? rows[cursor]?.key : rows[cursor]?.parent };
 };
 
-const enter: Command = (controls, position) => {
-  const row = position.rows[position.cursor];
+const enter: Command = (controls, frame) => {
+  const row = frame.rows[frame.cursor];
   const hasPane = row?.type === 'step' || row?.type === 'warning';
-  return hasPane ? { focus: 'pane', selected: row.key } : fold()(controls, position);
+  return hasPane ? { focus: 'pane', selected: row.key } : fold()(controls, frame);
 };
 
 function show(tab: Tab): Command {
@@ -142,24 +133,24 @@ function edit(text: string, { name }: Key): string {
   return /^\P{C}$/u.test(name) && text.length < LONGEST_INPUT ? text + name : text;
 }
 
-function reactionTo(controls: Controls, key: Key, position: () => Position): Reaction {
+function reactionTo(controls: Controls, key: Key, frame: () => Frame): Reaction {
   const { focus } = controls;
   const { name, origin } = key;
   if (name === 'ctrl-c') return 'interrupted';
   // Approval takes an Enter that came alone, after a word that was not pasted.
   const isCommand = origin === 'typed' || (origin === 'burst' && (focus === 'search' || REPEATING.has(name)));
   const command = isCommand ? KEYMAPS[focus][name] : undefined;
-  if (command) return command(controls, position());
+  if (command) return command(controls, frame());
   if (focus === 'search') return { query: edit(controls.query, key), selected: undefined, scroll: 0 };
   return focus === 'approval' && origin !== 'pasted' ? { answer: edit(controls.answer, key) } : {};
 }
 
-/** The controls after a key, and the review's result if the key ended it. Pure; `position` is called only if needed. */
+/** The controls after a key, and the review's result if the key ended it. Pure; `frame` is called only if needed. */
 export function press(
   controls: Controls,
   key: Key,
-  position: () => Position,
+  frame: () => Frame,
 ): { controls: Controls; verdict?: ReviewResult } {
-  const reaction = reactionTo(controls, key, position);
+  const reaction = reactionTo(controls, key, frame);
   return typeof reaction === 'string' ? { controls, verdict: reaction } : { controls: { ...controls, ...reaction } };
 }

@@ -1,27 +1,31 @@
-import { summarize } from '../../model/plan.js';
 import { counted } from '../layout.js';
 import { summaryLine } from '../plan/outline.js';
 import { safeText } from '../safe-text.js';
 import { fill, type Size, wrap } from './cells.js';
-import type { Position } from './controls.js';
 import { diagnosticLabels, paint } from './labels.js';
 import { paneLinesOf } from './pane-lines.js';
-import { allDiagnostics, cursorIn, listRows } from './rows.js';
+import { allDiagnostics, cursorIn, type ListRow, listRows } from './rows.js';
 import { operationOf, type ViewState } from './view-state.js';
 
 /** The sizes and scroll positions of one screenful, which the keys need as much as the components do. */
-export interface Frame extends Position {
+export interface Frame {
   /** The part of the header that wraps, and so sets its height. */
   readonly heading: readonly string[];
   readonly headerHeight: number;
   /** Heights include the rule on top, and are zero for a panel that is not shown. */
   readonly list: Size;
   readonly pane: Size;
+  /** The rows inside each panel, and at least one. */
+  readonly listHeight: number;
+  readonly paneHeight: number;
+  readonly rows: readonly ListRow[];
+  readonly cursor: number;
   /** All of them, wrapped to the pane's width. */
   readonly paneLines: readonly string[];
   /** The first visible row of the list, and the first visible line of the pane. */
   readonly top: number;
   readonly scroll: number;
+  readonly maxScroll: number;
 }
 
 const SIDE_BY_SIDE_WIDTH = 150;
@@ -44,16 +48,14 @@ function targetLines(view: ViewState): string[] {
 }
 
 function totalLines({ run, style, width }: ViewState): string[] {
-  const summary = summaryLine(summarize(run.entries.map(({ step }) => step)), style);
+  const steps = run.plans.flatMap((plan) => plan.steps);
   const warnings = diagnosticLabels(allDiagnostics(run)).map((label) => paint(label, style));
-  return wrap([`${summary}  ${warnings.join(', ')}`.trimEnd()], width);
+  return wrap([`${summaryLine(steps, style)}  ${warnings.join(', ')}`.trimEnd()], width);
 }
 
 function split({ width, controls, index, run }: ViewState, height: number): { list: Size; pane: Size } {
-  const [whole, none] = [
-    { width, height },
-    { width, height: 0 },
-  ];
+  const whole = { width, height };
+  const none = { width, height: 0 };
   if (controls.focus !== 'list' && controls.focus !== 'search') return { list: none, pane: whole };
   if (width >= SIDE_BY_SIDE_WIDTH) {
     const left = Math.floor(width * LIST_SHARE);

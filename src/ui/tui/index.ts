@@ -13,7 +13,7 @@ import { indexPlans } from './plan-index.js';
 import { openScreen, type Screen, sizeOf } from './screen.js';
 import { type InspectionResult, initialControls, type ViewState } from './view-state.js';
 
-export interface TuiOptions {
+interface TuiOptions {
   readonly plans: readonly Plan[];
   readonly stdin: NodeJS.ReadStream;
   readonly stdout: NodeJS.WriteStream;
@@ -46,10 +46,8 @@ function scrollbackText(run: RunState, now: number, style: Style): string {
 
 /** The full-screen view of a review and a run. Events only update the state; frames are drawn on a timer. */
 export function openTui({ plans, stdin, stdout, colour, inspect, onInterrupt }: TuiOptions): Tui {
-  const style = styleFor(colour);
-  const hasKeys = stdin.isTTY === true;
   let run = initialState(plans);
-  const index = indexPlans(run);
+  const fixed = { index: indexPlans(run), style: styleFor(colour), hasKeys: stdin.isTTY === true };
   let controls = initialControls('run');
   let inspected: InspectionResult | undefined;
   let screen: Screen | undefined;
@@ -58,16 +56,7 @@ export function openTui({ plans, stdin, stdout, colour, inspect, onInterrupt }: 
   let resized = false;
   let closed = false;
 
-  const viewState = (): ViewState => ({
-    run,
-    index,
-    controls,
-    inspected,
-    style,
-    hasKeys,
-    now: Date.now(),
-    ...sizeOf(stdout),
-  });
+  const viewState = (): ViewState => ({ ...fixed, ...sizeOf(stdout), run, controls, inspected, now: Date.now() });
   const drawIn = (delayMs: number): void => {
     clearTimeout(timer);
     if (!closed) timer = setTimeout(draw, delayMs);
@@ -123,7 +112,7 @@ export function openTui({ plans, stdin, stdout, colour, inspect, onInterrupt }: 
 
   return {
     review: () => {
-      if (!hasKeys || closed) return Promise.resolve('declined');
+      if (!fixed.hasKeys || closed) return Promise.resolve('declined');
       controls = initialControls('review');
       drawIn(0);
       return new Promise((resolve) => {
@@ -141,7 +130,7 @@ export function openTui({ plans, stdin, stdout, colour, inspect, onInterrupt }: 
       stdout.off('resize', onResize);
       screen?.leave();
       endReview('interrupted');
-      await new Promise((resolve) => stdout.write(scrollbackText(run, Date.now(), style), resolve));
+      await new Promise((resolve) => stdout.write(scrollbackText(run, Date.now(), fixed.style), resolve));
     },
   };
 }

@@ -2,7 +2,7 @@ import { type Diagnostic, isError } from '../../model/diagnostic.js';
 import { counted } from '../layout.js';
 import { ACTIONS } from '../plan/outline.js';
 import { progressOf, type RunState, type Status, type StepEntry } from '../progress/state.js';
-import { CAUSES, duration, VERBS } from '../progress/wording.js';
+import { CAUSES, duration } from '../progress/wording.js';
 import { safeText } from '../safe-text.js';
 import type { Colour, Style } from '../style.js';
 import type { ViewState } from './view-state.js';
@@ -27,6 +27,11 @@ export function paint({ text, colour }: Label, style: Style): string {
   return text && style[colour](text);
 }
 
+/** Ends a list of which only the first `shown` items are printed. */
+export function omissionLine(items: readonly unknown[], shown: number): string[] {
+  return items.length > shown ? [`  … and ${items.length - shown} more`] : [];
+}
+
 /** One cell: a step's status during the run, and its action before. */
 export function markLabel({ run, controls, now }: ViewState, entry: StepEntry): Label {
   const action = ACTIONS[entry.step.action];
@@ -38,7 +43,7 @@ export function markLabel({ run, controls, now }: ViewState, entry: StepEntry): 
 /** What a step is doing, or how it ended. Empty before it starts. */
 export function statusLabel({ run }: ViewState, entry: StepEntry): Label {
   const { status, message = '', diagnosis, retryError } = progressOf(run, entry);
-  const { doing, done } = VERBS[entry.step.action];
+  const { doing, done } = ACTIONS[entry.step.action];
   const cause = diagnosis && `${CAUSES[diagnosis.cause]}: ${diagnosis.message}`;
   const labels: Record<Status, readonly [Colour, string]> = {
     pending: ['dim', ''],

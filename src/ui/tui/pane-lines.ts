@@ -1,6 +1,6 @@
 import { type Diagnostic, formatSource } from '../../model/diagnostic.js';
 import type { Inspection } from '../../model/health.js';
-import { type Action, type Step, summarize } from '../../model/plan.js';
+import type { Action, Step } from '../../model/plan.js';
 import { formatDiagnostics } from '../diagnostics.js';
 import { counted } from '../layout.js';
 import { ACTIONS, summaryLine } from '../plan/outline.js';
@@ -10,9 +10,9 @@ import { listNames } from '../progress/wording.js';
 import { safeLines, safeText } from '../safe-text.js';
 import type { Style } from '../style.js';
 import { type Size, wrap } from './cells.js';
-import { elapsed, paint, statusLabel } from './labels.js';
+import { elapsed, omissionLine, paint, statusLabel } from './labels.js';
 import { allDiagnostics, type ListRow } from './rows.js';
-import type { Controls, Tab, ViewState } from './view-state.js';
+import type { Controls, ViewState } from './view-state.js';
 import { whyLines } from './why-lines.js';
 
 /** What the diff pane says of a step with no changed field. */
@@ -115,25 +115,29 @@ function logLines(view: ViewState, entry: StepEntry, { width, height }: Size): s
   return [...lead, ...inspectionLines(source, height - lead.length, style)];
 }
 
-const TAB_LINES: Readonly<Record<Tab, (view: ViewState, entry: StepEntry, size: Size) => string[]>> = {
-  diff: (view, entry, { width }) => diffLines(view, entry, width),
-  why: (view, entry, { width }) => wrap(whyLines(view, entry), width),
-  logs: logLines,
-};
-
-function entryLines({ run, style }: ViewState, entries: readonly StepEntry[]): string[] {
-  const rest = entries.length - MAX_LINES;
-  const lines = entries.slice(0, MAX_LINES).flatMap(({ stack, step }) => {
-    const { symbol, colour } = ACTIONS[step.action];
-    const along = (step.takesAlong ?? []).map((item) => style.red(`    takes along ${safeText(item)}`));
-    return [style[colour](`${symbol} ${resourceLabel(run, stack, step.resource)}`), ...along];
-  });
-  return rest > 0 ? [...lines, `… and ${rest} more`] : lines;
-}
-
 function helpLines({ controls, style }: ViewState): string[] {
   const keys = HELP.filter(([, , stage = controls.stage]) => stage === controls.stage);
   return [...keys.map(([key, meaning]) => `${style.cyan(key.padEnd(14))}${meaning}`), '', ...SYMBOLS];
+}
+
+/** What the user approves: every stack with its cluster, everything that is deleted, and the warnings. */
+function approvalLines({ run, index: { destructive }, style }: ViewState): string[] {
+  const stacks = run.plans.flatMap((plan) => [stackHeading(plan, style), `  ${summaryLine(plan.steps, style)}`]);
+  const deletions = [
+    style.bold(style.red(`${counted(destructive.length, 'object')} will be deleted or replaced:`)),
+    ...destructive.slice(0, MAX_LINES).flatMap(({ stack, step }) => {
+      const { symbol, colour } = ACTIONS[step.action];
+      const along = (step.takesAlong ?? []).map((item) => `  ${style.red(`    takes along ${safeText(item)}`)}`);
+      return [`  ${style[colour](`${symbol} ${resourceLabel(run, stack, step.resource)}`)}`, ...along];
+    }),
+    ...omissionLine(destructive, MAX_LINES),
+  ];
+  const blocks = [
+    run.plans.length > 1 ? stacks : [],
+    destructive.length > 0 ? deletions : ['Nothing will be deleted.'],
+    diagnosticLines(allDiagnostics(run), style),
+  ];
+  return blocks.flatMap((block) => (block.length > 0 ? ['', ...block] : [])).slice(1);
 }
 
 /**
@@ -143,37 +147,16 @@ function helpLines({ controls, style }: ViewState): string[] {
 export function paneLinesOf(view: ViewState, row: ListRow | undefined, { width, height }: Size): string[] {
   const { run, style, controls } = view;
   if (controls.focus === 'help') return wrap(helpLines(view), width);
-  if (controls.focus === 'approval') return approvalLines(view, width);
+  if (controls.focus === 'approval') return wrap(approvalLines(view), width);
   if (!row) return [];
   if (row.type === 'step') {
     const name = wrap([style.bold(resourceLabel(run, row.entry.stack, row.entry.step.resource))], width);
-    return [...name, ...TAB_LINES[controls.tab](view, row.entry, { width, height: height - name.length })];
+    if (controls.tab === 'diff') return [...name, ...diffLines(view, row.entry, width)];
+    if (controls.tab === 'why') return [...name, ...wrap(whyLines(view, row.entry), width)];
+    return [...name, ...logLines(view, row.entry, { width, height: height - name.length })];
   }
   if (row.type === 'warning') return wrap(diagnosticLines([row.diagnostic], style), width);
   if (row.type === 'warnings') return wrap(diagnosticLines(row.diagnostics, style), width);
-  const { title, entries } = row.group;
-  const plan = run.plans.find(({ stack }) => stack === entries[0]?.stack);
-  const summary = summaryLine(summarize(entries.map(({ step }) => step)), style, title);
-  return wrap([summary, ...(plan ? [style.dim(stackHeading(plan, style))] : [])], width);
-}
-
-/** What the user approves: every stack with its cluster, everything that is deleted, and the warnings. */
-function approvalLines(view: ViewState, width: number): string[] {
-  const { run, index, style } = view;
-  const { destructive } = index;
-  const warnings = diagnosticLines(allDiagnostics(run), style);
-  const stacks = run.plans.flatMap((plan) => [
-    stackHeading(plan, style),
-    `  ${summaryLine(summarize(plan.steps), style)}`,
-  ]);
-  const deletions = [
-    style.bold(style.red(`${counted(destructive.length, 'object')} will be deleted or replaced:`)),
-    ...entryLines(view, destructive).map((line) => `  ${line}`),
-  ];
-  const blocks = [
-    run.plans.length > 1 ? stacks : [],
-    destructive.length > 0 ? deletions : ['Nothing will be deleted.'],
-    warnings,
-  ];
-  return wrap(blocks.flatMap((block) => (block.length > 0 ? ['', ...block] : [])).slice(1), width);
+  const { title, plan, steps } = row.group;
+  return wrap([summaryLine(steps, style, title), style.dim(stackHeading(plan, style))], width);
 }

@@ -11,7 +11,7 @@ const ENTER = '\u001b[?1049h\u001b[?2004h';
 const LEAVE = '\u001b[?2004l\u001b[?1049l';
 const CLEAR = '\u001b[2J\u001b[H';
 
-export interface ScreenOptions {
+interface ScreenOptions {
   readonly stdin: NodeJS.ReadStream;
   readonly stdout: NodeJS.WriteStream;
   readonly colour: boolean;

@@ -1,6 +1,7 @@
 import type { Inspection } from '../../model/health.js';
 import type { RunState, StepEntry } from '../progress/state.js';
 import type { Style } from '../style.js';
+import type { Size } from './cells.js';
 import type { PlanIndex } from './plan-index.js';
 
 export const TABS = ['diff', 'why', 'logs'] as const;
@@ -41,14 +42,12 @@ export interface InspectionResult {
 }
 
 /** Everything that a frame is a function of. */
-export interface ViewState {
+export interface ViewState extends Size {
   readonly run: RunState;
   readonly index: PlanIndex;
   readonly controls: Controls;
   readonly inspected?: InspectionResult;
   readonly now: number;
-  readonly width: number;
-  readonly height: number;
   readonly style: Style;
   /** False when standard input is not a terminal. */
   readonly hasKeys: boolean;

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { eventJson } from '../../../src/ui/progress/json.js';
+import { eventJson } from '../../../src/ui/json-document.js';
 import { EMPTY_LIST, itemAt, itemsOf, withItem } from '../../../src/ui/progress/paged-list.js';
 import { completion, diagnosticsOf, initialState, progressOf, reduce } from '../../../src/ui/progress/state.js';
 import { duration } from '../../../src/ui/progress/wording.js';

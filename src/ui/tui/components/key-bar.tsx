@@ -5,45 +5,34 @@ import { widthOf } from '../cells.js';
 import { operationOf, type ViewState } from '../view-state.js';
 import { Joined, Span } from './parts.js';
 
-type KeyHint = readonly [key: string, meaning: string];
-
-/** The most useful first, but for the very last, which always shows. */
-function hintsFor(view: ViewState): KeyHint[] {
+/** Meanings by key. The most useful first, but for the very last, which always shows. */
+function hintsFor(view: ViewState): Record<string, string> {
   const { stage, focus, query, selected, interrupts } = view.controls;
-  if (focus === 'search')
-    return [
-      ['enter', 'keep'],
-      ['esc', 'clear'],
-    ];
-  if (focus === 'approval' || focus === 'help')
-    return [
-      ['↑↓', 'scroll'],
-      ['esc', 'back'],
-    ];
-  const main: KeyHint =
-    stage === 'review' ? ['a', operationOf(view)] : ['ctrl-c', interrupts > 0 ? 'quit at once' : 'stop'];
-  if (focus === 'pane') return [['esc', 'back'], ['↑↓', 'scroll'], ['tab', 'next pane'], main, ['?', 'keys']];
-  const when = (shown: boolean, hint: KeyHint): KeyHint[] => (shown ? [hint] : []);
-  return [
-    main,
-    ...when(stage === 'review', ['q', 'decline']),
-    ...when(query !== '', ['esc', 'clear']),
-    ...when(stage === 'run' && selected !== undefined, ['f', 'follow']),
-    ['↑↓', 'move'],
-    ['←→', 'fold'],
-    ['enter', 'zoom'],
-    ['/', 'search'],
-    ['J K', 'scroll pane'],
-    ...when(stage === 'review', ['u', 'unchanged']),
-    ['?', 'keys'],
-  ];
+  if (focus === 'search') return { enter: 'keep', esc: 'clear' };
+  if (focus === 'approval' || focus === 'help') return { '↑↓': 'scroll', esc: 'back' };
+  const main: Record<string, string> =
+    stage === 'review' ? { a: operationOf(view) } : { 'ctrl-c': interrupts > 0 ? 'quit at once' : 'stop' };
+  if (focus === 'pane') return { esc: 'back', '↑↓': 'scroll', tab: 'next pane', ...main, '?': 'keys' };
+  return {
+    ...main,
+    ...(stage === 'review' && { q: 'decline' }),
+    ...(query !== '' && { esc: 'clear' }),
+    ...(stage === 'run' && selected !== undefined && { f: 'follow' }),
+    '↑↓': 'move',
+    '←→': 'fold',
+    enter: 'zoom',
+    '/': 'search',
+    'J K': 'scroll pane',
+    ...(stage === 'review' && { u: 'unchanged' }),
+    '?': 'keys',
+  };
 }
 
 /** The last line: the keys that fit, after the prompt if one is open. */
 export function KeyBar({ view }: { view: ViewState }): ReactElement {
   const { controls, width, hasKeys } = view;
   if (!hasKeys) return <Span colour="dim">{'ctrl-c stop  (no other keys: standard input is not a terminal)'}</Span>;
-  const hints = hintsFor(view);
+  const hints = Object.entries(hintsFor(view));
   const hintsWidth = (): number => widthOf(hints.map((hint) => hint.join(' ')).join('  '));
   while (hints.length > 2 && hintsWidth() > width) hints.splice(-2, 1);
   const keys = (

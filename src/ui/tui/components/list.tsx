@@ -4,7 +4,7 @@ import { isError } from '../../../model/diagnostic.js';
 import { summarize } from '../../../model/plan.js';
 import { counted } from '../../layout.js';
 import { ACTIONS, stepRemarks } from '../../plan/outline.js';
-import { completion, progressOf, type StepEntry } from '../../progress/state.js';
+import { completion, entryOf, progressOf, type StepEntry } from '../../progress/state.js';
 import { safeText } from '../../safe-text.js';
 import { shortId } from '../cells.js';
 import { activityLabels, diagnosticLabels, elapsed, markLabel, statusLabel } from '../labels.js';
@@ -17,7 +17,7 @@ import { Fill, Joined, labelList, Panel, ProgressBar, type ScreenProps, Selected
 const ID_SHARE = 0.58;
 
 function GroupSummary({ group }: { group: StepGroup }): ReactElement {
-  const summary = summarize(group.entries.map(({ step }) => step));
+  const summary = summarize(group.steps);
   const counts = Object.entries(summary)
     .filter(([, count]) => count > 0)
     .map(([word, count]) => `${count} ${word === 'unchanged' ? word : `to ${word}`}`);
@@ -51,7 +51,7 @@ interface StepProps {
 
 function PlannedStep({ view, entry: { step, stack }, idWidth }: StepProps): ReactElement {
   const { symbol, colour } = ACTIONS[step.action];
-  const remarks = stepRemarks(step, view.index.stepIndexes.get(stack) ?? new Map());
+  const remarks = stepRemarks(step, (id) => entryOf(view.run, stack, id)?.step);
   return (
     <>
       <Box width={idWidth + 2} marginX={2}>
@@ -104,17 +104,15 @@ function RowContent({ view, row, width }: { view: ViewState; row: ListRow; width
       const idWidth = Math.min(view.index.longestId, Math.floor((width - 2) * ID_SHARE));
       return <Step view={view} entry={row.entry} idWidth={idWidth} />;
     }
-    case 'group':
+    case 'group': {
+      const Group = inReview ? GroupSummary : GroupProgress;
       return (
         <Span>
           {row.open ? '▾ ' : '▸ '}
-          {inReview ? (
-            <GroupSummary group={row.group} />
-          ) : (
-            <GroupProgress view={view} group={row.group} width={width} />
-          )}
+          <Group view={view} group={row.group} width={width} />
         </Span>
       );
+    }
     case 'more':
       return <Span colour="dim">{`  … and ${row.count} more running or failed`}</Span>;
     case 'warnings':

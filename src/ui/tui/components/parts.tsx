@@ -2,6 +2,7 @@ import { Box, Text } from 'ink';
 import { Children, createContext, type PropsWithChildren, type ReactElement, type ReactNode, useContext } from 'react';
 import { completion, type RunState } from '../../progress/state.js';
 import type { Colour } from '../../style.js';
+import type { Size } from '../cells.js';
 import type { Frame } from '../frame.js';
 import type { Label } from '../labels.js';
 import type { ViewState } from '../view-state.js';
@@ -59,9 +60,7 @@ export function Lines({ lines }: { lines: readonly string[] }): ReactNode {
 
 const TOP_BORDER = { borderStyle: 'single', borderBottom: false, borderLeft: false, borderRight: false } as const;
 
-interface PanelProps {
-  readonly width: number;
-  readonly height: number;
+interface PanelProps extends Size {
   readonly title: ReactNode;
   /** The index of the first line in sight, and how many there are in all. */
   readonly first: number;
