@@ -1,6 +1,8 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { expect, test } from 'vitest';
+import { findCycles } from '../graph/cycles.js';
+import { groupBy } from '../src/base/collections.js';
 
 const root = resolve(import.meta.dirname, '..');
 /** The lowest block, from the bottom up. Each of its parts may import those before it. */
@@ -14,6 +16,7 @@ const MAY_IMPORT = {
   'src/kube': SHARED.slice(0, 3),
   'src/annotations': SHARED.slice(0, 4),
   'src/ownership': SHARED.slice(0, 5),
+  'src/ecosystems': SHARED.slice(0, 6),
   'src/load': SHARED,
   'src/project': [...SHARED, 'src/load/syntax'],
   'src/infer': SHARED,
@@ -35,16 +38,20 @@ const ONLY_USER = [
 
 const within = (path, folder) => path.startsWith(`${folder}/`);
 
-const imports = ['cmd', 'graph', 'src']
+const read = (file) => readFileSync(join(root, file), 'utf8');
+const withoutEnding = (path) => path.replace(/\.(tsx?|js)$/, '');
+
+const files = ['cmd', 'graph', 'src']
   .flatMap((top) => readdirSync(join(root, top), { recursive: true }).map((name) => `${top}/${name}`))
-  .filter((file) => /\.tsx?$/.test(file))
-  .flatMap((file) =>
-    [...readFileSync(join(root, file), 'utf8').matchAll(/(?:from |import\(|require\()'([^']+)'/g)].map(([, name]) => ({
-      file,
-      target: name.startsWith('.') ? relative(root, resolve(root, dirname(file), name)) : name,
-      local: name.startsWith('.'),
-    })),
-  );
+  .filter((file) => /\.(tsx?|js)$/.test(file));
+
+const imports = files.flatMap((file) =>
+  [...read(file).matchAll(/(?:from |import\(|require\()'([^']+)'/g)].map(([, name]) => ({
+    file,
+    target: name.startsWith('.') ? relative(root, resolve(root, dirname(file), name)) : name,
+    local: name.startsWith('.'),
+  })),
+);
 
 test.each(Object.entries(MAY_IMPORT))('%s imports only %j', (part, allowed) => {
   const own = imports.filter(({ file }) => within(file, part));
@@ -53,9 +60,19 @@ test.each(Object.entries(MAY_IMPORT))('%s imports only %j', (part, allowed) => {
   expect(own.filter(({ target, local }) => local && !isAllowed(target))).toEqual([]);
 });
 
-test('the workflow imports no view and no command', () => {
-  const own = imports.filter(({ file }) => within(file, 'src/workflow') || file === 'src/index.ts');
-  expect(own.filter(({ target }) => within(target, 'src/ui') || within(target, 'cmd'))).toEqual([]);
+test.each([
+  ['src/workflow', ['src/watch', 'src/ui', 'cmd']],
+  ['src/watch', ['src/ui', 'cmd']],
+])('%s imports none of %j', (part, forbidden) => {
+  const own = imports.filter(({ file }) => within(file, part) || file === 'src/index.ts');
+  expect(own.filter(({ target }) => forbidden.some((folder) => within(target, folder)))).toEqual([]);
+});
+
+test('only the run calls the executor', () => {
+  const callers = imports.filter(
+    ({ file, target }) => target === 'src/execute/index.js' && !within(file, 'src/execute'),
+  );
+  expect(callers.map(({ file }) => file)).toEqual(['src/workflow/run/run.ts']);
 });
 
 test('commands reach the stages only through the workflow', () => {
@@ -68,4 +85,31 @@ test.each(ONLY_USER)('%s is used by %s alone', (pattern, folder) => {
   const uses = imports.filter(({ target, local }) => !local && pattern.test(target));
   expect(uses.length).toBeGreaterThan(0);
   expect(uses.filter(({ file }) => !within(file, folder))).toEqual([]);
+});
+
+test('no files import each other in a circle, even for a type', () => {
+  const edges = imports.map(({ file, target }) => ({
+    dependent: withoutEnding(file),
+    prerequisite: withoutEnding(target),
+  }));
+  expect(findCycles(edges)).toEqual([]);
+});
+
+test('no exported type name is defined twice', () => {
+  const types = files.flatMap((file) =>
+    Array.from(read(file).matchAll(/^export (?:type|interface|class) (\w+)/gm), ([, name]) => ({ name, file })),
+  );
+  expect(types.length).toBeGreaterThan(100);
+  expect([...groupBy(types, ({ name }) => name).values()].filter((uses) => uses.length > 1)).toEqual([]);
+});
+
+test('no folder has more than 20 files', () => {
+  const sizes = [...groupBy(files, dirname)].map(([folder, members]) => [folder, members.length]);
+  expect(sizes.filter(([, size]) => size > 20)).toEqual([]);
+});
+
+test.each(['docs/architecture.md', 'CONTRIBUTING.md'])('every path that %s names is there', (page) => {
+  const paths = Array.from(read(page).matchAll(/`((?:cmd|graph|src|test)\/[\w./-]*)`/g), ([, path]) => path);
+  expect(paths.length).toBeGreaterThan(5);
+  expect(paths.filter((path) => !existsSync(join(root, path)))).toEqual([]);
 });

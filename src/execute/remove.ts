@@ -1,7 +1,7 @@
 import type { JsonObject } from '../base/json.js';
 import { definedKinds } from '../ecosystems/index.js';
 import { faultOf } from '../kube/api-error.js';
-import { containersAmong, type Identified } from '../kube/containment.js';
+import { containersAmong, type KnownObject } from '../kube/containment.js';
 import { builtinKind } from '../kube/kinds.js';
 import { isTerminating, refAt, uidOf, versionOf } from '../kube/objects.js';
 import { podTemplates } from '../kube/pod-spec.js';
@@ -78,7 +78,7 @@ export async function startDelete(
 }
 
 /** What any stack of this run deletes on this cluster, and would take the object along. */
-export function deletedContainer({ peers }: Pick<Running, 'peers'>, object: Identified): string | undefined {
+export function deletedContainer({ peers }: Pick<Running, 'peers'>, object: KnownObject): string | undefined {
   const deletes = peers.flatMap(({ work, live }) =>
     work.plan.steps.flatMap(({ action, resource }) =>
       action === 'delete' ? { resource, live: live.get(resource) } : [],

@@ -5,7 +5,7 @@ import { isKind } from './kinds.js';
 import { uidOf } from './objects.js';
 
 /** An object by its id. Without `live` its owners, and the kinds that it defines, are unknown. */
-export interface Identified {
+export interface KnownObject {
   readonly resource: string;
   readonly live?: JsonObject;
 }
@@ -20,7 +20,7 @@ export interface Extent {
   readonly uid?: string;
 }
 
-export function extentOf({ resource, live }: Identified, kindsOf: KindsOf): Extent {
+export function extentOf({ resource, live }: KnownObject, kindsOf: KindsOf): Extent {
   const ref = parseId(resource);
   return {
     namespace: isKind(ref, 'Namespace') ? ref.name : undefined,
@@ -35,10 +35,10 @@ export interface Contained<Container> {
 }
 
 /** The one answer to "does deleting A take B along?". Gives, for any B, those of `candidates` that directly would. */
-export function containersAmong<Container extends Identified>(
+export function containersAmong<Container extends KnownObject>(
   candidates: Iterable<Container>,
   kindsOf: KindsOf,
-): (object: Identified) => Contained<Container>[] {
+): (object: KnownObject) => Contained<Container>[] {
   const index = new Map<string, Contained<Container>[]>();
   for (const container of candidates) {
     const { namespace, kinds, uid } = extentOf(container, kindsOf);

@@ -5,7 +5,7 @@ import { addressOf, uidOf } from '../../kube/objects.js';
 import type { Redact } from '../../kube/secrets.js';
 import type { Diagnosis } from '../../model/health.js';
 import { hasNewPrerequisite, type Running } from '../step.js';
-import { EVERY, type Informer } from '../wait/informers.js';
+import { EVERY, type SharedInformer } from '../wait/informers.js';
 import { evidenceOf, gatherEvidence, keysOf, type Lookup, SOURCES } from './evidence.js';
 import { lastLines, podRedactor } from './pod-output.js';
 
@@ -29,14 +29,17 @@ const FURTHER_RESTARTS = 2;
 const SMALL = 200;
 const REINDEX_MS = 250;
 
-const indexes = new WeakMap<Informer, { version: number; at: number; byKey: Map<string | undefined, JsonObject[]> }>();
+const indexes = new WeakMap<
+  SharedInformer,
+  { version: number; at: number; byKey: Map<string | undefined, JsonObject[]> }
+>();
 
 /** Follows the pods and events of one wait, says what is wrong as soon as that shows, and knows when to give up. */
 export class Diagnoser {
   diagnosis: Diagnosis | undefined;
   readonly #running: Running;
   readonly #began = Date.now();
-  readonly #informers = new Map<keyof typeof SOURCES, Informer>();
+  readonly #informers = new Map<keyof typeof SOURCES, SharedInformer>();
   readonly #onUrgent: () => void;
   #redactOwn: Redact | undefined;
   #nextAt = 0;
@@ -161,7 +164,7 @@ function identityOf({ cause, pod, message, events }: Finding): string {
   return `${message.replace(/\d+( restarts?)?/g, '')} ${events.length > 0}`;
 }
 
-function indexOf(informer: Informer): Map<string | undefined, JsonObject[]> {
+function indexOf(informer: SharedInformer): Map<string | undefined, JsonObject[]> {
   const known = indexes.get(informer);
   // Many waits share one informer, and each change to it would otherwise cost each of them a pass.
   const recent = known && informer.objects.size > SMALL && Date.now() - known.at < REINDEX_MS;

@@ -15,7 +15,7 @@ export const EVERY = '/';
 const LINGER_MS = 2000;
 
 /** A live copy of one collection, shared by all the steps that wait on it. */
-export class Informer {
+export class SharedInformer {
   readonly objects = new Map<string, JsonObject>();
   /** Resolves at the first list, or once listing has proved forbidden. */
   readonly started: Promise<void>;
@@ -68,7 +68,7 @@ export class Informer {
 }
 
 interface Shared {
-  readonly informer: Informer;
+  readonly informer: SharedInformer;
   readonly stop: AbortController;
   users: number;
   linger?: NodeJS.Timeout;
@@ -83,11 +83,11 @@ export class Informers {
   }
 
   /** The informer of a query, for as long as `signal` has not aborted. */
-  use(query: Query, signal: AbortSignal): Informer {
+  use(query: Query, signal: AbortSignal): SharedInformer {
     const key = [query.apiVersion, query.kind, query.namespace, query.labelSelector, query.fieldSelector].join(' ');
     const stop = new AbortController();
     const shared = this.#shared.get(key) ?? {
-      informer: new Informer(this.#cluster, query, stop.signal),
+      informer: new SharedInformer(this.#cluster, query, stop.signal),
       stop,
       users: 0,
     };

@@ -3,7 +3,7 @@ import { retry } from '../../kube/retry.js';
 import type { Address } from '../../model/cluster.js';
 import { PART_OF } from '../../ownership/marks.js';
 import type { Running } from '../step.js';
-import type { Informer, ObjectState } from './informers.js';
+import type { ObjectState, SharedInformer } from './informers.js';
 
 const POLL_MS = 1000;
 
@@ -11,7 +11,7 @@ const POLL_MS = 1000;
 export class ObjectWatch {
   readonly #running: Running;
   readonly #address: Address;
-  readonly #informer: Informer;
+  readonly #informer: SharedInformer;
   readonly #queue: ObjectState[] = [];
   #wake: (() => void) | undefined;
   #polledAt = 0;

@@ -24,8 +24,7 @@ import {
 } from '../../record/plan-file.js';
 import type { ApplyOptions, Consents, StackOptions } from '../options.js';
 import type { Session } from '../session.js';
-import { bareStack, checkContext, declareStacks, projectFile } from '../stacks/declare.js';
-import { commitOf } from '../stacks/git.js';
+import { bareStack, checkContext, commitOf, declareStacks, projectFile } from '../stacks/declare.js';
 import { readInputs } from '../stacks/input.js';
 import { locate } from '../stacks/open.js';
 import { missingConsents } from './review.js';

@@ -1,9 +1,10 @@
-import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { existsSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import { nearest } from '../../base/nearest.js';
 import { failure } from '../../model/diagnostic.js';
 import type { SourceSpec, StackConfig } from '../../model/project.js';
 import type { InputOptions, StackOptions } from '../options.js';
+import { git } from './git.js';
 import { checkStackName, deriveStackName } from './name.js';
 
 const PROJECT_FILE = 'kplan.yaml';
@@ -114,4 +115,14 @@ async function stacksOfFlags(
 
 export function bareStack(name: string, sources: SourceSpec[], variables: StackConfig['variables']): StackConfig {
   return { name, source: { file: '<command line>', line: 1 }, sources, dependsOn: [], variables, healthRules: {} };
+}
+
+/** The commit that the input is from, with `+` after it if the working tree differs. */
+export async function commitOf(options: InputOptions): Promise<string | undefined> {
+  const { paths = [], kustomize = [], host } = options;
+  const [first = projectFile(options) ?? '-'] = [...paths, ...kustomize];
+  const place = resolve(host.cwd, first);
+  if (first === '-' || !existsSync(place)) return undefined;
+  const folder = statSync(place).isDirectory() ? place : dirname(place);
+  return git(folder, ['describe', '--always', '--abbrev=40', '--exclude=*', '--dirty=+'], host);
 }

@@ -1,11 +1,7 @@
 import { execFile } from 'node:child_process';
-import { existsSync, statSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { trace } from '../../base/trace.js';
 import type { Host } from '../../model/host.js';
-import type { InputOptions } from '../options.js';
-import { projectFile } from './declare.js';
 
 /** What git prints in a folder, or undefined if there is no git, no repository or no answer. */
 export async function git(folder: string, args: readonly string[], { env }: Host): Promise<string | undefined> {
@@ -29,14 +25,4 @@ export function canonicalRemote(url: string): string {
     .replace(/\/+/g, '/')
     .replace(/(\.git)?\/?$/, '')
     .toLowerCase();
-}
-
-/** The commit that the input is from, with `+` after it if the working tree differs. */
-export async function commitOf(options: InputOptions): Promise<string | undefined> {
-  const { paths = [], kustomize = [], host } = options;
-  const [first = projectFile(options) ?? '-'] = [...paths, ...kustomize];
-  const place = resolve(host.cwd, first);
-  if (first === '-' || !existsSync(place)) return undefined;
-  const folder = statSync(place).isDirectory() ? place : dirname(place);
-  return git(folder, ['describe', '--always', '--abbrev=40', '--exclude=*', '--dirty=+'], host);
 }
