@@ -6,6 +6,8 @@ import type { Ref } from '../model/id.js';
 
 /** What kplan knows of one outside project, beyond what the conventions of Kubernetes tell it. */
 export interface Ecosystem {
+  /** The API group of the entries in `kinds` that state none. */
+  readonly group: string;
   readonly kinds?: readonly KindFacts[];
   readonly cascades?: readonly Cascade[];
   /** The objects that it puts in every Namespace, as `Kind/name`. */
@@ -20,7 +22,7 @@ export interface Ecosystem {
  */
 export interface KindFacts {
   /** `*` is any group, and `*.example.com` any group with one more label. */
-  readonly group: string | readonly string[];
+  readonly group?: string | readonly string[];
   /** Without it, every kind of the group. */
   readonly kinds?: readonly string[];
   /** `exists` where nothing reports on the kind, whatever its CRD declares. The first entry with one decides. */
@@ -90,11 +92,7 @@ export interface ReferenceField {
 }
 
 /** A field within a pod spec that holds the name of an object, which the pod needs in order to start. */
-export interface PodField {
-  readonly path: string;
-  readonly kind: string;
-  readonly optional?: true;
-}
+export type PodField = Omit<ReferenceField, 'reason'> & { readonly kind: string };
 
 /** A finalizer by which the controller deletes, with the object that has it, something much larger. */
 export interface Cascade {

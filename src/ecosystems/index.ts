@@ -1,4 +1,4 @@
-import { compareText } from '../base/collections.js';
+import { compareText, memoize } from '../base/collections.js';
 import { type JsonObject, textsAt } from '../base/json.js';
 import { type DefinedKind, definedByCrd } from '../kube/defined-kinds.js';
 import { isKind } from '../kube/kinds.js';
@@ -7,7 +7,6 @@ import * as all from './all.js';
 import type { Ecosystem, KindFacts } from './format.js';
 
 let sorted: readonly Ecosystem[] | undefined;
-const entriesByKind = new Map<string, readonly KindFacts[]>();
 
 /** Joins one list from every project, by the projects' names, since bundlers differ on the order of exports. */
 export function fromEcosystems<Item>(list: (ecosystem: Ecosystem) => readonly Item[] | undefined): Item[] {
@@ -17,21 +16,20 @@ export function fromEcosystems<Item>(list: (ecosystem: Ecosystem) => readonly It
   return sorted.flatMap((ecosystem) => list(ecosystem) ?? []);
 }
 
-/** What the projects say of a kind under one heading, such as `health`: one item for each entry that has it. */
-export function factsOf<Key extends keyof KindFacts>(
-  { group, kind }: GroupKind,
-  key: Key,
-): NonNullable<KindFacts[Key]>[] {
-  let entries = entriesByKind.get(`${group}/${kind}`);
-  if (!entries) {
+const entriesOf = memoize(
+  ({ group, kind }: GroupKind): KindFacts[] => {
     const patterns = [group, group.replace(/^[^.]+/, '*'), '*'];
-    entries = fromEcosystems(({ kinds }) => kinds).filter(
-      (entry) =>
-        [entry.group].flat().some((pattern) => patterns.includes(pattern)) && (entry.kinds?.includes(kind) ?? true),
-    );
-    entriesByKind.set(`${group}/${kind}`, entries);
-  }
-  return entries.map((entry) => entry[key]).filter((fact) => fact !== undefined);
+    return fromEcosystems((project) =>
+      project.kinds?.filter((entry) => [entry.group ?? project.group].flat().some((name) => patterns.includes(name))),
+    ).filter(({ kinds }) => kinds?.includes(kind) ?? true);
+  },
+  ({ group, kind }) => `${group}/${kind}`,
+);
+
+/** What the projects say of a kind under one heading, such as `health`: one item for each entry that has it. */
+export function factsOf<Key extends keyof KindFacts>(kind: GroupKind, key: Key): NonNullable<KindFacts[Key]>[] {
+  const facts = entriesOf(kind).map((entry) => entry[key]);
+  return facts.filter((fact) => fact !== undefined);
 }
 
 type Trait = 'clusterScoped' | 'clusterScopedByDefault' | 'decryptedInCluster' | 'scalesToZero';

@@ -1,11 +1,9 @@
 import { type Ecosystem, READY } from '../format.js';
 
-const group = 'postgresql.cnpg.io';
-
 export const cloudNativePg: Ecosystem = {
+  group: 'postgresql.cnpg.io',
   kinds: [
     {
-      group,
       kinds: ['Cluster'],
       health: READY,
       creates: [
@@ -13,13 +11,9 @@ export const cloudNativePg: Ecosystem = {
         { kind: 'Service', suffixes: ['-rw', '-ro', '-r'] },
       ],
     },
-    { group, kinds: ['Pooler'], creates: [{ kind: 'Service', suffixes: [''] }] },
-    { group, kinds: ['Backup'], health: { phase: { field: 'phase', ready: 'completed', failed: ['failed'] } } },
-    {
-      group,
-      kinds: ['Database', 'Publication', 'Subscription'],
-      health: { phase: { field: 'applied', ready: 'true' } },
-    },
-    { group, kinds: ['ClusterImageCatalog', 'ImageCatalog'], health: 'exists' },
+    { kinds: ['Pooler'], creates: [{ kind: 'Service', suffixes: [''] }] },
+    { kinds: ['Backup'], health: { phase: { field: 'phase', ready: 'completed', failed: ['failed'] } } },
+    { kinds: ['Database', 'Publication', 'Subscription'], health: { phase: { field: 'applied', ready: 'true' } } },
+    { kinds: ['ClusterImageCatalog', 'ImageCatalog'], health: 'exists' },
   ],
 };

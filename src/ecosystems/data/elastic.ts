@@ -5,9 +5,9 @@ import type { Ecosystem } from '../format.js';
 
 /** Elastic Cloud on Kubernetes (ECK). */
 export const elastic: Ecosystem = {
+  group: 'elasticsearch.k8s.elastic.co',
   kinds: [
     {
-      group: 'elasticsearch.k8s.elastic.co',
       kinds: ['Elasticsearch'],
       health: { check: elasticsearchHealth },
       creates: [

@@ -2,9 +2,9 @@ import type { Ecosystem } from '../format.js';
 
 /** The bucket claims of Rook and NooBaa. */
 export const objectBucket: Ecosystem = {
+  group: 'objectbucket.io',
   kinds: [
     {
-      group: 'objectbucket.io',
       kinds: ['ObjectBucketClaim'],
       creates: [
         { kind: 'Secret', suffixes: [''] },

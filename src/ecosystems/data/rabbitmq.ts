@@ -1,11 +1,9 @@
 import { type Ecosystem, READY } from '../format.js';
 
-const group = 'rabbitmq.com';
-
 export const rabbitMq: Ecosystem = {
+  group: 'rabbitmq.com',
   kinds: [
     {
-      group,
       kinds: ['RabbitmqCluster'],
       health: { conditions: ['AllReplicasReady', 'ClusterAvailable'] },
       creates: [
@@ -14,7 +12,6 @@ export const rabbitMq: Ecosystem = {
       ],
     },
     {
-      group,
       kinds: ['Binding', 'Exchange', 'Federation', 'Permission', 'Policy', 'Queue', 'Shovel', 'User', 'Vhost'],
       health: READY,
     },

@@ -1,20 +1,18 @@
 import { type Ecosystem, READY } from '../format.js';
 
-const group = 'kafka.strimzi.io';
-
 export const strimzi: Ecosystem = {
+  group: 'kafka.strimzi.io',
   kinds: [
     {
-      group,
       kinds: ['Kafka'],
       creates: [
         { kind: 'Secret', suffixes: ['-cluster-ca-cert'] },
         { kind: 'Service', suffixes: ['-kafka-bootstrap'] },
       ],
     },
-    { group, kinds: ['KafkaUser'], creates: [{ kind: 'Secret', suffixes: [''] }] },
-    { group, kinds: ['Kafka', 'KafkaUser', 'KafkaTopic'], health: READY },
-    { group, kinds: ['KafkaBridge', 'KafkaConnect', 'KafkaConnector', 'KafkaMirrorMaker2'], health: READY },
-    { group, kinds: ['KafkaNodePool'], health: 'exists' },
+    { kinds: ['KafkaUser'], creates: [{ kind: 'Secret', suffixes: [''] }] },
+    { kinds: ['Kafka', 'KafkaUser', 'KafkaTopic'], health: READY },
+    { kinds: ['KafkaBridge', 'KafkaConnect', 'KafkaConnector', 'KafkaMirrorMaker2'], health: READY },
+    { kinds: ['KafkaNodePool'], health: 'exists' },
   ],
 };

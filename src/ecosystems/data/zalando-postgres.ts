@@ -1,11 +1,6 @@
 import type { Ecosystem } from '../format.js';
 
 export const zalandoPostgres: Ecosystem = {
-  kinds: [
-    {
-      group: 'acid.zalan.do',
-      kinds: ['postgresql'],
-      creates: [{ kind: 'Service', suffixes: ['', '-repl', '-pooler'] }],
-    },
-  ],
+  group: 'acid.zalan.do',
+  kinds: [{ kinds: ['postgresql'], creates: [{ kind: 'Service', suffixes: ['', '-repl', '-pooler'] }] }],
 };

@@ -4,13 +4,12 @@ import { conditionsIn } from '../../kube/status.js';
 import type { Health } from '../../model/health.js';
 import type { Ecosystem } from '../format.js';
 
-const group = 'argoproj.io';
-
 export const argoCd: Ecosystem = {
+  group: 'argoproj.io',
   kinds: [
-    { group, kinds: ['Application'], health: { check: applicationHealth } },
-    { group, kinds: ['ApplicationSet'], health: { conditions: ['ResourcesUpToDate'] } },
-    { group, kinds: ['AppProject'], health: 'exists' },
+    { kinds: ['Application'], health: { check: applicationHealth } },
+    { kinds: ['ApplicationSet'], health: { conditions: ['ResourcesUpToDate'] } },
+    { kinds: ['AppProject'], health: 'exists' },
   ],
   cascades: [
     {

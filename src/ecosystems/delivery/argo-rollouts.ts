@@ -4,21 +4,18 @@ import { outdatedStatus } from '../../kube/status.js';
 import type { Health } from '../../model/health.js';
 import type { Ecosystem } from '../format.js';
 
-const group = 'argoproj.io';
-
 export const argoRollouts: Ecosystem = {
+  group: 'argoproj.io',
   kinds: [
     {
-      group,
       kinds: ['Rollout'],
       health: { check: rolloutHealth, fatalReasons: ['ProgressDeadlineExceeded', 'RolloutAborted'] },
     },
     {
-      group,
       kinds: ['AnalysisRun', 'Experiment'],
       health: { phase: { field: 'phase', ready: 'Successful', failed: ['Failed', 'Error'] } },
     },
-    { group, kinds: ['AnalysisTemplate', 'ClusterAnalysisTemplate'], health: 'exists' },
+    { kinds: ['AnalysisTemplate', 'ClusterAnalysisTemplate'], health: 'exists' },
   ],
 };
 

@@ -1,11 +1,8 @@
 import type { Ecosystem } from '../format.js';
 
 export const argoWorkflows: Ecosystem = {
+  group: 'argoproj.io',
   kinds: [
-    {
-      group: 'argoproj.io',
-      kinds: ['Workflow'],
-      health: { phase: { field: 'phase', ready: 'Succeeded', failed: ['Failed', 'Error'] } },
-    },
+    { kinds: ['Workflow'], health: { phase: { field: 'phase', ready: 'Succeeded', failed: ['Failed', 'Error'] } } },
   ],
 };

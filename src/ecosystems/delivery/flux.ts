@@ -5,13 +5,10 @@ import { EXISTS_MESSAGE } from '../../model/health.js';
 import { type Ecosystem, READY } from '../format.js';
 
 export const flux: Ecosystem = {
+  group: 'source.toolkit.fluxcd.io',
   kinds: [
-    {
-      group: 'source.toolkit.fluxcd.io',
-      kinds: ['Bucket', 'GitRepository', 'HelmChart', 'OCIRepository'],
-      health: READY,
-    },
-    { group: 'source.toolkit.fluxcd.io', kinds: ['HelmRepository'], health: { ...READY, check: ociRepository } },
+    { kinds: ['Bucket', 'GitRepository', 'HelmChart', 'OCIRepository'], health: READY },
+    { kinds: ['HelmRepository'], health: { ...READY, check: ociRepository } },
     { group: ['kustomize.toolkit.fluxcd.io', 'helm.toolkit.fluxcd.io', 'image.toolkit.fluxcd.io'], health: READY },
     { group: 'notification.toolkit.fluxcd.io', kinds: ['Receiver'], health: READY },
     { group: 'notification.toolkit.fluxcd.io', kinds: ['Alert', 'Provider'], health: 'exists' },

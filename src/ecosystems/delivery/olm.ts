@@ -4,19 +4,14 @@ import { conditionsIn, explain } from '../../kube/status.js';
 import type { Health } from '../../model/health.js';
 import type { Ecosystem } from '../format.js';
 
-const group = 'operators.coreos.com';
-
 /** The Operator Lifecycle Manager. */
 export const olm: Ecosystem = {
+  group: 'operators.coreos.com',
   kinds: [
-    { group, kinds: ['Subscription'], health: { check: subscriptionHealth } },
-    {
-      group,
-      kinds: ['CatalogSource'],
-      health: { phase: { field: 'connectionState.lastObservedState', ready: 'READY' } },
-    },
-    { group, kinds: ['ClusterServiceVersion'], health: { phase: { field: 'phase', ready: 'Succeeded' } } },
-    { group, kinds: ['InstallPlan'], health: { phase: { field: 'phase', ready: 'Complete', failed: ['Failed'] } } },
+    { kinds: ['Subscription'], health: { check: subscriptionHealth } },
+    { kinds: ['CatalogSource'], health: { phase: { field: 'connectionState.lastObservedState', ready: 'READY' } } },
+    { kinds: ['ClusterServiceVersion'], health: { phase: { field: 'phase', ready: 'Succeeded' } } },
+    { kinds: ['InstallPlan'], health: { phase: { field: 'phase', ready: 'Complete', failed: ['Failed'] } } },
     { group: 'olm.operatorframework.io', kinds: ['ClusterCatalog'], health: { conditions: ['Serving'] } },
     { group: 'olm.operatorframework.io', kinds: ['ClusterExtension'], health: { conditions: ['Installed'] } },
   ],

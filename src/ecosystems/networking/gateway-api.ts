@@ -9,10 +9,10 @@ const group = 'gateway.networking.k8s.io';
 const LISTENER_TLS: ReferenceField = { path: 'spec.listeners.tls.certificateRefs', kind: 'Secret', reason: 'TLS' };
 
 export const gatewayApi: Ecosystem = {
+  group,
   kinds: [
-    { group, kinds: ['GatewayClass'], clusterScopedByDefault: true, health: { conditions: ['Accepted'] } },
+    { kinds: ['GatewayClass'], clusterScopedByDefault: true, health: { conditions: ['Accepted'] } },
     {
-      group,
       kinds: ['Gateway'],
       health: { conditions: ['Accepted', 'Programmed'], check: refusedListener, awaitsAddress },
       references: [
@@ -21,12 +21,10 @@ export const gatewayApi: Ecosystem = {
       ],
     },
     {
-      group,
       kinds: ['ListenerSet'],
       references: [{ path: 'spec.parentRef', kind: `Gateway.${group}`, reason: 'parent' }, LISTENER_TLS],
     },
     {
-      group,
       kinds: ['GRPCRoute', 'HTTPRoute', 'TCPRoute', 'TLSRoute', 'UDPRoute'],
       health: { check: parentlessRoute },
       references: [
@@ -36,7 +34,7 @@ export const gatewayApi: Ecosystem = {
         { path: 'spec.rules.backendRefs.filters.requestMirror.backendRef', kind: 'Service', reason: 'mirror' },
       ],
     },
-    { group, kinds: ['ReferenceGrant'], health: 'exists', permitsReference },
+    { kinds: ['ReferenceGrant'], health: 'exists', permitsReference },
   ],
 };
 

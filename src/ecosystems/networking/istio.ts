@@ -3,14 +3,13 @@ import type { Ecosystem } from '../format.js';
 const group = 'networking.istio.io';
 
 export const istio: Ecosystem = {
+  group,
   kinds: [
     {
-      group,
       kinds: ['Gateway'],
       references: [{ path: 'spec.servers.tls.credentialName', kind: 'Secret', reason: 'TLS', optional: true }],
     },
     {
-      group,
       kinds: ['VirtualService'],
       references: [{ path: 'spec.gateways', kind: `Gateway.${group}`, reason: 'gateway', optional: true }],
     },

@@ -1,9 +1,10 @@
 import type { Ecosystem } from '../format.js';
 
 export const clusterApi: Ecosystem = {
+  group: 'cluster.x-k8s.io',
   kinds: [
-    { group: 'cluster.x-k8s.io', kinds: ['Cluster', 'Machine'], health: { conditions: ['Available|Ready'] } },
-    { group: 'cluster.x-k8s.io', kinds: ['MachineDeployment', 'MachinePool', 'MachineSet'], health: {} },
+    { kinds: ['Cluster', 'Machine'], health: { conditions: ['Available|Ready'] } },
+    { kinds: ['MachineDeployment', 'MachinePool', 'MachineSet'], health: {} },
     {
       group: 'controlplane.cluster.x-k8s.io',
       kinds: ['KubeadmControlPlane'],

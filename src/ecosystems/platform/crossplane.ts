@@ -2,11 +2,11 @@ import { type JsonObject, textAt, valueAt } from '../../base/json.js';
 import { type DefinedKind, kindNamedAt } from '../../kube/defined-kinds.js';
 import type { Ecosystem, KindHealth } from '../format.js';
 
-const group = 'apiextensions.crossplane.io';
 const MANAGED: KindHealth = { conditions: ['Ready', 'Synced'] };
 const CONNECTION = 'spec.writeConnectionSecretToRef';
 
 export const crossplane: Ecosystem = {
+  group: 'apiextensions.crossplane.io',
   kinds: [
     { group: 'pkg.crossplane.io', clusterScoped: true },
     {
@@ -15,14 +15,9 @@ export const crossplane: Ecosystem = {
       health: { conditions: ['Installed', 'Healthy'] },
     },
     { group: 'pkg.crossplane.io', kinds: ['DeploymentRuntimeConfig', 'ImageConfig'], health: 'exists' },
-    {
-      group,
-      kinds: ['CompositeResourceDefinition'],
-      health: { conditions: ['Established'] },
-      defines: compositeAndClaim,
-    },
-    { group, kinds: ['CompositeResourceDefinition', 'Composition'], clusterScopedByDefault: true },
-    { group, kinds: ['Composition', 'EnvironmentConfig'], health: 'exists' },
+    { kinds: ['CompositeResourceDefinition'], health: { conditions: ['Established'] }, defines: compositeAndClaim },
+    { kinds: ['CompositeResourceDefinition', 'Composition'], clusterScopedByDefault: true },
+    { kinds: ['Composition', 'EnvironmentConfig'], health: 'exists' },
     { group: ['*.aws.crossplane.io', '*.azure.crossplane.io', '*.gcp.crossplane.io'], health: MANAGED },
     { group: ['*.aws.upbound.io', '*.azure.upbound.io', '*.gcp.upbound.io'], health: MANAGED },
     { group: ['*.aws.m.upbound.io', '*.azure.m.upbound.io', '*.gcp.m.upbound.io'], health: MANAGED },

@@ -1,5 +1,6 @@
 import type { Ecosystem } from '../format.js';
 
 export const karpenter: Ecosystem = {
-  kinds: [{ group: 'karpenter.sh', clusterScoped: true }],
+  group: 'karpenter.sh',
+  kinds: [{ clusterScoped: true }],
 };

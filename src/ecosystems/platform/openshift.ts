@@ -3,9 +3,9 @@ import type { Ecosystem } from '../format.js';
 const SERVING_CERTIFICATE = 'metadata.annotations["service.beta.openshift.io/serving-cert-secret-name"]';
 
 export const openShift: Ecosystem = {
-  kinds: [
-    { group: '', kinds: ['Service'], creates: [{ kind: 'Secret', nameAt: SERVING_CERTIFICATE, gate: 'exists' }] },
-  ],
+  // Its controllers act on core kinds.
+  group: '',
+  kinds: [{ kinds: ['Service'], creates: [{ kind: 'Secret', nameAt: SERVING_CERTIFICATE, gate: 'exists' }] }],
   inEveryNamespace: [
     'ConfigMap/openshift-service-ca.crt',
     'ServiceAccount/builder',

@@ -5,10 +5,11 @@ const group = 'cert-manager.io';
 const INJECTED_CA = annotation('inject-ca-from', 'Certificate', 'CA bundle');
 
 export const certManager: Ecosystem = {
+  group,
   kinds: [
-    { group, kinds: ['Certificate'], health: READY, creates: [{ kind: 'Secret', nameAt: 'spec.secretName' }] },
-    { group, kinds: ['CertificateRequest'], health: { ...READY, fatalReasons: ['Failed', 'Denied'] } },
-    { group, kinds: ['Issuer', 'ClusterIssuer'], health: READY },
+    { kinds: ['Certificate'], health: READY, creates: [{ kind: 'Secret', nameAt: 'spec.secretName' }] },
+    { kinds: ['CertificateRequest'], health: { ...READY, fatalReasons: ['Failed', 'Denied'] } },
+    { kinds: ['Issuer', 'ClusterIssuer'], health: READY },
     { group: 'trust.cert-manager.io', kinds: ['Bundle'], health: { conditions: ['Synced'] } },
     {
       group: 'networking.k8s.io',

@@ -5,8 +5,9 @@ import type { Ecosystem } from '../format.js';
 const CONSTRAINTS = 'constraints.gatekeeper.sh';
 
 export const gatekeeper: Ecosystem = {
+  group: 'templates.gatekeeper.sh',
   kinds: [
-    { group: 'templates.gatekeeper.sh', kinds: ['ConstraintTemplate'], defines: constraintKind },
+    { kinds: ['ConstraintTemplate'], defines: constraintKind },
     { group: ['templates.gatekeeper.sh', CONSTRAINTS], clusterScoped: true },
   ],
 };

@@ -1,7 +1,6 @@
 import type { Ecosystem } from '../format.js';
 
 export const onePassword: Ecosystem = {
-  kinds: [
-    { group: 'onepassword.com', kinds: ['OnePasswordItem'], creates: [{ kind: 'Secret', nameAt: 'metadata.name' }] },
-  ],
+  group: 'onepassword.com',
+  kinds: [{ kinds: ['OnePasswordItem'], creates: [{ kind: 'Secret', nameAt: 'metadata.name' }] }],
 };

@@ -1,9 +1,9 @@
 import type { Ecosystem } from '../format.js';
 
 export const sealedSecrets: Ecosystem = {
+  group: 'bitnami.com',
   kinds: [
     {
-      group: 'bitnami.com',
       kinds: ['SealedSecret'],
       health: { conditions: ['Synced'] },
       creates: [{ kind: 'Secret', nameAt: 'spec.template.metadata.name', suffixes: [''] }],

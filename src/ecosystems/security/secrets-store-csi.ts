@@ -3,9 +3,9 @@ import type { Ecosystem } from '../format.js';
 const group = 'secrets-store.csi.x-k8s.io';
 
 export const secretsStoreCsi: Ecosystem = {
+  group,
   kinds: [
     {
-      group,
       kinds: ['SecretProviderClass'],
       creates: [{ kind: 'Secret', nameAt: 'spec.secretObjects.secretName', gate: 'exists' }],
     },

@@ -1,9 +1,9 @@
 import type { Ecosystem } from '../format.js';
 
 export const sopsSecretsOperator: Ecosystem = {
+  group: 'isindir.github.com',
   kinds: [
     {
-      group: 'isindir.github.com',
       kinds: ['SopsSecret'],
       decryptedInCluster: true,
       creates: [{ kind: 'Secret', nameAt: 'spec.secretTemplates.name' }],

@@ -1,9 +1,9 @@
 import type { Ecosystem } from '../format.js';
 
 export const vaultSecretsOperator: Ecosystem = {
+  group: 'secrets.hashicorp.com',
   kinds: [
     {
-      group: 'secrets.hashicorp.com',
       kinds: ['VaultDynamicSecret', 'VaultPKISecret', 'VaultStaticSecret'],
       creates: [{ kind: 'Secret', nameAt: 'spec.destination.name' }],
     },
