@@ -6,135 +6,101 @@ export interface BuiltinKind extends GroupKind {
   readonly namespaced: boolean;
 }
 
-/** `Kind plural [short names...]`. */
+/** `Kind [short names...]`. */
 type Row = string;
 
 /** Every kind that Kubernetes itself serves or has served, by group. Scope does not change between versions. */
 const KINDS: Readonly<Record<string, { readonly namespaced?: readonly Row[]; readonly cluster?: readonly Row[] }>> = {
   '': {
     namespaced: [
-      'Binding bindings',
-      'ConfigMap configmaps cm',
-      'Endpoints endpoints ep',
-      'Event events ev',
-      'LimitRange limitranges limits',
-      'PersistentVolumeClaim persistentvolumeclaims pvc',
-      'Pod pods po',
-      'PodTemplate podtemplates',
-      'ReplicationController replicationcontrollers rc',
-      'ResourceQuota resourcequotas quota',
-      'Secret secrets',
-      'Service services svc',
-      'ServiceAccount serviceaccounts sa',
+      'Binding',
+      'ConfigMap cm',
+      'Endpoints ep',
+      'Event ev',
+      'LimitRange limits',
+      'PersistentVolumeClaim pvc',
+      'Pod po',
+      'PodTemplate',
+      'ReplicationController rc',
+      'ResourceQuota quota',
+      'Secret',
+      'Service svc',
+      'ServiceAccount sa',
     ],
-    cluster: [
-      'ComponentStatus componentstatuses cs',
-      'Namespace namespaces ns',
-      'Node nodes no',
-      'PersistentVolume persistentvolumes pv',
-    ],
+    cluster: ['ComponentStatus cs', 'Namespace ns', 'Node no', 'PersistentVolume pv'],
   },
   'admissionregistration.k8s.io': {
     cluster: [
-      'MutatingAdmissionPolicy mutatingadmissionpolicies',
-      'MutatingAdmissionPolicyBinding mutatingadmissionpolicybindings',
-      'MutatingWebhookConfiguration mutatingwebhookconfigurations',
-      'ValidatingAdmissionPolicy validatingadmissionpolicies',
-      'ValidatingAdmissionPolicyBinding validatingadmissionpolicybindings',
-      'ValidatingWebhookConfiguration validatingwebhookconfigurations',
+      'MutatingAdmissionPolicy',
+      'MutatingAdmissionPolicyBinding',
+      'MutatingWebhookConfiguration',
+      'ValidatingAdmissionPolicy',
+      'ValidatingAdmissionPolicyBinding',
+      'ValidatingWebhookConfiguration',
     ],
   },
-  'apiextensions.k8s.io': { cluster: ['CustomResourceDefinition customresourcedefinitions crd crds'] },
-  'apiregistration.k8s.io': { cluster: ['APIService apiservices'] },
-  apps: {
-    namespaced: [
-      'ControllerRevision controllerrevisions',
-      'DaemonSet daemonsets ds',
-      'Deployment deployments deploy',
-      'ReplicaSet replicasets rs',
-      'StatefulSet statefulsets sts',
-    ],
-  },
-  'authentication.k8s.io': { cluster: ['SelfSubjectReview selfsubjectreviews', 'TokenReview tokenreviews'] },
+  'apiextensions.k8s.io': { cluster: ['CustomResourceDefinition crd crds'] },
+  'apiregistration.k8s.io': { cluster: ['APIService'] },
+  apps: { namespaced: ['ControllerRevision', 'DaemonSet ds', 'Deployment deploy', 'ReplicaSet rs', 'StatefulSet sts'] },
+  'authentication.k8s.io': { cluster: ['SelfSubjectReview', 'TokenReview'] },
   'authorization.k8s.io': {
-    namespaced: ['LocalSubjectAccessReview localsubjectaccessreviews'],
-    cluster: [
-      'SelfSubjectAccessReview selfsubjectaccessreviews',
-      'SelfSubjectRulesReview selfsubjectrulesreviews',
-      'SubjectAccessReview subjectaccessreviews',
-    ],
+    namespaced: ['LocalSubjectAccessReview'],
+    cluster: ['SelfSubjectAccessReview', 'SelfSubjectRulesReview', 'SubjectAccessReview'],
   },
-  autoscaling: { namespaced: ['HorizontalPodAutoscaler horizontalpodautoscalers hpa'] },
-  batch: { namespaced: ['CronJob cronjobs cj', 'Job jobs'] },
+  autoscaling: { namespaced: ['HorizontalPodAutoscaler hpa'] },
+  batch: { namespaced: ['CronJob cj', 'Job'] },
   'certificates.k8s.io': {
-    namespaced: ['PodCertificateRequest podcertificaterequests'],
-    cluster: ['CertificateSigningRequest certificatesigningrequests csr', 'ClusterTrustBundle clustertrustbundles'],
+    namespaced: ['PodCertificateRequest'],
+    cluster: ['CertificateSigningRequest csr', 'ClusterTrustBundle'],
   },
-  'coordination.k8s.io': { namespaced: ['Lease leases', 'LeaseCandidate leasecandidates'] },
-  'discovery.k8s.io': { namespaced: ['EndpointSlice endpointslices'] },
-  'events.k8s.io': { namespaced: ['Event events ev'] },
-  'flowcontrol.apiserver.k8s.io': {
-    cluster: ['FlowSchema flowschemas', 'PriorityLevelConfiguration prioritylevelconfigurations'],
-  },
-  'internal.apiserver.k8s.io': { cluster: ['StorageVersion storageversions'] },
+  'coordination.k8s.io': { namespaced: ['Lease', 'LeaseCandidate'] },
+  'discovery.k8s.io': { namespaced: ['EndpointSlice'] },
+  'events.k8s.io': { namespaced: ['Event ev'] },
+  'flowcontrol.apiserver.k8s.io': { cluster: ['FlowSchema', 'PriorityLevelConfiguration'] },
+  'internal.apiserver.k8s.io': { cluster: ['StorageVersion'] },
   'networking.k8s.io': {
-    namespaced: ['Ingress ingresses ing', 'NetworkPolicy networkpolicies netpol'],
-    cluster: ['IngressClass ingressclasses', 'IPAddress ipaddresses ip', 'ServiceCIDR servicecidrs'],
+    namespaced: ['Ingress ing', 'NetworkPolicy netpol'],
+    cluster: ['IngressClass', 'IPAddress ip', 'ServiceCIDR'],
   },
-  'node.k8s.io': { cluster: ['RuntimeClass runtimeclasses'] },
+  'node.k8s.io': { cluster: ['RuntimeClass'] },
   policy: {
-    namespaced: ['PodDisruptionBudget poddisruptionbudgets pdb'],
-    cluster: ['PodSecurityPolicy podsecuritypolicies psp'],
+    namespaced: ['PodDisruptionBudget pdb'],
+    cluster: ['PodSecurityPolicy psp'],
   },
   'rbac.authorization.k8s.io': {
-    namespaced: ['Role roles', 'RoleBinding rolebindings'],
-    cluster: ['ClusterRole clusterroles', 'ClusterRoleBinding clusterrolebindings'],
+    namespaced: ['Role', 'RoleBinding'],
+    cluster: ['ClusterRole', 'ClusterRoleBinding'],
   },
   'resource.k8s.io': {
-    namespaced: ['ResourceClaim resourceclaims', 'ResourceClaimTemplate resourceclaimtemplates'],
-    cluster: ['DeviceClass deviceclasses', 'DeviceTaintRule devicetaintrules', 'ResourceSlice resourceslices'],
+    namespaced: ['ResourceClaim', 'ResourceClaimTemplate'],
+    cluster: ['DeviceClass', 'DeviceTaintRule', 'ResourceSlice'],
   },
-  'scheduling.k8s.io': { cluster: ['PriorityClass priorityclasses pc'] },
+  'scheduling.k8s.io': { cluster: ['PriorityClass pc'] },
   'storage.k8s.io': {
-    namespaced: ['CSIStorageCapacity csistoragecapacities'],
-    cluster: [
-      'CSIDriver csidrivers',
-      'CSINode csinodes',
-      'StorageClass storageclasses sc',
-      'VolumeAttachment volumeattachments',
-      'VolumeAttributesClass volumeattributesclasses vac',
-    ],
+    namespaced: ['CSIStorageCapacity'],
+    cluster: ['CSIDriver', 'CSINode', 'StorageClass sc', 'VolumeAttachment', 'VolumeAttributesClass vac'],
   },
-  'storagemigration.k8s.io': { cluster: ['StorageVersionMigration storageversionmigrations'] },
+  'storagemigration.k8s.io': { cluster: ['StorageVersionMigration'] },
 };
 
 let index: Map<string, BuiltinKind> | undefined;
 
-function buildIndex(): Map<string, BuiltinKind> {
-  const kinds = new Map<string, BuiltinKind>();
-  for (const [group, { namespaced = [], cluster = [] }] of Object.entries(KINDS)) {
-    for (const row of [...namespaced, ...cluster]) {
-      const [kind = '', plural = '', ...shortNames] = row.split(' ');
-      kinds.set(formatKind({ group, kind }), { group, kind, plural, shortNames, namespaced: namespaced.includes(row) });
-    }
-  }
-  return kinds;
+export function builtinKinds(): BuiltinKind[] {
+  return Object.entries(KINDS).flatMap(([group, { namespaced = [], cluster = [] }]) =>
+    [...namespaced, ...cluster].map((row) => {
+      const [kind = '', ...shortNames] = row.split(' ');
+      return { group, kind, plural: pluralOf({ group, kind }), shortNames, namespaced: namespaced.includes(row) };
+    }),
+  );
 }
 
 export function builtinKind(groupKind: GroupKind): BuiltinKind | undefined {
-  index ??= buildIndex();
+  index ??= new Map(builtinKinds().map((kind) => [formatKind(kind), kind]));
   return index.get(formatKind(groupKind));
 }
 
-export function builtinKinds(): BuiltinKind[] {
-  index ??= buildIndex();
-  return [...index.values()];
-}
-
-/** The resource name of a kind. For a custom kind it is a guess: its CRD or discovery has the last word. */
+/** The resource name of a kind. It is exact for a built-in kind. For others, a CRD or discovery has the last word. */
 export function pluralOf(groupKind: GroupKind): string {
-  const known = builtinKind(groupKind);
-  if (known) return known.plural;
   const singular = groupKind.kind.toLowerCase();
   if (singular.endsWith('endpoints')) return singular;
   if (/(s|x|ch|sh)$/.test(singular)) return `${singular}es`;

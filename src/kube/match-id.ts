@@ -1,4 +1,4 @@
-import { append, compareText } from '../base/collections.js';
+import { compareText, groupBy, memoize } from '../base/collections.js';
 import { nearest } from '../base/nearest.js';
 import { formatKind, type GroupKind, parseId, type Ref } from '../model/id.js';
 import { builtinKind, pluralOf } from './kinds.js';
@@ -27,20 +27,14 @@ export function idMatcher(
   aliases: (groupKind: GroupKind) => readonly string[] = () => [],
 ): IdMatcher {
   const exact = new Set(ids);
-  const byName = new Map<string, Entry[]>();
-  const byPlace = new Map<string, Entry[]>();
-  for (const id of exact) {
-    const entry = { ...parseId(id), id };
-    append(byName, entry.name, entry);
-    append(byPlace, `${entry.namespace ?? ''}/${entry.name}`, entry);
-  }
+  const all = [...exact].map((id): Entry => ({ ...parseId(id), id }));
+  const byName = groupBy(all, ({ name }) => name);
+  const byPlace = groupBy(all, ({ namespace = '', name }) => `${namespace}/${name}`);
 
-  const spellings = new Map<string, ReadonlySet<string>>();
+  const spellings = memoize((kind: GroupKind) => spellingsOf(kind, aliases(kind)), formatKind);
   const answersTo = (entry: Entry, typedKind: string | undefined): boolean => {
     if (typedKind === undefined) return true;
-    const key = formatKind(entry);
-    const known = spellings.get(key) ?? spellingsOf(entry, aliases({ group: entry.group, kind: entry.kind }));
-    spellings.set(key, known);
+    const known = spellings(entry);
     return known.has(typedKind.replace(/\.v\d+(?:(?:alpha|beta)\d+)?(?=\.|$)/, '')) || known.has(typedKind);
   };
 
@@ -53,7 +47,7 @@ export function idMatcher(
     const ofKind = [...byName.values()].flat().filter((entry) => answersTo(entry, kind));
     const similar = nearest(name, new Set(ofKind.map((entry) => entry.name)));
     if (similar !== undefined) return closest(ofKind.filter((entry) => entry.name === similar));
-    const namesakes = byName.get(name) ?? [];
+    const namesakes: Entry[] = byName.get(name) ?? [];
     const meant = nearest(kind?.split('.')[0] ?? '', new Set(namesakes.map((entry) => entry.kind)));
     return closest(namesakes.filter((entry) => meant === undefined || entry.kind === meant)) ?? nearest(typed, exact);
   };

@@ -1,4 +1,13 @@
-import { type FieldPath, isList, isObject, type Json, type JsonObject, objectAt, valueAt } from '../base/json.js';
+import {
+  type FieldPath,
+  isList,
+  isObject,
+  type Json,
+  type JsonObject,
+  objectAt,
+  objectsAt,
+  valueAt,
+} from '../base/json.js';
 import { formatKind, refOf } from '../model/id.js';
 import { builtinKind } from './kinds.js';
 
@@ -27,13 +36,9 @@ const POD_SPEC_PATHS: Readonly<Record<string, FieldPath>> = {
 /** The pod specs in an object. In a custom kind, that is anything under `spec` with a list of named containers. */
 export function podTemplates(manifest: JsonObject): PodTemplate[] {
   const ref = refOf(manifest);
-  let paths: FieldPath[];
-  if (builtinKind(ref)) {
-    const path = POD_SPEC_PATHS[formatKind(ref)];
-    paths = path && isObject(valueAt(manifest, ...path)) ? [path] : [];
-  } else {
-    paths = findPodSpecs(manifest.spec, ['spec']);
-  }
+  const known = POD_SPEC_PATHS[formatKind(ref)];
+  const builtinPaths = isList(known) && isObject(valueAt(manifest, ...known)) ? [known] : [];
+  const paths = builtinKind(ref) ? builtinPaths : findPodSpecs(manifest.spec, ['spec']);
   return paths.map((path) => ({
     path,
     spec: objectAt(manifest, ...path),
@@ -45,14 +50,18 @@ function findPodSpecs(value: Json | undefined, path: FieldPath): FieldPath[] {
   if (isList(value))
     return value.flatMap((item, index) => (isObject(item) ? findPodSpecs(item, [...path, index]) : []));
   if (!isObject(value)) return [];
-  if (isList(value.containers) && value.containers.some(isContainer)) return [path];
+  if (objectsAt(value, 'containers').some(isContainer)) return [path];
   return Object.keys(value).flatMap((key) =>
     typeof value[key] === 'object' ? findPodSpecs(value[key], [...path, key]) : [],
   );
 }
 
-function isContainer(value: Json): boolean {
-  if (!isObject(value)) return false;
+function isContainer(value: JsonObject): boolean {
   // Policy engines describe pods with wildcards in place of names.
   return typeof value.name === 'string' ? /^[a-z0-9-]+$/.test(value.name) : typeof value.image === 'string';
+}
+
+/** The containers of a pod spec, init containers first. */
+export function containersOf(podSpec: unknown): JsonObject[] {
+  return ['initContainers', 'containers'].flatMap((field) => objectsAt(podSpec, field));
 }

@@ -1,4 +1,4 @@
-import { type JsonObject, objectAt, objectsAt, textAt, textsAt } from '../base/json.js';
+import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt } from '../base/json.js';
 
 /** Whether labels satisfy a `{matchLabels, matchExpressions}` selector. An empty one matches everything. */
 export function matchesSelector(labelSelector: JsonObject, labels: JsonObject): boolean {
@@ -7,18 +7,8 @@ export function matchesSelector(labelSelector: JsonObject, labels: JsonObject): 
     objectsAt(labelSelector, 'matchExpressions').every((expression) => {
       const value = textAt(labels, textAt(expression, 'key') ?? '');
       const listed = value !== undefined && textsAt(expression, 'values').includes(value);
-      switch (expression.operator) {
-        case 'In':
-          return listed;
-        case 'NotIn':
-          return !listed;
-        case 'Exists':
-          return value !== undefined;
-        case 'DoesNotExist':
-          return value === undefined;
-        default:
-          return false;
-      }
+      const holds = { In: listed, NotIn: !listed, Exists: value !== undefined, DoesNotExist: value === undefined };
+      return valueAt(holds, textAt(expression, 'operator') ?? '') === true;
     })
   );
 }

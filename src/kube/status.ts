@@ -42,20 +42,15 @@ export function explain({ type, status, reason, message }: Condition): string {
 /** `status.observedGeneration`. Argo Rollouts writes it as a string. */
 export function observedGeneration(object: JsonObject): number | undefined {
   const value = valueAt(object, 'status', 'observedGeneration');
-  return typeof value === 'string' && /^\d+$/.test(value)
-    ? Number(value)
-    : numberAt(object, 'status', 'observedGeneration');
+  return typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : numberAt(value);
 }
 
 /** The wait for a newer status, if one written for the generation `observed` is out of date. */
 export function outdated(object: JsonObject, observed: number | undefined): Health | undefined {
   const generation = numberAt(object, 'metadata', 'generation');
   if (observed === undefined || generation === undefined || observed >= generation) return undefined;
-  return progressing(
-    observed > 0
-      ? `status is for generation ${observed}; waiting for its controller to see generation ${generation}`
-      : `waiting for its controller to see generation ${generation}`,
-  );
+  const stale = observed > 0 ? `status is for generation ${observed}; ` : '';
+  return progressing(`${stale}waiting for its controller to see generation ${generation}`);
 }
 
 /** The wait for a newer status, if nothing in this one is stamped with the object's generation. */
