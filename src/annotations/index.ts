@@ -10,23 +10,13 @@ import { spellings } from './spellings.js';
 const OWN_PREFIX = 'kplan.dev/';
 const FLUX_PREFIX = 'kustomize.toolkit.fluxcd.io/';
 
-interface Spelling {
-  readonly key: string;
-  readonly read: AnnotationReader;
-  readonly order: number;
-}
+let table: [name: string, read: AnnotationReader][] | undefined;
 
-let table: { exact: Map<string, Spelling>; open: Spelling[] } | undefined;
-
-function spellingOf(key: string): Spelling | undefined {
-  if (!table) {
-    const all = Object.entries(spellings()).map(([name, read], order) => ({ key: name, read, order }));
-    table = {
-      exact: new Map(all.map((spelling) => [spelling.key, spelling])),
-      open: all.filter((one) => one.key.endsWith('*')).map((one) => ({ ...one, key: one.key.slice(0, -1) })),
-    };
-  }
-  return table.exact.get(key) ?? table.open.find((spelling) => key.startsWith(spelling.key));
+function spellingOf(key: string): { order: number; read: AnnotationReader } | undefined {
+  table ??= Object.entries(spellings());
+  const order = table.findIndex(([name]) => (name.endsWith('*') ? key.startsWith(name.slice(0, -1)) : key === name));
+  const read = table[order]?.[1];
+  return read && { order, read };
 }
 
 /**
@@ -43,21 +33,21 @@ export function readDirectives(
   }
 
   const annotations = objectAt(manifest, 'metadata', 'annotations');
-  const found: { field: 'annotations' | 'labels'; key: string; spelling: Spelling }[] = [];
+  const found: { field: 'annotations' | 'labels'; key: string; order: number; read: AnnotationReader }[] = [];
   for (const field of ['labels', 'annotations'] as const) {
     for (const key of Object.keys(objectAt(manifest, 'metadata', field))) {
       const flux = key.toLowerCase().startsWith(FLUX_PREFIX);
       if (field === 'labels' && !flux) continue;
       const spelling = spellingOf(flux ? key.toLowerCase() : key);
-      if (spelling) found.push({ field, key, spelling });
+      if (spelling) found.push({ field, key, ...spelling });
       else if (key.startsWith(OWN_PREFIX)) diagnostics.push(unknownKey(key, locate(['metadata', field, key])));
     }
   }
   if (found.length === 0) return { directives: NO_DIRECTIVES, diagnostics };
 
   const draft: PartialDirectives = { ...NO_DIRECTIVES, cleanUp: [] };
-  found.sort((a, b) => a.spelling.order - b.spelling.order || compareText(a.key, b.key));
-  for (const { field, key, spelling } of found) {
+  found.sort((a, b) => a.order - b.order || compareText(a.key, b.key));
+  for (const { field, key, read } of found) {
     let place: Source | undefined;
     const source = (): Source => (place ??= locate(['metadata', field, key]));
     const reject = (complaint: string, hint: string): void => {
@@ -69,7 +59,7 @@ export function readDirectives(
     const value = objectAt(manifest, 'metadata', field)[key] ?? '';
     const text = typeof value === 'string' ? value.trim() : stringifyJson(value);
     const has = (other: string): boolean => Boolean(annotations[other]);
-    spelling.read({ key, value: text, manifest, draft, source, has, reject, ignore });
+    read({ key, value: text, manifest, draft, source, has, reject, ignore });
   }
 
   const { cleanUp, ...directives } = draft;
@@ -78,11 +68,8 @@ export function readDirectives(
 }
 
 function unknownKey(key: string, source: Source): Diagnostic {
-  const own = Object.keys(spellings()).filter((name) => name.startsWith(OWN_PREFIX));
-  const meant = nearest(
-    key.slice(OWN_PREFIX.length),
-    own.map((name) => name.slice(OWN_PREFIX.length)),
-  );
+  const own = Object.keys(spellings()).flatMap((name) => name.split(OWN_PREFIX)[1] ?? []);
+  const meant = nearest(key.slice(OWN_PREFIX.length), own);
   return warning('unknown-annotation', `${key} is not an annotation of kplan`, {
     source,
     hint: meant ? `did you mean ${OWN_PREFIX}${meant}?` : 'docs/annotations.md lists them',

@@ -10,10 +10,7 @@ export function guard(meanings: Readonly<Record<string, boolean>>): AnnotationRe
   };
 }
 
-const SYNC_GUARDS: ReadonlyMap<string, 'prune' | 'destroy'> = new Map([
-  ['prune', 'prune'],
-  ['delete', 'destroy'],
-]);
+const REPLACE_HINT = 'kplan.dev/replace: "true" replaces an object when an immutable field changes';
 
 /** Options that ask for what kplan does anyway. */
 const SYNC_DEFAULTS =
@@ -29,24 +26,18 @@ export function syncOptions(annotation: Annotation): void {
 
   for (const option of options) {
     const [name = '', value] = option.toLowerCase().split('=');
-    const guarded = SYNC_GUARDS.get(name);
-    if (guarded) {
+    if (name === 'prune' || name === 'delete') {
       const keeps = choose(annotation, { false: true, confirm: true, true: false }, value ?? '') ?? true;
-      if (keeps) draft.keep = { ...draft.keep, [guarded]: key };
+      if (keeps) draft.keep = { ...draft.keep, [name === 'prune' ? 'prune' : 'destroy']: key };
     } else if (!value) {
       // The word could be a mangled guard.
       if (/prune|delete/.test(name)) draft.keep = { prune: key, destroy: key };
       annotation.reject(`has "${option}", which is not an option`, 'write Name=value, split by commas');
     } else if (name === 'skipdryrunonmissingresource' && value === 'true') {
       draft.kindComesLater = true;
-    } else if (!SYNC_DEFAULTS.test(option.toLowerCase()) && !(reruns && (name === 'force' || name === 'replace'))) {
-      const replaces = name === 'force' || name === 'replace';
-      annotation.ignore(
-        `${option} in ${key}`,
-        replaces
-          ? 'kplan.dev/replace: "true" replaces an object when an immutable field changes'
-          : 'it has no effect here',
-      );
+    } else if (!SYNC_DEFAULTS.test(option.toLowerCase())) {
+      if (name !== 'force' && name !== 'replace') annotation.ignore(`${option} in ${key}`, 'it has no effect here');
+      else if (!reruns) annotation.ignore(`${option} in ${key}`, REPLACE_HINT);
     }
   }
 }

@@ -1,56 +1,45 @@
 import type { Gate } from '../model/dependency.js';
-import type { GroupRule, Mention } from '../model/directives.js';
+import type { GroupRule } from '../model/directives.js';
 import { formatId } from '../model/id.js';
 import { type Annotation, type AnnotationReader, itemsOf } from './reading.js';
 
-function mention(annotation: Annotation, target: string, gate: Gate = 'ready'): Mention {
-  return { target, gate, annotation: annotation.key, source: annotation.source() };
+type MentionField = 'dependsOn' | 'notDependsOn';
+
+function mention({ key, draft, source }: Annotation, field: MentionField, target: string, gate: Gate = 'ready'): void {
+  draft[field] = [...draft[field], { target, gate, annotation: key, source: source() }];
 }
 
 const TYPED_ID = /^([^/\s]+\/){0,2}[^/]+$/;
 
-export function ids(field: 'dependsOn' | 'notDependsOn'): AnnotationReader {
+export function ids(field: MentionField): AnnotationReader {
+  const hint = 'write Kind/name or Kind/namespace/name, split by commas';
   return (annotation) => {
-    const mentions = itemsOf(annotation.value).flatMap((item) => {
-      if (TYPED_ID.test(item)) return mention(annotation, item);
-      annotation.reject(`has "${item}", which is not an id`, 'write Kind/name or Kind/namespace/name, split by commas');
-      return [];
-    });
-    annotation.draft[field] = [...annotation.draft[field], ...mentions];
+    for (const item of itemsOf(annotation.value)) {
+      if (TYPED_ID.test(item)) mention(annotation, field, item);
+      else annotation.reject(`has "${item}", which is not an id`, hint);
+    }
   };
 }
 
 const KPT_ID = /^([^/\s]*)\/(?:namespaces\/([^/\s]+)\/)?([^/\s]+)\/([^/]+)$/;
 
 export function kptDependsOn(annotation: Annotation): void {
-  const mentions = itemsOf(annotation.value).flatMap((item) => {
+  const hint = 'write group/Kind/name or group/namespaces/NAMESPACE/Kind/name; the core group is empty';
+  for (const item of itemsOf(annotation.value)) {
     const [, group = '', namespace, kind, name] = KPT_ID.exec(item) ?? [];
-    if (kind && name) return mention(annotation, formatId({ group, kind, namespace, name }));
-    annotation.reject(
-      `has "${item}", which is not an object reference`,
-      'write group/Kind/name or group/namespaces/NAMESPACE/Kind/name; the core group is empty',
-    );
-    return [];
-  });
-  annotation.draft.dependsOn = [...annotation.draft.dependsOn, ...mentions];
+    if (kind && name) mention(annotation, 'dependsOn', formatId({ group, kind, namespace, name }));
+    else annotation.reject(`has "${item}", which is not an object reference`, hint);
+  }
 }
 
 export function werfDependency(annotation: Annotation): void {
-  const pairs = itemsOf(annotation.value).map((item) => item.split('=').map((part) => part.trim()));
+  const { value, reject } = annotation;
+  const pairs = itemsOf(value).map((item) => item.split('=').map((part) => part.trim()));
   const { state, kind, name, namespace, group = '' }: Record<string, string | undefined> = Object.fromEntries(pairs);
-  if (!kind || !name || (state !== 'ready' && state !== 'present') || pairs.some((pair) => pair.length !== 2)) {
-    annotation.reject(
-      `cannot be "${annotation.value}"`,
-      'write state=ready|present,kind=KIND,name=NAME[,namespace=…,group=…]',
-    );
-    return;
-  }
-  const target = mention(
-    annotation,
-    formatId({ group, kind, namespace, name }),
-    state === 'ready' ? 'ready' : 'exists',
-  );
-  annotation.draft.dependsOn = [...annotation.draft.dependsOn, target];
+  const gate = state === 'ready' ? 'ready' : state === 'present' ? 'exists' : undefined;
+  if (kind && name && gate && pairs.every((pair) => pair.length === 2))
+    mention(annotation, 'dependsOn', formatId({ group, kind, namespace, name }), gate);
+  else reject(`cannot be "${value}"`, 'write state=ready|present,kind=KIND,name=NAME[,namespace=…,group=…]');
 }
 
 export function kappGroup({ value, draft, reject }: Annotation): void {

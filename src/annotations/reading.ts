@@ -46,8 +46,7 @@ export function choose<T>(annotation: Annotation, meanings: Readonly<Record<stri
 }
 
 export function chooseEach<T>(annotation: Annotation, meanings: Readonly<Record<string, T>>): T[] {
-  const words = itemsOf(annotation.value);
-  return words.map((word) => choose(annotation, meanings, word)).filter((meaning) => meaning !== undefined);
+  return itemsOf(annotation.value).flatMap((word) => choose(annotation, meanings, word) ?? []);
 }
 
 /** A key whose value picks what it sets. */

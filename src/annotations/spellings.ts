@@ -7,6 +7,7 @@ function unhonoured(hint: string): AnnotationReader {
   return ({ key, ignore }) => ignore(key, hint);
 }
 
+const FACILITIES = { network: 'network', 'load-balancer': 'load-balancer' } as const;
 const writtenByKplan: AnnotationReader = () => {};
 
 /**
@@ -114,12 +115,7 @@ export function spellings(): Readonly<Record<string, AnnotationReader>> {
     'kplan.dev/ignore-fields': ignoreFields,
     'kplan.dev/ready-when': expression('readyWhen'),
     'kplan.dev/failed-when': expression('failedWhen'),
-    'kplan.dev/provides': (annotation) => {
-      annotation.draft.provides = chooseEach(annotation, {
-        network: 'network',
-        'load-balancer': 'load-balancer',
-      } as const);
-    },
+    'kplan.dev/provides': (annotation) => merge(annotation.draft, { provides: chooseEach(annotation, FACILITIES) }),
     // The loader obeys this one, before the directives are read.
     'kplan.dev/variables': oneOf({ true: {}, false: {} }),
     'kplan.dev/stack': writtenByKplan,
