@@ -3,9 +3,9 @@ import { factsOf } from '../ecosystems/index.js';
 import { oneLine, progressing } from '../kube/health.js';
 import type { Health, HealthRule } from '../model/health.js';
 import { refOf } from '../model/id.js';
-import { builtinCheck, lacksAddress } from './builtin.js';
+import { builtinHealth, lacksAddress } from './builtin.js';
 import { byConventions } from './conventions.js';
-import { knownKindCheck } from './known-kinds.js';
+import { byKnownKind } from './known-kinds.js';
 import { byRule, ruleOf } from './rule.js';
 
 export interface HealthOptions {
@@ -23,12 +23,11 @@ function terminating(object: JsonObject): Health | undefined {
 
 function assess(object: JsonObject, options: HealthOptions): Health {
   const rule = ruleOf(object, options.rule);
-  const builtin = builtinCheck(refOf(object))?.(object);
+  const builtin = builtinHealth(object);
   const ruled = byRule(object, rule);
   // A Job that has failed will never meet its ready-when.
   if (ruled?.state === 'progressing' && builtin?.state === 'failed' && rule.failedWhen === undefined) return builtin;
-  const check = options.table === false ? undefined : knownKindCheck(refOf(object));
-  return ruled ?? builtin ?? (check ?? byConventions)(object);
+  return ruled ?? builtin ?? (options.table === false ? undefined : byKnownKind(object)) ?? byConventions(object);
 }
 
 /** The health of one live object, from that object alone. Never throws. */

@@ -2,14 +2,9 @@ import { canonicalJson, type JsonObject, listAt, objectAt, textAt, valueAt } fro
 import { type Check, failed, phrase, progressing, ready, suspended } from '../kube/health.js';
 import { builtinKind } from '../kube/kinds.js';
 import { type Condition, conditionOf, conditionsIn, explain, outdatedStatus } from '../kube/status.js';
-import type { Health } from '../model/health.js';
-import { EXISTS_MESSAGE } from '../model/health.js';
-import { formatKind, type GroupKind, refOf } from '../model/id.js';
+import { EXISTS_MESSAGE, type Health } from '../model/health.js';
+import { formatKind, refOf } from '../model/id.js';
 import { daemonSet, deployment, job, pod, replicaSet, statefulSet } from './workloads.js';
-
-function exists(): Health {
-  return ready(EXISTS_MESSAGE);
-}
 
 /** Whether this is a LoadBalancer Service or an Ingress that has been given no address. */
 export function lacksAddress(object: JsonObject): boolean {
@@ -23,7 +18,7 @@ function addressed(object: JsonObject): Health {
   if (lacksAddress(object)) return progressing('waiting for an address');
   const first = valueAt(object, 'status', 'loadBalancer', 'ingress', 0);
   const address = textAt(first, 'ip') ?? textAt(first, 'hostname');
-  return address ? ready(`at ${address}`) : exists();
+  return address ? ready(`at ${address}`) : ready(EXISTS_MESSAGE);
 }
 
 function byPhase(good: readonly string[], bad: readonly string[] = []): Check {
@@ -38,10 +33,8 @@ function byCondition(type: string): Check {
   return (object) => {
     const condition = conditionOf(object, type);
     if (!condition) return progressing(`not ${type.toLowerCase()} yet`);
-    return (
-      outdatedStatus(object) ??
-      (condition.status === 'True' ? ready(type.toLowerCase()) : progressing(explain(condition)))
-    );
+    const isMet = condition.status === 'True';
+    return outdatedStatus(object) ?? (isMet ? ready(type.toLowerCase()) : progressing(explain(condition)));
   };
 }
 
@@ -67,7 +60,7 @@ function autoscaler(object: JsonObject): Health {
   const unable = unmet.find(({ type, reason }) => type === 'AbleToScale' && !reason?.startsWith('Backoff'));
   if (unable) return progressing(explain(unable));
   const inactive = unmet.find(({ type }) => type === 'ScalingActive');
-  return inactive ? ready(phrase('not scaling yet', inactive.reason)) : exists();
+  return inactive ? ready(phrase('not scaling yet', inactive.reason)) : ready(EXISTS_MESSAGE);
 }
 
 /** Admission goes by `status.hard`, which the quota controller copies from the spec. */
@@ -122,7 +115,8 @@ const CHECKS: Readonly<Record<string, Check>> = {
   'VolumeAttachment.storage.k8s.io': attachment,
 };
 
-/** The check for a kind that Kubernetes itself serves. */
-export function builtinCheck(groupKind: GroupKind): Check | undefined {
-  return builtinKind(groupKind) && (CHECKS[formatKind(groupKind)] ?? exists);
+/** The health of an object whose kind Kubernetes itself serves. */
+export function builtinHealth(object: JsonObject): Health | undefined {
+  const ref = refOf(object);
+  return builtinKind(ref) && (CHECKS[formatKind(ref)]?.(object) ?? ready(EXISTS_MESSAGE));
 }

@@ -6,13 +6,7 @@ const WHOLE = ['self', 'object'];
 const FIELDS = ['apiVersion', 'kind', 'metadata', 'spec', 'status', 'data'];
 const MAX_CACHED = 256;
 
-type Compiled = { readonly problem: string } | { readonly run: (variables: Record<string, unknown>) => unknown };
-
-/** `holds` is false for an expression that meets a missing field; `problem` then says which. */
-interface Outcome {
-  readonly holds: boolean;
-  readonly problem?: string;
-}
+type Compiled = { readonly problem?: string; readonly run?: (variables: Record<string, unknown>) => unknown };
 
 let environment: Environment | undefined;
 const cache = new Map<string, Compiled>();
@@ -52,8 +46,7 @@ function compiled(expression: string): Compiled {
 
 /** What is wrong with a CEL expression, if anything. */
 export function checkRule(expression: string): string | undefined {
-  const result = compiled(expression);
-  return 'problem' in result ? result.problem : undefined;
+  return compiled(expression).problem;
 }
 
 /** The library reads a number as a double and a bigint as an int. Maps keep keys such as `constructor` harmless. */
@@ -64,9 +57,10 @@ function toCel(value: Json | undefined): unknown {
   return new Map(Object.entries(value).flatMap(([key, item]) => (item === undefined ? [] : [[key, toCel(item)]])));
 }
 
-export function evaluate(expression: string, object: JsonObject): Outcome {
-  const result = compiled(expression);
-  if ('problem' in result) return { holds: false, problem: result.problem };
+/** `holds` is false for an expression that meets a missing field; `problem` then says which. */
+export function evaluate(expression: string, object: JsonObject): { holds: boolean; problem?: string } {
+  const { run, problem } = compiled(expression);
+  if (!run) return { holds: false, problem };
   try {
     const whole = toCel(object) as Map<string, unknown>;
     // An absent `status` is empty, so that `has(status.phase)` works before the first status is written.
@@ -74,7 +68,7 @@ export function evaluate(expression: string, object: JsonObject): Outcome {
       ...WHOLE.map((name) => [name, whole]),
       ...FIELDS.map((name) => [name, whole.get(name) ?? new Map()]),
     ]);
-    const value = result.run(variables);
+    const value = run(variables);
     return typeof value === 'boolean' ? { holds: value } : { holds: false, problem: 'it does not give true or false' };
   } catch (error) {
     return { holds: false, problem: summary(error) };

@@ -1,18 +1,15 @@
 import { type JsonObject, objectAt, valueAt } from '../base/json.js';
 import type { KindHealth } from '../ecosystems/format.js';
 import { factsOf } from '../ecosystems/index.js';
-import { type Check, failed, progressing, ready } from '../kube/health.js';
+import { failed, progressing, ready } from '../kube/health.js';
 import { conditionOf, explain, outdated } from '../kube/status.js';
-import type { Health } from '../model/health.js';
-import { EXISTS_MESSAGE } from '../model/health.js';
-import type { GroupKind } from '../model/id.js';
-import { byStatus, currentConditions, whenCurrent } from './conventions.js';
-import { describePhase } from './signals.js';
+import { EXISTS_MESSAGE, type Health } from '../model/health.js';
+import { type GroupKind, refOf } from '../model/id.js';
+import { byStatus, currentConditions, describePhase, whenCurrent } from './conventions.js';
 
-function byField(
-  object: JsonObject,
-  { field, ready: good, failed: bad = [] }: NonNullable<KindHealth['phase']>,
-): Health {
+type Phase = NonNullable<KindHealth['phase']>;
+
+function byField(object: JsonObject, { field, ready: good, failed: bad = [] }: Phase): Health {
   const value = valueAt(object, 'status', ...field.split('.'));
   if (typeof value !== 'string' && typeof value !== 'boolean') return progressing(`waiting for status.${field}`);
   const phase = typeof value === 'string' ? value : `${value ? '' : 'not '}${field}`;
@@ -44,12 +41,11 @@ function byKnownStatus(object: JsonObject, known: KindHealth): Health {
   return health.state === 'ready' ? health : progressing(health.message);
 }
 
-/** The check for a custom kind that `ecosystems/` knows. */
-export function knownKindCheck(groupKind: GroupKind): Check | undefined {
-  const [known] = factsOf(groupKind, 'health');
-  if (!known) return undefined;
-  if (known === 'exists') return () => ready(EXISTS_MESSAGE);
-  return (object) => known.check?.(object) ?? whenCurrent(object, () => byKnownStatus(object, known));
+/** The health of a custom kind that `ecosystems/` knows. */
+export function byKnownKind(object: JsonObject): Health | undefined {
+  const [known] = factsOf(refOf(object), 'health');
+  if (known === 'exists') return ready(EXISTS_MESSAGE);
+  return known && (known.check?.(object) ?? whenCurrent(object, () => byKnownStatus(object, known)));
 }
 
 /** Whether a controller is known to write this kind's status, so that `unknown` means "not yet". */

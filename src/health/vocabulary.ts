@@ -1,3 +1,5 @@
+import { memoize } from '../base/collections.js';
+
 /** What a word in a status says: all is well, work goes on, something is wrong, or it is stopped on purpose. */
 type Meaning = 'good' | 'busy' | 'bad' | 'paused';
 
@@ -19,7 +21,7 @@ const WORDS: Readonly<Record<Meaning, string>> = {
 const NEGATIONS = ['not', 'no', 'non'];
 const MAX_TEXT = 200;
 
-let meanings: Map<string, Meaning> | undefined;
+const wordsMeaning = memoize((meaning: Meaning) => new Set(WORDS[meaning].split(/\s+/)));
 
 /** The words of `NotReady`, `HEALTH_OK` or `Cluster in healthy state`, in lower case. */
 function wordsOf(text: string): string[] {
@@ -29,14 +31,9 @@ function wordsOf(text: string): string[] {
 
 /** The meaning of a phase, a condition's type or a reason. The worst word decides, and a negation inverts it. */
 export function meaningOf(text: string): Meaning | undefined {
-  meanings ??= new Map(
-    Object.entries(WORDS).flatMap(([meaning, words]) =>
-      words.split(/\s+/).map((word) => [word, meaning as Meaning] as const),
-    ),
-  );
   const words = wordsOf(text);
-  const found = new Set(words.map((word) => meanings?.get(word)));
-  const meaning = (['bad', 'busy', 'paused', 'good'] as const).find((candidate) => found.has(candidate));
+  const isSaid = (meaning: Meaning): boolean => words.some((word) => wordsMeaning(meaning).has(word));
+  const meaning = (['bad', 'busy', 'paused', 'good'] as const).find(isSaid);
   if (!words.some((word) => NEGATIONS.includes(word))) return meaning;
   // `NoErrors` and `NotPaused` say little; `NotReady`, `NotFound` and `NotAllowed` are faults.
   return meaning === 'good' || (meaning === undefined && words.includes('not')) ? 'bad' : undefined;

@@ -5,17 +5,12 @@ import { conditionOf, explain, observedGeneration, outdated } from '../kube/stat
 import type { Health } from '../model/health.js';
 
 /** The server leaves out a count of 0. */
-function count(object: JsonObject, field: string): number {
+export function count(object: JsonObject, field: string): number {
   return numberAt(object, 'status', field) ?? 0;
 }
 
-function desiredReplicas(object: JsonObject): number {
+export function desiredReplicas(object: JsonObject): number {
   return numberAt(object, 'spec', 'replicas') ?? 1;
-}
-
-/** These controllers always stamp a status, so one with no stamp is the server's empty default. */
-function unobserved(object: JsonObject): Health | undefined {
-  return outdated(object, observedGeneration(object) ?? 0);
 }
 
 function shortfall(have: number, want: number, word: string): string | undefined {
@@ -26,9 +21,13 @@ function surplus(extra: number, word: string): string | undefined {
   return extra > 0 ? `${extra} ${word} ${extra === 1 ? 'replica' : 'replicas'} still running` : undefined;
 }
 
-function rollout(object: JsonObject, missing: string | undefined, want: number): Health {
-  if (missing === undefined) return ready(`${want}/${want} ready`);
-  return progressing(phrase(missing, conditionOf(object, 'ReplicaFailure', 'True')?.message));
+/** Only a Deployment has a deadline, after which it is `late`. */
+function rollout(object: JsonObject, missing: string | undefined, want: number, late = false): Health {
+  // These controllers always stamp a status, so one with no stamp is the server's empty default.
+  const unobserved = outdated(object, observedGeneration(object) ?? 0);
+  if (unobserved || missing === undefined) return unobserved ?? ready(`${want}/${want} ready`);
+  const message = phrase(missing, conditionOf(object, 'ReplicaFailure', 'True')?.message);
+  return late ? failed(`progress deadline exceeded at ${message}`) : progressing(message);
 }
 
 export function deployment(object: JsonObject): Health {
@@ -42,9 +41,7 @@ export function deployment(object: JsonObject): Health {
     surplus(old, 'old') ??
     surplus(updated - want, 'extra') ??
     shortfall(count(object, 'availableReplicas'), want, 'available');
-  const health = rollout(object, missing, want);
-  const late = missing !== undefined && conditionOf(object, 'Progressing')?.reason === 'ProgressDeadlineExceeded';
-  return unobserved(object) ?? (late ? failed(`progress deadline exceeded at ${health.message}`) : health);
+  return rollout(object, missing, want, conditionOf(object, 'Progressing')?.reason === 'ProgressDeadlineExceeded');
 }
 
 export function statefulSet(object: JsonObject): Health {
@@ -62,7 +59,7 @@ export function statefulSet(object: JsonObject): Health {
     (numberAt(object, 'spec', 'minReadySeconds')
       ? shortfall(count(object, 'availableReplicas'), want, 'available')
       : undefined);
-  return unobserved(object) ?? rollout(object, missing, want);
+  return rollout(object, missing, want);
 }
 
 export function daemonSet(object: JsonObject): Health {
@@ -72,7 +69,7 @@ export function daemonSet(object: JsonObject): Health {
     shortfall(count(object, 'updatedNumberScheduled'), toUpdate, 'updated') ??
     shortfall(count(object, 'numberReady'), want, 'ready') ??
     shortfall(count(object, 'numberAvailable'), want, 'available');
-  return unobserved(object) ?? rollout(object, missing, want);
+  return rollout(object, missing, want);
 }
 
 /** Also a ReplicationController. */
@@ -82,7 +79,7 @@ export function replicaSet(object: JsonObject): Health {
     shortfall(count(object, 'readyReplicas'), want, 'ready') ??
     shortfall(count(object, 'availableReplicas'), want, 'available') ??
     surplus(count(object, 'replicas') - want, 'extra');
-  return unobserved(object) ?? rollout(object, missing, want);
+  return rollout(object, missing, want);
 }
 
 export function job(object: JsonObject): Health {

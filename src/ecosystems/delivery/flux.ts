@@ -1,7 +1,6 @@
 import { type JsonObject, textAt, valueAt } from '../../base/json.js';
 import { ready } from '../../kube/health.js';
-import type { Health } from '../../model/health.js';
-import { EXISTS_MESSAGE } from '../../model/health.js';
+import { EXISTS_MESSAGE, type Health } from '../../model/health.js';
 import { type Ecosystem, READY } from '../format.js';
 
 export const flux: Ecosystem = {

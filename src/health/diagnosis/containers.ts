@@ -1,8 +1,8 @@
-import { type JsonObject, listAt, numberAt, objectAt, objectsAt, textAt } from '../../base/json.js';
+import { type JsonObject, listAt, numberAt, objectAt, textAt } from '../../base/json.js';
 import { phrase } from '../../kube/health.js';
+import { containersOf } from '../../kube/pod-spec.js';
 import { containerStatuses } from '../workloads.js';
-import { type KubeEvent, nameOf, secondsOf, since } from './events.js';
-import type { Problem } from './problem.js';
+import { type KubeEvent, nameOf, type Problem, secondsOf, since } from './events.js';
 
 /** With the kubelet's back-off, the fourth restart comes a little over a minute after the first crash. */
 const HOPELESS_RESTARTS = 4;
@@ -42,11 +42,8 @@ function image({ pod, spec, status, waiting, events }: Container): ContainerProb
   const prefix = `Failed to pull image "${name}": `;
   const detail =
     answer || (events.findLast((event) => event.message.startsWith(prefix))?.message.slice(prefix.length) ?? '');
-  if (NO_SUCH_IMAGE.test(detail))
-    return bad(
-      `image ${name} was not found${/platform|matching/.test(detail) ? " for the node's platform" : ''}`,
-      true,
-    );
+  const platform = /platform|matching/.test(detail) ? " for the node's platform" : '';
+  if (NO_SUCH_IMAGE.test(detail)) return bad(`image ${name} was not found${platform}`, true);
   // Docker Hub gives one answer for a missing and a private repository, and a pull Secret may still be on its way.
   const absent = detail.includes('repository does not exist') && listAt(pod, 'spec', 'imagePullSecrets').length === 0;
   const reason = detail.replace(
@@ -88,7 +85,7 @@ function crash(container: Container): ContainerProblem | undefined {
   const restartsAlways = (textAt(pod, 'spec', 'restartPolicy') ?? 'Always') === 'Always';
   const down = waiting.reason === 'CrashLoopBackOff' || (stopped && restarts > 0 && current.exitCode !== 0);
   if (!down && (waiting.reason === 'RunContainerError' || waiting.reason === 'CreateContainerError')) {
-    return { cause: 'crash-loop', message: phrase(`container ${name} cannot start`, waiting.message), hopeless: false };
+    return { cause: 'crash-loop', message: phrase(`container ${name} cannot start`, waiting.message) };
   }
   // Between two crashes it runs for a moment; it may also have come up for good, so that is never hopeless.
   const between = restarts > 1 && textAt(status, 'state', 'running', 'startedAt') !== undefined;
@@ -102,11 +99,8 @@ function crash(container: Container): ContainerProblem | undefined {
   );
   // A container that a probe kills ends by a signal, or cleanly on SIGTERM.
   if (killer && last.reason !== 'OOMKilled' && [0, 137, 143].includes(numberAt(last, 'exitCode') ?? 0)) {
-    return {
-      ...shared,
-      cause: 'failing-probe',
-      message: `container ${name} is killed by its probe (${tally}): ${killer.message}`,
-    };
+    const message = `container ${name} is killed by its probe (${tally}): ${killer.message}`;
+    return { ...shared, cause: 'failing-probe', message };
   }
   const exit = last.exitCode === undefined ? undefined : describeExit(last);
   return { ...shared, cause: 'crash-loop', message: phrase(`container ${name} keeps crashing (${tally})`, exit) };
@@ -121,16 +115,7 @@ function probe(container: Container): ContainerProblem | undefined {
   // A startup probe is meant to fail for as long as its threshold allows.
   const allowed = word === 'Startup' ? (numberAt(spec, 'startupProbe', 'failureThreshold') ?? 0) : 0;
   if (failures.reduce((sum, event) => sum + event.count, 0) < Math.max(allowed, PROBE_FAILURES)) return undefined;
-  return {
-    cause: 'failing-probe',
-    message: `container ${name} is not ready: ${failures.at(-1)?.message}`,
-    hopeless: false,
-  };
-}
-
-/** The containers of a pod spec, init containers first. */
-export function containersOf(podSpec: unknown): JsonObject[] {
-  return ['initContainers', 'containers'].flatMap((field) => objectsAt(podSpec, field));
+  return { cause: 'failing-probe', message: `container ${name} is not ready: ${failures.at(-1)?.message}` };
 }
 
 /** What is wrong with each container of a pod that is not ready. `events` are the pod's. */
@@ -138,17 +123,10 @@ export function containerProblems(pod: JsonObject, events: readonly KubeEvent[])
   return containerStatuses(pod).flatMap((status) => {
     if (status.ready === true) return [];
     const name = textAt(status, 'name') ?? '';
-    const container: Container = {
-      pod,
-      name,
-      status,
-      events,
-      spec: containersOf(pod.spec).find((spec) => spec.name === name),
-      waiting: {
-        reason: textAt(status, 'state', 'waiting', 'reason') ?? '',
-        message: textAt(status, 'state', 'waiting', 'message') ?? '',
-      },
-    };
+    const spec = containersOf(pod.spec).find((candidate) => candidate.name === name);
+    const state = objectAt(status, 'state', 'waiting');
+    const waiting = { reason: textAt(state, 'reason') ?? '', message: textAt(state, 'message') ?? '' };
+    const container: Container = { pod, name, spec, status, waiting, events };
     const verdict = image(container) ?? configuration(container) ?? probe(container) ?? crash(container);
     return verdict ? [{ ...verdict, events, pod: nameOf(pod), container: name }] : [];
   });

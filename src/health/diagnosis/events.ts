@@ -1,6 +1,7 @@
 import { groupBy } from '../../base/collections.js';
 import { type JsonObject, numberAt, textAt } from '../../base/json.js';
 import { oneLine, phrase } from '../../kube/health.js';
+import type { Diagnosis } from '../../model/health.js';
 
 /** A core/v1 Event, whichever of the two event APIs wrote it. */
 export interface KubeEvent {
@@ -13,6 +14,13 @@ export interface KubeEvent {
   readonly count: number;
   /** When it last happened, in whole seconds, which is all that most timestamps hold. */
   readonly at: number;
+}
+
+/** One thing that is wrong, before the worst is picked and worded as a Finding. */
+export interface Problem extends Omit<Diagnosis, 'events' | 'logs'> {
+  readonly events: readonly KubeEvent[];
+  readonly hopeless?: boolean;
+  readonly previousLog?: boolean;
 }
 
 const MAX_SHOWN = 5;

@@ -1,13 +1,12 @@
 import { type JsonObject, textAt, valueAt } from '../../base/json.js';
 import { oneLine, phrase } from '../../kube/health.js';
+import { containersOf } from '../../kube/pod-spec.js';
 import { conditionOf, observedGeneration, outdated } from '../../kube/status.js';
 import type { Cause, Diagnosis } from '../../model/health.js';
 import { job } from '../workloads.js';
-import { containersOf } from './containers.js';
-import { createdAt, type EventIndex, formatEvents, indexEvents, nameOf } from './events.js';
+import { createdAt, type EventIndex, formatEvents, indexEvents, nameOf, type Problem } from './events.js';
 import { creationProblem } from './pod-creation.js';
 import { claimProblem, podFailure, podProblems } from './pods.js';
-import type { Problem } from './problem.js';
 
 export interface Evidence {
   /** The object that is waited for: a workload, a Job, a Pod or a claim. */
@@ -44,12 +43,8 @@ function isSuperseded(pod: JsonObject, owner: JsonObject): boolean {
     current !== undefined && (textAt(pod, 'metadata', 'labels', label) ?? current) !== current;
   if (owner.kind === 'StatefulSet')
     return differs('controller-revision-hash', textAt(owner, 'status', 'updateRevision'));
-  if (owner.kind === 'DaemonSet') {
-    return differs(
-      'pod-template-generation',
-      textAt(owner, 'metadata', 'annotations', 'deprecated.daemonset.template.generation'),
-    );
-  }
+  const generation = textAt(owner, 'metadata', 'annotations', 'deprecated.daemonset.template.generation');
+  if (owner.kind === 'DaemonSet') return differs('pod-template-generation', generation);
   if (owner.kind !== 'Deployment') return false;
   const running = new Map(containersOf(pod.spec).map((container) => [container.name, textAt(container, 'image')]));
   // Admission may put a mirror in front of an image's name.
@@ -124,8 +119,8 @@ export function diagnose(evidence: Evidence): Finding | undefined {
   if (outdated(evidence.owner, observedGeneration(evidence.owner))) return undefined;
   const [problem] = problemsOf(evidence, indexEvents(evidence.events))
     .filter((found) => found !== undefined)
-    .sort((a, b) => Number(b.hopeless) - Number(a.hopeless) || ORDER.indexOf(a.cause) - ORDER.indexOf(b.cause));
+    .sort((a, b) => Number(!a.hopeless) - Number(!b.hopeless) || ORDER.indexOf(a.cause) - ORDER.indexOf(b.cause));
   if (!problem) return undefined;
-  const { events, message, previousLog = false, ...rest } = problem;
-  return { ...rest, message: oneLine(message), events: formatEvents(events), previousLog };
+  const { events, message, hopeless = false, previousLog = false, ...rest } = problem;
+  return { ...rest, hopeless, message: oneLine(message), events: formatEvents(events), previousLog };
 }

@@ -1,7 +1,7 @@
-import { type JsonObject, numberAt, objectsAt, textAt } from '../../base/json.js';
+import { type JsonObject, objectsAt, textAt } from '../../base/json.js';
 import { conditionOf } from '../../kube/status.js';
-import { createdAt, type EventIndex, type KubeEvent, secondsOf, since } from './events.js';
-import type { Problem } from './problem.js';
+import { count, desiredReplicas } from '../workloads.js';
+import { createdAt, type EventIndex, type KubeEvent, type Problem, secondsOf, since } from './events.js';
 
 /** Refusals that the same pod spec will always get, unlike a missing ServiceAccount or an unreachable webhook. */
 const PERMANENT_REFUSAL =
@@ -30,10 +30,10 @@ function creatorEvents(owner: JsonObject, eventIndex: EventIndex): KubeEvent[] {
 }
 
 function lacksPods(owner: JsonObject, pods: readonly JsonObject[]): boolean {
-  const count = (field: string): number => numberAt(owner, 'status', field) ?? 0;
-  if (owner.kind === 'DaemonSet') return count('currentNumberScheduled') < Math.max(count('desiredNumberScheduled'), 1);
-  if (owner.kind === 'Job') return pods.length === 0 && count('active') === 0;
-  return Math.max(pods.length, count('replicas')) < (numberAt(owner, 'spec', 'replicas') ?? 1);
+  if (owner.kind === 'DaemonSet')
+    return count(owner, 'currentNumberScheduled') < Math.max(count(owner, 'desiredNumberScheduled'), 1);
+  if (owner.kind === 'Job') return pods.length === 0 && count(owner, 'active') === 0;
+  return Math.max(pods.length, count(owner, 'replicas')) < desiredReplicas(owner);
 }
 
 /** A Deployment also shows the ReplicaFailure of an old ReplicaSet, which the rollout is about to scale away. */
@@ -72,8 +72,8 @@ export function creationProblem(
     return { cause: 'pod-refused', message, hopeless: certain && PERMANENT_REFUSAL.test(why), events };
   }
   // Quota comes free as pods end, and as a rollout that has new pods replaces old ones.
-  const updated = numberAt(owner, 'status', 'updatedReplicas') ?? 0;
-  const rolling = updated > 0 && (numberAt(owner, 'status', 'replicas') ?? 0) > updated;
+  const updated = count(owner, 'updatedReplicas');
+  const rolling = updated > 0 && count(owner, 'replicas') > updated;
   const frees = why.includes('exceeded quota') && (staying.length < pods.length || rolling);
   return { cause: 'quota', message, hopeless: certain && !frees && !why.includes('status unknown'), events };
 }

@@ -1,10 +1,9 @@
-import { type JsonObject, numberAt, objectAt, objectsAt, textAt } from '../../base/json.js';
+import { isObject, type JsonObject, numberAt, objectAt, objectsAt, textAt } from '../../base/json.js';
 import { phrase } from '../../kube/health.js';
 import { conditionOf } from '../../kube/status.js';
 import { containerStatuses } from '../workloads.js';
 import { containerProblems, describeExit } from './containers.js';
-import { type EventIndex, type KubeEvent, nameOf } from './events.js';
-import type { Problem } from './problem.js';
+import { type EventIndex, type KubeEvent, nameOf, type Problem } from './events.js';
 
 /** The controller repeats this event every 15 s while no provisioner answers. */
 const UNANSWERED_EVENTS = 4;
@@ -16,13 +15,10 @@ const CLAIM_REASONS = [
   'ProvisioningSucceeded',
 ];
 
-function isBound(claim: JsonObject): boolean {
-  return textAt(claim, 'status', 'phase') === 'Bound';
-}
-
 /** Nothing for a claim that is being provisioned or that waits for its first pod. */
 export function claimProblem(claim: JsonObject, eventIndex: EventIndex): Problem | undefined {
-  if (isBound(claim)) return undefined;
+  const phase = textAt(claim, 'status', 'phase');
+  if (phase === 'Bound') return undefined;
   const events = eventIndex.about('PersistentVolumeClaim', claim);
   const problem = (why: string, hopeless = false): Problem => ({
     cause: 'unbound-claim',
@@ -30,7 +26,7 @@ export function claimProblem(claim: JsonObject, eventIndex: EventIndex): Problem
     hopeless,
     events,
   });
-  if (textAt(claim, 'status', 'phase') === 'Lost') return problem('its volume is lost', true);
+  if (phase === 'Lost') return problem('its volume is lost', true);
   const provisioning = events.filter((event) => CLAIM_REASONS.includes(event.reason));
   // Each retry starts with a Provisioning event, so only success clears a failure.
   const outcome = provisioning.findLast((event) => event.reason !== 'Provisioning');
@@ -39,23 +35,16 @@ export function claimProblem(claim: JsonObject, eventIndex: EventIndex): Problem
   return asked && asked.count >= UNANSWERED_EVENTS && provisioning.length === 0 ? problem(asked.message) : undefined;
 }
 
-function claimsOf(pod: JsonObject, claims: ReadonlyMap<string, JsonObject>): JsonObject[] {
-  return objectsAt(pod, 'spec', 'volumes').flatMap((volume) => {
-    const name = volume.ephemeral
-      ? `${nameOf(pod)}-${textAt(volume, 'name')}`
-      : textAt(volume, 'persistentVolumeClaim', 'claimName');
-    const claim = claims.get(name ?? '');
-    return claim ? [claim] : [];
+function claimNames(pod: JsonObject): string[] {
+  return objectsAt(pod, 'spec', 'volumes').map((volume) => {
+    if (volume.ephemeral) return `${nameOf(pod)}-${textAt(volume, 'name')}`;
+    return textAt(volume, 'persistentVolumeClaim', 'claimName') ?? '';
   });
 }
 
-function scheduling(
-  pod: JsonObject,
-  events: readonly KubeEvent[],
-  claims: readonly JsonObject[],
-  eventIndex: EventIndex,
-): Problem | undefined {
-  const shared = { pod: nameOf(pod), hopeless: false, events };
+function scheduling(pod: JsonObject, claims: readonly JsonObject[], eventIndex: EventIndex): Problem | undefined {
+  const events = eventIndex.about('Pod', pod);
+  const shared = { pod: nameOf(pod), events };
   const claim = claims.map((candidate) => claimProblem(candidate, eventIndex)).find(Boolean);
   if (claim) return { ...claim, pod: shared.pod, events: [...events, ...claim.events] };
   const refusal = conditionOf(pod, 'PodScheduled', 'False');
@@ -96,7 +85,7 @@ function setup(pod: JsonObject, events: readonly KubeEvent[]): Problem | undefin
     /^MountVolume\.SetUp failed for volume ("[^"]*") ?:/,
     'cannot mount volume $1:',
   );
-  return { cause, message, hopeless: false, events, pod: nameOf(pod) };
+  return { cause, message, events, pod: nameOf(pod) };
 }
 
 /** What keeps a pod that has not ended from being ready. `claims` are by name. */
@@ -108,9 +97,10 @@ export function podProblems(
   const events = eventIndex.about('Pod', pod);
   const problems = containerProblems(pod, events);
   if (problems.length > 0 || (textAt(pod, 'status', 'phase') ?? 'Pending') !== 'Pending') return problems;
+  const own = claimNames(pod).map((name) => claims.get(name));
   const problem = textAt(pod, 'spec', 'nodeName')
     ? setup(pod, events)
-    : scheduling(pod, events, claimsOf(pod, claims), eventIndex);
+    : scheduling(pod, own.filter(isObject), eventIndex);
   return problem ? [problem] : [];
 }
 
@@ -122,7 +112,6 @@ export function podFailure(pod: JsonObject, eventIndex: EventIndex): Problem {
   return {
     cause: 'job-failed',
     message: phrase(textAt(pod, 'status', 'reason'), textAt(pod, 'status', 'message')) || exit || 'the pod failed',
-    hopeless: false,
     events: eventIndex.about('Pod', pod),
     pod: nameOf(pod),
     container,
