@@ -1,8 +1,8 @@
-import { append, compareText, groupBy } from '../base/collections.js';
+import { compareText, groupBy } from '../base/collections.js';
 import { definedKinds } from '../ecosystems/index.js';
 import type { DefinedKind } from '../kube/defined-kinds.js';
 import { builtinKind, pluralOf } from '../kube/kinds.js';
-import { formatId, formatKind, type GroupKind, parseKind, type Ref } from '../model/id.js';
+import { formatId, formatKind, type GroupKind, parseKind } from '../model/id.js';
 import type { Resource } from '../model/resource.js';
 
 export interface KindDefinition extends DefinedKind {
@@ -20,6 +20,8 @@ export interface Catalog {
   readonly custom: readonly Resource[];
   /** By `Kind.group`. */
   readonly definitions: ReadonlyMap<string, readonly KindDefinition[]>;
+  /** The definitions that are CRDs themselves. */
+  readonly crds: readonly KindDefinition[];
   readonly ofKind: (...kinds: string[]) => Resource[];
   readonly find: (kind: string, namespace: string | undefined, name: string) => Resource | undefined;
   /** The resources of any kind with this name, in a namespace or else cluster-scoped. */
@@ -36,10 +38,8 @@ export function catalogOf(input: readonly Resource[]): Catalog {
   const byId = new Map(applied.map((resource) => [resource.id, resource]));
   const resources = [...byId.values()];
   const byKind = groupBy(resources, ({ ref }) => formatKind(ref));
-  const definitions = new Map<string, KindDefinition[]>();
-  for (const definer of resources) {
-    for (const kind of definedKinds(definer.manifest)) append(definitions, formatKind(kind), { ...kind, definer });
-  }
+  const defined = resources.flatMap((definer) => definedKinds(definer.manifest).map((kind) => ({ ...kind, definer })));
+  const definitions = groupBy(defined, formatKind);
   let byName: Map<string, Resource[]> | undefined;
 
   return {
@@ -48,6 +48,7 @@ export function catalogOf(input: readonly Resource[]): Catalog {
     byKind,
     custom: resources.filter(({ ref }) => !builtinKind(ref)),
     definitions,
+    crds: defined.filter(({ definer }) => builtinKind(definer.ref)),
     ofKind: (...kinds) => kinds.flatMap((kind) => byKind.get(kind) ?? []),
     find: (kind, namespace, name) => byId.get(formatId({ ...parseKind(kind), namespace, name })),
     named: (namespace, name) => {
@@ -62,9 +63,4 @@ export function catalogOf(input: readonly Resource[]): Catalog {
       return (builtinKind(kind) ?? definitions.get(key)?.[0])?.namespaced;
     },
   };
-}
-
-/** `Kind/name`, with the namespace only where it is not `defaultNamespace`. */
-export function shortId({ kind, namespace, name }: Ref, defaultNamespace?: string): string {
-  return formatId({ group: '', kind, namespace: namespace === defaultNamespace ? undefined : namespace, name });
 }

@@ -37,12 +37,13 @@ export interface RuleResult {
 /** `earlier` has the edges of the rules that ran before, without those that only order deletes. */
 export type InferenceRule = (context: Context, earlier: readonly ProposedEdge[]) => RuleResult;
 
-export function contextOf(resources: readonly Resource[]): { context: Context; diagnostics: Diagnostic[] } {
+/** What is wrong with a `not-depends-on` is added to `diagnostics`. */
+export function contextOf(resources: readonly Resource[], diagnostics: Diagnostic[]): Context {
   const catalog = catalogOf(resources);
   const workloads = workloadsOf(catalog);
   const resolve = mentionResolver(catalog);
-  const { exclusions, diagnostics } = exclusionsOf(catalog, resolve);
-  const context: Context = {
+  const exclusions = exclusionsOf(catalog, resolve, diagnostics);
+  return {
     catalog,
     workloads,
     references: referencesOf(catalog, workloads),
@@ -50,7 +51,6 @@ export function contextOf(resources: readonly Resource[]): { context: Context; d
     backendsOf: backendFinder(catalog, workloads),
     rightsOf: rightsFinder(catalog),
     resolve,
-    isExcluded: (dependent, prerequisite) => exclusions.get(dependent)?.has(prerequisite) ?? false,
+    isExcluded: (dependent, prerequisite) => exclusions.get(dependent)?.includes(prerequisite) ?? false,
   };
-  return { context, diagnostics };
 }

@@ -1,7 +1,6 @@
-import { append } from '../base/collections.js';
 import type { Dependency, Gate, Rule } from '../model/dependency.js';
 import type { Resource } from '../model/resource.js';
-import type { Locate } from './locate.js';
+import type { Locate } from './fields.js';
 
 /** An edge as a rule proposes it. */
 export interface ProposedEdge extends Dependency {
@@ -37,25 +36,12 @@ export function edgeOf(
   };
 }
 
-/** The edges so far, for rules that must leave a controller's own prerequisites alone. */
-export interface PrerequisiteIndex {
-  readonly add: (edges: Iterable<ProposedEdge>) => void;
-  /** `start` and all that it waits for, directly or not. */
-  readonly of: (start: Iterable<string>) => Set<string>;
-}
+/** The edges so far, by dependent, for rules that must leave a controller's own prerequisites alone. */
+export type EdgeIndex = Map<string, ProposedEdge[]>;
 
-export function prerequisiteIndex(earlier: readonly ProposedEdge[]): PrerequisiteIndex {
-  const prerequisites = new Map<string, string[]>();
-  const add = (edges: Iterable<ProposedEdge>): void => {
-    for (const { dependent, prerequisite } of edges) append(prerequisites, dependent, prerequisite);
-  };
-  add(earlier);
-  return {
-    add,
-    of: (start) => {
-      const reached = new Set(start);
-      for (const id of reached) for (const next of prerequisites.get(id) ?? []) reached.add(next);
-      return reached;
-    },
-  };
+/** The ids of `start` and all that it waits for. Unlike `reachable`, it builds no graph for each question. */
+export function withPrerequisites(index: EdgeIndex, start: readonly Resource[]): Set<string> {
+  const reached = new Set(start.map(({ id }) => id));
+  for (const id of reached) for (const { prerequisite } of index.get(id) ?? []) reached.add(prerequisite);
+  return reached;
 }

@@ -1,36 +1,52 @@
 import { memoize } from '../base/collections.js';
-import { isList, type Json, valueAt } from '../base/json.js';
+import { type FieldPath, isList, isObject, type Json, valueAt } from '../base/json.js';
 import { parseFieldPath } from '../kube/field-path.js';
+import type { Source } from '../model/diagnostic.js';
+import type { Resource } from '../model/resource.js';
 
 /** Paths come from kplan's own tables, so there are few. */
 const stepsOf = memoize(parseFieldPath);
 
-/** The values at a path, such as `spec.rules.host`. Every item of a list on the way is followed. */
-export function valuesAt(root: Json | undefined, path: string): Json[] {
-  return follow(root, stepsOf(path));
-}
+/** A value, with the map and key that hold it, or that hold the list that it is in. */
+type Field = { parent: Json; key: string; value: Json };
 
-/** Like `valuesAt`, with the map that holds each value. */
-export function fieldsAt(root: Json, path: string): { parent: Json; key: string; value: Json }[] {
-  const steps = stepsOf(path);
-  const key = steps.at(-1) ?? '';
-  return follow(root, steps.slice(0, -1)).flatMap((parent) =>
-    follow(parent, [key]).map((value) => ({ parent, key, value })),
-  );
-}
-
-function follow(root: Json | undefined, steps: readonly string[]): Json[] {
-  let values: (Json | undefined)[] = [root];
-  for (const key of steps) {
-    values = values.flatMap((value) => {
-      const child = valueAt(value, key) ?? [];
-      return isList(child) ? child : [child];
+/** The fields at a path, such as `spec.rules.host`. Every item of a list on the way is followed. */
+export function fieldsAt(root: Json, path: string): Field[] {
+  let fields: Field[] = [{ parent: root, key: '', value: root }];
+  for (const key of stepsOf(path)) {
+    fields = fields.flatMap(({ value: parent }) => {
+      const child = valueAt(parent, key) ?? [];
+      return (isList(child) ? child : [child]).map((value) => ({ parent, key, value }));
     });
-    if (values.length === 0) break;
   }
-  return values as Json[];
+  return fields;
 }
 
-export function namesAt(root: Json | undefined, path: string): string[] {
+export function valuesAt(root: Json, path: string): Json[] {
+  return fieldsAt(root, path).map(({ value }) => value);
+}
+
+export function namesAt(root: Json, path: string): string[] {
   return valuesAt(root, path).filter((value): value is string => typeof value === 'string' && value !== '');
+}
+
+/** Finds a field's line only when someone asks, since that costs far more than inferring the edge. */
+export type Locate = () => Source;
+
+/** The source line of `part`, which is a map within the manifest, or of the field at `rest` below it. */
+export function locator(resource: Resource, part: Json | undefined, ...rest: FieldPath): Locate {
+  return () => {
+    const path = pathTo(part, resource.manifest);
+    return path ? resource.locate([...path, ...rest]) : resource.source;
+  };
+}
+
+function pathTo(part: Json | undefined, node: Json | undefined): FieldPath | undefined {
+  if (!isList(node) && !isObject(node)) return undefined;
+  if (node === part) return [];
+  for (const [key, child] of isList(node) ? node.entries() : Object.entries(node)) {
+    const rest = pathTo(part, child);
+    if (rest) return [key, ...rest];
+  }
+  return undefined;
 }

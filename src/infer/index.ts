@@ -1,14 +1,13 @@
 import { levelsOf } from '../../graph/levels.js';
 import { compareText } from '../base/collections.js';
 import type { Dependency, GraphNode, Inference } from '../model/dependency.js';
-import type { Source } from '../model/diagnostic.js';
+import type { Diagnostic, Source } from '../model/diagnostic.js';
 import { isBarrier } from '../model/id.js';
 import type { Resource } from '../model/resource.js';
 import type { Catalog } from './catalog.js';
 import { type Context, contextOf, type InferenceRule, type RuleResult } from './context.js';
-import { cycleErrors } from './cycle-report.js';
 import type { ProposedEdge } from './edge.js';
-import { applyOrder, teardownOrder } from './order.js';
+import { applyOrder, cycleErrors, teardownOrder } from './order.js';
 import { changeGroupRule } from './rules/change-groups.js';
 import { crdRule } from './rules/crd.js';
 import { dependsOnRule } from './rules/depends-on.js';
@@ -44,7 +43,8 @@ const INFERENCE_RULES: readonly InferenceRule[] = [
 
 /** Works out what depends on what. It needs no cluster, and the order of `resources` makes no difference. */
 export function inferGraph(resources: readonly Resource[]): Inference {
-  const { context, diagnostics } = contextOf(resources);
+  const diagnostics: Diagnostic[] = [];
+  const context = contextOf(resources, diagnostics);
   const { catalog, workloads, isExcluded } = context;
   const results: RuleResult[] = [];
   const proposed: ProposedEdge[] = [];
@@ -54,6 +54,7 @@ export function inferGraph(resources: readonly Resource[]): Inference {
   for (const rule of INFERENCE_RULES) {
     const result = rule(context, proposed);
     results.push(result);
+    for (const diagnostic of result.diagnostics ?? []) diagnostics.push(diagnostic);
     isAgainstWaves ??= result.stages && waveCheck(result.stages);
     for (const edge of result.edges) {
       if (!isAllowed(context, edge)) continue;
@@ -67,7 +68,6 @@ export function inferGraph(resources: readonly Resource[]): Inference {
   const { edges, dropped, cyclic } = applyOrder(proposed, againstWaves);
   const isSameOrder = dropped.length === 0 && teardownOnly.length === 0;
   const teardown = isSameOrder ? edges : teardownOrder([...proposed, ...againstWaves, ...teardownOnly], dropped);
-  const isRequired = ({ strength }: ProposedEdge): boolean => strength === 'required';
   return {
     nodes: nodesOf(catalog, edges, teardown),
     edges,
@@ -82,12 +82,7 @@ export function inferGraph(resources: readonly Resource[]): Inference {
       results.flatMap((result) => result.reruns ?? []).filter(({ job, object }) => !isExcluded(job, object)),
       ({ job, object }) => `${job}\n${object}`,
     ),
-    diagnostics: [
-      ...diagnostics,
-      ...results.flatMap((result) => result.diagnostics ?? []),
-      ...cycleErrors(cyclic ? proposed.filter(isRequired) : []),
-      ...cycleErrors(teardownOnly.filter(isRequired)),
-    ],
+    diagnostics: [...diagnostics, ...cycleErrors(cyclic ? proposed : []), ...cycleErrors(teardownOnly)],
   };
 }
 
@@ -95,10 +90,8 @@ export function inferGraph(resources: readonly Resource[]): Inference {
  * What the user declared always stays. `not-depends-on` removes a preferred edge, and no other edge makes an applied
  * object wait for a hook that no apply runs.
  */
-function isAllowed(
-  { catalog, isExcluded }: Context,
-  { dependent, prerequisite, rule, strength }: ProposedEdge,
-): boolean {
+function isAllowed({ catalog, isExcluded }: Context, edge: ProposedEdge): boolean {
+  const { dependent, prerequisite, rule, strength } = edge;
   if (rule === 'depends-on' || rule === 'wave') return true;
   if (dependent === prerequisite || (strength === 'preferred' && isExcluded(dependent, prerequisite))) return false;
   const needed = catalog.byId.get(prerequisite);
@@ -113,11 +106,18 @@ function nodesOf(catalog: Catalog, edges: readonly Dependency[], teardown: reado
     if (!sources.has(dependent)) sources.set(dependent, source);
     if (!sources.has(prerequisite)) sources.set(prerequisite, source);
   }
-  const levels = levelsOf(sources.keys(), edges, (id) => !isBarrier(id));
   const typeOf = (id: string): GraphNode['type'] =>
     catalog.byId.has(id) ? 'resource' : isBarrier(id) ? 'barrier' : 'outside';
-  return [...sources]
-    .map(([id, source]) => ({ id, type: typeOf(id), level: levels.get(id) ?? 0, source }))
+  const nodes = [...sources].map(([id, source]) => ({ id, type: typeOf(id), level: 0, source }));
+  return withLevels(nodes, edges);
+}
+
+/** The nodes with their levels set, by level and then id. */
+export function withLevels(nodes: readonly GraphNode[], edges: readonly Dependency[]): GraphNode[] {
+  const types = new Map(nodes.map(({ id, type }) => [id, type]));
+  const levels = levelsOf(types.keys(), edges, (id) => types.get(id) !== 'barrier');
+  return nodes
+    .map((node) => ({ ...node, level: levels.get(node.id) ?? 0 }))
     .sort((a, b) => a.level - b.level || compareText(a.id, b.id));
 }
 

@@ -1,4 +1,4 @@
-import { memoize } from '../base/collections.js';
+import { append, memoize } from '../base/collections.js';
 import { builtinKinds } from '../kube/kinds.js';
 import { type IdMatcher, idMatcher } from '../kube/match-id.js';
 import { type Diagnostic, problem, warning } from '../model/diagnostic.js';
@@ -63,29 +63,25 @@ export function mentionResolver(catalog: Catalog): MentionResolver {
   };
 }
 
-/** The prerequisites that each resource excludes with `not-depends-on`. */
+/** The prerequisites that each resource excludes with `not-depends-on`, by its id. It adds to `problems`. */
 export function exclusionsOf(
   catalog: Catalog,
   resolve: MentionResolver,
-): { exclusions: Map<string, Set<string>>; diagnostics: Diagnostic[] } {
-  const exclusions = new Map<string, Set<string>>();
-  const diagnostics: Diagnostic[] = [];
+  problems: Diagnostic[],
+): Map<string, string[]> {
+  const exclusions = new Map<string, string[]>();
   for (const resource of catalog.resources) {
     for (const mention of resource.directives.notDependsOn) {
       const found = resolve(resource, mention);
-      if (found.type === 'inside')
-        exclusions.set(resource.id, (exclusions.get(resource.id) ?? new Set<string>()).add(found.id));
-      else if (found.type === 'ambiguous') diagnostics.push(found.error);
+      if (found.type === 'inside') append(exclusions, resource.id, found.id);
+      else if (found.type === 'ambiguous') problems.push(found.error);
       else {
-        diagnostics.push(
-          warning('unknown-dependency', `${mention.annotation} names ${mention.target}, which is not in the input`, {
-            resource: resource.id,
-            source: mention.source,
-            hint: found.nearest ? `did you mean ${found.nearest}?` : 'it cuts nothing, so remove it',
-          }),
-        );
+        const { annotation, target, source } = mention;
+        const message = `${annotation} names ${target}, which is not in the input`;
+        const hint = found.nearest ? `did you mean ${found.nearest}?` : 'it cuts nothing, so remove it';
+        problems.push(warning('unknown-dependency', message, { resource: resource.id, source, hint }));
       }
     }
   }
-  return { exclusions, diagnostics };
+  return exclusions;
 }

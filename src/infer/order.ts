@@ -1,8 +1,10 @@
 import { loopingEdges } from '../../graph/components.js';
-import { breakCycles } from '../../graph/cycles.js';
+import { breakCycles, findCycles } from '../../graph/cycles.js';
 import { compareEdges } from '../../graph/edge.js';
 import { reachable } from '../../graph/reach.js';
 import { type Dependency, RULES } from '../model/dependency.js';
+import { type Detail, type Diagnostic, problem } from '../model/diagnostic.js';
+import { formatId, isBarrier, parseId } from '../model/id.js';
 import { WEBHOOK_CONFIGURATIONS } from './admission.js';
 import type { ProposedEdge } from './edge.js';
 
@@ -95,4 +97,24 @@ function onePerPair(proposed: readonly ProposedEdge[], rank: (edge: ProposedEdge
     }
   }
   return edges;
+}
+
+/** One error for each strongly connected component of required edges, with the hops of its shortest cycle. */
+export function cycleErrors(edges: readonly ProposedEdge[]): Diagnostic[] {
+  return findCycles(edges.filter(({ strength }) => strength === 'required')).map((loop) => {
+    const details = loop.flatMap((hop, index): Detail[] => {
+      if (isBarrier(hop.dependent)) return [];
+      const last = isBarrier(hop.prerequisite) ? (loop[(index + 1) % loop.length] ?? hop) : hop;
+      const { kind, namespace, name } = parseId(last.prerequisite);
+      const isLocal = namespace === parseId(hop.dependent).namespace;
+      const target = formatId({ group: '', kind, namespace: isLocal ? undefined : namespace, name });
+      let text = hop.spelledDependsOn ? `depends-on ${target}` : `after ${target} (${hop.reason})`;
+      if (hop.rule === 'wave' && last !== hop) text = `in ${hop.reason}, after ${target} in ${last.reason}`;
+      return [{ resource: hop.dependent, source: hop.locate?.() ?? hop.source, text }];
+    });
+    const hint = loop.some(({ rule }) => rule === 'wave')
+      ? 'remove one of these annotations, or move an object to another wave'
+      : 'remove one of these annotations';
+    return problem('dependency-cycle', 'dependency cycle', { details, hint });
+  });
 }

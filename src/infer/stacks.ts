@@ -1,6 +1,6 @@
 import { breakCycles, findCycles } from '../../graph/cycles.js';
-import { levelsOf } from '../../graph/levels.js';
-import { compareText, groupBy } from '../base/collections.js';
+import type { Edge } from '../../graph/edge.js';
+import { groupBy } from '../base/collections.js';
 import {
   type CrossEdge,
   type Dependency,
@@ -11,8 +11,9 @@ import {
 } from '../model/dependency.js';
 import { type Diagnostic, problem, type Source } from '../model/diagnostic.js';
 import { isBarrier } from '../model/id.js';
+import { stepKey } from '../model/plan.js';
 import type { Resource } from '../model/resource.js';
-import { inferGraph } from './index.js';
+import { inferGraph, withLevels } from './index.js';
 import { phaseOf } from './stages.js';
 
 export interface StackInput {
@@ -35,11 +36,7 @@ export interface ProjectGraph {
 }
 
 /** An edge whose ends are prefixed with their stacks, so that all stacks fit in one graph. */
-interface QualifiedEdge {
-  readonly dependent: string;
-  readonly prerequisite: string;
-  readonly edge: CrossEdge;
-}
+type QualifiedEdge = Edge & { readonly edge: CrossEdge };
 
 /** Infers each stack by itself, and then the edges between stacks from all the objects of each cluster together. */
 export function inferProject(stacks: readonly StackInput[]): ProjectGraph {
@@ -76,10 +73,8 @@ export function inferProject(stacks: readonly StackInput[]): ProjectGraph {
 
 /** Waves, hook phases and change groups order the objects of one stack only. */
 function withoutStages(resource: Resource): Resource[] {
-  if (!phaseOf(resource)) return [];
-  return [
-    { ...resource, directives: { ...resource.directives, hook: undefined, wave: 0, groups: [], groupRules: [] } },
-  ];
+  const directives = { ...resource.directives, hook: undefined, wave: 0, groups: [], groupRules: [] };
+  return phaseOf(resource) ? [{ ...resource, directives }] : [];
 }
 
 /** A stack's graph without the outside nodes and loose references that another stack of its cluster supplies. */
@@ -120,8 +115,8 @@ function ownEdges(stacks: readonly StackInput[], graphs: ReadonlyMap<string, Inf
 }
 
 function qualify(edge: CrossEdge): QualifiedEdge {
-  const { dependentStack, dependent, prerequisiteStack, prerequisite } = edge;
-  return { dependent: `${dependentStack} ${dependent}`, prerequisite: `${prerequisiteStack} ${prerequisite}`, edge };
+  const dependent = stepKey(edge.dependentStack, edge.dependent);
+  return { dependent, prerequisite: stepKey(edge.prerequisiteStack, edge.prerequisite), edge };
 }
 
 function cycleError(loop: readonly QualifiedEdge[]): Diagnostic {
@@ -157,17 +152,9 @@ export function mergedGraph(stacks: readonly StackInput[], project: ProjectGraph
       ? [{ id: `stack ${name}`, type: 'barrier', level: 0, stack: name, source } as const]
       : []),
   ]);
-  const barriers = new Set(nodes.flatMap(({ id, type }) => (type === 'barrier' ? id : [])));
-  const levels = levelsOf(
-    nodes.map(({ id }) => id),
-    edges,
-    (id) => !barriers.has(id),
-  );
   const dropped = graphs.flatMap(([name, graph]) => graph.dropped.map((edge) => between(name, name, edge)));
   return {
-    nodes: nodes
-      .map((node) => ({ ...node, level: levels.get(node.id) ?? 0 }))
-      .sort((a, b) => a.level - b.level || compareText(a.id, b.id)),
+    nodes: withLevels(nodes, edges),
     edges,
     dropped: [...dropped, ...project.dropped].map(rename),
     diagnostics: [...graphs.flatMap(([, graph]) => graph.diagnostics), ...project.diagnostics],

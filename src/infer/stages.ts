@@ -68,10 +68,6 @@ export function stagesOf(catalog: Catalog, edges: readonly ProposedEdge[]): Stag
 
   const groups = groupBy(positions, ([, { phase, wave }]) => `${phase} ${wave}`);
   return [...groups.values()]
-    .flatMap((group) =>
-      group
-        .slice(0, 1)
-        .map(([, position]) => ({ ...position, members: group.flatMap(([id]) => catalog.byId.get(id) ?? []) })),
-    )
+    .map((group) => ({ ...group[0][1], members: group.flatMap(([id]) => catalog.byId.get(id) ?? []) }))
     .sort(compare);
 }

@@ -11,7 +11,8 @@ const BINDING: readonly ReferenceField[] = [
 /** By the built-in kind that has the fields. Pod specs are in `pod.ts`, custom kinds in `ecosystems/`. */
 export const REFERENCE_FIELDS: Readonly<Record<string, readonly ReferenceField[]>> = {
   'RoleBinding.rbac.authorization.k8s.io': BINDING,
-  'ClusterRoleBinding.rbac.authorization.k8s.io': BINDING, // The token controller deletes a token Secret whose account does not exist.
+  'ClusterRoleBinding.rbac.authorization.k8s.io': BINDING,
+  // The token controller deletes a token Secret whose account does not exist.
   Secret: [
     { path: 'metadata.annotations["kubernetes.io/service-account.name"]', kind: 'ServiceAccount', reason: 'token' },
   ],

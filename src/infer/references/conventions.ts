@@ -3,9 +3,8 @@ import { isList, isObject, type Json, textAt } from '../../base/json.js';
 import { formatKind, parseKind } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
 import type { Catalog } from '../catalog.js';
-import { locator } from '../locate.js';
-import type { Reference } from './reference.js';
-import type { TargetReader } from './target.js';
+import { locator } from '../fields.js';
+import type { Reference, TargetReader } from './reference.js';
 
 /** Kinds that any custom kind may name with a plain key, such as `secretName` or `storageClass`. */
 const COMMON_KINDS = [
@@ -25,11 +24,8 @@ const OPAQUE = new Set(['metadata', 'status', 'labels', 'annotations', 'matchLab
 const REF = /Refs?$/;
 const SUFFIX = /(Key)?(Refs?|Names?|Selector)$|s$/;
 
-/** Finds the fields of a custom resource that look like references. `skip` has those that are read elsewhere. */
-export function conventionReader(
-  catalog: Catalog,
-  readTarget: TargetReader,
-): (referrer: Resource, skip: ReadonlySet<Json>) => Reference[] {
+/** Finds the fields of custom resources that look like references. `skip` has those that are read elsewhere. */
+export function conventionReferences(catalog: Catalog, readTarget: TargetReader, skip: ReadonlySet<Json>): Reference[] {
   const kinds = groupBy(new Set([...COMMON_KINDS, ...catalog.byKind.keys()]), (kind) =>
     parseKind(kind).kind.toLowerCase(),
   );
@@ -60,8 +56,8 @@ export function conventionReader(
     return another ? undefined : only?.id;
   };
 
-  return (referrer, skip) => {
-    const references: Reference[] = [];
+  const references: Reference[] = [];
+  for (const referrer of catalog.custom) {
     const visit = (parent: Json, key: string, value: Json | undefined, reason: string): void => {
       if (value === undefined || OPAQUE.has(key) || skip.has(value)) return;
       if (isList(value)) {
@@ -77,6 +73,6 @@ export function conventionReader(
         for (const child of Object.keys(value)) visit(value, child, value[child], `${reason}.${child}`);
     };
     for (const [key, value] of Object.entries(referrer.manifest)) visit(referrer.manifest, key, value, key);
-    return references;
-  };
+  }
+  return references;
 }

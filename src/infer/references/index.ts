@@ -2,15 +2,14 @@ import { isObject, type Json } from '../../base/json.js';
 import { factsOf } from '../../ecosystems/index.js';
 import { parseKind } from '../../model/id.js';
 import type { Catalog } from '../catalog.js';
-import { fieldsAt } from '../fields.js';
-import { locator } from '../locate.js';
+import { fieldsAt, locator } from '../fields.js';
 import type { Workload } from '../workloads/pods.js';
 import { REFERENCE_FIELDS } from './builtin.js';
-import { conventionReader } from './conventions.js';
+import { conventionReferences } from './conventions.js';
 import { aggregationReferences, grantReferences, parameterReferences, volumeReferences } from './indirect.js';
 import { podReferences } from './pod.js';
 import type { Reference } from './reference.js';
-import { targetReader } from './target.js';
+import { targetReader } from './reference.js';
 
 export function referencesOf(catalog: Catalog, workloads: readonly Workload[]): Reference[] {
   const readTarget = targetReader(catalog);
@@ -35,11 +34,10 @@ export function referencesOf(catalog: Catalog, workloads: readonly Workload[]): 
   for (const { spec } of workloads) {
     for (const part of [spec.containers, spec.initContainers, spec.volumes]) if (part) alreadyRead.add(part);
   }
-  const readConventions = conventionReader(catalog, readTarget);
   return [
-    ...podReferences(catalog, workloads),
+    ...workloads.flatMap((workload) => podReferences(catalog, workload)),
     ...listed,
-    ...catalog.custom.flatMap((referrer) => readConventions(referrer, alreadyRead)),
+    ...conventionReferences(catalog, readTarget, alreadyRead),
     ...volumeReferences(catalog, workloads),
     ...aggregationReferences(catalog),
     ...parameterReferences(catalog, readTarget),

@@ -4,28 +4,25 @@ import { factsOf } from '../../ecosystems/index.js';
 import { parseId } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
 import type { Catalog } from '../catalog.js';
-import { valuesAt } from '../fields.js';
-import { type Locate, locator } from '../locate.js';
+import { type Locate, locator, valuesAt } from '../fields.js';
 import type { Workload } from '../workloads/pods.js';
 import { aggregatedInto } from '../workloads/rbac.js';
-import type { Reference } from './reference.js';
-import type { TargetReader } from './target.js';
+import type { Reference, TargetReader } from './reference.js';
 
 /** A larger pool of volumes says nothing about which one a claim will get. */
 const MAX_POOL = 32;
 
-/** The specs of the volume claims that exist because of each resource. */
-export function claimsOf(catalog: Catalog, workloads: readonly Workload[]): { referrer: Resource; spec: JsonObject }[] {
-  const at = (referrer: Resource, root: JsonObject, path: string): { referrer: Resource; spec: JsonObject }[] =>
-    valuesAt(root, path)
-      .filter(isObject)
-      .map((spec) => ({ referrer, spec }));
+/** The spec of a volume claim that exists because of `referrer`. */
+type Claim = { referrer: Resource; spec: JsonObject };
+
+export function claimsOf(catalog: Catalog, workloads: readonly Workload[]): Claim[] {
+  const at = (referrer: Resource, path: string, root = referrer.manifest): Claim[] =>
+    valuesAt(root, path).flatMap((spec) => (isObject(spec) ? { referrer, spec } : []));
+  const templated = [...catalog.ofKind('StatefulSet.apps'), ...catalog.custom];
   return [
-    ...catalog.ofKind('PersistentVolumeClaim').flatMap((claim) => at(claim, claim.manifest, 'spec')),
-    ...[...catalog.ofKind('StatefulSet.apps'), ...catalog.custom].flatMap((referrer) =>
-      at(referrer, referrer.manifest, 'spec.volumeClaimTemplates.spec'),
-    ),
-    ...workloads.flatMap(({ resource, spec }) => at(resource, spec, 'volumes.ephemeral.volumeClaimTemplate.spec')),
+    ...catalog.ofKind('PersistentVolumeClaim').flatMap((claim) => at(claim, 'spec')),
+    ...templated.flatMap((referrer) => at(referrer, 'spec.volumeClaimTemplates.spec')),
+    ...workloads.flatMap(({ resource, spec }) => at(resource, 'volumes.ephemeral.volumeClaimTemplate.spec', spec)),
   ];
 }
 
@@ -51,13 +48,10 @@ export function volumeReferences(catalog: Catalog, workloads: readonly Workload[
 }
 
 export function aggregationReferences(catalog: Catalog): Reference[] {
-  return catalog
-    .ofKind('ClusterRole.rbac.authorization.k8s.io')
-    .flatMap((role) =>
-      aggregatedInto(catalog, role).map((part) =>
-        optional(role, part.id, 'aggregated rules', locator(role, role.manifest, 'aggregationRule')),
-      ),
-    );
+  return catalog.ofKind('ClusterRole.rbac.authorization.k8s.io').flatMap((role) => {
+    const locate = locator(role, role.manifest, 'aggregationRule');
+    return aggregatedInto(catalog, role).map((part) => optional(role, part.id, 'aggregated rules', locate));
+  });
 }
 
 /** The binding names the parameter, and its policy the kind. */

@@ -3,8 +3,7 @@ import type { PodField } from '../../ecosystems/format.js';
 import { fromEcosystems } from '../../ecosystems/index.js';
 import { parseKind } from '../../model/id.js';
 import type { Catalog } from '../catalog.js';
-import { fieldsAt } from '../fields.js';
-import { type Locate, locator } from '../locate.js';
+import { fieldsAt, type Locate, locator } from '../fields.js';
 import type { Workload } from '../workloads/pods.js';
 import { type Reference, targetId } from './reference.js';
 
@@ -18,6 +17,7 @@ const ENV_FROM: readonly PodField[] = [
   { path: 'secretRef.name', kind: 'Secret' },
 ];
 
+const SECRET_REF_VOLUMES = ['cephfs', 'cinder', 'flexVolume', 'iscsi', 'rbd', 'scaleIO', 'storageos'];
 const VOLUME: readonly PodField[] = [
   { path: 'configMap.name', kind: 'ConfigMap' },
   { path: 'secret.secretName', kind: 'Secret' },
@@ -29,13 +29,7 @@ const VOLUME: readonly PodField[] = [
   { path: 'csi.driver', kind: 'CSIDriver.storage.k8s.io', optional: true },
   { path: 'csi.nodePublishSecretRef.name', kind: 'Secret' },
   { path: 'azureFile.secretName', kind: 'Secret' },
-  { path: 'cephfs.secretRef.name', kind: 'Secret' },
-  { path: 'cinder.secretRef.name', kind: 'Secret' },
-  { path: 'flexVolume.secretRef.name', kind: 'Secret' },
-  { path: 'iscsi.secretRef.name', kind: 'Secret' },
-  { path: 'rbd.secretRef.name', kind: 'Secret' },
-  { path: 'scaleIO.secretRef.name', kind: 'Secret' },
-  { path: 'storageos.secretRef.name', kind: 'Secret' },
+  ...SECRET_REF_VOLUMES.map((type) => ({ path: `${type}.secretRef.name`, kind: 'Secret' })),
   { path: 'glusterfs.endpoints', kind: 'Endpoints' },
 ];
 
@@ -50,13 +44,11 @@ const SPEC: Readonly<Record<string, PodField>> = {
   },
 };
 
-export function podReferences(catalog: Catalog, workloads: readonly Workload[]): Reference[] {
+export function podReferences(
+  catalog: Catalog,
+  { resource: referrer, spec, containers, account }: Workload,
+): Reference[] {
   const volumeFields = [...VOLUME, ...fromEcosystems(({ volumeReferences }) => volumeReferences)];
-  return workloads.flatMap((workload) => referencesOfPod(catalog, workload, volumeFields));
-}
-
-function referencesOfPod(catalog: Catalog, workload: Workload, volumeFields: readonly PodField[]): Reference[] {
-  const { resource: referrer, spec, containers, account } = workload;
   const references: Reference[] = [];
   const add = (kind: string, name: string, reason: string, optional: boolean, locate: Locate): void => {
     const target = targetId(catalog, referrer, { ...parseKind(kind), name });

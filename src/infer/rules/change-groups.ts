@@ -26,13 +26,8 @@ export function changeGroupRule({ catalog }: Context): RuleResult {
       if ((action === 'upsert') === (groupAction === 'upserting')) append(usesByRule, text, { resource, rule });
       else if ((action === 'upsert') === (order === 'after')) {
         const hint = 'kplan deletes only after everything else is applied';
-        diagnostics.push(
-          warning('ignored-annotation', `kplan does not honour the change rule "${text}"`, {
-            resource: resource.id,
-            source,
-            hint,
-          }),
-        );
+        const message = `kplan does not honour the change rule "${text}"`;
+        diagnostics.push(warning('ignored-annotation', message, { resource: resource.id, source, hint }));
       }
     }
   }

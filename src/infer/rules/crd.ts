@@ -2,7 +2,7 @@ import { textAt } from '../../base/json.js';
 import { formatKind, splitApiVersion } from '../../model/id.js';
 import type { Context, RuleResult } from '../context.js';
 import { edgeOf } from '../edge.js';
-import { locator } from '../locate.js';
+import { locator } from '../fields.js';
 
 export function crdRule({ catalog }: Context): RuleResult {
   const edges = catalog.custom.flatMap((resource) => {

@@ -20,40 +20,28 @@ export function dependsOnRule({ catalog, resolve, references }: Context): RuleRe
         continue;
       }
       const { annotation, source } = mention;
-      const place = { resource: resource.id, source };
+      const report = (make: typeof problem, code: Diagnostic['code'], complaint: string, hint: string): void => {
+        const message = `${annotation} names ${found.id ?? mention.target}, ${complaint}`;
+        diagnostics.push(make(code, message, { resource: resource.id, source, hint }));
+      };
       const guess = found.type === 'outside' && found.nearest ? `did you mean ${found.nearest}?` : undefined;
       if (found.id === undefined) {
         const hint = guess ?? 'to wait for an object in the cluster, give its kind: Kind/name';
-        diagnostics.push(
-          problem('unknown-dependency', `${annotation} names ${mention.target}, which is not in the input`, {
-            ...place,
-            hint,
-          }),
-        );
+        report(problem, 'unknown-dependency', 'which is not in the input', hint);
         continue;
       }
       const target = catalog.byId.get(found.id);
       if (target && phaseOf(resource) && !phaseOf(target)) {
-        const message = `${annotation} names ${found.id}, a hook that runs only on destroy or failure`;
-        diagnostics.push(
-          problem('unmet-dependency', message, { ...place, hint: 'remove it, or give that hook an apply phase' }),
-        );
+        const hint = 'remove it, or give that hook an apply phase';
+        report(problem, 'unmet-dependency', 'a hook that runs only on destroy or failure', hint);
         continue;
       }
-      if (guess) {
-        const message = `${annotation} names ${found.id}, which is not in the input and must be in the cluster`;
-        diagnostics.push(warning('outside-dependency', message, { ...place, hint: guess }));
-      }
+      if (guess) report(warning, 'outside-dependency', 'which is not in the input and must be in the cluster', guess);
       // A claim may stay Pending until the pod that mounts it is scheduled.
       const gate = mounts.has(`${resource.id}\n${found.id}`) ? 'exists' : mention.gate;
       const isOwn = /^(kplan\.dev\/|dependsOn$)/.test(annotation);
-      const edge = edgeOf(
-        'depends-on',
-        { id: resource.id, source },
-        { id: found.id },
-        isOwn ? 'depends-on' : annotation,
-        gate,
-      );
+      const reason = isOwn ? 'depends-on' : annotation;
+      const edge = edgeOf('depends-on', { id: resource.id, source }, { id: found.id }, reason, gate);
       edges.push({ ...edge, spelledDependsOn: isOwn || annotation.endsWith('/depends-on') });
     }
   }

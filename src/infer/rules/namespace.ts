@@ -1,6 +1,6 @@
 import type { Context, RuleResult } from '../context.js';
 import { edgeOf } from '../edge.js';
-import { locator } from '../locate.js';
+import { locator } from '../fields.js';
 
 export function namespaceRule({ catalog }: Context): RuleResult {
   const edges = catalog.resources.flatMap((resource) => {

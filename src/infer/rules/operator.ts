@@ -3,7 +3,7 @@ import { formatKind } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
 import type { Context, RuleResult } from '../context.js';
 import { edgeOf } from '../edge.js';
-import { locator } from '../locate.js';
+import { locator } from '../fields.js';
 import { settingsOf, type Workload } from '../workloads/pods.js';
 import { covers, type Grant, UPDATE } from '../workloads/rbac.js';
 

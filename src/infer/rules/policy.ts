@@ -4,7 +4,7 @@ import type { Resource } from '../../model/resource.js';
 import type { Catalog } from '../catalog.js';
 import type { Context, RuleResult } from '../context.js';
 import { edgeOf, type ProposedEdge } from '../edge.js';
-import { locator } from '../locate.js';
+import { locator } from '../fields.js';
 import { claimsOf } from '../references/indirect.js';
 
 function defaultClasses(catalog: Catalog, kind: string, ...keys: string[]): Resource[] {

@@ -1,15 +1,15 @@
 import { append, groupBy } from '../../base/collections.js';
 import { textAt } from '../../base/json.js';
-import type { LooseReference } from '../../model/dependency.js';
+import type { Gate, LooseReference } from '../../model/dependency.js';
 import type { Source } from '../../model/diagnostic.js';
 import { parseId } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
 import type { Context, RuleResult } from '../context.js';
 import { edgeOf, type ProposedEdge } from '../edge.js';
-import { locator } from '../locate.js';
+import { locator } from '../fields.js';
 import type { Reference } from '../references/reference.js';
 import { type PrivilegedJob, privilegedJobs, writtenBy } from '../workloads/jobs.js';
-import { type AccessRequest, allows } from '../workloads/rbac.js';
+import { allows, type Grant } from '../workloads/rbac.js';
 
 /** The objects that Kubernetes itself puts in every cluster or namespace. */
 const ALWAYS_PRESENT = [
@@ -46,41 +46,33 @@ export function producerRule(context: Context): RuleResult {
   for (const [target, uses] of groupBy(missing, (reference) => reference.target)) {
     const { kind, name } = parseId(target);
     const reason = `makes ${kind}/${name}`;
+    const wait = (use: Reference, producer: Resource, gate: Gate, tentative: boolean, why = reason): void => {
+      edges.push({ ...edgeOf('producer', use.referrer, producer, why, gate, use.locate), tentative });
+    };
     const product = products.get(target);
     if (product) {
       // Only a pod is stuck without the Secret. An Ingress may have to serve the challenge for its own certificate.
-      for (const { referrer, byPod, optional, locate } of uses) {
-        edges.push({
-          ...edgeOf('producer', referrer, product.producer, reason, byPod ? product.gate : 'exists', locate),
-          tentative: optional,
-        });
-      }
+      for (const use of uses) wait(use, product.producer, use.byPod ? product.gate : 'exists', use.optional);
       continue;
     }
 
     const { producers, readers } = jobsFor(target, uses, jobsByWord.get(name) ?? []);
     for (const producer of producers) {
       append(createdNames, producer, name);
-      for (const { referrer, optional, locate } of uses)
-        edges.push({ ...edgeOf('producer', referrer, producer, reason, 'ready', locate), tentative: optional });
+      for (const use of uses) wait(use, producer, 'ready', use.optional);
       for (const reader of readers) edges.push(edgeOf('producer', reader, producer, reason));
     }
     if (producers.length > 0) continue;
 
     const creator = creators.get(target);
-    for (const { referrer, reason: field, optional, byPod, locate } of uses) {
-      if (optional) continue;
-      if (creator && byPod)
-        edges.push({
-          ...edgeOf('producer', referrer, creator, `may make ${kind}/${name}`, 'ready', locate),
-          tentative: true,
-        });
+    for (const use of uses.filter(({ optional }) => !optional)) {
+      if (creator && use.byPod) wait(use, creator, 'ready', true, `may make ${kind}/${name}`);
       looseReferences.push({
-        dependent: referrer.id,
+        dependent: use.referrer.id,
         target,
-        reason: field,
+        reason: use.reason,
         get source(): Source {
-          return locate?.() ?? referrer.source;
+          return use.locate?.() ?? use.referrer.source;
         },
       });
     }
@@ -98,10 +90,10 @@ export function producerRule(context: Context): RuleResult {
   return { edges, looseReferences, reruns: writes.map(({ job, object }) => ({ job: job.id, object: object.id })) };
 }
 
-function creationOf(target: string): AccessRequest | undefined {
+function mayCreate(grants: readonly Grant[], target: string): boolean {
   const { group, kind, namespace } = parseId(target);
-  if (group !== '' || (kind !== 'Secret' && kind !== 'ConfigMap')) return undefined;
-  return { verbs: ['create'], group, resource: `${kind.toLowerCase()}s`, namespace };
+  const access = { verbs: ['create'], group, resource: `${kind.toLowerCase()}s`, namespace };
+  return group === '' && (kind === 'Secret' || kind === 'ConfigMap') && grants.some((grant) => allows(grant, access));
 }
 
 /** Jobs often share one role, so of several that name an object, those with a word such as `create` produce it. */
@@ -110,19 +102,13 @@ function jobsFor(
   uses: readonly Reference[],
   candidates: readonly PrivilegedJob[],
 ): { producers: Resource[]; readers: Resource[] } {
-  const access = creationOf(target);
   const blocked = new Set(uses.filter(({ optional }) => !optional).map(({ referrer }) => referrer));
-  const permitted = candidates.filter(
-    ({ resource, grants }) => access && !blocked.has(resource) && grants.some((grant) => allows(grant, access)),
-  );
+  const permitted = candidates.filter(({ resource, grants }) => !blocked.has(resource) && mayCreate(grants, target));
   const declared = permitted.filter(({ resource, words }) =>
     [...words, ...resource.ref.name.split('-')].some((word) => CREATE_WORD.test(word)),
   );
-  const producers = new Set((declared.length > 0 ? declared : permitted).map(({ resource }) => resource));
-  return {
-    producers: [...producers],
-    readers: permitted.map(({ resource }) => resource).filter((job) => !producers.has(job)),
-  };
+  const producers = [...new Set((declared.length > 0 ? declared : permitted).map(({ resource }) => resource))];
+  return { producers, readers: permitted.map(({ resource }) => resource).filter((job) => !producers.includes(job)) };
 }
 
 /** The server whose role names a Secret and may create it, as Argo CD's Redis does with its password. By Secret. */
@@ -131,11 +117,8 @@ function secretCreators({ workloads, rightsOf }: Context): Map<string, Resource 
   const servers = workloads.filter(({ role }) => role === 'server');
   for (const [{ grants }, [first, another]] of groupBy(servers, (server) => rightsOf(server))) {
     const named = grants.filter(({ resources }) => resources.includes('secrets'));
-    for (const target of new Set(
-      named.flatMap(({ namespace, names }) => names.map((name) => `Secret/${namespace}/${name}`)),
-    )) {
-      const access = creationOf(target);
-      if (!access || !grants.some((grant) => allows(grant, access))) continue;
+    const secrets = named.flatMap(({ namespace, names }) => names.map((name) => `Secret/${namespace}/${name}`));
+    for (const target of new Set(secrets.filter((secret) => mayCreate(grants, secret)))) {
       creators.set(target, another || creators.has(target) ? undefined : first?.resource);
     }
   }

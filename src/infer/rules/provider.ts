@@ -1,11 +1,11 @@
+import { edgesBy } from '../../../graph/edge.js';
 import { memoize } from '../../base/collections.js';
 import { textAt } from '../../base/json.js';
 import type { Directives } from '../../model/directives.js';
 import type { Resource } from '../../model/resource.js';
 import type { Context, RuleResult } from '../context.js';
-import { edgeOf, type ProposedEdge, prerequisiteIndex } from '../edge.js';
-import { namesAt } from '../fields.js';
-import { locator } from '../locate.js';
+import { edgeOf, type ProposedEdge, withPrerequisites } from '../edge.js';
+import { locator, namesAt } from '../fields.js';
 import { claimsOf } from '../references/indirect.js';
 import { settingsOf } from '../workloads/pods.js';
 import { allows } from '../workloads/rbac.js';
@@ -20,7 +20,7 @@ export function providerRule(context: Context, earlier: readonly ProposedEdge[])
   const providerEdges = (facility: Directives['provides'][number], users: readonly Resource[]): ProposedEdge[] => {
     const providers = catalog.resources.filter(({ directives }) => directives.provides.includes(facility));
     if (providers.length === 0) return [];
-    const exempt = prerequisiteIndex(earlier).of(providers.map(({ id }) => id));
+    const exempt = withPrerequisites(edgesBy(earlier, 'dependent'), providers);
     const dependents = users.filter(({ id }) => !exempt.has(id));
     return providers.flatMap((provider) => {
       const locate = locator(provider, provider.manifest.metadata, 'annotations', 'kplan.dev/provides');
@@ -33,13 +33,8 @@ export function providerRule(context: Context, earlier: readonly ProposedEdge[])
     .ofKind('Service')
     .filter(({ manifest }) => textAt(manifest, 'spec', 'type') === 'LoadBalancer')
     .filter((service) => !backendsOf(service).some(({ directives }) => directives.provides.includes('load-balancer')));
-  return {
-    edges: [
-      ...providerEdges('network', networked),
-      ...providerEdges('load-balancer', loadBalancers),
-      ...storageEdges(context, earlier),
-    ],
-  };
+  const declared = [...providerEdges('network', networked), ...providerEdges('load-balancer', loadBalancers)];
+  return { edges: [...declared, ...storageEdges(context, earlier)] };
 }
 
 function storageEdges(context: Context, earlier: readonly ProposedEdge[]): ProposedEdge[] {
@@ -47,10 +42,10 @@ function storageEdges(context: Context, earlier: readonly ProposedEdge[]): Propo
   const claims = claimsOf(catalog, workloads);
   if (claims.length === 0 || !catalog.byKind.has('StorageClass.storage.k8s.io')) return [];
   const defaults = defaultStorageClasses(catalog);
-  const prerequisites = prerequisiteIndex(earlier);
+  const prerequisites = edgesBy(earlier, 'dependent');
   const providersOf = memoize((provisioner: string) => {
     const providers = provisionersOf(context, provisioner);
-    return { providers, exempt: prerequisites.of(providers.map(({ id }) => id)) };
+    return { providers, exempt: withPrerequisites(prerequisites, providers) };
   });
 
   return claims.flatMap(({ referrer, spec }) => {

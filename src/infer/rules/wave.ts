@@ -6,7 +6,7 @@ import type { Gate } from '../../model/dependency.js';
 import type { Resource } from '../../model/resource.js';
 import type { Context, RuleResult } from '../context.js';
 import { edgeOf, type ProposedEdge } from '../edge.js';
-import type { Locate } from '../locate.js';
+import type { Locate } from '../fields.js';
 import { isNamespaceOrCrdEdge, type Stage, stagesOf } from '../stages.js';
 
 /** Among hooks of one weight and name, Helm takes these kinds in this order, and then the others. */

@@ -1,12 +1,12 @@
-import { groupBy, memoize } from '../../base/collections.js';
+import { edgesBy } from '../../../graph/edge.js';
+import { append, groupBy, memoize } from '../../base/collections.js';
 import { type Json, type JsonObject, objectAt, objectsAt, textAt } from '../../base/json.js';
-import { builtinKind } from '../../kube/kinds.js';
 import { formatKind } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
 import { admissionMatcher, WEBHOOK_CONFIGURATIONS } from '../admission.js';
 import type { Context, RuleResult } from '../context.js';
-import { edgeOf, type PrerequisiteIndex, type ProposedEdge, prerequisiteIndex } from '../edge.js';
-import { type Locate, locator } from '../locate.js';
+import { type EdgeIndex, edgeOf, type ProposedEdge, withPrerequisites } from '../edge.js';
+import { type Locate, locator } from '../fields.js';
 import { comesLater } from '../stages.js';
 import { type AccessRequest, accessTo, allows, UPDATE } from '../workloads/rbac.js';
 
@@ -25,14 +25,14 @@ interface Webhook extends Backend {
   readonly matched: ReadonlySet<Resource>;
   /** The workloads that fill in its CA bundle. */
   readonly injectors: readonly Resource[];
-  /** The ids of what must be there for the webhook to answer, without their own prerequisites. */
-  readonly parts: readonly string[];
+  /** What must be there for the webhook to answer, without their own prerequisites. */
+  readonly parts: readonly Resource[];
 }
 
 /** `may` tells whether a server's roles allow a request. */
 interface WebhookContext extends Context {
   readonly may: (server: Resource, access: AccessRequest) => boolean;
-  readonly prerequisites: PrerequisiteIndex;
+  readonly prerequisites: EdgeIndex;
 }
 
 export function webhookRule(shared: Context, earlier: readonly ProposedEdge[]): RuleResult {
@@ -44,13 +44,13 @@ export function webhookRule(shared: Context, earlier: readonly ProposedEdge[]): 
   const templates = groupBy(workloads, ({ resource }) => resource);
   const may: WebhookContext['may'] = (server, access) =>
     (templates.get(server) ?? []).some((workload) => rightsOf(workload).grants.some((grant) => allows(grant, access)));
-  const context = { ...shared, may, prerequisites: prerequisiteIndex(earlier) };
-  const webhooks = webhooksOf(context, configurations, earlier);
+  const context = { ...shared, may, prerequisites: edgesBy(earlier, 'dependent') };
+  const webhooks = webhooksOf(context, earlier);
 
   // Each step sees the edges of those before it, so that two webhooks that match each other form no loop.
   const edges: ProposedEdge[][] = [];
   const add = (found: ProposedEdge[]): void => {
-    context.prerequisites.add(found.filter(({ teardownOnly }) => !teardownOnly));
+    for (const edge of found) if (!edge.teardownOnly) append(context.prerequisites, edge.dependent, edge);
     edges.push(found);
   };
   for (const api of apis) add(apiServiceEdges(context, api));
@@ -75,7 +75,6 @@ function backendOf({ catalog, backendsOf }: Context, referrer: Resource, referen
  */
 function startupNeedsFinder({ catalog, backendsOf, may }: WebhookContext): (server: Resource) => Resource[] {
   const local = groupBy(catalog.ofKind('ConfigMap', 'Secret', 'Service'), ({ ref }) => ref.namespace);
-  const crds = [...catalog.definitions.values()].flat().filter(({ definer }) => builtinKind(definer.ref));
   const verbs = ['get', 'list', 'watch'];
   return memoize((server: Resource) => [
     ...(local.get(server.ref.namespace) ?? []).filter((object) =>
@@ -83,17 +82,13 @@ function startupNeedsFinder({ catalog, backendsOf, may }: WebhookContext): (serv
         ? backendsOf(object).includes(server)
         : may(server, accessTo(catalog, object, verbs)),
     ),
-    ...crds
+    ...catalog.crds
       .filter(({ group, plural }) => may(server, { verbs, group, resource: plural }))
       .map(({ definer }) => definer),
   ]);
 }
 
-function webhooksOf(
-  context: WebhookContext,
-  configurations: readonly Resource[],
-  earlier: readonly ProposedEdge[],
-): Webhook[] {
+function webhooksOf(context: WebhookContext, earlier: readonly ProposedEdge[]): Webhook[] {
   const { catalog, workloads, may } = context;
   const match = admissionMatcher(context);
   const startupNeedsOf = startupNeedsFinder(context);
@@ -106,7 +101,7 @@ function webhooksOf(
     ({ resource }) => resource.ref.namespace,
   );
 
-  return configurations.flatMap((configuration) =>
+  return catalog.ofKind(...WEBHOOK_CONFIGURATIONS).flatMap((configuration) =>
     objectsAt(configuration.manifest, 'webhooks').map((webhook: JsonObject) => {
       const { services, servers } = backendOf(context, configuration, objectAt(webhook, 'clientConfig', 'service'));
       const injectors = [
@@ -115,7 +110,6 @@ function webhooksOf(
           .map(({ resource }) => resource)
           .filter((server) => !servers.includes(server) && may(server, accessTo(catalog, configuration, UPDATE))),
       ].filter((injector) => [configuration, ...servers].some((part) => !comesLater(injector, part)));
-      const startupNeeds = servers.flatMap((server) => startupNeedsOf(server));
       return {
         configuration,
         name: textAt(webhook, 'name') ?? configuration.ref.name,
@@ -125,7 +119,7 @@ function webhooksOf(
         servers,
         injectors,
         locate: locator(configuration, webhook),
-        parts: [configuration, ...services, ...servers, ...injectors, ...startupNeeds].map(({ id }) => id),
+        parts: [configuration, ...services, ...servers, ...injectors, ...servers.flatMap(startupNeedsOf)],
       };
     }),
   );
@@ -165,7 +159,7 @@ function conversionEdges(context: WebhookContext): ProposedEdge[] {
     const backend = backendOf(context, definition.definer, service);
     const resources = catalog.ofKind(formatKind(definition));
     if (resources.length === 0 || backend.services.length === 0) return [];
-    const exempt = prerequisites.of(backend.servers.map(({ id }) => id));
+    const exempt = withPrerequisites(prerequisites, backend.servers);
     return resources
       .filter(({ id }) => !exempt.has(id))
       .flatMap((resource) => backendEdges(resource, backend, 'conversion webhook'));
@@ -175,7 +169,7 @@ function conversionEdges(context: WebhookContext): ProposedEdge[] {
 function admissionEdges({ prerequisites, isExcluded }: WebhookContext, webhook: Webhook): ProposedEdge[] {
   const { configuration, name, matched, injectors, parts, locate } = webhook;
   if (matched.size === 0) return [];
-  const exempt = prerequisites.of(parts);
+  const exempt = withPrerequisites(prerequisites, parts);
   const reason = `webhook ${name}`;
   return [...matched]
     .filter(({ id }) => !exempt.has(id) && !isExcluded(id, configuration.id))
@@ -190,14 +184,13 @@ function admissionEdges({ prerequisites, isExcluded }: WebhookContext, webhook: 
 
 function configurationEdges({ catalog, prerequisites, may }: WebhookContext, webhook: Webhook): ProposedEdge[] {
   const { configuration, name, failsClosed, matched, servers, parts } = webhook;
-  const exempt = failsClosed && matched.size > 0 && servers.length > 0 ? prerequisites.of(parts) : new Set<string>();
+  const canBlock = failsClosed && matched.size > 0 && servers.length > 0;
+  const exempt = withPrerequisites(prerequisites, canBlock ? parts : []);
   const blocked = [...matched].filter(({ id }) => exempt.has(id));
   const reason = `webhook ${name} would block`;
   const edges = deletedFirst(configuration, webhook);
   if (!servers.some((server) => may(server, accessTo(catalog, configuration, UPDATE)))) {
-    return blocked.length > 0
-      ? [...edges, ...backendEdges(configuration, webhook, `${reason} its own backend`)]
-      : edges;
+    return [...edges, ...(blocked.length > 0 ? backendEdges(configuration, webhook, `${reason} its own backend`) : [])];
   }
   return [
     ...edges,

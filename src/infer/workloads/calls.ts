@@ -1,8 +1,8 @@
-import { memoize } from '../../base/collections.js';
+import { groupBy, memoize } from '../../base/collections.js';
 import { type JsonObject, numberAt, objectsAt, textAt } from '../../base/json.js';
 import type { Resource } from '../../model/resource.js';
 import type { Context } from '../context.js';
-import { type Locate, locator } from '../locate.js';
+import { type Locate, locator } from '../fields.js';
 import { type ConfigRead, contentOf, environmentRead, keysOf, volumeReads } from './config-uses.js';
 import { type HostMention, hostsInSetting, hostsInText, servicesNamed } from './hosts.js';
 import { commandLine, type Workload } from './pods.js';
@@ -24,17 +24,12 @@ const CERTIFICATE_GENERATOR = /cert-?gen/;
 const VARIABLE = /\$\((\w+)\)|\$\{(\w+)\}|\$(\w+)/g;
 
 export function callFinder({ catalog, products, references }: Context): (workload: Workload) => Call[] {
-  const readers = new Map<string, number>();
-  for (const { target } of references) readers.set(target, (readers.get(target) ?? 0) + 1);
+  const readers = groupBy(references, ({ target }) => target);
 
-  const resolve = (
-    mentions: readonly HostMention[],
-    namespace: string | undefined,
-    reason: string,
-    locate: Locate,
-  ): Call[] => {
+  /** `referrer` is the config or the workload that names the hosts. */
+  const resolve = (referrer: Resource, mentions: readonly HostMention[], reason: string, locate: Locate): Call[] => {
     const services = mentions.flatMap(({ host, port }) => {
-      const named = servicesNamed(host, namespace).find(({ id, pod }) => {
+      const named = servicesNamed(host, referrer.ref.namespace).find(({ id, pod }) => {
         const service = catalog.byId.get(id);
         return service ? answers(service, pod, port) : products.has(id) && !pod && (port ?? 80) >= 80;
       });
@@ -45,21 +40,18 @@ export function callFinder({ catalog, products, references }: Context): (workloa
 
   const callsIn = memoize(
     ({ config, keys }: ConfigRead): Call[] => {
-      const calls = (keys ?? keysOf(config)).flatMap((key) =>
-        resolve(
-          hostsInSetting(key, contentOf(config, key)),
-          config.ref.namespace,
-          `${key} in ${config.ref.kind}/${config.ref.name}`,
-          locator(config, config.manifest, 'data', key),
-        ),
-      );
-      return calls.length * (readers.get(config.id) ?? 1) > MAX_SHARED_CALLS ? [] : calls;
+      const calls = (keys ?? keysOf(config)).flatMap((key) => {
+        const reason = `${key} in ${config.ref.kind}/${config.ref.name}`;
+        const hosts = hostsInSetting(key, contentOf(config, key));
+        return resolve(config, hosts, reason, locator(config, config.manifest, 'data', key));
+      });
+      return calls.length * (readers.get(config.id)?.length ?? 1) > MAX_SHARED_CALLS ? [] : calls;
     },
     ({ config, keys }) => `${config.id}\n${keys ?? '*'}`,
   );
 
   const callsOf = (workload: Workload, container: JsonObject): Call[] => {
-    const namespace = workload.resource.ref.namespace;
+    const { resource } = workload;
     const shared = objectsAt(container, 'envFrom').flatMap((item) => {
       const read = environmentRead(catalog, workload, item);
       return read ? { read, prefix: textAt(item, 'prefix') ?? '' } : [];
@@ -80,24 +72,13 @@ export function callFinder({ catalog, products, references }: Context): (workloa
       const read = environmentRead(catalog, workload, variable);
       const isOwnNamespace = textAt(variable, 'valueFrom', 'fieldRef', 'fieldPath') === 'metadata.namespace';
       const value = read ? contentOf(read.config, read.keys?.[0] ?? '') : expand(textAt(variable, 'value') ?? '');
-      variables.set(name, isOwnNamespace ? (namespace ?? '') : value);
-      return resolve(
-        hostsInSetting(name, value),
-        namespace,
-        `env ${name}`,
-        locator(workload.resource, variable, 'value'),
-      );
+      variables.set(name, isOwnNamespace ? (resource.ref.namespace ?? '') : value);
+      return resolve(resource, hostsInSetting(name, value), `env ${name}`, locator(resource, variable, 'value'));
     });
-    return [
-      ...own,
-      ...resolve(
-        hostsInText(expand(commandLine(container))),
-        namespace,
-        `command of ${textAt(container, 'name') ?? 'a container'}`,
-        locator(workload.resource, container, container.args ? 'args' : 'command'),
-      ),
-      ...shared.flatMap(({ read }) => callsIn(read)),
-    ];
+    const reason = `command of ${textAt(container, 'name') ?? 'a container'}`;
+    const locate = locator(resource, container, container.args ? 'args' : 'command');
+    const inCommand = resolve(resource, hostsInText(expand(commandLine(container))), reason, locate);
+    return [...own, ...inCommand, ...shared.flatMap(({ read }) => callsIn(read))];
   };
 
   return (workload) => [

@@ -14,12 +14,7 @@ export interface ConfigRead {
   readonly atStart: boolean;
 }
 
-function configAt(
-  catalog: Catalog,
-  { resource }: Workload,
-  kind: string,
-  source: Json | undefined,
-): Resource | undefined {
+function configAt(catalog: Catalog, { resource }: Workload, kind: string, source?: Json): Resource | undefined {
   const name = textAt(source, 'name') ?? textAt(source, 'secretName');
   return name === undefined ? undefined : catalog.find(kind, resource.ref.namespace, name);
 }
@@ -79,15 +74,13 @@ export function configUsesOf(catalog: Catalog, workloads: readonly Workload[]): 
       ['env', 'envFrom'].flatMap((key) => objectsAt(container, key)),
     );
     const reads = items.flatMap((item) => environmentRead(catalog, workload, item) ?? []);
-    return [...reads, ...volumeReads(catalog, workload)].map(({ config, keys, atStart }) => ({
-      use: { workload: workload.resource.id, config: config.id, atStart },
-      keys,
-    }));
+    return [...reads, ...volumeReads(catalog, workload)].map((read) => ({ ...read, workload: workload.resource.id }));
   });
-  return [...groupBy(uses, ({ use }) => `${use.workload}\n${use.config}\n${use.atStart}`)]
+  return [...groupBy(uses, ({ workload, config, atStart }) => `${workload}\n${config.id}\n${atStart}`)]
     .sort(([a], [b]) => compareText(a, b))
-    .flatMap(([, same]) => {
+    .map(([, same]) => {
+      const use = { workload: same[0].workload, config: same[0].config.id, atStart: same[0].atStart };
       const keys = [...new Set(same.flatMap((read) => read.keys ?? []))].sort(compareText);
-      return same.slice(0, 1).map(({ use }) => (same.every((read) => read.keys) ? { ...use, keys } : use));
+      return same.every((read) => read.keys) ? { ...use, keys } : use;
     });
 }

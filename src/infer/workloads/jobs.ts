@@ -37,11 +37,8 @@ export function writtenBy(
     .flatMap((word) => namespaces.flatMap((namespace) => catalog.named(namespace, word)))
     .filter((object) => {
       const access = accessTo(catalog, object, UPDATE);
-      const kindNames = [
-        object.ref.kind.toLowerCase(),
-        access.resource,
-        ...(builtinKind(object.ref)?.shortNames ?? []),
-      ];
+      const { shortNames = [] } = builtinKind(object.ref) ?? {};
+      const kindNames = [object.ref.kind.toLowerCase(), access.resource, ...shortNames];
       // A wildcard right, or a name that the Job also creates an object under, counts only if it names the kind too.
       const isIntended = (grant: Grant): boolean =>
         (grant.resources.includes(access.resource) && !createdNames.includes(object.ref.name)) ||

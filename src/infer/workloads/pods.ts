@@ -1,7 +1,6 @@
 import { append, memoize } from '../../base/collections.js';
-import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt } from '../../base/json.js';
-import { isKind } from '../../kube/kinds.js';
-import { type PodTemplate, podTemplates } from '../../kube/pod-spec.js';
+import { type JsonObject, objectAt, textAt, textsAt, valueAt } from '../../base/json.js';
+import { containersOf, type PodTemplate, podTemplates } from '../../kube/pod-spec.js';
 import { formatKind } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
 import type { Catalog } from '../catalog.js';
@@ -26,7 +25,7 @@ export function workloadsOf({ resources }: Catalog): Workload[] {
       resource,
       role: roleOf(resource, template.spec),
       account: textAt(template.spec, 'serviceAccountName') || textAt(template.spec, 'serviceAccount') || 'default',
-      containers: [...objectsAt(template.spec, 'initContainers'), ...objectsAt(template.spec, 'containers')],
+      containers: containersOf(template.spec),
     })),
   );
 }
@@ -67,8 +66,7 @@ export function backendFinder(
   // Charts often give their Jobs the labels of the application, but no Job serves it.
   const serving: Pods[] = workloads
     .filter(
-      ({ role, resource }) =>
-        role !== 'task' && !['CronJob.batch', 'PodTemplate'].some((kind) => isKind(resource.ref, kind)),
+      ({ role, resource }) => role !== 'task' && !['CronJob.batch', 'PodTemplate'].includes(formatKind(resource.ref)),
     )
     .map(({ resource, labels, containers }) => ({
       resource,

@@ -65,11 +65,9 @@ export function accessTo(catalog: Catalog, { ref }: Resource, verbs: readonly st
 export function aggregatedInto(catalog: Catalog, role: Resource): Resource[] {
   const selectors = objectsAt(role.manifest, 'aggregationRule', 'clusterRoleSelectors');
   if (selectors.length === 0) return [];
-  return catalog
-    .ofKind(`ClusterRole.${RBAC}`)
-    .filter(({ manifest }) =>
-      selectors.some((selector) => matchesSelector(selector, objectAt(manifest, 'metadata', 'labels'))),
-    );
+  const isSelected = ({ manifest }: Resource): boolean =>
+    selectors.some((selector) => matchesSelector(selector, objectAt(manifest, 'metadata', 'labels')));
+  return catalog.ofKind(`ClusterRole.${RBAC}`).filter(isSelected);
 }
 
 /** Finds what the input's bindings give to a ServiceAccount. Workloads that share one get the same object. */
@@ -79,11 +77,8 @@ export function rightsFinder(catalog: Catalog): (user: Pick<Workload, 'resource'
     for (const subject of objectsAt(binding.manifest, 'subjects')) {
       const name = textAt(subject, 'name') ?? '';
       const namespace = textAt(subject, 'namespace') || binding.ref.namespace;
-      append(
-        bySubject,
-        subject.kind === 'ServiceAccount' ? `system:serviceaccount:${namespace}:${name}` : name,
-        binding,
-      );
+      const user = subject.kind === 'ServiceAccount' ? `system:serviceaccount:${namespace}:${name}` : name;
+      append(bySubject, user, binding);
     }
   }
 
