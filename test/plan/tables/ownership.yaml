@@ -1,0 +1,118 @@
+# docs/safety.md, "Ownership", and docs/annotations.md, "Marks of another owner".
+an object with no owner is adopted:
+  live: { ConfigMap/a }
+  input: { ConfigMap/a }
+  plan: update ConfigMap/a (adopted)
+
+the label that helm template writes proves no owner:
+  live: { ConfigMap/a: { labels: { app.kubernetes.io/managed-by: Helm } } }
+  input: { ConfigMap/a }
+  plan: update ConfigMap/a (adopted)
+
+each tool's object stops the plan: &tools
+  live:
+    ConfigMap/a: &helm { annotations: { meta.helm.sh/release-name: web } }
+    ConfigMap/b: { annotations: { argocd.argoproj.io/tracking-id: 'web:/ConfigMap:shop/b' } }
+    ConfigMap/c: { labels: { kustomize.toolkit.fluxcd.io/name: web } }
+    ConfigMap/d: { labels: { kapp.k14s.io/app: '17' } }
+    ConfigMap/e: { annotations: { config.k8s.io/owning-inventory: web } }
+    ConfigMap/f: { labels: { applyset.kubernetes.io/part-of: applyset-x-v1 } }
+  input: { ConfigMap/a, ConfigMap/b, ConfigMap/c, ConfigMap/d, ConfigMap/e, ConfigMap/f }
+  plan: |
+    error owned-elsewhere ConfigMap/a
+    error owned-elsewhere ConfigMap/b
+    error owned-elsewhere ConfigMap/c
+    error owned-elsewhere ConfigMap/d
+    error owned-elsewhere ConfigMap/e
+    error owned-elsewhere ConfigMap/f
+
+--adopt takes each tool's object, and names the owner:
+  <<: *tools
+  settings: { adopt: true }
+  plan: |
+    update ConfigMap/a (adopted from Helm release web)
+    update ConfigMap/b (adopted from Argo CD application web)
+    update ConfigMap/c (adopted from Flux Kustomization web)
+    update ConfigMap/d (adopted from kapp app 17)
+    update ConfigMap/e (adopted from kpt inventory web)
+    update ConfigMap/f (adopted from ApplySet applyset-x-v1)
+
+the objects of one owner make one error:
+  live: { ConfigMap/a: *helm, ConfigMap/b: *helm }
+  input: { ConfigMap/a, ConfigMap/b }
+  plan: error owned-elsewhere
+  details: [ConfigMap/a, ConfigMap/b]
+  says: 2 objects already belong to Helm release web take it over with --adopt, and stop managing it with that tool
+
+another stack's object stops the plan, with the flags that name that stack:
+  applied: &inDb [{ stack: db, input: { ConfigMap/a, ConfigMap/b } }]
+  input: { ConfigMap/a }
+  plan: error owned-elsewhere ConfigMap/a
+  says: --stack db --state-namespace shop
+
+--adopt takes another stack's object:
+  applied: *inDb
+  input: { ConfigMap/a }
+  settings: { adopt: true }
+  plan: update ConfigMap/a (adopted from stack db (recorded in namespace shop))
+
+an object that a tool has marked since is no longer the stack's to write:
+  applied: { ConfigMap/a }
+  live: { ConfigMap/a: *helm }
+  plan: error owned-elsewhere ConfigMap/a
+
+marks that were there at adoption need no second --adopt:
+  applied: { ConfigMap/a }
+  live: { ConfigMap/a: *helm }
+  entries: { ConfigMap/a: { adoptedFrom: Helm release web } }
+  plan: []
+
+marks that the manifest itself carries need no --adopt:
+  live: { ConfigMap/a: *helm }
+  input: { ConfigMap/a: *helm }
+  plan: update ConfigMap/a (adopted)
+
+an object that moves between the stacks of a run is handed over, and not deleted:
+  applied: *inDb
+  stacks: { app: { ConfigMap/a }, db: { ConfigMap/b } }
+  plan: |
+    update ConfigMap/a (handed over by stack db)
+    [db] forget ConfigMap/a (moves to stack app)
+  unmarks: []
+
+a moved object is handed over when only its new stack is run:
+  applied: *inDb
+  input: { ConfigMap/a }
+  others: { db: { ConfigMap/b } }
+  plan: update ConfigMap/a (handed over by stack db)
+
+an object that its old stack still wants is not handed over:
+  applied: *inDb
+  input: { ConfigMap/a }
+  others: { db: { ConfigMap/a, ConfigMap/b } }
+  plan: error owned-elsewhere ConfigMap/a
+
+a moved object stays recorded when only its old stack is run:
+  applied: { ConfigMap/a, ConfigMap/b }
+  removed: [ConfigMap/a]
+  others: { db: { ConfigMap/a } }
+  plan: keep ConfigMap/a (waits for stack db to take it over)
+  recorded: [ConfigMap/a, ConfigMap/b]
+
+a moved object stays with its old stack if the new one will not write it:
+  applied: *inDb
+  stacks: { app: { ConfigMap/a: { annotations: { kapp.k14s.io/update-strategy: skip } } }, db: { ConfigMap/b } }
+  plan: []
+  recorded: ['[db] ConfigMap/a', '[db] ConfigMap/b']
+
+a Job that has run and expired does not run again for moving:
+  applied: [{ stack: db, input: { Job/seed, ConfigMap/b } }]
+  deleted: [Job/seed]
+  stacks: { app: { Job/seed }, db: { ConfigMap/b } }
+  plan: keep Job/seed (already ran; it runs again when its manifest changes)
+
+a Job that moves and changes runs again:
+  applied: [{ stack: db, input: { Job/seed, ConfigMap/b } }]
+  deleted: [Job/seed]
+  stacks: { app: { Job/seed: { container: { image: 'app:2' } } }, db: { ConfigMap/b } }
+  plan: create Job/seed (changed since it last ran)
