@@ -1,18 +1,14 @@
 import { type WalkNode, type WalkResult, walk } from '../../graph/walk.js';
-import type { CriticalStep, EventBody } from '../model/event.js';
+import type { CriticalStep } from '../model/event.js';
 import { type Step, type Summary, stepKey, summarize } from '../model/plan.js';
 import { type Schedule, walkNodes } from './order.js';
-import { Runner } from './runner.js';
+import { Runner, type RunnerOptions } from './runner.js';
 import type { StackRun } from './step.js';
 
-export interface ExecuteOptions {
+export interface ExecuteOptions extends Omit<RunnerOptions, 'changesAmong'> {
   readonly schedule: Schedule;
   /** How many steps may be writing at once. Waiting takes no slot. */
   readonly concurrency: number;
-  readonly timeoutMs: number;
-  readonly patienceMs: number;
-  readonly signal: AbortSignal;
-  readonly emit: (stack: string, body: EventBody) => void;
 }
 
 export interface Execution {
@@ -109,13 +105,8 @@ function chainTo(
     const found = located.get(key);
     const durationMs = found?.runner.durations.get(found.step.id);
     if (!found || durationMs === undefined) continue;
-    chain.push({
-      stack: found.stack,
-      step: found.step.id,
-      resource: found.step.resource,
-      action: found.step.action,
-      durationMs,
-    });
+    const { id, resource, action } = found.step;
+    chain.push({ stack: found.stack, step: id, resource, action, durationMs });
   }
   return chain.reverse();
 }

@@ -95,16 +95,9 @@ export class Runner {
           const diagnosis = error instanceof StepFailure ? error.diagnosis : undefined;
           const holdsUp = this.#options.changesAmong(visit.heldUp());
           noteHook('failed');
-          running.emit({
-            type: 'step.failed',
-            durationMs: end(),
-            error: {
-              ...this.#explain(error, step),
-              ...(step.phase.endsWith('destroy') ? { hint: WITHOUT_HOOKS } : {}),
-            },
-            diagnosis,
-            holdsUp,
-          });
+          const explained = this.#explain(error, step);
+          const failure = step.phase.endsWith('destroy') ? { ...explained, hint: WITHOUT_HOOKS } : explained;
+          running.emit({ type: 'step.failed', durationMs: end(), error: failure, diagnosis, holdsUp });
         }
         return false;
       }
@@ -215,10 +208,7 @@ export class Runner {
           ? error.diagnostics
           : [];
     if (!first) throw error;
-    return {
-      ...first,
-      resource,
-      ...(others.length > 0 ? { details: others.map(({ message }) => ({ text: message })) } : {}),
-    };
+    const details = others.map(({ message }) => ({ text: message }));
+    return details.length > 0 ? { ...first, resource, details } : { ...first, resource };
   }
 }

@@ -22,11 +22,8 @@ export interface Extent {
 
 export function extentOf({ resource, live }: KnownObject, kindsOf: KindsOf): Extent {
   const ref = parseId(resource);
-  return {
-    namespace: isKind(ref, 'Namespace') ? ref.name : undefined,
-    kinds: live ? kindsOf(live) : [],
-    uid: uidOf(live),
-  };
+  const namespace = isKind(ref, 'Namespace') ? ref.name : undefined;
+  return { namespace, kinds: live ? kindsOf(live) : [], uid: uidOf(live) };
 }
 
 export interface Contained<Container> {

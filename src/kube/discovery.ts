@@ -16,3 +16,8 @@ export function served(discovery: Discovery, kind: GroupKind): ServedKind | unde
 export function servedAsOrPreferred(discovery: Discovery, collection: Collection): ServedKind | undefined {
   return servedAs(discovery, collection) ?? served(discovery, refOf({ ...collection }));
 }
+
+/** Every kind, each in the version that the server prefers. */
+export function preferredKinds(discovery: Discovery): ServedKind[] {
+  return [...discovery.kinds.values()].flatMap((versions) => versions[0] ?? []);
+}

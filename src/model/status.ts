@@ -16,7 +16,8 @@ export interface ObjectStatus {
   readonly changes: readonly { readonly path: string; readonly changedBy?: string }[];
 }
 
-export interface Tenure {
+/** Who holds a Lease. */
+export interface Holder {
   readonly name: string;
   readonly since: string;
 }
@@ -31,8 +32,8 @@ export interface StackHistory {
   /** Oldest first. */
   readonly revisions: readonly Revision[];
   /** The run that holds the lock, and the watcher that heals the stack. */
-  readonly lock?: Tenure;
-  readonly watcher?: Tenure;
+  readonly lock?: Holder;
+  readonly watcher?: Holder;
   /** Why the record cannot be read. Only in the list of stacks. */
   readonly error?: Diagnostic;
 }

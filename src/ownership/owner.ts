@@ -58,7 +58,7 @@ export function describeOwner(owner: Owner): string {
 
 /** Why an object that has an entry's name is not the stack's. */
 export type Disowned =
-  { readonly cause: 'taken-over'; readonly by: Owner } | { readonly cause: 'recreated' | 'never-ours' | 'unlabelled' };
+  { readonly cause: 'taken-over'; readonly by: Owner } | { readonly cause: 'recreated' | 'created' | 'unlabelled' };
 
 /** Undefined is the proof that the stack owns the object, and may delete it. */
 export function disowned(
@@ -69,7 +69,7 @@ export function disowned(
   const set = otherSet(live, marks);
   if (set) return { cause: 'taken-over', by: set };
   if (uidOf(live) !== entry.uid && !(entry.pending && stampedByUs(live, marks)))
-    return { cause: entry.uid ? 'recreated' : 'never-ours' };
+    return { cause: entry.uid ? 'recreated' : 'created' };
   if (!partOf(live)) return { cause: 'unlabelled' };
   const tool = toolOwner(live);
   return tool && describeOwner(tool) !== entry.adoptedFrom ? { cause: 'taken-over', by: tool } : undefined;
@@ -77,11 +77,8 @@ export function disowned(
 
 export function describeDisowned(loss: Disowned): string {
   if (loss.cause === 'taken-over') return `now belongs to ${describeOwner(loss.by)}`;
-  return {
-    recreated: 'recreated by someone else',
-    'never-ours': 'created by someone else',
-    unlabelled: "no longer has the stack's label",
-  }[loss.cause];
+  if (loss.cause === 'unlabelled') return "no longer has the stack's label";
+  return `${loss.cause} by someone else`;
 }
 
 /** The annotation, on the live object or in the record, that forbids this operation to delete the object. */

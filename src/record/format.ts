@@ -38,11 +38,8 @@ export function unpackRecord(bytes: Buffer, stack: StackKey): StackRecord {
 export function checkVersion(version: number | undefined, stack: StackKey): void {
   if (!version) throw damaged(stack, 'it has no format version');
   if (version <= RECORD_VERSION) return;
-  throw failure(
-    'record-too-new',
-    `the record of stack ${stack.name} has format ${version}, and this kplan reads up to ${RECORD_VERSION}`,
-    { hint: 'upgrade kplan' },
-  );
+  const message = `the record of stack ${stack.name} has format ${version}, and this kplan reads up to ${RECORD_VERSION}`;
+  throw failure('record-too-new', message, { hint: 'upgrade kplan' });
 }
 
 export function damaged({ name, namespace }: StackKey, cause: string): Error {

@@ -2,7 +2,14 @@ import type { RetryPolicy } from '../kube/retry.js';
 import type { Cluster } from '../model/cluster.js';
 import type { Outcome } from '../model/event.js';
 import { hasChanges, summarize } from '../model/plan.js';
-import type { BlobRef, Entry, HookMemory, Journal, Revision, StackRecord } from '../model/record.js';
+import {
+  type BlobRef,
+  type Entry,
+  entriesById,
+  type Journal,
+  type Revision,
+  type StackRecord,
+} from '../model/record.js';
 import type { Work } from '../model/work.js';
 import { blobRef, type Sweeping, sweepBlobs, writeBlob } from './blobs.js';
 import { pack } from './format.js';
@@ -45,9 +52,8 @@ export class RecordJournal implements RunJournal {
   /** By digest: every blob that the record has named in this run and that has not been swept. */
   readonly #blobs = new Map<string, BlobRef>();
   #stored: OpenRecord | undefined;
-  #installed: boolean;
-  #hooks: HookMemory | undefined;
-  #revisions: readonly Revision[];
+  /** The record, apart from its entries. */
+  #rest: Omit<StackRecord, 'entries'>;
   #revision: Revision | undefined;
   #writing: Promise<unknown> = Promise.resolve();
   #queued: Promise<void> | undefined;
@@ -59,16 +65,14 @@ export class RecordJournal implements RunJournal {
     if (stored) this.#remember(stored);
     this.#lock = lock;
     this.#policy = policy;
-    this.#entries = new Map(work.nextRecord.entries.map((entry) => [entry.id, entry]));
-    this.#installed = work.nextRecord.installed;
-    this.#hooks = work.nextRecord.hooks;
-    this.#revisions = work.nextRecord.revisions;
+    this.#entries = entriesById(work.nextRecord);
+    this.#rest = work.nextRecord;
   }
 
   /** Stores the next record, so that whatever is created from here on can be found again. */
   async begin(authorship: Authorship): Promise<void> {
     const { plan, partial, repair, manifests, stack, nextRecord } = this.#work;
-    const settled = nextRecord.hooks?.settled && this.#revisions.at(-1)?.outcome === 'succeeded';
+    const settled = nextRecord.hooks?.settled && nextRecord.revisions.at(-1)?.outcome === 'succeeded';
     if (plan.operation === 'apply' && !repair && (hasChanges(plan) || !(settled || partial))) {
       const bytes = partial ? undefined : await pack({ manifests });
       const input = bytes && blobRef(bytes);
@@ -78,8 +82,9 @@ export class RecordJournal implements RunJournal {
       if (bytes) await writeBlob(this.#cluster, stack, bytes, this.#policy);
       const at = new Date(this.#cluster.now()).toISOString();
       const summary = summarize(plan.steps);
-      this.#revisions = withRevision(this.#revisions, { ...authorship, at, outcome: 'running', summary, input });
-      this.#revision = this.#revisions.at(-1);
+      const revisions = withRevision(nextRecord.revisions, { ...authorship, at, outcome: 'running', summary, input });
+      this.#rest = { ...this.#rest, revisions };
+      this.#revision = revisions.at(-1);
     }
     await this.flush();
   }
@@ -94,8 +99,9 @@ export class RecordJournal implements RunJournal {
   }
 
   hookSucceeded(step: string): void {
-    if (this.#hooks && !this.#hooks.done.includes(step))
-      this.#hooks = { ...this.#hooks, done: [...this.#hooks.done, step] };
+    const { hooks } = this.#rest;
+    if (hooks && !hooks.done.includes(step))
+      this.#rest = { ...this.#rest, hooks: { ...hooks, done: [...hooks.done, step] } };
   }
 
   /** Callers that arrive during a write share the next one. */
@@ -105,7 +111,8 @@ export class RecordJournal implements RunJournal {
       if (this.#vacated) return;
       this.#lock.lost.throwIfAborted();
       const before = this.#stored;
-      const stored = await writeRecord(this.#cluster, this.#work.stack, this.#record(), before, this.#policy);
+      const record = { ...this.#rest, entries: [...this.#entries.values()] };
+      const stored = await writeRecord(this.#cluster, this.#work.stack, record, before, this.#policy);
       this.#remember(stored);
       // Each write of a split record leaves a whole copy behind, and a run writes once for every Job.
       if (before && before !== stored && isSplit(before.head)) await this.#sweep(stored);
@@ -126,13 +133,10 @@ export class RecordJournal implements RunJournal {
     if (this.#vacated || this.#lock.lost.aborted) return;
     const { plan, partial, stack } = this.#work;
     const whole = outcome === 'succeeded' && !partial;
-    if (whole && plan.operation === 'apply') {
-      this.#installed = true;
-      this.#hooks &&= { ...this.#hooks, settled: true };
-    }
-    this.#revisions = this.#revisions.map((revision) =>
-      revision === this.#revision ? { ...revision, outcome } : revision,
-    );
+    const { hooks, revisions } = this.#rest;
+    const ended = revisions.map((revision) => (revision === this.#revision ? { ...revision, outcome } : revision));
+    const settled = { installed: true, hooks: hooks && { ...hooks, settled: true } };
+    this.#rest = { ...this.#rest, ...(whole && plan.operation === 'apply' ? settled : {}), revisions: ended };
     if (whole && plan.operation === 'destroy' && this.#stored) {
       await this.#writing;
       return deleteRecord(this.#cluster, stack, this.#stored, this.#sweeping());
@@ -154,16 +158,5 @@ export class RecordJournal implements RunJournal {
 
   #sweeping(): Sweeping {
     return { known: [...this.#blobs.values()], isHeld: () => this.#lock.isHeld(), policy: this.#policy };
-  }
-
-  #record(): StackRecord {
-    const entries = [...this.#entries.values()];
-    return {
-      ...this.#work.nextRecord,
-      installed: this.#installed,
-      hooks: this.#hooks,
-      entries,
-      revisions: this.#revisions,
-    };
   }
 }

@@ -7,6 +7,7 @@ import { passingFaults, type RetryPolicy, retry } from '../kube/retry.js';
 import type { Address, Cluster, ClusterReader } from '../model/cluster.js';
 import { failure } from '../model/diagnostic.js';
 import type { StackKey } from '../model/record.js';
+import type { Holder } from '../model/status.js';
 import { recordName } from '../ownership/marks.js';
 
 const DURATION_S = 24;
@@ -27,11 +28,6 @@ export interface Lock {
   /** Asks the server now, where `lost` may be seconds behind. */
   isHeld(): Promise<boolean>;
   release(): Promise<void>;
-}
-
-export interface Holder {
-  readonly name: string;
-  readonly since: string;
 }
 
 export interface LockWait {

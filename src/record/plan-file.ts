@@ -101,11 +101,8 @@ export function decodePlan(
     const opened = parseJson(unseal(body, passphrase)) as unknown as { plan: SavedPlan; values: [string, string][] };
     return { plan: opened.plan, values: new Map(opened.values) };
   } catch {
-    throw refuse(
-      'plan-key',
-      'cannot be opened with this KPLAN_PLAN_KEY',
-      'set it to the value that the plan was saved with',
-    );
+    const hint = 'set it to the value that the plan was saved with';
+    throw refuse('plan-key', 'cannot be opened with this KPLAN_PLAN_KEY', hint);
   }
 }
 

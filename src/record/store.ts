@@ -24,13 +24,8 @@ export async function readRecord(cluster: ClusterReader, stack: StackKey): Promi
   let head = await cluster.get(secretAddress(stack));
   while (head) {
     if (head.type !== HEAD_TYPE) {
-      throw failure(
-        'record-name-taken',
-        `the Secret ${stack.namespace}/${recordName(stack)} is not a record of kplan`,
-        {
-          hint: 'choose another --stack or --state-namespace',
-        },
-      );
+      const message = `the Secret ${stack.namespace}/${recordName(stack)} is not a record of kplan`;
+      throw failure('record-name-taken', message, { hint: 'choose another --stack or --state-namespace' });
     }
     checkVersion(Number(textAt(head, 'metadata', 'annotations', FORMAT)), stack);
     const content = contentRef(head);
@@ -153,11 +148,6 @@ function headFor(stack: StackKey, record: StackRecord, bytes: Buffer, over: Json
   };
   const labels = { ...objectAt(over, 'metadata', 'labels'), [`${APPLY_SET}/id`]: marksOf(stack).label };
   const data = bytes.length > PART_BYTES ? {} : { record: bytes.toString('base64') };
-  return {
-    apiVersion,
-    kind,
-    metadata: { ...objectAt(over, 'metadata'), name, namespace, labels, annotations, managedFields: undefined },
-    type: HEAD_TYPE,
-    data,
-  };
+  const metadata = { ...objectAt(over, 'metadata'), name, namespace, labels, annotations, managedFields: undefined };
+  return { apiVersion, kind, metadata, type: HEAD_TYPE, data };
 }

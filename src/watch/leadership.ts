@@ -2,8 +2,9 @@ import { compareText } from '../base/collections.js';
 import { passingFaults } from '../kube/retry.js';
 import { KplanError } from '../model/diagnostic.js';
 import type { StackLocation } from '../model/stack.js';
+import type { Holder } from '../model/status.js';
 import { namespaceState } from '../plan/observe/namespaces.js';
-import { acquireLock, type Holder, type Lock, lockHolder } from '../record/lock.js';
+import { acquireLock, type Lock, lockHolder } from '../record/lock.js';
 import { leaderAddress } from '../workflow/run/turn.js';
 
 /** Another watcher has this stack. */

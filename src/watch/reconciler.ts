@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { throwIfErrors } from '../model/diagnostic.js';
 import type { WatchEvent } from '../model/event.js';
@@ -93,9 +94,7 @@ export class Reconciler {
   async run(): Promise<Rival | undefined> {
     const { options, emit } = this.#watcher;
     const end = (): void => this.#over.abort();
-    const ended = new Promise<undefined>((resolve) =>
-      this.#over.signal.addEventListener('abort', () => resolve(undefined)),
-    );
+    const ended = once(this.#over.signal, 'abort').then(() => undefined);
     options.signal.addEventListener('abort', end);
     if (options.signal.aborted) end();
     try {
@@ -166,12 +165,9 @@ export class Reconciler {
     const { options, sources, reporter, emit } = this.#watcher;
     const rival = options.heal ? await this.#leadership.cover(snapshot.stacks) : undefined;
     if (rival) return rival;
-    if (!this.#started) {
-      for (const { key, cluster } of snapshot.stacks)
-        emit(
-          { type: 'watch.started', context: cluster.context, server: cluster.server, heal: !!options.heal },
-          key.name,
-        );
+    for (const { key, cluster } of this.#started ? [] : snapshot.stacks) {
+      const { context, server } = cluster;
+      emit({ type: 'watch.started', context, server, heal: !!options.heal }, key.name);
     }
     this.#started = true;
     await this.#watches.follow(snapshot);
@@ -191,10 +187,8 @@ export class Reconciler {
     throwIfErrors(unsettled.flatMap((stack) => objections(stack, snapshot, this.#accepted === undefined)));
     this.#accepted = snapshot;
     this.#passIn(options.intervalMs ?? INTERVAL_MS);
-    const repairs = this.#repairs.choose(
-      healed.filter(({ draft }) => isSettled(draft)),
-      () => true,
-    );
+    const settled = healed.filter((stack) => !unsettled.includes(stack));
+    const repairs = this.#repairs.choose(settled, () => true);
     const whole = new Set(unsettled.map(({ key }) => key.name));
     if (whole.size === 0) this.#failures = 0;
     if (whole.size + repairs.size > 0) await this.#carryOut(snapshot, all, { repairs, whole });
@@ -220,21 +214,15 @@ export class Reconciler {
         snapshot.resources.get(splitStepKey(key)[0])?.has(splitStepKey(key)[1]) === true;
       keys = [...new Set([...changed, ...keys.filter((key) => reporter.has(key) && isStated(key))])];
       if (keys.length === 0) return;
-      const all = await this.#planner.draft(
-        opened,
-        snapshot,
-        keys,
-        keys.some((key) => !objects.get(key)),
-      );
+      const someGone = keys.some((key) => !objects.get(key));
+      const all = await this.#planner.draft(opened, snapshot, keys, someGone);
       if (options.heal && (await this.#pause.check(snapshot.stacks))) {
         for (const key of keys) this.#backlog.add(key);
         return;
       }
       this.#repairs.report(all, keys);
-      const repairs = this.#repairs.choose(
-        options.heal ? all : [],
-        (key) => retry && objects.has(key) && this.#failures === 0,
-      );
+      const mayRerun = (key: string): boolean => retry && objects.has(key) && this.#failures === 0;
+      const repairs = this.#repairs.choose(options.heal ? all : [], mayRerun);
       if (repairs.size > 0) await this.#carryOut(snapshot, all, { repairs, whole: new Set() });
       else if (!this.#runs.idle) await sleep(TICK_MS);
     } catch (error) {

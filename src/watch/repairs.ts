@@ -80,11 +80,8 @@ export class Repairs {
       if (done.has(key)) this.#backlog.repaired(key);
       else if (outcome === 'again') this.#backlog.postpone(key, AGAIN_MS);
     }
-    if (outcome === 'failed')
-      this.failed(
-        [...chosen].filter((key) => !done.has(key)),
-        jobFailed,
-      );
+    const undone = [...chosen].filter((key) => !done.has(key));
+    if (outcome === 'failed') this.failed(undone, jobFailed);
   }
 
   failed(keys: readonly string[], jobFailed = false): void {

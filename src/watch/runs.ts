@@ -7,7 +7,7 @@ import { stepKey } from '../model/plan.js';
 import type { Journal } from '../model/record.js';
 import type { PlannedStack } from '../model/stack.js';
 import { BY_WATCH } from '../record/history.js';
-import { emitter } from '../workflow/run/events.js';
+import { emitDiagnostic } from '../workflow/run/events.js';
 import { type RunContext, runStacks } from '../workflow/run/run.js';
 import type { WatchOptions } from './options.js';
 
@@ -101,6 +101,7 @@ export class Runs {
   }
 
   async #carryOut(active: Active, planned: readonly PlannedStack[], commit: string | undefined): Promise<Ended> {
+    const { parent, stacks } = active;
     const done = new Set<string>();
     let [raced, jobFailed] = [false, false];
     const isRace = ({ code }: Diagnostic): boolean => RACES.includes(code);
@@ -110,7 +111,7 @@ export class Runs {
         return;
       }
       // Its steps are shown as part of the run whose locks it shares.
-      if (active.parent && (event.type === 'run.started' || event.type === 'run.finished')) return;
+      if (parent && (event.type === 'run.started' || event.type === 'run.finished')) return;
       this.#options.onEvent(event.type === 'run.finished' && raced ? { ...event, outcome: 'cancelled' } : event);
       if (!('step' in event)) return;
       const key = stepKey(event.stack, event.step);
@@ -130,20 +131,14 @@ export class Runs {
       active.journals = journals;
       return () => this.#beforeUnlock(active);
     };
-    const context = {
-      commit,
-      description: BY_WATCH,
-      ...(active.parent ? { shares: active.parent.journals } : { onLocked }),
+    const context = { commit, description: BY_WATCH, ...(parent ? { shares: parent.journals } : { onLocked }) };
+    const onError = (thrown: unknown): void => {
+      const error = explained(thrown);
+      if (signal.aborted) return;
+      if (!(error instanceof KplanError)) throw error;
+      for (const diagnostic of error.diagnostics) emitDiagnostic({ onEvent }, stacks.join(), diagnostic);
     };
-    const outcome = await runStacks(planned, { ...this.#options, onEvent, signal }, context).catch(
-      (thrown: unknown) => {
-        const error = explained(thrown);
-        if (signal.aborted) return;
-        if (!(error instanceof KplanError)) throw error;
-        for (const diagnostic of error.diagnostics)
-          emitter({ onEvent })(active.stacks.join(), { type: 'diagnostic', diagnostic });
-      },
-    );
+    const outcome = await runStacks(planned, { ...this.#options, onEvent, signal }, context).catch(onError);
     const unfinished = raced || (signal.aborted && !jobFailed) ? 'again' : 'failed';
     return { outcome: outcome === 'succeeded' ? outcome : unfinished, done, jobFailed };
   }

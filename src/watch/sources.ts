@@ -117,16 +117,14 @@ export class Sources {
       ...this.#files.empty.map((path) => `${relative(options.host.cwd, path)} is empty`),
     ];
     const hint = 'to prune what it held, remove it';
+    const manifests = inputs.map(({ resources }) => resources.map(({ manifest }) => manifest));
     return {
       declared,
       stacks,
       resources: new Map(
         inputs.map(({ key, resources }) => [key.name, new Map(resources.map((resource) => [resource.id, resource]))]),
       ),
-      digest: hashOf(
-        '',
-        inputs.map((input) => input.resources.map(({ manifest }) => manifest)),
-      ),
+      digest: hashOf('', manifests),
       commit: (await commitOf(options)) ?? worktreeCommit([...this.#fixed, ...paths][0]),
       warnings: diagnostics,
       gaps: gaps.map((gap) => problem('empty-input', `${gap}, so nothing is applied or pruned`, { hint })),

@@ -1,10 +1,10 @@
 import { KplanError, problem, unlessRefused, warning } from '../model/diagnostic.js';
 import type { RunEvent } from '../model/event.js';
-import { type Plan, stepKey } from '../model/plan.js';
+import { type Plan, type Step, stepKey } from '../model/plan.js';
 import type { Revision } from '../model/record.js';
 import type { ApplyOptions, RunResult } from './options.js';
 import { type RevertingStack, revert } from './rollback.js';
-import { emitter } from './run/events.js';
+import { emitDiagnostic } from './run/events.js';
 import { readPlanFile, savedConfig } from './run/saved-plan.js';
 import { withSession } from './session.js';
 import { type DeclaredStacks, declareStacks } from './stacks/declare.js';
@@ -35,7 +35,7 @@ export async function withRollbackOnFailure(
 
 function rollBackFailed(plans: readonly Plan[], options: ApplyOptions): Promise<RunResult | undefined> {
   const warn = (stack: string, code: string, message: string): void =>
-    emitter(options)(stack, { type: 'diagnostic', diagnostic: warning(code, message) });
+    emitDiagnostic(options, stack, warning(code, message));
   return withSession(options, 'write', async (session) => {
     const stateNamespace = options.plan === undefined ? options.stateNamespace : undefined;
     const opened = await openStacks(await appliedStacks(options), { ...options, stateNamespace }, session);
@@ -72,12 +72,9 @@ function unattended({ confirm, adopt, allowDataLoss, doubtfulIds, ...options }: 
 }
 
 function createdBy(plans: readonly Plan[]): Set<string> {
+  const creates = ({ action }: Step): boolean => action === 'create' || action === 'run';
   return new Set(
-    plans.flatMap(({ stack, steps }) =>
-      steps.flatMap(({ action, resource }) =>
-        action === 'create' || action === 'run' ? stepKey(stack, resource) : [],
-      ),
-    ),
+    plans.flatMap(({ stack, steps }) => steps.filter(creates).map(({ resource }) => stepKey(stack, resource))),
   );
 }
 

@@ -56,12 +56,8 @@ export async function revert(
   const loaded = await loadStacks({ ...opened, stacks }, options);
   const inferred = await inferStacks(loaded, { host: options.host });
   const { adopt, restartOnChange, wait } = options;
-  const planned = await planStacks(inferred, {
-    adopt,
-    restartOnChange,
-    wait,
-    rollback: { succeededJobs: succeededJobs(stacks), deletable },
-  });
+  const rollback = { succeededJobs: succeededJobs(stacks), deletable };
+  const planned = await planStacks(inferred, { adopt, restartOnChange, wait, rollback });
   return reviewAndRun(planned, options, authorship(opened.stacks));
 }
 
@@ -87,11 +83,8 @@ function revisionOf({ key, record: { revisions } }: Stack, number: number | unde
 function succeededJobs(stacks: readonly Stack[]): RollbackSettings['succeededJobs'] {
   return async (name, ids) => {
     const { cluster, key, record } = stacks.find(({ key }) => key.name === name) as Stack;
-    const inputs = new Map(
-      record.revisions.flatMap(({ outcome, input }) =>
-        outcome === 'succeeded' && input ? [[input.digest, input]] : [],
-      ),
-    );
+    const good = record.revisions.flatMap(({ outcome, input }) => (outcome === 'succeeded' && input) || []);
+    const inputs = new Map(good.map((input) => [input.digest, input]));
     const jobsIn = async (input: BlobRef): Promise<JsonObject[]> => {
       const manifests = await readInput(cluster, key, input);
       return ids.map((id) => manifests[id]).filter(isObject);

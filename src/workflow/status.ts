@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import { compareText } from '../base/collections.js';
 import { hashOf, type JsonObject } from '../base/json.js';
 import { assessHealth } from '../health/index.js';
-import { faultOf } from '../kube/api-error.js';
+import { faultOf, unlessForbidden } from '../kube/api-error.js';
 import { explained } from '../kube/refusal.js';
 import { redactor } from '../kube/secrets.js';
 import type { Cluster } from '../model/cluster.js';
@@ -48,16 +48,14 @@ export function status(options: StackOptions): Promise<StackStatus[]> {
 
 /** In the namespace that is named or, with none, in all that the user may see. */
 async function everyStack({ stateNamespace, namespace }: StackOptions, cluster: Cluster): Promise<StackStatus[]> {
-  const orForbidden = (fallback: (error: unknown) => Promise<StackKey[]>) => (error: unknown) =>
-    faultOf(error) === 'forbidden' ? fallback(error) : Promise.reject(error);
-  const keys = await listStacks(cluster, stateNamespace ?? namespace)
-    .catch(orForbidden(() => listStacks(cluster, stateNamespace ?? namespace ?? cluster.namespace)))
-    .catch(
-      orForbidden((error) => {
-        const hint = 'name a namespace in which you may list Secrets with -n, or a stack with --stack';
-        throw failure('forbidden', `cannot list the stacks: ${messageOf(error)}`, { hint });
-      }),
-    );
+  const named = stateNamespace ?? namespace;
+  const listOwn = (): Promise<StackKey[]> =>
+    listStacks(cluster, named ?? cluster.namespace).catch((error: unknown) => {
+      if (faultOf(error) !== 'forbidden') throw error;
+      const hint = 'name a namespace in which you may list Secrets with -n, or a stack with --stack';
+      throw failure('forbidden', `cannot list the stacks: ${messageOf(error)}`, { hint });
+    });
+  const keys = (await unlessForbidden(listStacks(cluster, named), undefined)) ?? (await listOwn());
   const describe = async (key: StackKey): Promise<StackStatus> => {
     try {
       return await historyOf({ cluster, key, record: (await readRecord(cluster, key))?.record });
@@ -79,13 +77,8 @@ async function objectsOf(stack: Stack, host: Host): Promise<ObjectStatus[]> {
   const observed = await observe(cluster, addresses, marks.label);
   const seen = record.entries.map((entry) => ({ entry, ...observed(...addressesOf(entry, discovery)) }));
   const resources = [...byId.values()];
-  const leftOf = findLeftFields({
-    cluster,
-    resources,
-    byId,
-    entries: entriesById(record),
-    settings: { operation: 'apply' },
-  });
+  const entries = entriesById(record);
+  const leftOf = findLeftFields({ cluster, resources, byId, entries, settings: { operation: 'apply' } });
   // A controller may quote a Secret in the status that it writes.
   const redact = redactor([...resources.map(({ manifest }) => manifest), ...seen.map(({ live }) => live ?? {})]);
 

@@ -1,5 +1,6 @@
 import pMap from 'p-map';
-import { breakLock, type Holder, lockAddress } from '../record/lock.js';
+import type { Holder } from '../model/status.js';
+import { breakLock, lockAddress } from '../record/lock.js';
 import type { StackOptions } from './options.js';
 import { withSession } from './session.js';
 import { declareStacks } from './stacks/declare.js';

@@ -39,13 +39,8 @@ export async function readinessOf(
     running.step.action === 'keep' || waitedMs >= Math.min(graceMs, running.timeoutMs / 2);
   if (state === 'unknown') return withoutSignal(running, object, wait, graceOver(STATUS_GRACE_MS));
   if (!wait.rule && wait.neededBy !== 'declared' && awaitsAddress(object) && graceOver(ADDRESS_GRACE_MS)) {
-    if (running.step.action !== 'keep') {
-      running.warn(
-        'no-address',
-        'has no address yet',
-        'that is to be expected where no controller hands out addresses',
-      );
-    }
+    const hint = 'that is to be expected where no controller hands out addresses';
+    if (running.step.action !== 'keep') running.warn('no-address', 'has no address yet', hint);
     return { state: 'excused', message: 'no address yet' };
   }
   if (isKind(refOf(object), 'PersistentVolumeClaim') && textAt(object, 'status', 'phase') === 'Pending') {

@@ -1,6 +1,6 @@
-import { type JsonObject, numberAt, textAt } from '../../base/json.js';
+import { type JsonObject, numberAt } from '../../base/json.js';
 import { unlessForbidden } from '../../kube/api-error.js';
-import { uidOf, versionOf } from '../../kube/objects.js';
+import { addressOf, uidOf, versionOf } from '../../kube/objects.js';
 import type { Address } from '../../model/cluster.js';
 import type { Wait } from '../../model/work.js';
 import { partOf } from '../../ownership/marks.js';
@@ -100,11 +100,8 @@ async function vanished(
   if (numberAt(last, 'spec', 'ttlSecondsAfterFinished') === undefined) {
     throw new StepFailure('vanished', 'was deleted by someone else before it was ready', 'apply again');
   }
-  const query = {
-    ...SOURCES.events,
-    namespace: textAt(last, 'metadata', 'namespace'),
-    fieldSelector: `involvedObject.uid=${uidOf(last)}`,
-  };
+  const { namespace } = addressOf(last);
+  const query = { ...SOURCES.events, namespace, fieldSelector: `involvedObject.uid=${uidOf(last)}` };
   const events = await unlessForbidden(running.cluster.list(query), []);
   if (events.some(({ reason }) => reason === 'Completed')) return { state: 'ready' };
   const failure = events.findLast(({ type }) => type === 'Warning');

@@ -37,14 +37,9 @@ export function adoptionOf(resource: Resource, live: JsonObject, planning: Plann
 
 function ownedElsewhere({ id, source }: Resource, owner: Owner): PlanProblem {
   const name = describeOwner(owner);
-  return {
-    ...problem('owned-elsewhere', `this object already belongs to ${name}`, {
-      resource: id,
-      source,
-      hint: hintFor(owner),
-    }),
-    group: { key: name, message: (count) => `${count} objects already belong to ${name}` },
-  };
+  const group = { key: name, message: (count: number) => `${count} objects already belong to ${name}` };
+  const extras = { resource: id, source, hint: hintFor(owner) };
+  return { ...problem('owned-elsewhere', `this object already belongs to ${name}`, extras), group };
 }
 
 function hintFor(owner: Owner): string {

@@ -37,10 +37,8 @@ export async function decideDesired(
 ): Promise<readonly Decision[]> {
   const { graph, entries } = planning;
   const configs = configStates(planning);
-  const definers = edgesBy(
-    planning.edges.filter(({ rule }) => rule === 'crd'),
-    'dependent',
-  );
+  const crdEdges = planning.edges.filter(({ rule }) => rule === 'crd');
+  const definers = edgesBy(crdEdges, 'dependent');
   const decided = new Map<string, Decision[]>();
   const first = (id: string): Decision | undefined => decided.get(id)?.[0];
   const schemaChanges = ({ resource }: LiveResource): boolean =>
@@ -61,44 +59,33 @@ export async function decideDesired(
       schemaChanges: schemaChanges(object),
       trigger,
     };
-    if (!directives.hook) return [await withCrdChecked(await decide(object, circumstances, planning), planning)];
+    if (!directives.hook)
+      return [await withCrdChecked(await decide(object, circumstances, planning), object, planning)];
     const phases = due.get(id) ?? [];
     if (phases.length > 0) return decideHook(subjectOf(object, circumstances, planning), phases, input);
     const entry = planning.settings.operation === 'apply' ? entries.get(id) : undefined;
     return entry ? [{ ...decision(object, 'keep'), entry }] : [];
   };
-  const decideAll = (batch: readonly LiveResource[], triggers?: ReadonlyMap<string, Note>): Promise<unknown> =>
-    pMap(
-      batch,
-      async (object) => decided.set(object.resource.id, await decideOne(object, triggers?.get(object.resource.id))),
-      {
-        concurrency: CONCURRENCY,
-      },
-    );
+  const decideAll = async (batch: readonly LiveResource[], triggers?: ReadonlyMap<string, Note>): Promise<void> => {
+    const add = async (object: LiveResource): Promise<unknown> =>
+      decided.set(object.resource.id, await decideOne(object, triggers?.get(object.resource.id)));
+    await pMap(batch, add, { concurrency: CONCURRENCY });
+  };
 
   await decideAll(found.filter(isCrd));
   const rest = found.filter((object) => !isCrd(object));
-  await Promise.all([
-    decideAll(rest),
-    checkFields(
-      rest.filter((object) => !schemaChanges(object)),
-      planning,
-    ),
-  ]);
-  const isNew = (id: string): boolean => ['create', 'replace'].includes(first(id)?.action ?? '');
-  const reruns = graph.reruns.filter(({ job, object }) => isNew(object) && first(job)?.action === 'keep');
-  const triggers = new Map(
-    reruns.map(({ job, object }) => [job, { cause: 'job-output-recreated', subject: object } as const]),
-  );
-  await decideAll(
-    found.filter(({ resource }) => triggers.has(resource.id)),
-    triggers,
-  );
+  const checkable = rest.filter((object) => !schemaChanges(object));
+  await Promise.all([decideAll(rest), checkFields(checkable, planning)]);
+  const triggers = new Map<string, Note>();
+  for (const { job, object } of graph.reruns) {
+    const isNew = ['create', 'replace'].includes(first(object)?.action ?? '');
+    if (isNew && first(job)?.action === 'keep') triggers.set(job, { cause: 'job-output-recreated', subject: object });
+  }
+  const rerun = found.filter(({ resource }) => triggers.has(resource.id));
+  await decideAll(rerun, triggers);
 
-  const decisions = await withoutFinishedJobs(
-    found.flatMap(({ resource }) => decided.get(resource.id) ?? []),
-    planning,
-  );
+  const all = found.flatMap(({ resource }) => decided.get(resource.id) ?? []);
+  const decisions = await withoutFinishedJobs(all, planning);
   reportRefusals(decisions, planning);
   return decisions;
 }
@@ -107,10 +94,8 @@ function isCrd({ resource }: LiveResource): boolean {
   return isKind(resource.ref, 'CustomResourceDefinition.apiextensions.k8s.io');
 }
 
-async function withCrdChecked(decided: Decision, planning: Planning): Promise<Decision> {
-  const resource = planning.byId.get(decided.resource);
-  if (!resource || !decided.live || decided.action !== 'update' || resource.ref.kind !== 'CustomResourceDefinition')
-    return decided;
+async function withCrdChecked(decided: Decision, object: LiveResource, planning: Planning): Promise<Decision> {
+  if (!decided.live || decided.action !== 'update' || !isCrd(object)) return decided;
   // The server's own words for a dropped version would only repeat ours.
-  return (await checkCrdUpdate(resource, decided.live, planning)) ? decided : { ...decided, refusal: undefined };
+  return (await checkCrdUpdate(object.resource, decided.live, planning)) ? decided : { ...decided, refusal: undefined };
 }

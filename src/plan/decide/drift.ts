@@ -29,7 +29,7 @@ export function driftIn({ planning: { record, byId }, decisions }: Draft): Drift
     if (task?.type !== 'write' || !entry || entry.applied !== task.onWritten.applied)
       return { ...decision, restorable: false, retriesJob: false };
     const retriesJob = isOneShot(byId.get(resource)) && !task.uid && !hasCause(decision, 'job-output-recreated');
-    // A Job that is not waited for leaves no memory of its success, and its TTL must not make it run again.
+    // A Job that is not waited for counts as run, and its TTL must not make it run again.
     const isUnfinished = hasCause(decision, 'job-failed') || (task.wait !== undefined && !entry.succeeded);
     return retriesJob && !isUnfinished ? [] : { ...decision, restorable: !task.restart, retriesJob };
   });

@@ -8,8 +8,9 @@ import { formatKind } from '../../model/id.js';
 import type { Phase } from '../../model/plan.js';
 import type { HookMemory } from '../../model/record.js';
 import type { Resource } from '../../model/resource.js';
+import type { WriteTask } from '../../model/work.js';
 import { keepGuard, otherSet, toolOwner } from '../../ownership/owner.js';
-import { type Decision, stepId } from '../decision.js';
+import { type Decision, stepId, writes } from '../decision.js';
 import type { LiveResource } from '../observe/resources.js';
 import { hasSucceeded, type Planning } from '../planning.js';
 import { create, recreate, type Subject, update, writing } from './resource.js';
@@ -27,10 +28,8 @@ const DESTROY_PHASES: readonly Phase[] = ['pre-destroy', 'post-destroy'];
 export function hookMemory({ record, resources, settings: { operation } }: Planning): HookMemory {
   const known = record.hooks;
   if (operation === 'destroy') return known ?? { input: '', done: [], settled: false };
-  const input = hashOf(
-    record.salt,
-    resources.map(({ manifest }) => manifest),
-  );
+  const manifests = resources.map(({ manifest }) => manifest);
+  const input = hashOf(record.salt, manifests);
   if (known?.input !== input) return { input, done: [], settled: false };
   return { ...known, done: known.done.filter((step) => !DESTROY_PHASES.some((phase) => step.startsWith(phase))) };
 }
@@ -79,70 +78,50 @@ export function duePhases(
     phases: phasesOf(hook, operation, operation === 'apply' ? occasion : undefined),
   }));
   const runs = ({ ref }: Resource): boolean => ref.kind === 'Job' || ref.kind === 'Pod';
-  const duePhasesOfJobs = new Set(
-    active.flatMap(({ hook, phases }) => phases.filter((phase) => runs(hook) && isDue(hook, phase))),
+  const isJobDue = active.some(
+    ({ hook, phases }) => runs(hook) && phases.some((phase) => phase !== 'on-failure' && isDue(hook, phase)),
   );
-  duePhasesOfJobs.delete('on-failure');
   // A hook such as a ServiceAccount may have been cleaned up since, and a Job that is still to run needs it.
   // One of a custom kind may itself be work, such as a Workflow, and is not repeated.
   const isNeeded = (hook: Resource, phase: Phase): boolean =>
-    !runs(hook) &&
-    !present.has(hook.id) &&
-    builtinKind(hook.ref) !== undefined &&
-    phase !== 'on-failure' &&
-    duePhasesOfJobs.size > 0;
+    isJobDue && phase !== 'on-failure' && !runs(hook) && !present.has(hook.id) && builtinKind(hook.ref) !== undefined;
   return new Map(
     active.map(({ hook, phases }) => [hook.id, phases.filter((phase) => isDue(hook, phase) || isNeeded(hook, phase))]),
   );
 }
 
-/** One step for each phase in which the hook runs. Each makes the object anew. */
+/** One step for each phase in which the hook runs. Each creates the object again. */
 export async function decideHook(subject: Subject, phases: readonly Phase[], input: string): Promise<Decision[]> {
-  const { resource, live, planning, adoption, address } = subject;
+  const { resource, live, planning, adoption, entry, jobHash } = subject;
+  const { id, ref, source, directives } = resource;
+  const { operation, adopt } = planning.settings;
+  const policies = directives.hook?.cleanUp ?? [];
   // Its entry has the manifest's guards.
-  const kept = resource.directives.keep.prune ?? keepGuard(live ?? {}, subject.entry, planning.settings.operation);
-  const lasting = LASTING.includes(formatKind(resource.ref)) || kept !== undefined;
-  const isDisposable =
-    resource.directives.hook?.cleanUp.includes('before-creation') || subject.jobHash || resource.ref.kind === 'Pod';
-  const recreates = live && isDisposable && (!lasting || subject.jobHash) && !isUnderWay(subject, phases[0], input);
+  const kept = directives.keep.prune ?? keepGuard(live ?? {}, entry, operation);
+  const lasting = LASTING.includes(formatKind(ref)) || kept !== undefined;
+  const isDisposable = policies.includes('before-creation') || jobHash || ref.kind === 'Pod';
+  const recreates = live && isDisposable && (!lasting || jobHash) && !isUnderWay(subject, phases[0], input);
   // Helm leaves no mark of ownership on its hooks, so one that it left behind is known by being a hook.
-  if (recreates && adoption && !planning.settings.adopt && !readDirectives(live, resource.locate).directives.hook) {
+  if (recreates && adoption && !adopt && !readDirectives(live, resource.locate).directives.hook) {
     const hint = 'rename the hook, or agree to lose that object with --adopt';
     const message = 'this hook would replace an object that is not part of the stack';
     const group = { key: 'hook', message: () => message };
-    planning.report({
-      ...problem('owned-elsewhere', message, { resource: resource.id, source: resource.source, hint }),
-      group,
-    });
+    planning.report({ ...problem('owned-elsewhere', message, { resource: id, source, hint }), group });
   }
   const first = live ? await (recreates ? recreate(subject, []) : update(subject)) : await create(subject, []);
-  const base =
-    first.task?.type === 'write'
-      ? first
-      : writing(subject, first, { uid: uidOf(live) }, { type: 'replace', causes: [] });
-  const policies = lasting
-    ? []
-    : (resource.directives.hook?.cleanUp.filter((when) => when !== 'before-creation') ?? []);
-  return phases.flatMap((phase, index): Decision | [] => {
-    if (base.task?.type !== 'write' || (lasting && !subject.jobHash && index > 0)) return [];
-    // Nothing would ever delete what a destroy leaves, since the record goes too.
-    const cleanUp =
-      planning.settings.operation === 'destroy' && !lasting ? [...policies, 'succeeded' as const] : policies;
-    const again = { uid: undefined, adopts: undefined, replaces: { address: base.task.address ?? address } };
+  const base = writes(first) ? first : writing(subject, first, { uid: uidOf(live) }, { type: 'replace', causes: [] });
+  const write = base.task as WriteTask;
+  // Nothing would ever delete what a destroy leaves, since the record goes too.
+  const wanted = operation === 'destroy' ? [...policies, 'succeeded' as const] : policies;
+  const cleanUp = lasting ? [] : wanted.filter((when) => when !== 'before-creation');
+  return (lasting && !jobHash ? phases.slice(0, 1) : phases).map((phase, index): Decision => {
+    const task = { ...write, cleanUp, onWritten: { ...write.onWritten, startedFor: `${phase} ${input}` } };
+    const run = { ...base, action: 'run', phase, changes: [], consents: undefined } as const;
+    if (index === 0) return { ...run, task };
     // An on-failure hook may follow a run that ended before any of its other phases.
-    const earlier =
-      base.task.replaces && phase === 'on-failure' ? { replaces: { ...again.replaces, uid: uidOf(live) } } : {};
-    const onWritten = { ...base.task.onWritten, startedFor: `${phase} ${input}` };
-    const task = { ...base.task, cleanUp, onWritten, ...(index > 0 ? { ...again, ...earlier } : {}) };
-    return {
-      ...base,
-      action: 'run',
-      phase,
-      changes: [],
-      consents: undefined,
-      task,
-      refusal: index > 0 ? undefined : base.refusal,
-    };
+    const uid = write.replaces && phase === 'on-failure' ? uidOf(live) : undefined;
+    const again = { uid: undefined, adopts: undefined, replaces: { address: write.address, uid } };
+    return { ...run, refusal: undefined, task: { ...task, ...again } };
   });
 }
 

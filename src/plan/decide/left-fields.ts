@@ -1,8 +1,10 @@
-import { type FieldPath, type JsonObject, numberAt, objectsAt, textAt, valueAt } from '../../base/json.js';
+import { type FieldPath, type JsonObject, numberAt, objectAt, textAt, valueAt } from '../../base/json.js';
 import { factsOf, hasTrait } from '../../ecosystems/index.js';
 import { unlessForbidden } from '../../kube/api-error.js';
+import { ownersOf } from '../../kube/containment.js';
 import { served } from '../../kube/discovery.js';
 import { appendKey, matchFields, parseFieldPath } from '../../kube/field-path.js';
+import { isKind } from '../../kube/kinds.js';
 import { managersOf } from '../../kube/managed-fields.js';
 import { podTemplates } from '../../kube/pod-spec.js';
 import { warning } from '../../model/diagnostic.js';
@@ -86,35 +88,23 @@ function formatPath(path: FieldPath, object: JsonObject): string {
 
 type Scaler = 'plain' | 'to zero';
 
+function targetOf(scaler: JsonObject): [target: string, Scaler] {
+  const { kind = 'Deployment', name } = objectAt(scaler, 'spec', 'scaleTargetRef');
+  const toZero = [scaler, ...ownersOf(scaler)].some((object) => hasTrait(refOf(object), 'scalesToZero'));
+  return [`${kind}/${refOf(scaler).namespace}/${name}`, toZero ? 'to zero' : 'plain'];
+}
+
 /** The autoscalers that will stand after this plan: those of the input, and live ones that it does not prune. */
-function autoscalers({
-  cluster,
-  resources,
-  byId,
-  entries,
-  settings: { operation },
-}: StackState): (live: JsonObject) => Promise<Scaler | undefined> {
-  const index = (scalers: readonly JsonObject[]): Map<string, Scaler> =>
-    new Map(
-      scalers.map((scaler) => {
-        const { kind = 'Deployment', name } = (valueAt(scaler, 'spec', 'scaleTargetRef') ?? {}) as JsonObject;
-        const toZero = [scaler, ...objectsAt(scaler, 'metadata', 'ownerReferences')].some((object) =>
-          hasTrait(refOf(object), 'scalesToZero'),
-        );
-        return [`${kind}/${refOf(scaler).namespace}/${name}`, toZero ? 'to zero' : 'plain'];
-      }),
-    );
-  const declared = index(
-    resources
-      .filter(({ ref }) => formatKind(ref) === formatKind(AUTOSCALER) || hasTrait(ref, 'scalesToZero'))
-      .map(({ manifest }) => manifest),
-  );
+function autoscalers(stack: StackState): (live: JsonObject) => Promise<Scaler | undefined> {
+  const { cluster, resources, byId, entries, settings } = stack;
+  const stated = resources.filter(({ ref }) => isKind(ref, formatKind(AUTOSCALER)) || hasTrait(ref, 'scalesToZero'));
+  const declared = new Map(stated.map(({ manifest }) => targetOf(manifest)));
   const byNamespace = new Map<string | undefined, Promise<Map<string, Scaler> | undefined>>();
   const list = async (namespace: string | undefined): Promise<Map<string, Scaler> | undefined> => {
     const kind = served(await cluster.discover(), AUTOSCALER);
     const found = kind && (await unlessForbidden(cluster.list({ ...kind, namespace }), undefined));
-    const staying = (id: string): boolean => operation === 'destroy' || !(entries.has(id) || byId.has(id));
-    return found && index(found.filter((scaler) => staying(formatId(refOf(scaler)))));
+    const staying = (id: string): boolean => settings.operation === 'destroy' || !(entries.has(id) || byId.has(id));
+    return found && new Map(found.filter((scaler) => staying(formatId(refOf(scaler)))).map(targetOf));
   };
   return async (live) => {
     const { kind, namespace, name } = refOf(live);
@@ -135,25 +125,16 @@ export function warnOfIdleEdits(
   { report }: Planning,
 ): void {
   const { id, manifest, directives, locate } = resource;
-  for (const path of leave) {
-    const matches = matchFields(parseFieldPath(path), manifest, live);
-    if (matches.length === 0 && directives.ignoreFields.includes(path)) {
-      const source = locate(['metadata', 'annotations', 'kplan.dev/ignore-fields']);
-      report(
-        warning('unmatched-field', `kplan.dev/ignore-fields names ${path}, which this object does not have`, {
-          resource: id,
-          source,
-        }),
-      );
-    }
-    const wanted = numberAt(manifest, 'spec', 'replicas');
-    if (path !== 'spec.replicas' || directives.ignoreFields.includes(path) || wanted === undefined) continue;
-    if (wanted === numberAt(live, 'spec', 'replicas')) continue;
-    const place = {
-      resource: id,
-      source: locate(['spec', 'replicas']),
-      hint: "remove it from the manifest, and set the autoscaler's bounds",
-    };
-    report(warning('autoscaled', `replicas: ${wanted} is not applied, since an autoscaler drives it`, place));
+  for (const path of directives.ignoreFields) {
+    if (matchFields(parseFieldPath(path), manifest, live).length > 0) continue;
+    const source = locate(['metadata', 'annotations', 'kplan.dev/ignore-fields']);
+    const message = `kplan.dev/ignore-fields names ${path}, which this object does not have`;
+    report(warning('unmatched-field', message, { resource: id, source }));
   }
+  const wanted = numberAt(manifest, 'spec', 'replicas');
+  const isAutoscaled = leave.includes('spec.replicas') && !directives.ignoreFields.includes('spec.replicas');
+  if (!isAutoscaled || wanted === undefined || wanted === numberAt(live, 'spec', 'replicas')) return;
+  const hint = "remove it from the manifest, and set the autoscaler's bounds";
+  const place = { resource: id, source: locate(['spec', 'replicas']), hint };
+  report(warning('autoscaled', `replicas: ${wanted} is not applied, since an autoscaler drives it`, place));
 }

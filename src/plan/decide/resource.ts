@@ -81,31 +81,16 @@ export function subjectOf(found: LiveResource, circumstances: Circumstances, pla
     adoptedFrom: adopted.adoptedFrom,
     implicit: planning.implicit?.has(resource.id) || undefined,
   };
-  return {
-    ...found,
-    ...circumstances,
-    ...adopted,
-    planning,
-    entry,
-    jobHash: isOneShot(resource) ? jobHash(salt, resource.manifest) : undefined,
-    applied: hashOf(salt, resource.manifest),
-  };
+  const applied = hashOf(salt, resource.manifest);
+  const hash = isOneShot(resource) ? jobHash(salt, resource.manifest) : undefined;
+  return { ...found, ...circumstances, ...adopted, planning, entry, applied, jobHash: hash };
 }
 
 /** A decision that has no task and no entry yet. */
 export function decision(found: LiveResource & Partial<Circumstances>, action: Action, ...notes: Note[]): Decision {
   const { resource, address, live, leave } = found;
-  return {
-    resource: resource.id,
-    source: resource.source,
-    action,
-    phase: 'apply',
-    changes: [],
-    notes,
-    address,
-    live,
-    leave,
-  };
+  const { id, source } = resource;
+  return { resource: id, source, action, phase: 'apply', changes: [], notes, address, live, leave };
 }
 
 /** `verified` is the hash of the live content, if that is known to satisfy the manifest. */

@@ -33,10 +33,8 @@ export function configStates(planning: Planning): Map<string, ConfigState> {
     const resource = byId.get(id);
     const template = resource && rollableTemplate(resource);
     if (!template) continue;
-    const hash = hashOf(
-      record.salt,
-      uses.map(({ config, keys }) => hashOfConfig(config, keys)),
-    );
+    const used = uses.map(({ config, keys }) => hashOfConfig(config, keys));
+    const hash = hashOf(record.salt, used);
     const wanted = settings.restartOnChange === true || resource.directives.restartOnChange;
     states.set(id, { hash, template, restart: wanted && (entries.get(id)?.config ?? hash) !== hash });
   }
@@ -63,12 +61,8 @@ export function warnOfStaleValues(decisions: ReadonlyMap<string, Decision>, { gr
   });
   for (const [config, uses] of groupBy(stale, (use) => use.config)) {
     const workloads = [...new Set(uses.map(({ workload }) => workload))];
-    report(
-      warning('stale-config', `running pods will keep the old values: ${workloads.join(', ')}`, {
-        resource: config,
-        source: byId.get(config)?.source,
-        hint: 'roll them with --restart-on-change, or annotate them with kplan.dev/restart-on-change: "true"',
-      }),
-    );
+    const message = `running pods will keep the old values: ${workloads.join(', ')}`;
+    const hint = 'roll them with --restart-on-change, or annotate them with kplan.dev/restart-on-change: "true"';
+    report(warning('stale-config', message, { resource: config, source: byId.get(config)?.source, hint }));
   }
 }

@@ -16,10 +16,8 @@ export async function withoutFinishedJobs(
   const { key, record, byId, settings } = planning;
   const starts = decisions.filter((decision) => startsJob(decision, planning));
   if (!settings.rollback || starts.length === 0) return decisions;
-  const manifests = await settings.rollback.succeededJobs(
-    key.name,
-    starts.map(({ resource }) => resource),
-  );
+  const ids = starts.map(({ resource }) => resource);
+  const manifests = await settings.rollback.succeededJobs(key.name, ids);
   const finished = new Set(manifests.map((manifest) => jobHash(record.salt, manifest)));
   const entries = entriesById(record);
   return decisions.map((decision) => {
@@ -42,14 +40,10 @@ function notAgain(decision: Decision, task: WriteTask, succeeded: string, entry:
   const { address, uid } = task.replaces ?? {};
   const { applied } = task.onWritten;
   const memory = { applied, succeeded, uid: undefined, pending: undefined, verified: undefined, names: undefined };
-  if (!live || !address || !uid)
-    return untouched(
-      decision,
-      { id, apiVersion: task.address.apiVersion, ...entry, ...memory },
-      { cause: 'job-ran-earlier' },
-    );
-  if (entry?.succeeded === succeeded || keepGuard(live, entry, 'apply'))
-    return untouched(decision, entry, { cause: 'job-ran-earlier' });
+  const note = { cause: 'job-ran-earlier' } as const;
+  const { apiVersion } = task.address;
+  if (!live || !address || !uid) return untouched(decision, { id, apiVersion, ...entry, ...memory }, note);
+  if (entry?.succeeded === succeeded || keepGuard(live, entry, 'apply')) return untouched(decision, entry, note);
   return {
     ...untouched(decision, entry, { cause: 'job-of-later-revision' }),
     action: 'delete',

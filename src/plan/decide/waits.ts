@@ -1,7 +1,7 @@
 import { edgesBy } from '../../../graph/edge.js';
 import { nearest } from '../../base/nearest.js';
 import { unlessForbidden } from '../../kube/api-error.js';
-import { served } from '../../kube/discovery.js';
+import { preferredKinds, served } from '../../kube/discovery.js';
 import { idMatcher } from '../../kube/match-id.js';
 import type { Address, Discovery, ServedKind } from '../../model/cluster.js';
 import type { GraphNode } from '../../model/dependency.js';
@@ -13,10 +13,8 @@ import type { Planning } from '../planning.js';
 
 /** How each node of the graph is waited for; undefined if it is not. */
 export function waitsOf({ edges: all, byId, config, settings }: Planning): (id: string) => Wait | undefined {
-  const dependents = edgesBy(
-    all.filter(({ gate }) => gate === 'ready'),
-    'prerequisite',
-  );
+  const waits = all.filter(({ gate }) => gate === 'ready');
+  const dependents = edgesBy(waits, 'prerequisite');
   return (id) => {
     const resource = byId.get(id);
     const edges = dependents.get(id) ?? [];
@@ -59,19 +57,11 @@ export async function awaitOutside(
   }
   const inInput = idMatcher(byId.keys())(node.id, ref.namespace);
   const peers = addresses[0] ? await unlessForbidden(cluster.list({ ...addresses[0], metadataOnly: true }), []) : [];
-  const guess =
-    (inInput.type === 'none' && inInput.nearest) ||
-    nearest(
-      node.id,
-      peers.map((peer) => formatId(refOf(peer))),
-    );
+  const inCluster = peers.map((peer) => formatId(refOf(peer)));
+  const guess = (inInput.type === 'none' && inInput.nearest) || nearest(node.id, inCluster);
   const hint = guess ? `did you mean ${guess}?` : 'create it first, or add it to the input';
-  report(
-    problem('missing-dependency', `depends on ${node.id}, which is neither in the input nor in the cluster`, {
-      source: node.source,
-      hint,
-    }),
-  );
+  const message = `depends on ${node.id}, which is neither in the input nor in the cluster`;
+  report(problem('missing-dependency', message, { source: node.source, hint }));
   return undefined;
 }
 
@@ -79,13 +69,9 @@ function kindsCalled({ kind, group }: GroupKind, discovery: Discovery): ServedKi
   const exact = served(discovery, { kind, group });
   if (exact) return [exact];
   const typed = kind.toLowerCase();
-  return [...discovery.kinds.values()]
-    .flatMap((versions) => versions[0] ?? [])
-    .filter(
-      (candidate) =>
-        (!group || candidate.group === group) &&
-        [candidate.kind.toLowerCase(), candidate.plural, ...candidate.shortNames].includes(typed),
-    );
+  const answers = ({ kind, plural, shortNames }: ServedKind): boolean =>
+    [kind.toLowerCase(), plural, ...shortNames].includes(typed);
+  return preferredKinds(discovery).filter((candidate) => (!group || candidate.group === group) && answers(candidate));
 }
 
 /** The unchanged objects that are unhealthy already. Warns where a change will not wait for one. */
@@ -94,10 +80,8 @@ export function alreadyUnhealthy(
   { edges, settings, report }: Planning,
 ): Set<string> {
   const unhealthy = new Set<string>();
-  const dependents = edgesBy(
-    edges.filter(({ strength, gate }) => strength === 'preferred' && gate === 'ready'),
-    'prerequisite',
-  );
+  const guesses = edges.filter(({ strength, gate }) => strength === 'preferred' && gate === 'ready');
+  const dependents = edgesBy(guesses, 'prerequisite');
   for (const { resource, source, action, live, task } of decisions.values()) {
     if (action !== 'keep' || !live || task?.type !== 'check' || !task.wait || !dependents.has(resource)) continue;
     const { state, message } = settings.assess(live, task.wait.rule);
@@ -107,16 +91,8 @@ export function alreadyUnhealthy(
     const notWaiting =
       dependents.get(resource)?.flatMap(({ dependent }) => (writes(decisions.get(dependent)) ? dependent : [])) ?? [];
     if (notWaiting.length === 0) continue;
-    report(
-      warning(
-        'already-unhealthy',
-        `is unhealthy already (${message}), so ${notWaiting.join(', ')} will not wait for it`,
-        {
-          resource,
-          source,
-        },
-      ),
-    );
+    const text = `is unhealthy already (${message}), so ${notWaiting.join(', ')} will not wait for it`;
+    report(warning('already-unhealthy', text, { resource, source }));
   }
   return unhealthy;
 }

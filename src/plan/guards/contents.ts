@@ -3,7 +3,7 @@ import { isList, isObject, type Json, type JsonObject, objectsAt, textAt } from 
 import { definedKinds, fromEcosystems } from '../../ecosystems/index.js';
 import { faultOf, isAnswer } from '../../kube/api-error.js';
 import { extentOf } from '../../kube/containment.js';
-import { served } from '../../kube/discovery.js';
+import { preferredKinds, served } from '../../kube/discovery.js';
 import type { ClusterReader, ServedKind } from '../../model/cluster.js';
 import { formatId, formatKind, refOf } from '../../model/id.js';
 
@@ -26,9 +26,9 @@ export async function contentsOf(cluster: ClusterReader, container: JsonObject):
   const { namespace, kinds: defined } = extentOf({ resource: formatId(ref), live: container }, definedKinds);
   if (!namespace && defined.length === 0) return undefined;
   const kinds = namespace
-    ? [...discovery.kinds.values()]
-        .flatMap((versions) => versions[0] ?? [])
-        .filter((kind) => kind.namespaced && kind.verbs.includes('delete') && !EPHEMERAL.includes(formatKind(kind)))
+    ? preferredKinds(discovery).filter(
+        (kind) => kind.namespaced && kind.verbs.includes('delete') && !EPHEMERAL.includes(formatKind(kind)),
+      )
     : defined.flatMap((kind) => served(discovery, kind) ?? []);
   // A CRD that serves no version may still store objects.
   const unserved =

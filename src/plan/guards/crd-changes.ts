@@ -18,12 +18,8 @@ export async function checkCrdUpdate(resource: Resource, live: JsonObject, plann
   if (dropped.length > 0) {
     const hint =
       'keep the version with `served: false` until its objects are rewritten and it is removed from status.storedVersions';
-    report(
-      problem('stored-version', `drops version ${dropped.join(', ')}, in which objects may still be stored`, {
-        ...place,
-        hint,
-      }),
-    );
+    const message = `drops version ${dropped.join(', ')}, in which objects may still be stored`;
+    report(problem('stored-version', message, { ...place, hint }));
     return false;
   }
   const [kind] = definedKinds(live);

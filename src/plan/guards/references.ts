@@ -32,13 +32,8 @@ export async function warnOfLooseReferences(
   for (const [target, [{ dependent, reason, source }]] of groups.filter((_, index) => missing[index])) {
     const state = isPruned(target) ? 'is deleted by this plan' : 'is neither in the input nor in the cluster';
     const message = `needs ${target} (${reason}), which ${state}`;
-    report(
-      warning('missing-reference', message, {
-        resource: dependent,
-        source,
-        hint: 'add it, unless something makes it at run time',
-      }),
-    );
+    const hint = 'add it, unless something makes it at run time';
+    report(warning('missing-reference', message, { resource: dependent, source, hint }));
   }
 }
 
@@ -52,12 +47,7 @@ export function reportMountedClaims(decisions: ReadonlyMap<string, Decision>, { 
       ['replicas', 'currentNumberScheduled', 'active'].some((count) => numberAt(user?.live, 'status', count));
     if (!running) continue;
     const hint = 'stop its pods in an apply of their own first';
-    report(
-      problem('claim-in-use', `must be replaced, but the pods of ${dependent} mount it`, {
-        resource: prerequisite,
-        source: claim.source,
-        hint,
-      }),
-    );
+    const message = `must be replaced, but the pods of ${dependent} mount it`;
+    report(problem('claim-in-use', message, { resource: prerequisite, source: claim.source, hint }));
   }
 }

@@ -59,12 +59,8 @@ export async function checkFields(
     ({ resource, address }) => `${address.apiVersion} ${address.kind} ${shapeOf(resource.manifest)}`,
   );
   const refused = async ({ resource, newName }: LiveResource): Promise<boolean> => {
-    const answer = await preview(
-      cluster,
-      shape(resource.manifest, { name: newName }, marks, undefined),
-      undefined,
-      false,
-    );
+    const body = shape(resource.manifest, { name: newName }, marks, undefined);
+    const answer = await preview(cluster, body, undefined, false);
     if (answer.type !== 'refused' || faultOf(answer.error) !== 'invalid') return false;
     for (const diagnostic of explainRefusal(answer.error, resource.id, resource, redact)) report(diagnostic);
     return true;

@@ -5,6 +5,7 @@ import { isTerminating, namespaceAddress } from '../../kube/objects.js';
 import type { ClusterReader } from '../../model/cluster.js';
 import { problem, type Source } from '../../model/diagnostic.js';
 import { NO_DIRECTIVES } from '../../model/directives.js';
+import { formatId } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';
 import type { Planning } from '../planning.js';
 
@@ -39,14 +40,8 @@ export async function namespaceStates(
 /** What `--create-namespace` adds to the input. */
 export function namespaceResource(name: string, source: Source): Resource {
   const ref = { group: '', kind: 'Namespace', name };
-  return {
-    id: `Namespace/${name}`,
-    ref,
-    manifest: namespaceManifest(name),
-    directives: NO_DIRECTIVES,
-    source,
-    locate: () => source,
-  };
+  const manifest = namespaceManifest(name);
+  return { id: formatId(ref), ref, manifest, directives: NO_DIRECTIVES, source, locate: () => source };
 }
 
 function namespaceManifest(name: string): JsonObject {
@@ -64,11 +59,8 @@ export function reportMissingNamespaces(
     // Every record is stored before any step runs, and only the Namespace of a stack's own record is made earlier.
     if (state !== 'present' && creator && name === key.namespace && creator.namespace !== name) {
       const hint = `apply stack ${creator.name} first, or keep its record there too`;
-      report(
-        problem('missing-namespace', `namespace ${name}, which is to hold the stack's record, does not exist yet`, {
-          hint,
-        }),
-      );
+      const message = `namespace ${name}, which is to hold the stack's record, does not exist yet`;
+      report(problem('missing-namespace', message, { hint }));
     }
     if (state === 'present' || byId.has(id) || creator) continue;
     const user = resources.find(({ ref, directives }) => ref.namespace === name && directives.mode !== 'await');

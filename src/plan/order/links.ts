@@ -1,7 +1,7 @@
 import { breakCycles } from '../../../graph/cycles.js';
 import { type Edge, edgesBy } from '../../../graph/edge.js';
 import { blocksNextHook } from '../../annotations/hooks.js';
-import { compareText, groupBy } from '../../base/collections.js';
+import { append, compareText, groupBy } from '../../base/collections.js';
 import { definedKinds } from '../../ecosystems/index.js';
 import { containersAmong } from '../../kube/containment.js';
 import { type Dependency, RULES, type Rule } from '../../model/dependency.js';
@@ -53,9 +53,7 @@ export function stepEdges(stacks: readonly Linked[]): (Edge & { link: Link })[] 
 
 export function add(links: Links, dependent: string, link: Link): void {
   if (!link.stack && !links.has(link.step)) links.set(link.step, []);
-  const known = links.get(dependent);
-  if (known) known.push(link);
-  else links.set(dependent, [link]);
+  append(links, dependent, link);
 }
 
 export function required(step: string, rule: Link['rule'], reason: string): Link {
@@ -117,9 +115,8 @@ function linkHooks(decisions: readonly Decision[], { byId, graph }: Planning, li
     const { directives, ref } = byId.get(decision.resource) ?? {};
     const serial = directives?.hook?.serial === true;
     // Among Helm's hooks of one weight and name, what a Job needs must still come before it.
-    const order = [serial ? ref?.name : '', String(levels.get(decision.resource)).padStart(8), decision.resource].join(
-      '\0',
-    );
+    const level = String(levels.get(decision.resource)).padStart(8);
+    const order = [serial ? ref?.name : '', level, decision.resource].join('\0');
     return { id: stepId(decision), resource: decision.resource, wave: directives?.wave ?? 0, serial, order };
   });
   hooks.sort((a, b) => a.wave - b.wave || compareText(a.order, b.order));
@@ -161,21 +158,15 @@ function linkPhases(decisions: readonly Decision[], { key, byId }: Planning, lin
   const postponed = new Set(
     stages.flatMap(([stage, members]) => (stage >= SEQUENCE.length ? members.map(stepId) : [])),
   );
-  for (const [id, after] of postponed.size > 0 ? links : []) {
-    links.set(
-      id,
-      after.filter(({ step }) => !postponed.has(step)),
-    );
-  }
+  const stays = ({ step }: Link): boolean => !postponed.has(step);
+  for (const [id, after] of postponed.size > 0 ? links : []) links.set(id, after.filter(stays));
   for (const [index, [stage, members]] of stages.slice(0, -1).entries()) {
     const barrier = `${SEQUENCE[stage] ?? 'clean-up'} done`;
     const reason = `the ${SEQUENCE[stage] ?? 'clean-up'} phase`;
     for (const member of members) add(links, barrier, required(stepId(member), 'phase', reason));
     for (const next of stages[index + 1]?.[1] ?? []) {
-      add(links, stepId(next), {
-        ...required(barrier, 'phase', reason),
-        strength: isEager(next) ? 'preferred' : 'required',
-      });
+      const strength = isEager(next) ? 'preferred' : 'required';
+      add(links, stepId(next), { ...required(barrier, 'phase', reason), strength });
     }
   }
   const eager = decisions.filter(isEager);

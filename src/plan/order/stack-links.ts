@@ -33,12 +33,8 @@ function linkApply(own: Indexed, all: ReadonlyMap<string, Indexed>): void {
     const other = all.get(edge.prerequisiteStack);
     const prerequisite = other?.byResource.get(edge.prerequisite)?.[0];
     if (!other || !prerequisite) continue;
-    follow(
-      own,
-      own.byResource.get(edge.dependent),
-      other,
-      linkFor(edge, stepId(prerequisite), other.unhealthy.has(edge.prerequisite)),
-    );
+    const link = linkFor(edge, stepId(prerequisite), other.unhealthy.has(edge.prerequisite));
+    follow(own, own.byResource.get(edge.dependent), other, link);
   }
   for (const other of named(config.dependsOn, all)) {
     follow(own, own.decisions, other, milestone(other, 'stack applied', 'stack', 'dependsOn'));
@@ -100,11 +96,7 @@ function milestone(stack: Indexed, name: keyof typeof MILESTONES, rule: Link['ru
   const recordNamespace = `delete:Namespace/${stack.planning.key.namespace}`;
   const counts = (step: Decision): boolean =>
     step.phase !== 'on-failure' && stepId(step) !== recordNamespace && MILESTONES[name](step);
-  if (!stack.links.has(name)) {
-    stack.links.set(
-      name,
-      stack.decisions.filter(counts).map((step) => required(stepId(step), 'phase', name)),
-    );
-  }
+  const before = (): Link[] => stack.decisions.filter(counts).map((step) => required(stepId(step), 'phase', name));
+  if (!stack.links.has(name)) stack.links.set(name, before());
   return required(name, rule, reason);
 }

@@ -5,7 +5,7 @@ import type { Host } from '../../model/host.js';
 import type { StackLocation } from '../../model/stack.js';
 import { awaitUnlocked, type LockWait, lockAddress } from '../../record/lock.js';
 import type { RunOptions } from '../options.js';
-import { emitter } from './events.js';
+import { emitDiagnostic } from './events.js';
 
 export type LockOptions = Pick<RunOptions, 'lockTimeoutMs' | 'signal' | 'onEvent'>;
 
@@ -20,10 +20,7 @@ export function lockWait(stack: string, options: LockOptions): LockWait {
     signal: options.signal,
     onWait: ({ name }, expiresInMs) => {
       const hint = `if that run is dead, its lock expires within ${Math.ceil(expiresInMs / 1000)}s`;
-      emitter(options)(stack, {
-        type: 'diagnostic',
-        diagnostic: warning('waiting-for-lock', `waiting for the lock held by ${name}`, { hint }),
-      });
+      emitDiagnostic(options, stack, warning('waiting-for-lock', `waiting for the lock held by ${name}`, { hint }));
     },
   };
 }

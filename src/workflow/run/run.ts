@@ -70,11 +70,8 @@ export async function runStacks(
       for (const stack of inLockOrder(stacks)) {
         signal.throwIfAborted();
         const shared = context.shares?.get(stack.key.name);
-        runs.push(
-          shared
-            ? { ...stack, journal: sharedJournal(shared, stack.work) }
-            : await lockStack(stack, { ...options, signal }, onLock),
-        );
+        if (shared) runs.push({ ...stack, journal: sharedJournal(shared, stack.work) });
+        else runs.push(await lockStack(stack, { ...options, signal }, onLock));
       }
       const author = { by: whoAmI(options.host), commit: context.commit, description: context.description };
       await allEnded(runs.map(({ journal }) => journal.begin(author)));
@@ -105,15 +102,8 @@ export async function runStacks(
   }
   const outcome = execution?.succeeded.size === stacks.length && errors.length === 0 ? 'succeeded' : unfinished;
   const { summary = summarize([]), failed = 0, skipped = 0, criticalPath = [] } = execution ?? {};
-  emit(names, {
-    type: 'run.finished',
-    outcome,
-    durationMs: Date.now() - began,
-    summary,
-    failed,
-    skipped,
-    criticalPath,
-  });
+  const durationMs = Date.now() - began;
+  emit(names, { type: 'run.finished', outcome, durationMs, summary, failed, skipped, criticalPath });
   return outcome;
 }
 
@@ -142,13 +132,8 @@ async function lockStack(stack: PlannedStack, options: Options, onLock: (lock: L
   };
   if (about) emit(key.name, { ...about, type: 'step.started' });
   const recordNamespace = step && (await createRecordNamespace(cluster, work, step, policy));
-  const lock = await acquireLock(
-    cluster,
-    lockAddress(key),
-    holderName(options.host),
-    lockWait(key.name, options),
-    policy,
-  );
+  const holder = holderName(options.host);
+  const lock = await acquireLock(cluster, lockAddress(key), holder, lockWait(key.name, options), policy);
   onLock(lock);
   const stored = await retry(() => readRecord(cluster, key), policy);
   throwIfStale(work, stored, []);

@@ -97,7 +97,7 @@ export async function readPlanFile(file: string, { cwd, env }: Host): Promise<Re
 }
 
 export function savedConfig({ context, work: { stack } }: SavedStack): StackConfig {
-  return { ...bareStack(stack.name, [], {}), context, stateNamespace: stack.namespace };
+  return { ...bareStack(stack.name), context, stateNamespace: stack.namespace };
 }
 
 /** A destroy writes only its hooks, and must not need the values of the Secrets that it deletes. */

@@ -24,12 +24,7 @@ export function throwIfStale(work: Work, stored: StoredRecord | undefined, diffe
   const anotherRun = { text: `another run${by ? `, by ${by},` : ''} has changed the stack's record` };
   const all = stored?.version === work.recordVersion ? differences : [anotherRun, ...differences];
   if (all.length === 0) return;
-  throw failure(
-    'stale-plan',
-    `stack ${work.stack.name} has changed since this plan was made, so none of it was applied`,
-    {
-      details: all.length > 20 ? [...all.slice(0, 19), { text: `and ${all.length - 19} more` }] : all,
-      hint: 'plan again',
-    },
-  );
+  const details = all.length > 20 ? [...all.slice(0, 19), { text: `and ${all.length - 19} more` }] : all;
+  const message = `stack ${work.stack.name} has changed since this plan was made, so none of it was applied`;
+  throw failure('stale-plan', message, { details, hint: 'plan again' });
 }

@@ -5,9 +5,10 @@ import { passingFaults } from '../../kube/retry.js';
 import type { Address } from '../../model/cluster.js';
 import { KplanError, warning } from '../../model/diagnostic.js';
 import type { StackLocation } from '../../model/stack.js';
-import { acquireLock, type Holder, type Lock, lockAddress, lockHolder } from '../../record/lock.js';
+import type { Holder } from '../../model/status.js';
+import { acquireLock, type Lock, lockAddress, lockHolder } from '../../record/lock.js';
 import type { InputOptions } from '../options.js';
-import { emitter } from './events.js';
+import { emitDiagnostic } from './events.js';
 import { holderName, type LockOptions } from './locks.js';
 
 const POLL_MS = 250;
@@ -53,7 +54,7 @@ export async function takeTurns(
       const diagnostic = warning('waiting-for-lock', `waiting for the watcher ${leader.name} to step aside`, {
         hint: 'it first lets a running Job or hook finish',
       });
-      emitter(options)(key.name, { type: 'diagnostic', diagnostic });
+      emitDiagnostic(options, key.name, diagnostic);
     }
   };
   await pMap(stacks, take, { concurrency: 16 });

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { nearest } from '../../base/nearest.js';
+import type { Variables } from '../../load/syntax/variables.js';
 import { failure } from '../../model/diagnostic.js';
 import type { SourceSpec, StackConfig } from '../../model/project.js';
 import type { InputOptions, StackOptions } from '../options.js';
@@ -48,21 +49,12 @@ export async function declareStacks(options: StackOptions, purpose: Purpose): Pr
     });
   }
   const isChosen = (stack: StackConfig): boolean => names.length === 0 || names.includes(stack.name);
-  const declared = {
-    file,
-    project: name ?? (await deriveStackName([file], host)),
-    chosen: [
-      ...stacks.filter(isChosen),
-      ...unlisted.map((name) => ({
-        ...bareStack(checkStackName(name), [], {}),
-        ...defaults,
-        ...(options.context ? { context: options.context } : {}),
-      })),
-    ],
-    others: stacks.filter((stack) => !isChosen(stack)),
-  };
-  checkContext(declared.chosen, options, file);
-  return declared;
+  const place = { ...defaults, ...(options.context ? { context: options.context } : {}) };
+  const project = name ?? (await deriveStackName([file], host));
+  const bare = unlisted.map((name) => ({ ...bareStack(checkStackName(name)), ...place }));
+  const chosen = [...stacks.filter(isChosen), ...bare];
+  checkContext(chosen, options, file);
+  return { file, project, chosen, others: stacks.filter((stack) => !isChosen(stack)) };
 }
 
 /** Someone who passes `--context staging` must not reach production because a file says so. */
@@ -73,20 +65,11 @@ export function checkContext(
 ): void {
   const contexts = new Set(stacks.map(({ context = options.context }) => context));
   if (options.context === undefined || contexts.has(options.context)) return;
-  throw failure(
-    'usage',
-    `--context ${options.context} would have no effect: ${file} sets ${[...contexts].join(' and ')}`,
-    {
-      hint: "leave the flag out, or make the project's context a variable",
-    },
-  );
+  const message = `--context ${options.context} would have no effect: ${file} sets ${[...contexts].join(' and ')}`;
+  throw failure('usage', message, { hint: "leave the flag out, or make the project's context a variable" });
 }
 
-async function stacksOfFlags(
-  options: InputOptions,
-  variables: StackConfig['variables'],
-  purpose: Purpose,
-): Promise<StackConfig[]> {
+async function stacksOfFlags(options: InputOptions, variables: Variables, purpose: Purpose): Promise<StackConfig[]> {
   const { paths = [], kustomize = [], stacks: names = [], host } = options;
   const sources = [
     ...paths.map((path): SourceSpec => ({ type: 'path', path })),
@@ -94,13 +77,8 @@ async function stacksOfFlags(
   ];
   if (sources.length === 0 && (purpose !== 'record' || names.length === 0)) {
     const orName = purpose === 'record' ? ', pass --stack NAME' : ', or - for standard input';
-    throw failure(
-      'no-input',
-      `no ${purpose === 'record' ? 'stack' : 'manifests'} given, and there is no ${PROJECT_FILE} here`,
-      {
-        hint: `name files or folders${orName}`,
-      },
-    );
+    const message = `no ${purpose === 'record' ? 'stack' : 'manifests'} given, and there is no ${PROJECT_FILE} here`;
+    throw failure('no-input', message, { hint: `name files or folders${orName}` });
   }
   if (names.length > 1 && sources.length > 0) {
     throw failure('usage', 'paths make one stack, and several are named', {
@@ -113,7 +91,7 @@ async function stacksOfFlags(
   return settled.map((name) => bareStack(name, sources, variables));
 }
 
-export function bareStack(name: string, sources: SourceSpec[], variables: StackConfig['variables']): StackConfig {
+export function bareStack(name: string, sources: SourceSpec[] = [], variables: Variables = {}): StackConfig {
   return { name, source: { file: '<command line>', line: 1 }, sources, dependsOn: [], variables, healthRules: {} };
 }
 

@@ -88,16 +88,8 @@ function targetsOf(
   widen: (targets: string[]) => Iterable<string>,
 ): string[] | undefined {
   if (targets.length === 0) return undefined;
-  return [
-    ...widen(
-      resolveIds(
-        targets,
-        ids,
-        stacks.flatMap(({ resources }) => resources),
-        namespace,
-      ),
-    ),
-  ];
+  const resources = stacks.flatMap((stack) => stack.resources);
+  return [...widen(resolveIds(targets, ids, resources, namespace))];
 }
 
 /** The edges between the stacks of the run and the project's others, as those were last applied. */

@@ -93,13 +93,8 @@ async function render(stack: InputSource, host: Host, coming: readonly DefinedKi
     return { version: await reader.version(), apiVersions: [...new Set(apiVersions)].sort() };
   };
   const { name, sources, variables } = config;
-  const read = await readSources(sources, {
-    host,
-    namespace,
-    stack: name,
-    variables,
-    cluster: cluster && (() => describe(cluster)),
-  });
+  const context = { host, namespace, stack: name, variables, cluster: cluster && (() => describe(cluster)) };
+  const read = await readSources(sources, context);
   return { ...read, askedCluster };
 }
 

@@ -105,12 +105,8 @@ function badRules({ config, resources }: LoadedStack): Diagnostic[] {
   const check = (rule: HealthRule, place: (key: string) => { source: Source; resource?: string }): Diagnostic[] =>
     Object.entries({ 'ready-when': rule.readyWhen, 'failed-when': rule.failedWhen }).flatMap(([key, expression]) => {
       const fault = expression === undefined ? undefined : checkRule(expression);
-      return fault
-        ? problem('bad-health-rule', `${key}: ${fault}`, {
-            ...place(key),
-            hint: 'docs/health.md shows how to write a rule',
-          })
-        : [];
+      const hint = 'docs/health.md shows how to write a rule';
+      return fault ? problem('bad-health-rule', `${key}: ${fault}`, { ...place(key), hint }) : [];
     });
   return [
     ...Object.values(config.healthRules).flatMap((rule) => check(rule, () => ({ source: rule.source }))),

@@ -42,10 +42,8 @@ export async function draftStacks(inferred: InferredSet, settings: Settings): Pr
 
 /** The second half, which asks the cluster nothing. With `repair`, a stack that has nothing to do is left out. */
 export function orderStacks(stacks: readonly DraftedStack[], repair?: RepairChoice): PlannedStack[] {
-  const plans = finishPlans(
-    stacks.map(({ draft }) => draft),
-    repair,
-  );
+  const drafts = stacks.map(({ draft }) => draft);
+  const plans = finishPlans(drafts, repair);
   // The run has no use for the resources and the graph, which are large.
   return stacks.flatMap(({ config, cluster, key, namespace, record, recordVersion }) => {
     const planned = plans.get(key.name);

@@ -34,13 +34,9 @@ async function openRecord(cluster: ClusterReader, stack: StackKey): Promise<Open
   let state = await namespaceState(cluster, stack.namespace);
   for (; state === 'terminating'; state = await namespaceState(cluster, stack.namespace)) {
     if (Date.now() - began > NAMESPACE_DELETION_MS) {
-      throw failure(
-        'missing-namespace',
-        `namespace ${stack.namespace}, which holds the stack's record, is still being deleted`,
-        {
-          hint: `\`kubectl describe namespace ${stack.namespace}\` says what holds it`,
-        },
-      );
+      const message = `namespace ${stack.namespace}, which holds the stack's record, is still being deleted`;
+      const hint = `\`kubectl describe namespace ${stack.namespace}\` says what holds it`;
+      throw failure('missing-namespace', message, { hint });
     }
     await sleep(250);
   }
@@ -67,18 +63,11 @@ export async function noSuchStack({ cluster, key }: StackLocation): Promise<Diag
   const all = await visibleStacks(cluster, key.namespace);
   const elsewhere = all.filter(({ name }) => name === key.name).map(({ namespace }) => namespace);
   if (elsewhere.length > 0) {
-    throw failure(
-      'record-elsewhere',
-      `stack ${key.name} is recorded in namespace ${elsewhere.join(' and ')}, not in ${key.namespace}`,
-      {
-        hint: `pass --state-namespace ${elsewhere[0]}`,
-      },
-    );
+    const message = `stack ${key.name} is recorded in namespace ${elsewhere.join(' and ')}, not in ${key.namespace}`;
+    throw failure('record-elsewhere', message, { hint: `pass --state-namespace ${elsewhere[0]}` });
   }
-  const guess = nearest(
-    key.name,
-    all.map(({ name }) => name),
-  );
+  const names = all.map(({ name }) => name);
+  const guess = nearest(key.name, names);
   return warning('no-such-stack', `there is no stack ${key.name} in namespace ${key.namespace}`, {
     hint: guess ? `did you mean --stack ${guess}?` : '`kplan status` lists the stacks',
   });

@@ -65,13 +65,8 @@ export async function droppedStacks(
     .filter(({ key, record }) => record.project === project && !others.some(({ name }) => name === key.name))
     .map(({ key, via }) => {
       const where = `--stack ${key.name} --state-namespace ${key.namespace}${via.config.context ? ` --context ${via.config.context}` : ''}`;
-      return warning(
-        'dropped-stack',
-        `stack ${key.name} is no longer in ${file}, and its objects stay in the cluster`,
-        {
-          hint: `remove them with \`kplan destroy ${where}\``,
-        },
-      );
+      const message = `stack ${key.name} is no longer in ${file}, and its objects stay in the cluster`;
+      return warning('dropped-stack', message, { hint: `remove them with \`kplan destroy ${where}\`` });
     });
 }
 
@@ -91,32 +86,22 @@ export async function stillNeeded(destroyed: readonly Stack[], others: readonly 
     });
     const users = [...new Map([...inferred, ...declared.map(({ key }) => [key.name, 'dependsOn'] as const)])];
     if (users.length === 0) return [];
-    return problem(
-      'stack-needed',
-      `stack ${stack.key.name} is still needed by ${users.map(([name]) => name).join(', ')}`,
-      {
-        details: users.map(([name, reason]) => ({ text: `${name}: ${reason}` })),
-        hint: `destroy that first, or both at once with ${users.map(([name]) => `--stack ${name}`).join(' ')}`,
-      },
-    );
+    const message = `stack ${stack.key.name} is still needed by ${users.map(([name]) => name).join(', ')}`;
+    const details = users.map(([name, reason]) => ({ text: `${name}: ${reason}` }));
+    const hint = `destroy that first, or both at once with ${users.map(([name]) => `--stack ${name}`).join(' ')}`;
+    return problem('stack-needed', message, { details, hint });
   });
 }
 
 /** A `dependsOn` on a stack outside the run holds only if that stack has been applied. */
 export function unappliedPrerequisites(stacks: readonly Stack[], others: readonly OtherStack[]): Diagnostic[] {
-  return stacks.flatMap(({ config }) =>
-    others
-      .filter(({ key, record, unreadable }) => config.dependsOn.includes(key.name) && !unreadable && !record.installed)
-      .map(({ key }) =>
-        problem(
-          'stack-not-applied',
-          `stack ${config.name} depends on ${key.name}, which has never been applied successfully`,
-          {
-            source: config.source,
-            hint: `add --stack ${key.name}`,
-          },
-        ),
-      ),
+  const unapplied = others.flatMap(({ key, record, unreadable }) => (unreadable || record.installed ? [] : key.name));
+  return stacks.flatMap(({ config: { name, dependsOn, source } }) =>
+    unapplied.flatMap((other) => {
+      if (!dependsOn.includes(other)) return [];
+      const message = `stack ${name} depends on ${other}, which has never been applied successfully`;
+      return problem('stack-not-applied', message, { source, hint: `add --stack ${other}` });
+    }),
   );
 }
 
@@ -124,9 +109,6 @@ export function unappliedPrerequisites(stacks: readonly Stack[], others: readonl
 export function ofOtherProject({ key, record }: Stack, project: string | undefined, hint: string): Diagnostic[] {
   const other = record.project;
   if (!project || !other || other === project) return [];
-  return [
-    problem('other-project', `stack ${key.name} in namespace ${key.namespace} belongs to the project ${other}`, {
-      hint,
-    }),
-  ];
+  const message = `stack ${key.name} in namespace ${key.namespace} belongs to the project ${other}`;
+  return [problem('other-project', message, { hint })];
 }
