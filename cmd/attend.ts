@@ -14,9 +14,9 @@ import { complain, EXIT, hasColour, print, report, style } from './terminal.js';
 
 interface Mode {
   readonly output: string;
-  readonly yes: boolean | undefined;
+  readonly yes?: boolean;
   /** For the events of a run that is refused before it has a plan. */
-  readonly stack: string | undefined;
+  readonly stack?: readonly string[];
 }
 
 interface Progress {
@@ -24,17 +24,12 @@ interface Progress {
   readonly close: () => Promise<void> | void;
 }
 
-type View = Required<Pick<RunOptions, 'onPlan' | 'onInspector' | 'onEvent' | 'signal'>> & Pick<RunOptions, 'confirm'>;
-
-const CODES = {
-  succeeded: EXIT.success,
-  failed: EXIT.error,
-  declined: EXIT.error,
-  cancelled: EXIT.interrupted,
-} as const;
-
 /** Attends a run on the user's behalf: shows its plan, asks, shows its progress, and gives the exit code. */
-export async function attend({ output, yes, stack }: Mode, start: (view: View) => Promise<RunResult>): Promise<number> {
+export async function attend<Options>(
+  { output, yes, stack = [] }: Mode,
+  start: (options: Options & RunOptions) => Promise<RunResult>,
+  options: Options,
+): Promise<number> {
   const json = output === 'json';
   const { CI, TERM } = process.env;
   const fullScreen =
@@ -45,8 +40,8 @@ export async function attend({ output, yes, stack }: Mode, start: (view: View) =
   let progress: Progress | undefined;
   let finished = false;
 
-  const emit = (body: EventBody): void =>
-    onEvent({ ...body, at: new Date().toISOString(), stack: plans.map((one) => one.stack).join() || (stack ?? '') });
+  const stacks = (): string => plans.map((plan) => plan.stack).join() || stack.join();
+  const emit = (body: EventBody): void => onEvent({ ...body, at: new Date().toISOString(), stack: stacks() });
   const onEvent = (event: RunEvent): void => {
     if (event.type === 'run.started') {
       interrupts.beGentle();
@@ -75,10 +70,7 @@ export async function attend({ output, yes, stack }: Mode, start: (view: View) =
         criticalPath: [],
       });
   };
-  const interrupts = handleInterrupts(
-    () => end('cancelled'),
-    () => !tui,
-  );
+  const interrupts = handleInterrupts({ restore: () => end('cancelled'), announce: !tui });
 
   const openScreen = (): Tui | undefined => {
     const { stdin, stdout } = process;
@@ -98,7 +90,7 @@ export async function attend({ output, yes, stack }: Mode, start: (view: View) =
     print('\n');
     progress = plainProgress(plans, { out: print, err: complain, style: style() });
   };
-  const onPlan: View['onPlan'] = (planned) => {
+  const onPlan: RunOptions['onPlan'] = (planned) => {
     // A rollback after a failure is a second plan, and a second run.
     void progress?.close();
     [plans, progress] = [planned, undefined];
@@ -106,7 +98,7 @@ export async function attend({ output, yes, stack }: Mode, start: (view: View) =
     else if (!yes && process.stdin.isTTY) complain(planText(plans, style()));
     tell(plans.flatMap(({ warnings }) => warnings));
   };
-  const onInspector: View['onInspector'] = (inspector) => {
+  const onInspector: RunOptions['onInspector'] = (inspector) => {
     inspect = inspector;
   };
   const confirm = async (): Promise<boolean> => {
@@ -123,6 +115,7 @@ export async function attend({ output, yes, stack }: Mode, start: (view: View) =
 
   try {
     const { outcome } = await start({
+      ...options,
       onPlan,
       onInspector,
       confirm: yes ? undefined : confirm,
@@ -131,7 +124,8 @@ export async function attend({ output, yes, stack }: Mode, start: (view: View) =
     });
     await end(outcome === 'declined' ? 'cancelled' : outcome);
     if (outcome === 'declined') complain('Declined; nothing was changed.\n');
-    return CODES[outcome];
+    if (outcome === 'cancelled') return EXIT.interrupted;
+    return outcome === 'succeeded' ? EXIT.success : EXIT.error;
   } catch (error) {
     const interrupted = error instanceof Error && error.name === 'AbortError';
     await progress?.close();

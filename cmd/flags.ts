@@ -1,10 +1,11 @@
 import parseDuration from 'parse-duration';
-import type { InferredOptionTypes, Options, PositionalOptions } from 'yargs';
+import type { InferredOptionTypes, Options } from 'yargs';
 import { failure } from '../src/model/diagnostic.js';
 import type { InputOptions, PlanningOptions, RunOptions, StackOptions } from '../src/workflow/options.js';
 import { host } from './terminal.js';
 
-type Flags<Group extends Record<string, Options>> = InferredOptionTypes<Group> & { readonly paths?: readonly string[] };
+/** A command may take only some flags of a group. */
+type Flags<Group extends Record<string, Options>> = Partial<InferredOptionTypes<Group> & { paths: readonly string[] }>;
 
 type ValueFlag<Value> = Options & { readonly requiresArg: true; readonly coerce: (value: unknown) => Value };
 
@@ -38,12 +39,6 @@ export function format<const Choices extends readonly [string, ...string[]]>(
       ?.replace(/^(text|plain)$/, lines) ?? choices[0];
   return { alias: 'o', choices, default: choices[0], requiresArg: true, describe: 'Format', coerce };
 }
-
-export const PATHS = {
-  type: 'string',
-  array: true,
-  describe: 'Files, folders, or - for standard input',
-} as const satisfies PositionalOptions;
 
 export const INPUT_FLAGS = {
   filename: { ...list('A file or folder, like a path without the flag', 'Input:'), alias: 'f' },
@@ -130,13 +125,14 @@ export function inputOptions(flags: Flags<typeof INPUT_FLAGS>): InputOptions {
 }
 
 export function stackOptions(flags: Flags<typeof STACK_FLAGS>): StackOptions {
-  const [stateNamespace, kubeconfig, context, as] = [
-    flags['state-namespace'],
-    flags.kubeconfig,
-    flags.context,
-    flags.as,
-  ].map((value) => value || undefined);
-  return { ...inputOptions(flags), stateNamespace, kubeconfig, context, as, asGroups: flags['as-group'] };
+  return {
+    ...inputOptions(flags),
+    stateNamespace: flags['state-namespace'] || undefined,
+    kubeconfig: flags.kubeconfig || undefined,
+    context: flags.context || undefined,
+    as: flags.as || undefined,
+    asGroups: flags['as-group'],
+  };
 }
 
 export function deleteOptions(

@@ -4,13 +4,8 @@ import type { AddressInfo } from 'node:net';
 import { failure, messageOf } from '../src/model/diagnostic.js';
 import type { Metrics } from '../src/ui/metrics.js';
 
-export interface Listening {
-  readonly url: string;
-  readonly close: () => void;
-}
-
 /** Serves a watcher's probes and metrics on `HOST:PORT` or, with `:PORT`, on every interface. */
-export async function listen(address: string, metrics: Metrics): Promise<Listening> {
+export async function listen(address: string, metrics: Metrics): Promise<{ url: string; close: () => void }> {
   const [, bracketed, plain, port] = /^(?:\[(.+)\]|([^:]*)):(\d{1,5})$/.exec(address) ?? [];
   if (port === undefined || Number(port) > 65_535) {
     throw failure('usage', `--listen ${address} is not an address`, {

@@ -13,17 +13,23 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const ECHO_MS = 300;
 
 /** A second interrupt, or one that comes before anything can be written, ends the process after `restore`. */
-export function handleInterrupts(restore: () => Promise<void> | void, announce: () => boolean): Interrupts {
+export function handleInterrupts({
+  restore,
+  announce,
+}: {
+  restore?: () => Promise<void>;
+  announce: boolean;
+}): Interrupts {
   const stop = new AbortController();
   let gentle = false;
   let firstAt: number | undefined;
   const interrupt = (): void => {
     if (gentle && firstAt === undefined) {
       firstAt = Date.now();
-      if (announce()) complain('Stopping. Interrupt again to quit at once; the lock then expires by itself.\n');
+      if (announce) complain('Stopping. Interrupt again to quit at once; the lock then expires by itself.\n');
       stop.abort();
     } else if (firstAt === undefined || Date.now() - firstAt > ECHO_MS) {
-      void Promise.resolve(restore()).finally(() => process.exit(EXIT.interrupted));
+      void Promise.resolve(restore?.()).finally(() => process.exit(EXIT.interrupted));
     }
   };
   for (const name of SIGNALS) process.on(name, interrupt);

@@ -15,7 +15,7 @@ import {
   toggle,
 } from './flags.js';
 import { handleInterrupts } from './signals.js';
-import { complain, EXIT, print, style } from './terminal.js';
+import { complain, print, style } from './terminal.js';
 
 /** Once the record is stored and the Leases are released, a read that is still being retried is not waited for. */
 const LINGER_MS = 1000;
@@ -47,21 +47,16 @@ export const watchCommand: CommandModule = defineCommand({
       throw failure('not-confirmed', '--heal changes the cluster without asking', { hint: 'pass --yes to agree' });
     const options = {
       ...stackOptions(flags),
-      ...runOptions({ ...flags, schedule: undefined, 'lock-timeout': undefined }),
+      ...runOptions(flags),
       ...{ heal, prune, createNamespace: flags['create-namespace'], restartOnChange: flags['restart-on-change'] },
       intervalMs: duration('interval', flags.interval, 1000),
     };
-    const interrupts = handleInterrupts(
-      () => undefined,
-      () => false,
-    );
+    const interrupts = handleInterrupts({ announce: false });
     interrupts.beGentle();
-    const [{ watch }, { watchLog }, { watchMetrics }, { listen }] = await Promise.all([
-      import('../src/watch/index.js'),
-      import('../src/ui/watch.js'),
-      import('../src/ui/metrics.js'),
-      import('./listen.js'),
-    ]);
+    const { watch } = await import('../src/watch/index.js');
+    const { watchLog } = await import('../src/ui/watch.js');
+    const { watchMetrics } = await import('../src/ui/metrics.js');
+    const { listen } = await import('./listen.js');
     const metrics = watchMetrics();
     const server = flags.listen === undefined ? undefined : await listen(flags.listen, metrics);
     if (server) complain(`Serving /healthz, /readyz and /metrics on ${server.url}\n`);
@@ -73,7 +68,6 @@ export const watchCommand: CommandModule = defineCommand({
     };
     try {
       await watch({ ...options, onEvent, signal: interrupts.signal });
-      return EXIT.success;
     } finally {
       server?.close();
       setTimeout(() => process.exit(), LINGER_MS).unref();
