@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { stringifyJson } from './json.js';
 
 const PIECE = 65_536;
 
@@ -23,4 +24,10 @@ function withoutCarriageReturns(text: string): string {
     start = end;
   }
   return pieces.join('');
+}
+
+/** JSON for a reader of YAML, which refuses a few characters or takes them for line ends. */
+export function yamlSafeJson(value: unknown): string {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return stringifyJson(value).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escaped);
 }

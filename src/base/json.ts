@@ -80,6 +80,15 @@ export function parseJson(text: string): Json {
   ) as Json;
 }
 
+/** Undefined for text that is not JSON. */
+export function tryParseJson(text: string): Json | undefined {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
+}
+
 /** `JSON.stringify` that writes bigints as numbers. */
 export function stringifyJson(value: unknown, indent?: number): string {
   try {

@@ -1,9 +1,12 @@
 import { channel, subscribe } from 'node:diagnostics_channel';
 
+type Traced =
+  | { readonly type: 'request'; readonly method: string; readonly url: string }
+  | { readonly type: 'program'; readonly command: readonly string[] };
+
 /** Something that took time, for `--verbose`. It holds no header, no body and no credential. */
 export type Trace = { readonly durationMs: number } & (
-  | { readonly type: 'request'; readonly method: string; readonly url: string; readonly outcome: string }
-  | { readonly type: 'program'; readonly command: readonly string[]; readonly outcome: string }
+  | (Traced & { readonly outcome: string })
   | { readonly type: 'stage'; readonly name: string }
 );
 
@@ -11,6 +14,12 @@ const CHANNEL = 'kplan';
 
 export function trace(entry: Trace): void {
   channel(CHANNEL).publish(entry);
+}
+
+/** Starts timing a request or a program. The result traces it, with its outcome. */
+export function startTrace(traced: Traced): (outcome: string) => void {
+  const began = performance.now();
+  return (outcome) => trace({ ...traced, outcome, durationMs: performance.now() - began });
 }
 
 export function onTrace(listener: (entry: Trace) => void): void {

@@ -2,7 +2,8 @@ import { type Json, type JsonObject, objectsAt, textAt, valueAt } from '../base/
 import { ApiError, type Fault, faultOf, isPassing } from '../kube/api-error.js';
 import { servedAs } from '../kube/discovery.js';
 import { addressOf } from '../kube/objects.js';
-import { retry } from '../kube/retry.js';
+import { backOff, retry } from '../kube/retry.js';
+import { keepWatching, type Watchable } from '../kube/watch.js';
 import type {
   Access,
   Address,
@@ -20,7 +21,6 @@ import { CONNECT_MS } from './credentials.js';
 import { discover, groupPath } from './discovery.js';
 import type { ClusterTarget } from './kubeconfig.js';
 import { type ApiRequest, jsonOf, type Transport } from './transport.js';
-import { keepWatching, type Watchable } from './watch.js';
 
 /** Long enough to outlast a restart of the API server. */
 const READ_RETRY_MS = 60_000;
@@ -94,7 +94,7 @@ export class Client implements Cluster {
         idleMs: 90_000,
         signal,
       });
-    void keepWatching({ list: () => this.#list(query), open }, listener, signal);
+    void keepWatching({ list: () => this.#list(query), open, delayMs: backOff }, listener, signal);
   }
 
   dryRun(write: Write, options?: { readonly metadataOnly: boolean }): Promise<Written> {

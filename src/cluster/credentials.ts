@@ -3,17 +3,12 @@ import { type Agent, type OutgoingHttpHeaders, validateHeaderValue } from 'node:
 import type { RequestOptions } from 'node:https';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import { type JsonObject, objectAt, textAt, textsAt } from '../base/json.js';
+import { objectAt, textAt, textsAt } from '../base/json.js';
 import { failure, KplanError, messageOf } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
 import { runPlugin } from './exec-plugin.js';
-import type { ClusterTarget } from './kubeconfig.js';
+import type { ClusterTarget, Connection } from './kubeconfig.js';
 import { isLoopback, proxyOf } from './proxy.js';
-
-export interface Impersonation {
-  readonly as?: string;
-  readonly asGroups?: readonly string[];
-}
 
 /** What a request needs in order to reach the server and authenticate. */
 export interface Credential {
@@ -33,17 +28,14 @@ export const CONNECT_MS = 10_000;
 /** kubectl runs no credential plugin for a user who has one of these. */
 const STATIC_CREDENTIALS = ['token', 'tokenFile', 'username', 'client-certificate', 'client-certificate-data'];
 
-export async function obtainCredential(
-  target: ClusterTarget,
-  impersonation: Impersonation,
-  host: Host,
-): Promise<Credential> {
+export async function obtainCredential(target: ClusterTarget, connection: Connection, host: Host): Promise<Credential> {
   try {
     // Like kubectl, send no credential over a network in the clear.
-    const user = target.server.startsWith('http:') && !isLoopback(target.server) ? {} : target.user;
+    const user = target.server.startsWith('http:') && !isLoopback(new URL(target.server)) ? {} : target.user;
     const plugin =
       user.exec && !STATIC_CREDENTIALS.some((key) => user[key]) ? await runPlugin(target, host) : undefined;
-    const token = (plugin?.token ?? (await tokenOf(user)))?.trim();
+    const file = textAt(user, 'tokenFile');
+    const token = (plugin?.token ?? (file ? await readFile(file, 'utf8') : textAt(user, 'token')))?.trim();
     const options: RequestOptions = { timeout: CONNECT_MS };
     const config = await clientConfig({ ...target, user }, token, host);
     await config.applyToHTTPSOptions(options);
@@ -55,7 +47,7 @@ export async function obtainCredential(
     const headers = {
       ...basic,
       ...(options.headers as OutgoingHttpHeaders),
-      ...impersonationHeaders(target, impersonation),
+      ...impersonationHeaders(target, connection),
     };
     for (const [name, value] of Object.entries(headers)) validateHeaderValue(name, String(value));
     return {
@@ -73,11 +65,6 @@ export async function obtainCredential(
     if (error instanceof KplanError) throw error;
     throw failure('bad-kubeconfig', `cannot use the credentials of context ${target.context}: ${messageOf(error)}`);
   }
-}
-
-async function tokenOf(user: JsonObject): Promise<string | undefined> {
-  const file = textAt(user, 'tokenFile');
-  return file ? readFile(file, 'utf8') : textAt(user, 'token');
 }
 
 async function clientConfig(target: ClusterTarget, token: string | undefined, { env }: Host): Promise<KubeConfig> {
@@ -112,7 +99,7 @@ async function clientConfig(target: ClusterTarget, token: string | undefined, { 
   return config;
 }
 
-function impersonationHeaders({ user }: ClusterTarget, { as, asGroups }: Impersonation): OutgoingHttpHeaders {
+function impersonationHeaders({ user }: ClusterTarget, { as, asGroups }: Connection): OutgoingHttpHeaders {
   const extras = Object.keys(objectAt(user, 'as-user-extra')).map((name): [string, string[]] => [
     `Impersonate-Extra-${encodeURIComponent(name)}`,
     textsAt(user, 'as-user-extra', name),

@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { groupBy } from '../base/collections.js';
 import { type Json, type JsonObject, objectsAt, textAt, textsAt } from '../base/json.js';
 import { ApiError } from '../kube/api-error.js';
 import type { Discovery, ServedKind } from '../model/cluster.js';
@@ -25,18 +26,12 @@ const BROKEN_GROUP_MS = 1000;
 /** Two requests where the server has aggregated discovery, else one more for each group version. */
 export async function discover(read: Read): Promise<Discovery> {
   const roots = await Promise.all(['/api', '/apis'].map((path) => read({ path, accept: AGGREGATED })));
-  const versions = await Promise.all(
-    roots.map((root) =>
-      textAt(root, 'kind') === 'APIGroupDiscoveryList' ? aggregated(root) : unaggregated(root, read),
-    ),
-  );
-  const kinds = new Map<string, ServedKind[]>();
-  const brokenGroups = new Set<string>();
-  for (const { apiVersion, kinds: found } of versions.flat()) {
-    if (!found) brokenGroups.add(splitApiVersion(apiVersion).group);
-    for (const kind of found ?? []) kinds.set(formatKind(kind), [...(kinds.get(formatKind(kind)) ?? []), kind]);
-  }
-  return { kinds, brokenGroups };
+  const versionsIn = (root: Json): GroupVersion[] | Promise<GroupVersion[]> =>
+    textAt(root, 'kind') === 'APIGroupDiscoveryList' ? aggregated(root) : unaggregated(root, read);
+  const versions = (await Promise.all(roots.map(versionsIn))).flat();
+  const served = versions.flatMap(({ kinds }) => kinds ?? []);
+  const broken = versions.filter(({ kinds }) => !kinds).map(({ apiVersion }) => splitApiVersion(apiVersion).group);
+  return { kinds: groupBy(served, formatKind), brokenGroups: new Set(broken) };
 }
 
 export function groupPath(apiVersion: string): string {

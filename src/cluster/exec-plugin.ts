@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
-import { type JsonObject, objectAt, objectsAt, textAt, textsAt } from '../base/json.js';
-import { trace } from '../base/trace.js';
+import { type JsonObject, objectAt, objectsAt, textAt, textsAt, tryParseJson } from '../base/json.js';
+import { startTrace } from '../base/trace.js';
 import { failure, messageOf } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
 import type { ClusterTarget } from './kubeconfig.js';
@@ -28,22 +28,20 @@ export async function runPlugin(target: ClusterTarget, host: Host): Promise<Plug
     ...Object.fromEntries(objectsAt(exec, 'env').map(({ name, value }) => [String(name), String(value ?? '')])),
     KUBERNETES_EXEC_INFO: JSON.stringify(execInfo(exec, target)),
   };
+  // Without its arguments, which often hold a client secret.
+  const traceAs = startTrace({ type: 'program', command: [command] });
   let output: string;
   let code: unknown;
-  let outcome = 'could not be run';
-  const began = performance.now();
   try {
     const child = spawn(command, textsAt(exec, 'args'), { env, cwd: host.cwd, stdio: ['ignore', 'pipe', 'inherit'] });
     [output, [code]] = await Promise.all([text(child.stdout), once(child, 'close')]);
-    outcome = child.signalCode ?? `exit ${code}`;
+    traceAs(child.signalCode ?? `exit ${code}`);
   } catch (error) {
+    traceAs('could not be run');
     throw pluginError(`could not be run: ${messageOf(error)}`, textAt(exec, 'installHint'));
-  } finally {
-    // Without its arguments, which often hold a client secret.
-    trace({ type: 'program', command: [command], outcome, durationMs: performance.now() - began });
   }
   if (code !== 0) throw pluginError(`failed with exit code ${code}`, 'log in again, then retry');
-  const status = statusIn(output);
+  const status = objectAt(tryParseJson(output), 'status');
   const [token, cert] = [textAt(status, 'token'), textAt(status, 'clientCertificateData')];
   if (!token && !cert) throw pluginError('printed no credential');
   const expiresAt = Date.parse(textAt(status, 'expirationTimestamp') ?? '') || Number.POSITIVE_INFINITY;
@@ -58,12 +56,4 @@ function execInfo(exec: JsonObject, { server, cluster }: ClusterTarget): JsonObj
     kind: 'ExecCredential',
     spec: { interactive: false, cluster: exec.provideClusterInfo ? info : undefined },
   };
-}
-
-function statusIn(output: string): JsonObject {
-  try {
-    return objectAt(JSON.parse(output), 'status');
-  } catch {
-    return {};
-  }
 }

@@ -3,12 +3,10 @@ import type { Cluster } from '../model/cluster.js';
 import { failure, messageOf } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
 import { Client } from './client.js';
-import { type Impersonation, obtainCredential } from './credentials.js';
-import { type ClusterTarget, findTarget, type TargetChoice } from './kubeconfig.js';
+import { obtainCredential } from './credentials.js';
+import { type ClusterTarget, type Connection, findTarget } from './kubeconfig.js';
 import { proxyOf } from './proxy.js';
 import { Transport } from './transport.js';
-
-export type Connection = TargetChoice & Impersonation;
 
 /** Resolves once the server has answered, so that a wrong address or login fails here and in plain words. */
 export async function connect(connection: Connection, host: Host): Promise<Cluster> {

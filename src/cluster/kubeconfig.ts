@@ -17,9 +17,11 @@ export interface ClusterTarget {
   readonly user: JsonObject;
 }
 
-export interface TargetChoice {
+export interface Connection {
   readonly kubeconfig?: string;
   readonly context?: string;
+  readonly as?: string;
+  readonly asGroups?: readonly string[];
 }
 
 interface ConfigFile {
@@ -31,7 +33,7 @@ const PATH_FIELDS = ['certificate-authority', 'client-certificate', 'client-key'
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 /** Finds the cluster as kubectl does, except that with no configuration at all it refuses to guess. */
-export function findTarget(choice: TargetChoice, host: Host, serviceAccount: string = SERVICE_ACCOUNT): ClusterTarget {
+export function findTarget(choice: Connection, host: Host, serviceAccount: string = SERVICE_ACCOUNT): ClusterTarget {
   const paths = configPaths(choice, host).map((path) => resolve(host.cwd, path));
   const files = paths.filter((path) => existsSync(path)).map(readConfig);
   const name = choice.context ?? files.map(({ content }) => textAt(content, 'current-context')).find(Boolean);
@@ -62,7 +64,7 @@ export function findTarget(choice: TargetChoice, host: Host, serviceAccount: str
   };
 }
 
-function configPaths({ kubeconfig }: TargetChoice, { env }: Host): string[] {
+function configPaths({ kubeconfig }: Connection, { env }: Host): string[] {
   if (kubeconfig) return [kubeconfig];
   const listed = (env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
   return listed.length > 0 ? listed : [join(env.HOME ?? homedir(), '.kube', 'config')];

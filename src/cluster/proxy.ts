@@ -3,25 +3,23 @@ import { textAt } from '../base/json.js';
 import type { Host } from '../model/host.js';
 import type { ClusterTarget } from './kubeconfig.js';
 
+/** The kubeconfig's proxy, else the environment's by Go's rules, which kubectl follows: NO_PROXY may hold CIDR ranges. */
 export function proxyOf({ server, cluster }: ClusterTarget, env: Host['env']): string | undefined {
-  return textAt(cluster, 'proxy-url') || proxyFromEnvironment(server, env);
-}
-
-/** The proxy that the environment asks for, by Go's rules, which kubectl follows: NO_PROXY may hold CIDR ranges. */
-function proxyFromEnvironment(server: string, env: Host['env']): string | undefined {
+  const configured = textAt(cluster, 'proxy-url');
+  if (configured) return configured;
   const url = new URL(server);
   const secure = url.protocol === 'https:';
   const proxy = secure ? env.HTTPS_PROXY || env.https_proxy : env.HTTP_PROXY || env.http_proxy;
   const host = withoutBrackets(url.hostname);
-  if (!proxy || isLoopback(server)) return undefined;
+  if (!proxy || isLoopback(url)) return undefined;
   const port = url.port || (secure ? '443' : '80');
   const exceptions = (env.NO_PROXY || env.no_proxy || '').split(',').map((entry) => entry.trim().toLowerCase());
   if (exceptions.some((entry) => entry !== '' && matchesNoProxy(entry, host, port))) return undefined;
   return proxy.includes('://') ? proxy : `http://${proxy}`;
 }
 
-export function isLoopback(server: string): boolean {
-  return /^(localhost|127\.\d+\.\d+\.\d+|::1)$/.test(withoutBrackets(new URL(server).hostname));
+export function isLoopback({ hostname }: URL): boolean {
+  return /^(localhost|127\.\d+\.\d+\.\d+|::1)$/.test(withoutBrackets(hostname));
 }
 
 function withoutBrackets(host: string): string {

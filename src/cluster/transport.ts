@@ -3,8 +3,9 @@ import { request as secureRequest } from 'node:https';
 import { urlToHttpOptions } from 'node:url';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
-import { type Json, objectsAt, parseJson, stringifyJson, textAt } from '../base/json.js';
-import { trace } from '../base/trace.js';
+import { yamlSafeJson } from '../base/encoding.js';
+import { type Json, objectsAt, textAt, tryParseJson } from '../base/json.js';
+import { startTrace } from '../base/trace.js';
 import { ApiError } from '../kube/api-error.js';
 import { failure, messageOf } from '../model/diagnostic.js';
 import { CONNECT_MS, type Credential } from './credentials.js';
@@ -32,8 +33,6 @@ export interface ApiReply {
 
 /** The server itself gives up on a request after a minute. */
 const IDLE_MS = 70_000;
-/** The server reads the body of an apply as YAML, which refuses these characters or takes them for line ends. */
-const NOT_YAML = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
 const TLS_ERROR = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_SSL_WRONG_VERSION|EPROTO/;
 
 /** HTTP to one API server, over kept-alive connections. It sends raw JSON and retries only a 401, with a new credential. */
@@ -43,7 +42,6 @@ export class Transport {
   /** Whether the server has ever answered. */
   reached = false;
   readonly #url: URL;
-  readonly #compress: boolean;
   readonly #obtain: () => Promise<Credential>;
   readonly #throttle = new Throttle();
   readonly #agents = new Map<string, Credential['agent']>();
@@ -53,13 +51,12 @@ export class Transport {
 
   constructor(server: string, obtain: () => Promise<Credential>) {
     this.#url = new URL(server);
-    this.#compress = !isLoopback(server);
     this.#obtain = obtain;
   }
 
   send(request: ApiRequest): Promise<ApiReply> {
     const exchange = async (): Promise<ApiReply> => {
-      const response = await this.#request(request, this.#compress);
+      const response = await this.#request(request, !isLoopback(this.#url));
       return { text: await bodyOf(response), warnings: warningsOf(response) };
     };
     return request.urgent ? exchange() : this.#throttle.run(exchange);
@@ -106,7 +103,8 @@ export class Transport {
     if (this.#closed) return Promise.reject(failure('closed', 'the connection to the cluster is closed'));
     const agent = this.#agents.get(credential.identity) ?? credential.agent;
     this.#agents.set(credential.identity, agent);
-    const body = request.body === undefined ? undefined : bytesOf(request.body);
+    // The server reads the body of an apply as YAML.
+    const body = request.body === undefined ? undefined : Buffer.from(yamlSafeJson(request.body));
     const query = Object.entries(request.query ?? {}).filter((entry): entry is [string, string] => !!entry[1]);
     const options = {
       ...credential.tls,
@@ -162,9 +160,7 @@ export class Transport {
 
 /** Traces a request once: when its reply has been read, or for a watch when the server accepts it. */
 function traceRequest(outgoing: ClientRequest, url: string, { method = 'GET', query, signal }: ApiRequest): void {
-  const began = performance.now();
-  const end = (outcome: string): void =>
-    trace({ type: 'request', method, url, outcome, durationMs: performance.now() - began });
+  const end = startTrace({ type: 'request', method, url });
   const onError = (error: Error): void => end(signal?.aborted ? 'cancelled' : `no reply: ${causeOf(error)}`);
   outgoing.once('error', onError).once('response', (response) => {
     outgoing.off('error', onError);
@@ -178,11 +174,6 @@ function causeOf(error: NodeJS.ErrnoException): string {
   return error.message || error.code || 'no reply';
 }
 
-function bytesOf(body: unknown): Buffer {
-  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return Buffer.from(stringifyJson(body).replace(NOT_YAML, escaped));
-}
-
 async function bodyOf(response: IncomingMessage): Promise<string> {
   try {
     const bytes = Buffer.concat(await response.toArray());
@@ -193,11 +184,9 @@ async function bodyOf(response: IncomingMessage): Promise<string> {
 }
 
 export function jsonOf(text: string): Json {
-  try {
-    return parseJson(text);
-  } catch {
-    throw new ApiError(502, 'the reply is not JSON');
-  }
+  const value = tryParseJson(text);
+  if (value === undefined) throw new ApiError(502, 'the reply is not JSON');
+  return value;
 }
 
 function warningsOf(response: IncomingMessage): string[] {
@@ -206,12 +195,8 @@ function warningsOf(response: IncomingMessage): string[] {
 }
 
 function apiErrorOf(status: number, text: string, retryAfter: string | undefined): ApiError {
-  let body: Json = null;
-  try {
-    body = parseJson(text);
-  } catch {
-    // A proxy, or the server's own router, answers in plain text.
-  }
+  // A proxy, or the server's own router, answers in plain text.
+  const body = tryParseJson(text);
   // A 404 that names no object is about the path: the kind or its version is not served.
   const unserved = status === 404 && !textAt(body, 'details', 'name');
   return new ApiError(status, textAt(body, 'message') || text.trim().slice(0, 200) || `HTTP ${status}`, {

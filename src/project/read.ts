@@ -1,4 +1,3 @@
-import { groupBy } from '../base/collections.js';
 import { type FieldPath, isObject, type JsonObject, objectAt } from '../base/json.js';
 import { parseSettings, type Settings } from '../load/syntax/settings.js';
 import { undeclaredVariable, type Variables } from '../load/syntax/variables.js';
@@ -33,10 +32,15 @@ export async function readProject(file: string, overrides: Variables, host: Host
   if (!checked.data || problems.length > 0) throw new KplanError(problems);
 
   const project = checked.data;
-  const edgesOf = groupBy(edges, ({ dependent }) => dependent);
+  const healthRules = (stated: ProjectFile['health'], path: FieldPath): StackConfig['healthRules'] =>
+    Object.fromEntries(
+      Object.entries(stated ?? {}).map(([kind, rule]) => [
+        kind,
+        { ...rule, source: locate([...path, 'health', kind]) },
+      ]),
+    );
   const stacks = Object.entries(project.stacks).map(([name, stack]): StackConfig => {
     const path = ['stacks', name];
-    const needs = new Set(edgesOf.get(name)?.map(({ prerequisite }) => prerequisite));
     const createNamespace = stack.createNamespace ?? project.createNamespace;
     return {
       name,
@@ -48,9 +52,9 @@ export async function readProject(file: string, overrides: Variables, host: Host
       stateNamespace: stack.stateNamespace ?? project.stateNamespace,
       context: stack.context ?? project.context,
       createNamespace: createNamespace === undefined ? undefined : createNamespace === true,
-      dependsOn: [...needs],
+      dependsOn: [...new Set([stack.dependsOn ?? []].flat())],
       variables: variables.get(name) ?? {},
-      healthRules: { ...healthRules(project.health, [], locate), ...healthRules(stack.health, path, locate) },
+      healthRules: { ...healthRules(project.health, []), ...healthRules(stack.health, path) },
     };
   });
   const defaults = { context: project.context, stateNamespace: project.stateNamespace };
@@ -78,17 +82,6 @@ function withKnownVersion({ value, locate }: Settings): JsonObject {
     throw failure('project-version', message, { source, hint: 'upgrade kplan' });
   }
   return version === FORMAT_VERSION ? { ...value, version } : value;
-}
-
-function healthRules(
-  stated: ProjectFile['health'],
-  path: FieldPath,
-  locate: Settings['locate'],
-): StackConfig['healthRules'] {
-  const rules = Object.entries(stated ?? {});
-  return Object.fromEntries(
-    rules.map(([kind, rule]) => [kind, { ...rule, source: locate([...path, 'health', kind]) }]),
-  );
 }
 
 function lineOf({ source }: Diagnostic): number {

@@ -1,4 +1,5 @@
-import { type FieldPath, isList, isObject, type Json, type JsonObject, objectAt } from '../base/json.js';
+import { type FieldPath, isObject, type Json, type JsonObject, objectAt } from '../base/json.js';
+import { mapScalars } from '../load/syntax/scalars.js';
 import type { Settings } from '../load/syntax/settings.js';
 import { placeholdersIn, substitute, undeclaredVariable, type Variables } from '../load/syntax/variables.js';
 import { type Diagnostic, problem } from '../model/diagnostic.js';
@@ -58,11 +59,13 @@ export function resolveVariables(
   const fill = (owner: JsonObject, path: FieldPath, scope: Variables): JsonObject => {
     const fields = Object.entries(owner).map(([key, value = null]) => {
       if (key === 'variables' || key === 'stacks') return [key, value];
-      for (const [below, text] of ownTexts(value, [key])) {
+      mapScalars(value, (text, below) => {
+        if (typeof text !== 'string' || [key, ...below].some((step) => FOREIGN_KEYS.has(step))) return text;
         const unknown = placeholdersIn(text).filter((name) => !Object.hasOwn(scope, name));
-        const source = locate([...path, ...below]);
+        const source = locate([...path, key, ...below]);
         diagnostics.push(...unknown.map((name) => undeclaredVariable(name, Object.keys(scope), source)));
-      }
+        return text;
+      });
       return [key, replace(value, [...path, key], scope)];
     });
     return Object.fromEntries(fields);
@@ -83,13 +86,6 @@ export function resolveVariables(
     declared,
     diagnostics,
   };
-}
-
-function* ownTexts(value: Json | undefined, path: FieldPath): Generator<[FieldPath, string]> {
-  if (FOREIGN_KEYS.has(path.at(-1) ?? '')) return;
-  if (typeof value === 'string') yield [path, value];
-  const fields = isList(value) ? value.entries() : Object.entries(isObject(value) ? value : {});
-  for (const [key, field] of fields) yield* ownTexts(field, [...path, key]);
 }
 
 function needsValue(name: string, source: Diagnostic['source']): Diagnostic {

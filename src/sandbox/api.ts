@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
 import { text } from 'node:stream/consumers';
-import { type JsonObject, textAt } from '../base/json.js';
+import { type JsonObject, textAt, tryParseJson } from '../base/json.js';
 import { ApiError } from '../kube/api-error.js';
 
 /** The sandbox's own small client: one server, one token, raw JSON. */
@@ -9,9 +9,9 @@ export interface Api {
   /** Undefined if there is no such object. */
   readonly get: (path: string, accept?: string) => Promise<JsonObject | undefined>;
   /** Does nothing if the object exists. */
-  readonly create: (path: string, body: object) => Promise<void>;
-  readonly patch: (path: string, body: object, type?: 'merge' | 'strategic-merge') => Promise<void>;
-  readonly remove: (path: string, options: object) => Promise<void>;
+  readonly create: (path: string, body: object) => Promise<unknown>;
+  readonly patch: (path: string, body: object, type?: 'merge' | 'strategic-merge') => Promise<unknown>;
+  readonly remove: (path: string, options: object) => Promise<unknown>;
   /** A reply that stays open, on a connection of its own. */
   readonly stream: (path: string, accept: string, signal: AbortSignal) => Promise<IncomingMessage>;
 }
@@ -23,14 +23,6 @@ interface Call {
 }
 
 const JSON_TYPE = 'application/json';
-
-function parse(reply: string): JsonObject {
-  try {
-    return JSON.parse(reply);
-  } catch {
-    return { message: reply };
-  }
-}
 
 export function connect(server: string, ca: string, token: string): Api {
   const pooled = new Agent({ ca, keepAlive: true, maxSockets: 16 });
@@ -50,7 +42,7 @@ export function connect(server: string, ca: string, token: string): Api {
     });
     const status = reply.statusCode ?? 0;
     if (status < 300) return reply;
-    throw new ApiError(status, `${method} ${path}: ${textAt(parse(await text(reply)), 'message')}`);
+    throw new ApiError(status, `${method} ${path}: ${textAt(await bodyOf(reply), 'message')}`);
   }
 
   async function call(
@@ -60,7 +52,7 @@ export function connect(server: string, ca: string, token: string): Api {
     ignoredStatus: number,
   ): Promise<JsonObject | undefined> {
     try {
-      return parse(await text(await open(method, path, options)));
+      return await bodyOf(await open(method, path, options));
     } catch (error) {
       if (error instanceof ApiError && error.status === ignoredStatus) return undefined;
       throw error;
@@ -69,15 +61,15 @@ export function connect(server: string, ca: string, token: string): Api {
 
   return {
     get: (path, accept = JSON_TYPE) => call('GET', path, { headers: { accept } }, 404),
-    create: async (path, body) => {
-      await call('POST', path, { body }, 409);
-    },
-    patch: async (path, body, type = 'merge') => {
-      await call('PATCH', path, { body, headers: { 'content-type': `application/${type}-patch+json` } }, 404);
-    },
-    remove: async (path, body) => {
-      await call('DELETE', path, { body }, 404);
-    },
+    create: (path, body) => call('POST', path, { body }, 409),
+    patch: (path, body, type = 'merge') =>
+      call('PATCH', path, { body, headers: { 'content-type': `application/${type}-patch+json` } }, 404),
+    remove: (path, body) => call('DELETE', path, { body }, 404),
     stream: (path, accept, signal) => open('GET', path, { headers: { accept }, signal }),
   };
+}
+
+async function bodyOf(reply: IncomingMessage): Promise<JsonObject> {
+  const body = await text(reply);
+  return (tryParseJson(body) ?? { message: body }) as JsonObject;
 }

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, rmdirSync, rmSync, symlinkSync } from 'node:fs';
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { stage, trace } from '../base/trace.js';
+import { stage, startTrace } from '../base/trace.js';
 import { failure, KplanError } from '../model/diagnostic.js';
 import { contentsOf, type Layout, layoutOf, readState, writePrivate } from './layout.js';
 import { withLock } from './lock.js';
@@ -28,11 +28,6 @@ export interface UpOptions {
   readonly supervisor: readonly [string, ...string[]];
 }
 
-interface Marker {
-  /** Whether `up` made the folder, so that `down` may remove it. */
-  readonly ownsDir: boolean;
-}
-
 const SUPERVISOR = 'supervisor';
 
 function runningSandbox(layout: Layout): Sandbox | undefined {
@@ -57,7 +52,10 @@ async function clear(layout: Layout, system: System): Promise<void> {
   for (const path of contentsOf(layout)) rmSync(path, { recursive: true, force: true, maxRetries: 3 });
 }
 
-/** Marks the folder as a sandbox's. One with other files in it is refused, since `down` would remove some. */
+/**
+ * Marks the folder as a sandbox's. One with other files in it is refused, since `down` would remove some. `ownsDir`
+ * says that `up` made the folder, so that `down` may remove it.
+ */
 function markFolder(layout: Layout, ownsDir: boolean): void {
   if (existsSync(layout.marker)) return;
   if (readdirSync(layout.dir).some((entry) => !entry.startsWith(basename(layout.marker)))) {
@@ -69,12 +67,11 @@ function markFolder(layout: Layout, ownsDir: boolean): void {
 }
 
 async function launch(layout: Layout, [file, ...args]: UpOptions['supervisor'], system: System): Promise<Sandbox> {
-  const began = performance.now();
+  const traceAs = startTrace({ type: 'program', command: [file, ...args] });
   const supervisor = start(layout, { name: SUPERVISOR, file, args, env: system.env, detached: true });
   while (!existsSync(layout.outcome) && !supervisor.hasEnded()) await sleep(25);
   supervisor.child.unref();
-  const state = supervisor.hasEnded() ? 'stopped' : 'left running';
-  trace({ type: 'program', command: [file, ...args], outcome: state, durationMs: performance.now() - began });
+  traceAs(supervisor.hasEnded() ? 'stopped' : 'left running');
   const sandbox = runningSandbox(layout);
   if (sandbox) return sandbox;
   await stopPrograms(layout, system);
@@ -128,7 +125,7 @@ export async function down(dir: string, system: System): Promise<boolean> {
   const layout = layoutOf(dir);
   if (!existsSync(layout.marker)) return false;
   return explainingFileErrors(dir, async () => {
-    const marker = readState<Marker>(layout.marker);
+    const marker = readState<{ ownsDir: boolean }>(layout.marker);
     await withLock(layout.marker, async () => {
       await stage('stop', () => clear(layout, system));
       rmSync(layout.marker, { force: true });

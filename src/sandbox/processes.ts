@@ -1,15 +1,10 @@
 import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { appendFileSync, closeSync, existsSync, openSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Diagnostic, problem } from '../model/diagnostic.js';
 import { type Layout, readState, tail, writePrivate } from './layout.js';
 import type { System } from './system.js';
-
-interface PidFile {
-  readonly pid: number;
-  /** From `startTimeOf`. */
-  readonly birth: string;
-}
 
 interface Command {
   readonly name: string;
@@ -51,22 +46,16 @@ export function start(layout: Layout, { name, file, args, env, detached = false 
   const child = spawn(file, args, { cwd: layout.run, env, detached, stdio: ['ignore', log, log] });
   closeSync(log);
   if (child.pid) writePrivate(layout.pid(name), { pid: child.pid, birth: startTimeOf(child.pid) });
-  let hasEnded = false;
-  const ended = new Promise<void>((resolve) => {
-    child.once('exit', () => resolve());
-    child.on('error', (error) => {
-      appendFileSync(layout.log(name), `${error.message}\n`);
-      resolve();
-    });
-  }).then(() => {
-    hasEnded = true;
-  });
-  return { child, ended, hasEnded: () => hasEnded };
+  const ended = once(child, 'exit').then(
+    () => undefined,
+    (error: Error) => appendFileSync(layout.log(name), `${error.message}\n`),
+  );
+  return { child, ended, hasEnded: () => child.exitCode !== null || child.signalCode !== null };
 }
 
 /** The recorded pid of a program, if that same process still runs. */
 export function livePid(layout: Layout, name: string): number | undefined {
-  const { pid, birth } = readState<Partial<PidFile>>(layout.pid(name)) ?? {};
+  const { pid, birth } = readState<{ pid?: number; birth?: string }>(layout.pid(name)) ?? {};
   return pid !== undefined && Number.isInteger(pid) && pid > 1 && birth && startTimeOf(pid) === birth ? pid : undefined;
 }
 

@@ -16,6 +16,7 @@ import {
 } from './control-plane.js';
 import { type Credentials, createCredentials, writeKubeconfigs } from './credentials.js';
 import { type Layout, layoutOf, readState, writePrivate } from './layout.js';
+import { startInformers } from './node/context.js';
 import { startNode } from './node/index.js';
 import { openTunnel } from './node/tunnel.js';
 import { type StartedProcess, start, startProblem } from './processes.js';
@@ -111,7 +112,7 @@ async function boot(layout: Layout, etcd: string, launch: Launch, system: System
     launch('kube-controller-manager', controllerManagerArguments(), () =>
       api.get('/api/v1/namespaces/default/serviceaccounts/default'),
     ),
-    startNode({ api, tunnel, version, serving: credentials.serving, report: system.report }),
+    startNode(startInformers(api, system.report), tunnel, version, credentials.serving),
   ]);
   return { server, version };
 }

@@ -5,7 +5,8 @@ import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, onTestFinished } from 'vitest';
-import { type Connection, connect } from '../../src/cluster/index.js';
+import { connect } from '../../src/cluster/index.js';
+import type { Connection } from '../../src/cluster/kubeconfig.js';
 import { type Diagnostic, KplanError } from '../../src/model/diagnostic.js';
 
 const scratch = mkdtempSync(join(tmpdir(), 'kplan-cluster-'));

@@ -34,7 +34,7 @@ export function checkType({ manifest, source, locate }: Document): Diagnostic[] 
     const hint = 'name its folder instead, in which it must be called kustomization.yaml';
     return [problem('needs-rendering', 'this is a kustomization, not a manifest', { source, hint })];
   }
-  const missing = TYPE_FIELDS.map(({ field }) => field).filter((field) => isAbsent(manifest[field]));
+  const missing = TYPE_FIELDS.map(({ field }) => field).filter((field) => (manifest[field] ?? '') === '');
   if (missing.length > 0) {
     const hint = missing.map((field) => typoHint(field, manifest)).find(Boolean);
     return [problem('missing-field', `the object has no ${missing.join(' and no ')}`, { source, hint })];
@@ -102,10 +102,6 @@ export function wrongType(path: FieldPath, value: Json, wanted: string, locate: 
 
 export function isPathSegment(name: string): boolean {
   return name !== '.' && name !== '..' && !/[/%]/.test(name);
-}
-
-function isAbsent(value: Json | undefined): boolean {
-  return value === undefined || value === null || value === '';
 }
 
 function typoHint(field: string, parent: JsonObject): string | undefined {

@@ -1,6 +1,6 @@
 import { HOOK_ANNOTATIONS, HOOK_OPTIONS } from '../../annotations/hooks.js';
 import { readDirectives } from '../../annotations/index.js';
-import { append } from '../../base/collections.js';
+import { append, memoize } from '../../base/collections.js';
 import { canonicalJson, type JsonObject, textAt, withValue } from '../../base/json.js';
 import { type Diagnostic, problem } from '../../model/diagnostic.js';
 import type { Resource } from '../../model/resource.js';
@@ -9,12 +9,7 @@ import type { Resource } from '../../model/resource.js';
 export function dropDuplicates(all: readonly Resource[]): { resources: Resource[]; diagnostics: Diagnostic[] } {
   const byId = new Map<string, Resource>();
   const clashes = new Map<Resource, Resource[]>();
-  const spellings = new Map<Resource, string>();
-  const spell = (resource: Resource): string => {
-    const spelling = spellings.get(resource) ?? canonicalJson(resource.manifest);
-    spellings.set(resource, spelling);
-    return spelling;
-  };
+  const spell = memoize(({ manifest }: Resource) => canonicalJson(manifest));
   for (const resource of all) {
     const first = byId.get(resource.id);
     if (first && spell(first) === canonicalJson(resource.manifest)) continue;

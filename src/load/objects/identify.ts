@@ -1,5 +1,5 @@
 import { readDirectives } from '../../annotations/index.js';
-import { compareText } from '../../base/collections.js';
+import { compareText, groupBy } from '../../base/collections.js';
 import { textAt } from '../../base/json.js';
 import { isKind } from '../../kube/kinds.js';
 import { type Diagnostic, isError, problem } from '../../model/diagnostic.js';
@@ -74,14 +74,9 @@ function identifyDocument(
 
 /** A chart puts the same annotation on every object, and one warning about it is enough. */
 function collapseWarnings(diagnostics: readonly Diagnostic[]): Diagnostic[] {
-  const groups = new Map<string | number, { first: Diagnostic; others: number }>();
-  for (const [index, diagnostic] of diagnostics.entries()) {
-    const key = isError(diagnostic) ? index : `${diagnostic.code} ${diagnostic.message}`;
-    const group = groups.get(key);
-    if (group) group.others++;
-    else groups.set(key, { first: diagnostic, others: 0 });
-  }
-  return [...groups.values()].map(({ first, others }) => {
+  const groups = groupBy(diagnostics, (found) => (isError(found) ? Symbol() : `${found.code} ${found.message}`));
+  return [...groups.values()].map(([first, ...rest]) => {
+    const others = rest.length;
     if (others === 0) return first;
     const text = `and on ${others} more ${others === 1 ? 'object' : 'objects'}`;
     return { ...first, details: [...(first.details ?? []), { text }] };

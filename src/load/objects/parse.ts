@@ -57,7 +57,12 @@ export function parseWithin(
   const { text, invalidAt } = decodeText(bytes);
   const lineOf = lineFinder(text);
   const sourceAt = (offset: number): Source => ({ file, line: lineOf(offset) });
-  if (invalidAt >= 0) diagnostics.push(invalidBytes(sourceAt(invalidAt)));
+  if (invalidAt >= 0) {
+    const message = 'the file is not valid Unicode; each bad character is read as U+FFFD';
+    diagnostics.push(
+      warning('invalid-encoding', message, { source: sourceAt(invalidAt), hint: 'save the file as UTF-8' }),
+    );
+  }
 
   let errors = 0;
   const refuse = (diagnostic: Diagnostic): void => {
@@ -105,21 +110,12 @@ function within(prefix: FieldPath, locate: Document['locate']): Document['locate
 }
 
 function notAnObject(value: Json, source: Source): Diagnostic {
-  return problem(
-    isList(value) ? 'bare-list' : 'not-an-object',
-    `expected a Kubernetes object, found ${isList(value) ? 'a list' : 'a single value'}`,
-    {
-      source,
-      hint: isList(value)
-        ? 'separate the objects with "---", or make them the items of a "kind: List"'
-        : 'an object starts with "apiVersion: " and "kind: "; a comment starts with "#"',
-    },
-  );
-}
-
-function invalidBytes(source: Source): Diagnostic {
-  return warning('invalid-encoding', 'the file is not valid Unicode; each bad character is read as U+FFFD', {
-    source,
-    hint: 'save the file as UTF-8',
-  });
+  const [code, found, hint] = isList(value)
+    ? ['bare-list', 'a list', 'separate the objects with "---", or make them the items of a "kind: List"']
+    : [
+        'not-an-object',
+        'a single value',
+        'an object starts with "apiVersion: " and "kind: "; a comment starts with "#"',
+      ];
+  return problem(code, `expected a Kubernetes object, found ${found}`, { source, hint });
 }

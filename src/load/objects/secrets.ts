@@ -23,8 +23,12 @@ export function foldSecret(document: Document): { document: Document; diagnostic
     for (const [key, stated] of Object.entries(entries)) {
       const value = stated ?? '';
       const path = [field, key];
-      if (!SECRET_KEY.test(key)) diagnostics.push(invalidKey(field, locate(path)));
-      else if (typeof value !== 'string') diagnostics.push(wrongType(path, value, 'a string', locate));
+      // The key is not named: `{password:hunter2}` is all key.
+      if (!SECRET_KEY.test(key)) {
+        const message = `a key in ${field} holds more than letters, digits, "-", "_" and "."`;
+        const hint = 'check that a space follows its colon';
+        diagnostics.push(problem('invalid-field', message, { source: locate(path), hint }));
+      } else if (typeof value !== 'string') diagnostics.push(wrongType(path, value, 'a string', locate));
       else if (field === 'stringData') data.set(key, Buffer.from(value).toString('base64'));
       else if (isBase64(value)) data.set(key, value);
       else {
@@ -45,12 +49,4 @@ export function foldSecret(document: Document): { document: Document; diagnostic
       locate: (path) => locate(path[0] === 'data' && wasFolded(path[1]) ? path.with(0, 'stringData') : path),
     },
   };
-}
-
-/** The key is not named: `{password:hunter2}` is all key. */
-function invalidKey(field: string, source: Diagnostic['source']): Diagnostic {
-  return problem('invalid-field', `a key in ${field} holds more than letters, digits, "-", "_" and "."`, {
-    source,
-    hint: 'check that a space follows its colon',
-  });
 }

@@ -1,6 +1,6 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { isList, isObject, type Json, type JsonObject } from '../../base/json.js';
+import { isList, isObject, type Json, type JsonObject, objectsAt } from '../../base/json.js';
 import { refOf } from '../../model/id.js';
 import { KUSTOMIZE_GROUP } from '../objects/checks.js';
 import { parseValues } from '../objects/parse.js';
@@ -36,7 +36,7 @@ export function pathsUsedBy(folder: string): string[] {
     const kustomizations = KUSTOMIZATION_NAMES.flatMap((name) => documentsIn(join(path, name)));
     const named = [
       ...kustomizations.flatMap((stated) => PATH_FIELDS.split(/\s+/).flatMap((field) => pathsIn(stated[field]))),
-      ...documentsIn(join(path, 'Chart.yaml')).flatMap(({ dependencies }) => localDependencies(dependencies)),
+      ...documentsIn(join(path, 'Chart.yaml')).flatMap(localDependencies),
     ];
     for (const input of named.flatMap((name) => existing(resolve(path, name)))) found.add(input);
   }
@@ -51,11 +51,10 @@ function pathsIn(value: Json | undefined): string[] {
   return ['path', 'files', 'envs', 'env', 'chartHome', 'valuesFile'].flatMap((field) => pathsIn(value[field]));
 }
 
-function localDependencies(dependencies: Json | undefined): string[] {
-  return (isList(dependencies) ? dependencies : []).flatMap((dependency) => {
-    const repository = isObject(dependency) ? String(dependency.repository) : '';
-    return repository.startsWith('file://') ? repository.slice('file://'.length) : [];
-  });
+function localDependencies(chart: JsonObject): string[] {
+  return objectsAt(chart, 'dependencies').flatMap(
+    ({ repository }) => /^file:\/\/(.*)/s.exec(String(repository))?.[1] ?? [],
+  );
 }
 
 /** What is wrong with such a file is for its own program to say. */

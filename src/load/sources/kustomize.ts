@@ -6,8 +6,7 @@ import type { SourceSpec } from '../../model/project.js';
 import { joined, onlyDiagnostics, type Parsed, parseWithin } from '../objects/parse.js';
 import { KUSTOMIZATION_NAMES, markedBy, pathsUsedBy } from './folders.js';
 import { printedNothing, runProgram, warningsOf } from './program.js';
-import type { SourceInput, SourceType } from './source-type.js';
-import { type LoadContext, withVariables } from './source-type.js';
+import { type LoadContext, type SourceInput, type SourceType, withVariables } from './source-type.js';
 
 type OverlaySpec = SourceSpec & { type: 'kustomize' };
 

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { stripVTControlCharacters } from 'node:util';
 import { decodeText } from '../../base/encoding.js';
-import { trace } from '../../base/trace.js';
+import { startTrace } from '../../base/trace.js';
 import { type Detail, type Diagnostic, failure, KplanError, messageOf, warning } from '../../model/diagnostic.js';
 import { LIMITS, pastLimit } from '../syntax/limits.js';
 import type { LoadContext } from './source-type.js';
@@ -31,14 +31,7 @@ const LONGEST_LINE = 2000;
 /** Runs a program with no shell, and keeps what it prints in memory. Throws a `KplanError` unless it succeeds. */
 export async function runProgram(invocation: Invocation, context: LoadContext): Promise<ProgramOutput> {
   for (const [program, ...args] of invocation.commands) {
-    const began = performance.now();
-    const traceAs = (outcome: string): void =>
-      trace({
-        type: 'program',
-        command: [program, ...args.map(maskUrl)],
-        outcome,
-        durationMs: performance.now() - began,
-      });
+    const traceAs = startTrace({ type: 'program', command: [program, ...args.map(maskUrl)] });
     const ended = await run(program, args, invocation.input, context).catch((error: unknown) => {
       const isMissing = (error as NodeJS.ErrnoException).code === 'ENOENT';
       traceAs(isMissing ? 'not on PATH' : 'failed');

@@ -1,3 +1,4 @@
+import { memoize } from '../../base/collections.js';
 import { type Diagnostic, isError, KplanError, warning } from '../../model/diagnostic.js';
 import type { SourceSpec } from '../../model/project.js';
 import { joined, onlyDiagnostics, type Parsed } from '../objects/parse.js';
@@ -16,8 +17,7 @@ export async function readSources(sources: readonly SourceSpec[], given: SourceC
 
   const usage = noUsage();
   usage.bytes = inputs.reduce((sum, { location }) => sum + (location.size ?? 0), 0);
-  let capabilities: Promise<Capabilities> | undefined;
-  const context = { ...given, usage, cluster: cluster && (() => (capabilities ??= cluster())) };
+  const context = { ...given, usage, cluster: cluster && memoize<void, Promise<Capabilities>>(cluster) };
   const parts: Parsed[] = [{ documents: [], diagnostics }];
   const isWithinLimits = (): boolean => usage.bytes <= LIMITS.inputSize && usage.objects <= LIMITS.objects;
   const withObjects = new Set<string>();

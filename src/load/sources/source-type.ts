@@ -1,8 +1,7 @@
 import { isObject, type JsonObject, textAt } from '../../base/json.js';
 import type { Host } from '../../model/host.js';
 import type { SourceSpec } from '../../model/project.js';
-import type { Parsed } from '../objects/parse.js';
-import { joined, onlyDiagnostics } from '../objects/parse.js';
+import { joined, onlyDiagnostics, type Parsed } from '../objects/parse.js';
 import { LIMITS, pastLimit, type Usage } from '../syntax/limits.js';
 import { substitute, type Variables } from '../syntax/variables.js';
 

@@ -1,5 +1,6 @@
 // What a scalar means to kubectl and Helm, whose YAML is neither 1.1 nor 1.2: Go's number syntax, 1.1's booleans,
 // no sexagesimals and no dates, all converted to JSON.
+import { type FieldPath, isList, isObject, type Json } from '../../base/json.js';
 import { invalidYaml } from './errors.js';
 
 export type Scalar = null | boolean | number | bigint | string;
@@ -135,4 +136,25 @@ function textOfBytes(bytes: Buffer): string {
       ? '\uFFFD'.repeat(run.length)
       : first + '\uFFFD'.repeat(run.length - length);
   });
+}
+
+/** `root` with each scalar replaced. What does not change is shared. `path` holds only during the call. */
+export function mapScalars(root: Json, replace: (value: Json, path: FieldPath) => Json): Json {
+  const path: (string | number)[] = [];
+  const below = (key: string | number, value: Json): Json => {
+    path.push(key);
+    const result = visit(value);
+    path.pop();
+    return result;
+  };
+  const visit = (value: Json): Json => {
+    if (isList(value)) {
+      const items = value.map((item, index) => below(index, item));
+      return items.some((item, index) => item !== value[index]) ? items : value;
+    }
+    if (!isObject(value)) return replace(value, path);
+    const fields = Object.entries(value).map(([key, field = null]) => [key, below(key, field)] as const);
+    return fields.some(([key, field]) => field !== value[key]) ? Object.fromEntries(fields) : value;
+  };
+  return visit(root);
 }

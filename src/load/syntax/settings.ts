@@ -1,11 +1,12 @@
 // kplan.yaml and variable files: the syntax of manifests, with a meaning of their own.
-import { type FieldPath, isList, isObject, type Json, valueAt } from '../../base/json.js';
+
+import { type FieldPath, type Json, valueAt } from '../../base/json.js';
 import { type Diagnostic, KplanError, problem, type Source } from '../../model/diagnostic.js';
 import { Builder, offsetOf } from './builder.js';
 import { invalidYaml, ParseError, type ParseProblem } from './errors.js';
 import { type Limit, noUsage } from './limits.js';
 import { lineFinder } from './lines.js';
-import { plainValue, type Scalar } from './scalars.js';
+import { mapScalars, plainValue, type Scalar } from './scalars.js';
 import { lineAt, refine } from './yaml-errors.js';
 import { readByReference } from './yaml-reference.js';
 
@@ -30,14 +31,8 @@ export function parseSettings(text: string, file: string, isTyped: (path: FieldP
     if (builder.errors.length > 0) throw new KplanError(builder.errors.map(placed));
     // An alias may bring one scalar into fields of both sorts, so the file is read both ways.
     const typed = readByReference(text, new SettingsBuilder('typed'), 'standard');
-    const choose = (value: Json, path: FieldPath): Json => {
-      if (isList(value)) return value.map((item, index) => choose(item, [...path, index]));
-      if (!isObject(value)) return isTyped(path) ? (valueAt(typed, ...path) ?? value) : value;
-      return Object.fromEntries(
-        Object.entries(value).map(([key, field = null]) => [key, choose(field, [...path, key])]),
-      );
-    };
-    return { value: choose(written, []), locate: (path) => sourceAt(offsetOf(builder.root, path)) };
+    const value = mapScalars(written, (text, path) => (isTyped(path) ? (valueAt(typed, ...path) ?? text) : text));
+    return { value, locate: (path) => sourceAt(offsetOf(builder.root, path)) };
   } catch (error) {
     if (!(error instanceof ParseError)) throw error;
     const found = placed(refine(error, text));

@@ -1,7 +1,7 @@
-import { type FieldPath, isList, isObject, type Json } from '../../base/json.js';
+import type { FieldPath, Json } from '../../base/json.js';
 import { nearest } from '../../base/nearest.js';
 import { type Diagnostic, problem, type Source } from '../../model/diagnostic.js';
-import { narrowInteger } from './scalars.js';
+import { mapScalars, narrowInteger } from './scalars.js';
 
 export type Variables = Readonly<Record<string, string>>;
 
@@ -33,13 +33,13 @@ export function substitute(
   room: number,
 ): Substituted {
   const diagnostics: Diagnostic[] = [];
-  const path: (string | number)[] = [];
   let added = 0;
-  const refuse = (message: string, hint: string): void => {
-    diagnostics.push(problem('variable-type', message, { source: locate(path), hint }));
-  };
 
-  const inText = (text: string): Json => {
+  const inText = (text: Json, path: FieldPath): Json => {
+    if (typeof text !== 'string' || !text.includes('${')) return text;
+    const refuse = (message: string, hint: string): void => {
+      diagnostics.push(problem('variable-type', message, { source: locate(path), hint }));
+    };
     let typed: Json | undefined;
     const replaced = text.replace(PLACEHOLDER, (written, doubled: string, name: string, typeName?: string) => {
       const value = Object.hasOwn(variables, name) ? variables[name] : undefined;
@@ -59,23 +59,7 @@ export function substitute(
     return typed ?? replaced;
   };
 
-  const below = (key: string | number, value: Json): Json => {
-    path.push(key);
-    const result = visit(value);
-    path.pop();
-    return result;
-  };
-  const visit = (value: Json): Json => {
-    if (typeof value === 'string') return value.includes('${') ? inText(value) : value;
-    if (isList(value)) {
-      const items = value.map((item, index) => below(index, item));
-      return items.some((item, index) => item !== value[index]) ? items : value;
-    }
-    if (!isObject(value)) return value;
-    const fields = Object.entries(value).map(([key, field = null]) => [key, below(key, field)] as const);
-    return fields.some(([key, field]) => field !== value[key]) ? Object.fromEntries(fields) : value;
-  };
-  const value = Object.keys(variables).length === 0 ? root : visit(root);
+  const value = Object.keys(variables).length === 0 ? root : mapScalars(root, inText);
   return { value, diagnostics, added };
 }
 

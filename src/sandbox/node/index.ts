@@ -1,10 +1,8 @@
 import { arch } from 'node:os';
 import { listAt, objectAt } from '../../base/json.js';
-import type { Api } from '../api.js';
 import type { KeyPair } from '../certificates.js';
 import { serveAggregatedApis } from './aggregated.js';
 import type { NodeContext } from './context.js';
-import { startInformers } from './context.js';
 import { runKubelet } from './kubelet/kubelet.js';
 import { serveLogs } from './kubelet/logs.js';
 import { NODE_NAME, pathOf, timestamp } from './objects.js';
@@ -13,14 +11,6 @@ import { workQueue } from './queue.js';
 import { runScheduler } from './scheduler.js';
 import { DEFAULT_CLASS, runProvisioner } from './storage.js';
 import type { Tunnel } from './tunnel.js';
-
-interface NodeOptions {
-  readonly api: Api;
-  readonly tunnel: Tunnel;
-  readonly version: string;
-  readonly serving: KeyPair;
-  readonly report: (line: string) => void;
-}
 
 const CAPACITY = { cpu: '256', memory: '1Ti', 'ephemeral-storage': '10Ti', pods: '100000' };
 
@@ -48,8 +38,13 @@ function nodeObject(kubeletVersion: string, logPort: number): object {
 }
 
 /** Registers the node, and from then on simulates its kubelet, the scheduler and the add-ons of a small cluster. */
-export async function startNode({ api, tunnel, version, serving, report }: NodeOptions): Promise<void> {
-  const context = startInformers(api, report);
+export async function startNode(
+  context: NodeContext,
+  tunnel: Tunnel,
+  version: string,
+  serving: KeyPair,
+): Promise<void> {
+  const { api } = context;
   runScheduler(context);
   runProvisioner(context);
   runLoadBalancers(context);

@@ -1,7 +1,8 @@
-import { createInterface } from 'node:readline';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { type JsonObject, objectAt, objectsAt, textAt } from '../../base/json.js';
+import { type JsonObject, objectsAt } from '../../base/json.js';
 import { ApiError } from '../../kube/api-error.js';
+import { versionOf } from '../../kube/objects.js';
+import { keepWatching, type Watchable } from '../../kube/watch.js';
+import type { WatchListener } from '../../model/cluster.js';
 import type { Api } from '../api.js';
 import { keyOf } from './objects.js';
 
@@ -28,7 +29,6 @@ export function informer(api: Api, path: string, { metadataOnly, name }: Options
   const stopping = new AbortController();
   const url = `${path}?${name ? `fieldSelector=metadata.name%3D${name}&` : ''}`;
   const accept = (as: string): string => `application/json${metadataOnly ? `;as=${as};g=meta.k8s.io;v=v1` : ''}`;
-  let version: string | undefined;
 
   function store(key: string, object: JsonObject | undefined): void {
     if (object) objects.set(key, object);
@@ -36,41 +36,26 @@ export function informer(api: Api, path: string, { metadataOnly, name }: Options
     for (const listener of listeners) listener(key);
   }
 
-  async function list(): Promise<void> {
-    const reply = await api.get(url, accept('PartialObjectMetadataList'));
-    const items = new Map(objectsAt(reply, 'items').map((item) => [keyOf(item), item]));
-    for (const key of new Set([...objects.keys(), ...items.keys()])) store(key, items.get(key));
-    version = textAt(reply, 'metadata', 'resourceVersion');
-  }
-
-  async function watch(): Promise<void> {
-    const query = `watch=true&allowWatchBookmarks=true&resourceVersion=${version}`;
-    const input = await api.stream(url + query, accept('PartialObjectMetadata'), stopping.signal);
-    try {
-      for await (const line of createInterface({ input })) {
-        const event = JSON.parse(line);
-        const object = objectAt(event, 'object');
-        if (event.type === 'ERROR') throw new ApiError(410, 'the watch expired');
-        version = textAt(object, 'metadata', 'resourceVersion');
-        if (event.type !== 'BOOKMARK') store(keyOf(object), event.type === 'DELETED' ? undefined : object);
-      }
-    } finally {
-      input.destroy();
-    }
-  }
-
-  async function listAndWatch(): Promise<void> {
-    while (!stopping.signal.aborted) {
-      try {
-        if (!version) await list();
-        if (version) await watch();
-      } catch (error) {
-        if (error instanceof ApiError) version = undefined;
-      }
-      await sleep(RETRY_MS);
-    }
-  }
-
-  void listAndWatch();
+  const source: Watchable = {
+    list: async () => {
+      const reply = await api.get(url, accept('PartialObjectMetadataList'));
+      if (!reply) throw new ApiError(404, `${path} is not served yet`);
+      return { items: objectsAt(reply, 'items'), resourceVersion: versionOf(reply) ?? '' };
+    },
+    open: (version) => {
+      const query = `watch=true&allowWatchBookmarks=true&resourceVersion=${version}`;
+      return api.stream(url + query, accept('PartialObjectMetadata'), stopping.signal);
+    },
+    delayMs: () => RETRY_MS,
+  };
+  const listener: WatchListener = {
+    onList: (list) => {
+      const items = new Map(list.map((item) => [keyOf(item), item]));
+      for (const key of new Set([...objects.keys(), ...items.keys()])) store(key, items.get(key));
+    },
+    onChange: (object, deleted) => store(keyOf(object), deleted ? undefined : object),
+    onError: () => {},
+  };
+  void keepWatching(source, listener, stopping.signal);
   return { objects, onChange: (listener) => listeners.push(listener), stop: () => stopping.abort() };
 }

@@ -1,5 +1,5 @@
 import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt } from '../../base/json.js';
-import { isTerminating, uidOf } from '../../kube/objects.js';
+import { isTerminating, uidOf, versionOf } from '../../kube/objects.js';
 import { matchesSelector } from '../../kube/selector.js';
 import type { NodeContext } from './context.js';
 import { annotationOf, labelsOf, NODE_NAME, nameOf, namespaceOf, pathOf } from './objects.js';
@@ -61,9 +61,8 @@ export async function prepareClaim(context: NodeContext, namespace: string, name
   }
   const free = volumes.find((volume) => canBind(volume, claim));
   if (free && !annotationOf(claim, SELECTED_NODE)) {
-    const resourceVersion = textAt(free, 'metadata', 'resourceVersion');
     await context.api.patch(`${VOLUMES}/${nameOf(free)}`, {
-      metadata: { resourceVersion, annotations: { 'pv.kubernetes.io/bound-by-controller': 'yes' } },
+      metadata: { resourceVersion: versionOf(free), annotations: { 'pv.kubernetes.io/bound-by-controller': 'yes' } },
       spec: { claimRef: referenceTo(claim) },
     });
     return 'binding';

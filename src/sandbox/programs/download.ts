@@ -3,7 +3,7 @@ import { createReadStream, createWriteStream } from 'node:fs';
 import { chmod, mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { trace } from '../../base/trace.js';
+import { startTrace } from '../../base/trace.js';
 import { messageOf } from '../../model/diagnostic.js';
 import { PROGRAMS, parseVersion } from './catalog.js';
 import { runProgram } from './run.js';
@@ -35,9 +35,7 @@ const GO_ARCHITECTURES: Readonly<Record<string, string>> = {
 };
 
 async function open(url: string): Promise<Response> {
-  const began = performance.now();
-  const traceAs = (outcome: string): void =>
-    trace({ type: 'request', method: 'GET', url, outcome, durationMs: performance.now() - began });
+  const traceAs = startTrace({ type: 'request', method: 'GET', url });
   const reply = await fetch(url).catch((error) => {
     const cause = messageOf(error.cause ?? error);
     traceAs(`no reply: ${cause}`);

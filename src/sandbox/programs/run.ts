@@ -1,15 +1,14 @@
 import { execFile } from 'node:child_process';
-import { trace } from '../../base/trace.js';
+import { startTrace } from '../../base/trace.js';
 import type { System } from '../system.js';
 
 /** Runs a program to its end and gives its standard output. The message of a failure is all that it printed. */
 export function runProgram(file: string, args: readonly string[], env?: System['env']): Promise<string> {
-  const began = performance.now();
+  const traceAs = startTrace({ type: 'program', command: [file, ...args] });
   return new Promise((resolve, reject) => {
     execFile(file, args, { env, maxBuffer: 2 ** 26 }, (error, stdout, stderr) => {
       const end = error?.signal ?? error?.code ?? 0;
-      const outcome = typeof end === 'number' ? `exit ${end}` : end;
-      trace({ type: 'program', command: [file, ...args], outcome, durationMs: performance.now() - began });
+      traceAs(typeof end === 'number' ? `exit ${end}` : end);
       if (error) reject(new Error(`${stdout}${stderr}`.trim() || error.message));
       else resolve(stdout);
     }).stdin?.end();

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { decodeText } from '../../../base/encoding.js';
 import { type JsonObject, valueAt } from '../../../base/json.js';
 import { isError } from '../../../model/diagnostic.js';
-import type { Parsed } from '../../objects/parse.js';
+import { onlyDiagnostics, type Parsed } from '../../objects/parse.js';
 import { skipped } from '../path-errors.js';
 
 /** Other programs' files. They need not parse, and may have a `kind` or a `data` of their own. */
@@ -18,14 +18,13 @@ const API_VERSION = /\bapiVersion["']?\s*:/;
  */
 export function unlessNonManifest(label: string, bytes: Uint8Array, parse: () => Parsed): Parsed {
   const name = basename(label);
-  const leaveOut = (reason?: string, hint?: string): Parsed => ({
-    documents: [],
-    diagnostics: reason === undefined ? [] : [skipped(label, reason, hint)],
-  });
+  const leaveOut = (reason: string, hint?: string): Parsed => onlyDiagnostics(skipped(label, reason, hint));
   const hasApiVersion = (): boolean => API_VERSION.test(decodeText(bytes).text);
 
   if (name.startsWith('.')) {
-    return hasApiVersion() ? leaveOut('it is hidden', 'name it as an input if it should be applied') : leaveOut();
+    return hasApiVersion()
+      ? leaveOut('it is hidden', 'name it as an input if it should be applied')
+      : onlyDiagnostics();
   }
   const parsed = parse();
   const manifests = parsed.documents.map(({ manifest }) => manifest);
@@ -35,10 +34,10 @@ export function unlessNonManifest(label: string, bytes: Uint8Array, parse: () =>
   const isProject = /^kplan\.ya?ml$/.test(name);
   const isOther =
     isProject || OTHER_TOOLS_NAME.test(name)
-      ? !manifests.some(hasIdentity) && (errors.length === 0 || !hasApiVersion())
-      : !manifests.some(resemblesManifest) && errors.every(isPlainList) && (errors.length === 0 || !hasApiVersion());
-  if (!isOther) return parsed;
-  return isProject ? leaveOut() : leaveOut('it is not a Kubernetes manifest');
+      ? !manifests.some(hasIdentity)
+      : !manifests.some(resemblesManifest) && errors.every(({ code }) => code === 'bare-list');
+  if (!isOther || (errors.length > 0 && hasApiVersion())) return parsed;
+  return isProject ? onlyDiagnostics() : leaveOut('it is not a Kubernetes manifest');
 }
 
 function hasIdentity(manifest: JsonObject): boolean {
@@ -47,8 +46,4 @@ function hasIdentity(manifest: JsonObject): boolean {
 
 function resemblesManifest(manifest: JsonObject): boolean {
   return Object.keys(manifest).some((key) => MANIFEST_KEY.test(key.trim()));
-}
-
-function isPlainList({ code }: { code: string }): boolean {
-  return code === 'bare-list';
 }

@@ -1,4 +1,5 @@
-import { isObject, type Json, type JsonObject, stringifyJson, valueAt } from '../../../base/json.js';
+import { yamlSafeJson } from '../../../base/encoding.js';
+import { isObject, type Json, type JsonObject, valueAt } from '../../../base/json.js';
 import { type Redact, redactor } from '../../../kube/secrets.js';
 import { type Diagnostic, KplanError, throwIfErrors } from '../../../model/diagnostic.js';
 import type { ChartSpec } from '../../../model/project.js';
@@ -7,8 +8,7 @@ import { LIMITS, pastLimit } from '../../syntax/limits.js';
 import { contentOf, locateFile } from '../files/index.js';
 import { inaccessible } from '../path-errors.js';
 import { CIPHERTEXT, decrypt, isEncrypted } from '../sops.js';
-import type { InputLocation } from '../source-type.js';
-import { type LoadContext, withVariables } from '../source-type.js';
+import { type InputLocation, type LoadContext, withVariables } from '../source-type.js';
 
 export interface MergedValues {
   /** For Helm's standard input. */
@@ -44,7 +44,7 @@ export async function gatherValues({ values, set = {} }: ChartSpec, context: Loa
   }
   throwIfErrors(diagnostics);
   const data = Object.fromEntries(secrets.map((value, index) => [index, Buffer.from(value).toString('base64')]));
-  const text = asYaml([...layers, set].reduce(merge, {}));
+  const text = `${yamlSafeJson([...layers, set].reduce(merge, {}))}\n`;
   return { text, mask: redactor([{ apiVersion: 'v1', kind: 'Secret', data }]), diagnostics };
 }
 
@@ -74,10 +74,4 @@ function decrypted(plain: Json | undefined, written: Json | undefined): string[]
     return Object.entries(plain).flatMap(([key, value]) => decrypted(value, valueAt(written, key)));
   }
   return written === undefined || String(written).startsWith(CIPHERTEXT) ? [String(plain)] : [];
-}
-
-/** JSON is YAML, but for a few characters that YAML forbids or takes for line ends. */
-function asYaml(values: JsonObject): string {
-  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return `${stringifyJson(values).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escaped)}\n`;
 }

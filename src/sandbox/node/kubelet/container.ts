@@ -13,10 +13,12 @@ export interface FinishedRun extends ContainerRun {
   readonly exitCode: number;
 }
 
-export type ContainerState =
+type RunningState = { readonly is: 'running'; readonly probe: 'pending' | 'passing' | 'failing' } & ContainerRun;
+
+type ContainerState =
   | { readonly is: 'new' }
   | { readonly is: 'waiting'; readonly reason: string; readonly message: string; readonly until?: number }
-  | ({ readonly is: 'running'; readonly probe: 'pending' | 'passing' | 'failing' } & ContainerRun)
+  | RunningState
   | ({ readonly is: 'terminated' } & FinishedRun);
 
 export interface Container {
@@ -29,16 +31,22 @@ export interface Container {
   readonly last?: FinishedRun;
 }
 
+/** What keeps a pod's containers from starting, or makes them crash at once. */
+export interface StartErrors {
+  readonly mountErrors: readonly string[];
+  /** By container name. */
+  readonly configErrors: ReadonlyMap<string, string>;
+  /** A needed Service with no ready pod. */
+  readonly unreadyService?: string;
+}
+
 /** Everything outside a container that decides what it does next. */
-export interface ContainerContext {
+interface ContainerContext extends StartErrors {
   readonly now: number;
   /** As the kubelet names a pod in messages. */
   readonly pod: string;
   readonly restartPolicy: string;
   readonly script: PodScript;
-  readonly unreadyService?: string;
-  /** By container name. */
-  readonly configErrors: ReadonlyMap<string, string>;
 }
 
 /** A change of state with its events, or else the time at which one is due, if any is. */
@@ -52,6 +60,14 @@ function event(type: PodEvent['type'], reason: string, message: string): PodEven
   return { type, reason, message };
 }
 
+function waiting(container: Container, reason: string, message: string, until?: number): Container {
+  return { ...container, state: { is: 'waiting', reason, message, until } };
+}
+
+function pulling({ image }: Container): PodEvent {
+  return event('Normal', 'Pulling', `Pulling image "${image}"`);
+}
+
 function failToPull(container: Container, now: number): Transition {
   const { image, state } = container;
   const cause = `failed to pull and unpack image "${image}": not found`;
@@ -59,20 +75,14 @@ function failToPull(container: Container, now: number): Transition {
   if (state.is === 'waiting' && state.reason === 'ErrImagePull') {
     const message = `Back-off pulling image "${image}"`;
     return {
-      next: { ...container, state: { is: 'waiting', reason: 'ImagePullBackOff', message } },
+      next: waiting(container, 'ImagePullBackOff', message),
       events: [event('Normal', 'BackOff', message), event('Warning', 'Failed', 'Error: ImagePullBackOff')],
     };
   }
+  const failures = [`Failed to pull image "${image}": ${cause}`, 'Error: ErrImagePull'];
   return {
-    next: {
-      ...container,
-      state: { is: 'waiting', reason: 'ErrImagePull', message: cause, until: now + PULL_RETRY_MS },
-    },
-    events: [
-      event('Normal', 'Pulling', `Pulling image "${image}"`),
-      event('Warning', 'Failed', `Failed to pull image "${image}": ${cause}`),
-      event('Warning', 'Failed', 'Error: ErrImagePull'),
-    ],
+    next: waiting(container, 'ErrImagePull', cause, now + PULL_RETRY_MS),
+    events: [pulling(container), ...failures.map((message) => event('Warning', 'Failed', message))],
   };
 }
 
@@ -80,27 +90,20 @@ function tryStart(container: Container, { now, unreadyService, configErrors }: C
   const { name, image, role, state, last } = container;
   if (state.is === 'waiting' && state.until !== undefined && now < state.until) return { wakeAt: state.until };
   if (/^sandbox\/missing($|[:@])/.test(image)) return failToPull(container, now);
-  const pulling = state.is === 'new' ? [event('Normal', 'Pulling', `Pulling image "${image}"`)] : [];
+  const pull = state.is === 'new' ? [pulling(container)] : [];
   const message = configErrors.get(name);
   if (message) {
     if (state.is === 'waiting' && state.message === message) return {};
     return {
-      next: { ...container, state: { is: 'waiting', reason: 'CreateContainerConfigError', message } },
-      events: [...pulling, event('Warning', 'Failed', `Error: ${message}`)],
+      next: waiting(container, 'CreateContainerConfigError', message),
+      events: [...pull, event('Warning', 'Failed', `Error: ${message}`)],
     };
   }
+  const run = { startedAt: now, unreadyService: role === 'main' ? unreadyService : undefined };
+  const restartCount = container.restartCount + (last ? 1 : 0);
   return {
-    next: {
-      ...container,
-      restartCount: container.restartCount + (last ? 1 : 0),
-      state: {
-        is: 'running',
-        probe: 'pending',
-        startedAt: now,
-        ...(role === 'main' && unreadyService && { unreadyService }),
-      },
-    },
-    events: [...pulling, event('Normal', 'Started', `Started container ${name}`)],
+    next: { ...container, restartCount, state: { is: 'running', probe: 'pending', ...run } },
+    events: [...pull, event('Normal', 'Started', `Started container ${name}`)],
   };
 }
 
@@ -125,20 +128,12 @@ function finish(container: Container, run: FinishedRun, { restartPolicy, pod, no
   const seconds = Math.min(MAX_BACK_OFF_S, 2 ** container.restartCount);
   const message = `back-off ${seconds}s restarting failed container=${container.name} pod=${pod}`;
   return {
-    next: {
-      ...container,
-      last: run,
-      state: { is: 'waiting', reason: 'CrashLoopBackOff', message, until: now + seconds * 1000 },
-    },
+    next: waiting({ ...container, last: run }, 'CrashLoopBackOff', message, now + seconds * 1000),
     events: [event('Warning', 'BackOff', `Back-off restarting failed container ${container.name} in pod ${pod}`)],
   };
 }
 
-function keepRunning(
-  container: Container,
-  state: Extract<ContainerState, { is: 'running' }>,
-  context: ContainerContext,
-): Transition {
+function keepRunning(container: Container, state: RunningState, context: ContainerContext): Transition {
   const { now, script, restartPolicy } = context;
   const end = plannedExit(container.role, state, context);
   const endsAt = end && state.startedAt + end.ms;

@@ -2,6 +2,7 @@ import { type JsonObject, numberAt, objectsAt, textAt } from '../../../base/json
 import { isTerminating, uidOf } from '../../../kube/objects.js';
 import type { PodEvent } from '../events.js';
 import { nameOf, namespaceOf } from '../objects.js';
+import type { StartErrors } from './container.js';
 import { type Container, nextTransition, stopped, withImage } from './container.js';
 import { scriptOf } from './script.js';
 
@@ -15,15 +16,6 @@ export interface PodState {
   readonly mounted: boolean;
   readonly mountErrors: readonly string[];
   readonly end?: 'Succeeded' | 'Failed' | 'DeadlineExceeded';
-}
-
-/** What keeps a pod's containers from starting, or makes them crash at once. */
-export interface StartErrors {
-  readonly mountErrors: readonly string[];
-  /** By container name. */
-  readonly configErrors: ReadonlyMap<string, string>;
-  /** A needed Service with no ready pod. */
-  readonly unreadyService?: string;
 }
 
 interface Progress {

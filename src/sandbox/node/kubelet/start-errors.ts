@@ -1,9 +1,10 @@
+import { memoize } from '../../../base/collections.js';
 import type { JsonObject } from '../../../base/json.js';
 import { hasReadyPod, type NodeContext } from '../context.js';
 import { informer } from '../informer.js';
 import { keyOf, namespaceOf, pathOf } from '../objects.js';
 import { type ConfigKind, type ConfigRef, configError, requiredConfig } from './config-refs.js';
-import type { StartErrors } from './pod.js';
+import type { StartErrors } from './container.js';
 import { scriptOf } from './script.js';
 
 export const NO_START_ERRORS: StartErrors = { mountErrors: [], configErrors: new Map() };
@@ -17,19 +18,16 @@ export function startErrorFinder(
   wake: (key: string) => void,
 ): (pod: JsonObject) => Promise<StartErrors> {
   const waiting = new Map<string, Set<string>>();
-  const watched = new Set<ConfigKind>();
 
   /** Started only when an object is first found missing, so that big installs do not pay for a watch that no pod needs. */
-  function watch(kind: ConfigKind): void {
-    if (watched.has(kind)) return;
-    watched.add(kind);
+  const watch = memoize((kind: ConfigKind) =>
     informer(context.api, `/api/v1/${kind}s`, { metadataOnly: true }).onChange((key) => {
       const path = pathOf(`${kind}s`, key);
       const pods = [...(waiting.get(path) ?? [])];
       waiting.delete(path);
       for (const pod of pods) wake(pod);
-    });
-  }
+    }),
+  );
 
   async function check(pod: JsonObject, refs: readonly ConfigRef[]): Promise<(string | undefined)[]> {
     const pathFor = (ref: ConfigRef): string => pathOf(`${ref.kind}s`, `${namespaceOf(pod)}/${ref.name}`);

@@ -1,13 +1,14 @@
 import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type JsonObject, numberAt, objectAt, parseJson, textAt } from '../base/json.js';
-import { ApiError, faultOf } from '../kube/api-error.js';
-import { backOff } from '../kube/retry.js';
 import type { WatchListener } from '../model/cluster.js';
+import { ApiError, faultOf } from './api-error.js';
 
 export interface Watchable {
   readonly list: () => Promise<{ readonly items: JsonObject[]; readonly resourceVersion: string }>;
   readonly open: (resourceVersion: string) => Promise<IncomingMessage>;
+  /** The pause after so many failures in a row. */
+  readonly delayMs: (failures: number) => number;
 }
 
 const POLL_MS = 1000;
@@ -34,7 +35,7 @@ export async function keepWatching(source: Watchable, listener: WatchListener, s
         version = textAt(object, 'metadata', 'resourceVersion') ?? version;
         if (type !== 'BOOKMARK') listener.onChange(object, type === 'DELETED');
       }
-      if (Date.now() - began < POLL_MS) pauseMs = backOff(++failures);
+      if (Date.now() - began < POLL_MS) pauseMs = source.delayMs(++failures);
     } catch (error) {
       if (signal.aborted) return;
       const status = error instanceof ApiError ? error.status : 0;
@@ -43,7 +44,7 @@ export async function keepWatching(source: Watchable, listener: WatchListener, s
       if (onlyListable || status === 410 || status === 504) version = undefined;
       else listener.onError(error);
       const retryAfterMs = (error instanceof ApiError && error.retryAfterMs) || 0;
-      pauseMs = onlyListable ? POLL_MS : Math.max(retryAfterMs, backOff(++failures));
+      pauseMs = onlyListable ? POLL_MS : Math.max(retryAfterMs, source.delayMs(++failures));
     }
     await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
   }
