@@ -4,12 +4,19 @@ import manifest from '../package.json' with { type: 'json' };
 import { onTrace } from '../src/base/trace.js';
 import { KplanError } from '../src/model/diagnostic.js';
 import { traceLine } from '../src/ui/trace.js';
-import { graphCommand, historyCommand, planCommand, statusCommand, whyCommand } from './reports.js';
-import { applyCommand, destroyCommand, rollbackCommand, unlockCommand } from './runs.js';
+import { applyCommand } from './apply.js';
+import { destroyCommand } from './destroy.js';
+import { graphCommand } from './graph.js';
+import { historyCommand } from './history.js';
+import { planCommand } from './plan.js';
+import { rollbackCommand } from './rollback.js';
 import { sandboxCommand } from './sandbox.js';
+import { statusCommand } from './status.js';
 import { complain, EXIT, report } from './terminal.js';
+import { unlockCommand } from './unlock.js';
 import { prepareArguments, usageError } from './usage.js';
 import { watchCommand } from './watch.js';
+import { whyCommand } from './why.js';
 
 const COMMANDS = [
   planCommand,

@@ -8,8 +8,7 @@ import { REFERENCE_FIELDS } from './builtin.js';
 import { conventionReferences } from './conventions.js';
 import { aggregationReferences, grantReferences, parameterReferences, volumeReferences } from './indirect.js';
 import { podReferences } from './pod.js';
-import type { Reference } from './reference.js';
-import { targetReader } from './reference.js';
+import { type Reference, targetReader } from './reference.js';
 
 export function referencesOf(catalog: Catalog, workloads: readonly Workload[]): Reference[] {
   const readTarget = targetReader(catalog);

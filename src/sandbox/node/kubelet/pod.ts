@@ -2,8 +2,7 @@ import { type JsonObject, numberAt, objectsAt, textAt } from '../../../base/json
 import { isTerminating, uidOf } from '../../../kube/objects.js';
 import type { PodEvent } from '../events.js';
 import { nameOf, namespaceOf } from '../objects.js';
-import type { StartErrors } from './container.js';
-import { type Container, nextTransition, stopped, withImage } from './container.js';
+import { type Container, nextTransition, type StartErrors, stopped, withImage } from './container.js';
 import { scriptOf } from './script.js';
 
 /** What the kubelet knows of one pod. */

@@ -1,0 +1,49 @@
+import type { CommandModule } from 'yargs';
+import { hasChanges, type Plan } from '../src/model/plan.js';
+import { defineCommand } from './command.js';
+import {
+  APPLY_SHAPING,
+  format,
+  HOOKS_FLAG,
+  PLANNING_FLAGS,
+  planningOptions,
+  refuseFlags,
+  text,
+  toggle,
+} from './flags.js';
+import { complain, EXIT, print, report, style } from './terminal.js';
+
+const VIEWS: Readonly<Record<string, (plans: readonly Plan[]) => Promise<string>>> = {
+  text: async (plans) => (await import('../src/ui/plan/text.js')).planText(plans, style()),
+  json: async (plans) => (await import('../src/ui/plan/json.js')).planJson(plans),
+  markdown: async (plans) => (await import('../src/ui/plan/markdown.js')).planMarkdown(plans),
+};
+
+export const planCommand: CommandModule = defineCommand({
+  command: 'plan [paths..]',
+  describe: 'Show what apply would change; writes nothing',
+  flags: {
+    ...PLANNING_FLAGS,
+    destroy: toggle('Show what destroy would delete', 'Plan:'),
+    hooks: HOOKS_FLAG,
+    out: text('Save the plan in this file, for apply --plan', 'Plan:'),
+    'detailed-exitcode': toggle('Exit with 2 if there are changes', 'Plan:'),
+    output: format('text', 'json', 'markdown'),
+  },
+  examples: [
+    ['kplan plan k8s/', 'Compare a folder with the cluster'],
+    ['kplan plan k8s/ --out k8s.plan -o markdown', 'Save a plan, and print it for a pull request'],
+    ['kplan plan --destroy --stack shop', 'See what removing a stack would delete'],
+  ],
+  async run(flags) {
+    if (flags.destroy)
+      refuseFlags(flags, APPLY_SHAPING, 'has no meaning in a destroy', 'narrow a destroy with --target');
+    else refuseFlags(flags, ['hooks'], 'is only for a destroy', 'add --destroy, or leave it out');
+    const { plan } = await import('../src/workflow/plan.js');
+    const plans = await plan({ ...planningOptions(flags), destroy: flags.destroy, hooks: flags.hooks, out: flags.out });
+    print((await VIEWS[flags.output]?.(plans)) ?? '');
+    report(plans.flatMap(({ warnings }) => warnings));
+    if (flags.out) complain(`Saved. Carry it out with: kplan apply --plan ${flags.out}\n`);
+    return flags['detailed-exitcode'] && plans.some(hasChanges) ? EXIT.changes : EXIT.success;
+  },
+});
