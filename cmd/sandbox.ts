@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { CommandModule } from 'yargs';
-import type { System } from '../src/sandbox/system.js';
+import type { System } from '../src/sandbox/layout.js';
 import { defineCommand } from './command.js';
 import { complain, print } from './terminal.js';
 

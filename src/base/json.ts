@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { isInteger, parse, stringify } from 'lossless-json';
+import { stringify as stableStringify } from 'safe-stable-stringify';
 
 /** JSON as Kubernetes means it: integers are 64-bit, so those past 2^53 are bigints. */
 export type Json = null | boolean | number | bigint | string | readonly Json[] | JsonObject;
@@ -99,32 +100,9 @@ export function stringifyJson(value: unknown, indent?: number): string {
   }
 }
 
-/** One spelling for equal values, whatever the order of their keys. */
+/** One spelling for equal values, whatever the order of their keys. Records hold hashes of it, so it cannot change. */
 export function canonicalJson(value: Json | undefined): string {
-  // Appending copies nothing, where a join would copy a CRD's text once for each level of its schema.
-  let text = '';
-  const write = (node: Json | undefined): void => {
-    if (isList(node)) {
-      text += '[';
-      for (let index = 0; index < node.length; index++) {
-        if (index > 0) text += ',';
-        write(node[index]);
-      }
-      text += ']';
-    } else if (isObject(node)) {
-      let separator = '';
-      text += '{';
-      for (const key of Object.keys(node).sort()) {
-        if (node[key] === undefined) continue;
-        text += `${separator}${JSON.stringify(key)}:`;
-        write(node[key]);
-        separator = ',';
-      }
-      text += '}';
-    } else text += typeof node === 'bigint' ? String(node) : JSON.stringify(node ?? null);
-  };
-  write(value);
-  return text;
+  return stableStringify(value ?? null) as string;
 }
 
 export function hashOf(salt: string, value: Json | undefined): string {

@@ -34,13 +34,9 @@ function explain(error: unknown, target: ClusterTarget, { env }: Host): unknown 
   const proxy = proxyOf(target, env);
   // Only its host is shown, since its URL may hold a password.
   const via = proxy && URL.canParse(proxy) ? `, through the proxy ${new URL(proxy).host}` : '';
-  return failure(
-    'unreachable',
-    `cannot reach the cluster at ${server} (context ${context}${via}): ${messageOf(error)}`,
-    {
-      hint: 'check that the cluster is running and that this is the context you mean',
-    },
-  );
+  const message = `cannot reach the cluster at ${server} (context ${context}${via}): ${messageOf(error)}`;
+  const hint = 'check that the cluster is running and that this is the context you mean';
+  return failure('unreachable', message, { hint });
 }
 
 /** The server that a connection would go to, from the kubeconfig alone. Undefined if that does not say. */

@@ -69,10 +69,6 @@ export async function execute(runs: readonly StackRun[], options: ExecuteOptions
   const stepsIn = (state: WalkResult['state']): Located[] =>
     [...located].flatMap(([key, found]) => (results.get(key)?.state === state ? found : []));
 
-  const interrupt = (): void => {
-    for (const runner of runners) runner.interrupt();
-  };
-  signal.addEventListener('abort', interrupt);
   try {
     await walkThrough(walkNodes(plans, (_, step) => step.phase !== 'on-failure', schedule));
     const criticalPath = chainTo(last, results, located);
@@ -90,7 +86,6 @@ export async function execute(runs: readonly StackRun[], options: ExecuteOptions
       criticalPath,
     };
   } finally {
-    signal.removeEventListener('abort', interrupt);
     for (const runner of runners) runner.close();
   }
 }

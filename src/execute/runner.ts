@@ -4,8 +4,8 @@ import { allEnded } from '../base/collections.js';
 import { ApiError, isPassing } from '../kube/api-error.js';
 import { explainRefusal } from '../kube/refusal.js';
 import type { RetryPolicy } from '../kube/retry.js';
-import { type Redact, redactor } from '../kube/secrets.js';
-import { type Diagnostic, KplanError, problem, warning } from '../model/diagnostic.js';
+import { redactor } from '../kube/secrets.js';
+import { type Diagnostic, KplanError, warning } from '../model/diagnostic.js';
 import type { EventBody } from '../model/event.js';
 import { parseId } from '../model/id.js';
 import type { Step } from '../model/plan.js';
@@ -47,26 +47,22 @@ const WITHOUT_HOOKS = 'fix the cause and destroy again, or go on without the hoo
 /** Runs the steps of one stack, and turns what becomes of each into events. */
 export class Runner {
   readonly durations = new Map<string, number>();
-  readonly #run: StackRun;
-  readonly #peers: readonly StackRun[];
+  readonly #run: StackRun & Pick<Running, 'peers' | 'marks' | 'informers' | 'redact'>;
   readonly #options: RunnerOptions;
-  readonly #informers: Informers;
   readonly #allowances: Allowances;
-  readonly #redact: Redact;
-  readonly #marks: Running['marks'];
   readonly #active = new Set<AbortController>();
   /** By resource, so that the last run of a hook decides about its object. */
   readonly #ranHooks = new Map<string, { step: Step; task: WriteTask; outcome: 'succeeded' | 'failed' }>();
   #hookPodsGone: Promise<void> | undefined;
 
   constructor(run: StackRun, peers: readonly StackRun[], options: RunnerOptions) {
-    this.#run = run;
-    this.#peers = peers;
+    const redact = redactor([...Object.values(run.work.manifests), ...run.live.values()]);
+    this.#run = { ...run, peers, redact, marks: marksOf(run.key), informers: new Informers(run.cluster) };
     this.#options = options;
-    this.#informers = new Informers(run.cluster);
     this.#allowances = allowances(run.work);
-    this.#redact = redactor([...Object.values(run.work.manifests), ...run.live.values()]);
-    this.#marks = marksOf(run.work.stack);
+    options.signal.addEventListener('abort', () => {
+      for (const step of this.#active) step.abort();
+    });
   }
 
   async runStep(step: Step, visit: Visit): Promise<boolean> {
@@ -129,15 +125,11 @@ export class Runner {
     if (holdsRecord) await this.cleanUpHooks();
     const { kind, name } = parseId(resource);
     // It may hold the records of other stacks too.
-    if (kind === 'Namespace') await allEnded(this.#peers.map(({ journal }) => journal.vacate(name)));
-  }
-
-  interrupt(): void {
-    for (const step of this.#active) step.abort();
+    if (kind === 'Namespace') await allEnded(this.#run.peers.map(({ journal }) => journal.vacate(name)));
   }
 
   close(): void {
-    this.#informers.close();
+    this.#run.informers.close();
   }
 
   /** Gives `body` its own signal, which also ends the watches that it has opened. */
@@ -145,13 +137,14 @@ export class Runner {
     const { patienceMs, emit: publish, changesAmong } = this.#options;
     const visible = visit !== NO_WALK;
     const timeoutMs = Math.min(this.#options.timeoutMs, visible ? Infinity : CLEAN_UP_MS);
-    const { name: stack } = this.#run.work.stack;
-    const task = this.#run.work.tasks[step.id];
+    const { key, work, redact } = this.#run;
+    const task = work.tasks[step.id];
     const { resource, action, source } = step;
     const lifetime = new AbortController();
-    setMaxListeners(0, lifetime.signal);
+    const { signal } = lifetime;
+    setMaxListeners(0, signal);
     const emit: Running['emit'] = (event) =>
-      void (visible && publish(stack, { step: step.id, resource, action, ...event }));
+      void (visible && publish(key.name, { step: step.id, resource, action, ...event }));
     const deadline = Date.now() + timeoutMs;
     const onRetry: RetryPolicy['onRetry'] = ({ attempt, fault, error, delayMs }) => {
       // Another step may bring the cure, but a server in trouble must not get every queued write at once.
@@ -159,35 +152,25 @@ export class Runner {
       emit({ type: 'step.retrying', attempt, reason: fault, message: this.#explain(error, step).message, delayMs });
     };
     const said = new Set<string>();
-    const announce = announcer((message) => emit({ type: 'step.waiting', message }), lifetime.signal);
+    const announce = announcer((message) => emit({ type: 'step.waiting', message }), signal);
     this.#active.add(lifetime);
     if (this.#options.signal.aborted) lifetime.abort();
     try {
       return await body({
         ...this.#run,
         ...{ step, visit, deadline, timeoutMs, patienceMs, emit },
-        peers: this.#peers,
-        marks: this.#marks,
-        informers: this.#informers,
-        redact: this.#redact,
-        signal: lifetime.signal,
-        policy: {
-          allowanceMs: this.#allowances(task?.address.namespace, task),
-          deadline,
-          signal: lifetime.signal,
-          onRetry,
-        },
+        signal,
+        policy: { allowanceMs: this.#allowances(task?.address.namespace, task), deadline, signal, onRetry },
         waiting: (message) => {
           if (!said.has(message)) visit.progressed();
           said.add(message);
-          announce(this.#redact(message));
+          announce(redact(message));
         },
         diagnosed: (diagnosis) => emit({ type: 'step.diagnosed', diagnosis, holdsUp: changesAmong(visit.heldUp()) }),
-        warn: (code, message, hint) =>
-          publish(stack, {
-            type: 'diagnostic',
-            diagnostic: warning(code, this.#redact(message), { resource, source, hint }),
-          }),
+        warn: (code, message, hint) => {
+          const diagnostic = warning(code, redact(message), { resource, source, hint });
+          publish(key.name, { type: 'diagnostic', diagnostic });
+        },
       });
     } finally {
       lifetime.abort('ended');
@@ -196,18 +179,12 @@ export class Runner {
   }
 
   #explain(error: unknown, { resource, source }: Step): Diagnostic {
-    if (error instanceof StepFailure) {
-      const { code, message, hint } = error.diagnostic;
-      return problem(code, this.#redact(message), { resource, source, hint });
-    }
-    const manifest = this.#run.work.manifests[resource];
-    const [first, ...others] =
-      error instanceof ApiError
-        ? explainRefusal(error, resource, { manifest, source }, this.#redact)
-        : error instanceof KplanError
-          ? error.diagnostics
-          : [];
+    const { work, redact } = this.#run;
+    const document = { manifest: work.manifests[resource], source };
+    const own = error instanceof KplanError ? error.diagnostics : [];
+    const [first, ...others] = error instanceof ApiError ? explainRefusal(error, resource, document, redact) : own;
     if (!first) throw error;
+    if (error instanceof StepFailure) return { ...first, message: redact(first.message), resource, source };
     const details = others.map(({ message }) => ({ text: message }));
     return details.length > 0 ? { ...first, resource, details } : { ...first, resource };
   }

@@ -2,7 +2,7 @@ import type { Visit } from '../../graph/walk.js';
 import type { JsonObject } from '../base/json.js';
 import type { RetryPolicy } from '../kube/retry.js';
 import type { Redact } from '../kube/secrets.js';
-import type { Diagnostic } from '../model/diagnostic.js';
+import { KplanError, problem } from '../model/diagnostic.js';
 import type { EventBody } from '../model/event.js';
 import type { Diagnosis } from '../model/health.js';
 import type { Step } from '../model/plan.js';
@@ -42,14 +42,11 @@ export interface Running extends StackRun {
 }
 
 /** Ends a step for an expected reason. */
-export class StepFailure extends Error {
-  override readonly name: string = 'StepFailure';
-  readonly diagnostic: Pick<Diagnostic, 'code' | 'message' | 'hint'>;
+export class StepFailure extends KplanError {
   readonly diagnosis: Diagnosis | undefined;
 
   constructor(code: string, message: string, hint?: string, diagnosis?: Diagnosis) {
-    super(message);
-    this.diagnostic = { code, message, hint };
+    super([problem(code, message, { hint })]);
     this.diagnosis = diagnosis;
   }
 }

@@ -1,14 +1,18 @@
 import { isObject, type JsonObject, numberAt, objectAt, textAt, valueAt } from '../base/json.js';
-import { failed, phrase, progressing, ready, suspended } from '../kube/health.js';
 import {
   type Condition,
   conditionOf,
   conditionsIn,
   explain,
+  failed,
   observedGeneration,
   outdated,
   outdatedStatus,
-} from '../kube/status.js';
+  phrase,
+  progressing,
+  ready,
+  suspended,
+} from '../kube/health.js';
 import type { Health } from '../model/health.js';
 import { meaningOf } from './vocabulary.js';
 

@@ -108,3 +108,15 @@ export function splitStepKey(key: string): [stack: string, id: string] {
   const space = key.indexOf(' ');
   return [key.slice(0, space), key.slice(space + 1)];
 }
+
+/** A link as an edge between two `stepKey`s. */
+export interface StepEdge {
+  readonly dependent: string;
+  readonly prerequisite: string;
+  readonly link: Link;
+}
+
+export function edgesOfStep(stack: string, id: string, after: readonly Link[]): StepEdge[] {
+  const dependent = stepKey(stack, id);
+  return after.map((link) => ({ dependent, prerequisite: stepKey(link.stack ?? stack, link.step), link }));
+}

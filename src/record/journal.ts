@@ -19,31 +19,8 @@ import { blobsOf, deleteRecord, isSplit, type OpenRecord, writeRecord } from './
 
 export type Authorship = Pick<Revision, 'by' | 'commit' | 'description'>;
 
-/** A journal as a run uses it: `begin` before the first write, and `finish` after the last. */
-export interface RunJournal extends Journal {
-  begin(authorship: Authorship): Promise<void>;
-  finish(outcome: Outcome): Promise<void>;
-}
-
-/** The journal of a run that shares another's lock, and so notes its writes in that run's record. */
-export function sharedJournal(journal: Journal, { plan, tasks, nextRecord }: Work): RunJournal {
-  const written = new Set(plan.steps.flatMap(({ id, resource }) => (tasks[id]?.type === 'write' ? resource : [])));
-  return {
-    begin(): Promise<void> {
-      for (const entry of nextRecord.entries) if (written.has(entry.id)) journal.update(entry.id, entry);
-      return journal.flush();
-    },
-    finish: () => journal.flush(),
-    update: (id, changes) => journal.update(id, changes),
-    remove: (id) => journal.remove(id),
-    hookSucceeded: (step) => journal.hookSucceeded(step),
-    flush: () => journal.flush(),
-    vacate: (namespace) => journal.vacate(namespace),
-  };
-}
-
 /** One run's record: first what it is about to write, then what it has done, and last its outcome. */
-export class RecordJournal implements RunJournal {
+export class RecordJournal implements Journal {
   readonly #cluster: Cluster;
   readonly #work: Work;
   readonly #lock: Lock;

@@ -1,7 +1,7 @@
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
-import type { System } from './system.js';
+import type { Host } from '../model/host.js';
 
 export const USERS = ['admin', 'deployer', 'viewer'] as const;
 export type User = (typeof USERS)[number];
@@ -79,4 +79,12 @@ export function readState<T>(path: string): T | undefined {
 export function tail(text: string): string[] {
   const lines = text.split('\n').filter((line) => line.trim() !== '');
   return lines.slice(-10).map((line) => line.slice(0, 400));
+}
+
+/** What the sandbox needs from `process`. */
+export interface System {
+  readonly env: Host['env'];
+  readonly kill: (pid: number, signal: NodeJS.Signals) => void;
+  /** Takes one line of progress, for a person. */
+  readonly report: (line: string) => void;
 }

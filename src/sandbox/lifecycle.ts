@@ -3,13 +3,12 @@ import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stage, startTrace } from '../base/trace.js';
 import { failure, KplanError } from '../model/diagnostic.js';
-import { contentsOf, type Layout, layoutOf, readState, writePrivate } from './layout.js';
+import { contentsOf, type Layout, layoutOf, readState, type System, writePrivate } from './layout.js';
 import { withLock } from './lock.js';
 import { livePid, start, startProblem, stop } from './processes.js';
 import { matchesVersion, parseVersion, SERVERS } from './programs/catalog.js';
 import { providePrograms } from './programs/provide.js';
 import type { StartResult } from './supervisor.js';
-import type { System } from './system.js';
 
 export interface Sandbox {
   readonly dir: string;

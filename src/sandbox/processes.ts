@@ -3,8 +3,7 @@ import { once } from 'node:events';
 import { appendFileSync, closeSync, existsSync, openSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Diagnostic, problem } from '../model/diagnostic.js';
-import { type Layout, readState, tail, writePrivate } from './layout.js';
-import type { System } from './system.js';
+import { type Layout, readState, type System, tail, writePrivate } from './layout.js';
 
 interface Command {
   readonly name: string;

@@ -15,13 +15,12 @@ import {
   writeApiServerFiles,
 } from './control-plane.js';
 import { type Credentials, createCredentials, writeKubeconfigs } from './credentials.js';
-import { type Layout, layoutOf, readState, writePrivate } from './layout.js';
+import { type Layout, layoutOf, readState, type System, writePrivate } from './layout.js';
 import { startInformers } from './node/context.js';
 import { startNode } from './node/index.js';
 import { openTunnel } from './node/tunnel.js';
 import { type StartedProcess, start, startProblem } from './processes.js';
 import type { Programs, ServerName } from './programs/catalog.js';
-import type { System } from './system.js';
 
 /** What the supervisor tells `up`. */
 export type StartResult =

@@ -1,6 +1,5 @@
 import { type JsonObject, textAt, valueAt } from '../../base/json.js';
-import { phrase, progressing, ready, suspended } from '../../kube/health.js';
-import { conditionsIn } from '../../kube/status.js';
+import { conditionsIn, phrase, progressing, ready, suspended } from '../../kube/health.js';
 import type { Health } from '../../model/health.js';
 import type { Ecosystem } from '../format.js';
 

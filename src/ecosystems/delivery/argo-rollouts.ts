@@ -1,6 +1,5 @@
 import { type JsonObject, listAt, numberAt, textAt, valueAt } from '../../base/json.js';
-import { progressing, suspended } from '../../kube/health.js';
-import { outdatedStatus } from '../../kube/status.js';
+import { outdatedStatus, progressing, suspended } from '../../kube/health.js';
 import type { Health } from '../../model/health.js';
 import type { Ecosystem } from '../format.js';
 

@@ -1,6 +1,5 @@
 import { type JsonObject, textAt } from '../../base/json.js';
-import { progressing, ready } from '../../kube/health.js';
-import { conditionsIn, explain } from '../../kube/status.js';
+import { conditionsIn, explain, progressing, ready } from '../../kube/health.js';
 import type { Health } from '../../model/health.js';
 import type { Ecosystem } from '../format.js';
 

@@ -1,12 +1,12 @@
 import { breakCycles } from '../../../graph/cycles.js';
-import { type Edge, edgesBy } from '../../../graph/edge.js';
+import { edgesBy } from '../../../graph/edge.js';
 import { blocksNextHook } from '../../annotations/hooks.js';
 import { append, compareText, groupBy } from '../../base/collections.js';
 import { definedKinds } from '../../ecosystems/index.js';
 import { containersAmong } from '../../kube/containment.js';
 import { type Dependency, RULES, type Rule } from '../../model/dependency.js';
 import { parseId } from '../../model/id.js';
-import { type Link, type Phase, stepKey } from '../../model/plan.js';
+import { edgesOfStep, type Link, type Phase, type StepEdge, stepKey } from '../../model/plan.js';
 import type { RecordedEdge, StackRecord } from '../../model/record.js';
 import { type Decision, type Draft, stepId } from '../decision.js';
 import type { Planning } from '../planning.js';
@@ -39,16 +39,8 @@ export function linkSteps({ decisions, nextRecord, unhealthy, planning }: Omit<L
 }
 
 /** The links of all these stacks, as edges between `stepKey`s. */
-export function stepEdges(stacks: readonly Linked[]): (Edge & { link: Link })[] {
-  return stacks.flatMap(({ planning: { key }, links }) =>
-    [...links].flatMap(([id, after]) =>
-      after.map((link) => ({
-        dependent: stepKey(key.name, id),
-        prerequisite: stepKey(link.stack ?? key.name, link.step),
-        link,
-      })),
-    ),
-  );
+export function stepEdges(stacks: readonly Linked[]): StepEdge[] {
+  return stacks.flatMap(({ planning, links }) => [...links].flatMap((step) => edgesOfStep(planning.key.name, ...step)));
 }
 
 export function add(links: Links, dependent: string, link: Link): void {

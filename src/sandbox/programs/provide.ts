@@ -2,9 +2,8 @@ import { accessSync, constants, existsSync, mkdirSync, rmSync, statSync, writeFi
 import { arch, platform } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { type Detail, failure, KplanError, messageOf } from '../../model/diagnostic.js';
-import { cacheDir, tail } from '../layout.js';
+import { cacheDir, type System, tail } from '../layout.js';
 import { withLock } from '../lock.js';
-import type { System } from '../system.js';
 import { DEFAULT_VERSION, matchesVersion, PROGRAMS, type Programs } from './catalog.js';
 import { downloadReleases, OFFICIAL_RELEASES, type Releases } from './download.js';
 import { runProgram } from './run.js';

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { startTrace } from '../../base/trace.js';
-import type { System } from '../system.js';
+import type { System } from '../layout.js';
 
 /** Runs a program to its end and gives its standard output. The message of a failure is all that it printed. */
 export function runProgram(file: string, args: readonly string[], env?: System['env']): Promise<string> {

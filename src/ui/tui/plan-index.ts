@@ -1,6 +1,5 @@
 import { type Digraph, digraphOf } from '../../../graph/digraph.js';
-import type { Edge } from '../../../graph/edge.js';
-import { type Link, type Plan, type Step, stepKey } from '../../model/plan.js';
+import { edgesOfStep, type Plan, type Step, type StepEdge, stepKey } from '../../model/plan.js';
 import { sectionsOf } from '../plan/outline.js';
 import { entryOf, type RunState, resourceLabel, type StepEntry } from '../progress/state.js';
 
@@ -14,11 +13,6 @@ export interface StepGroup {
   readonly entries: readonly StepEntry[];
 }
 
-/** A link between two steps or barriers, which are named by `stepKey`. */
-export interface ScheduleEdge extends Edge {
-  readonly link: Link;
-}
-
 /** What the screen needs to know about the plans, which does not change during a run. */
 export interface PlanIndex {
   readonly groups: readonly StepGroup[];
@@ -26,22 +20,16 @@ export interface PlanIndex {
   /** Deletes and replacements, first those that take other objects along. */
   readonly destructive: readonly StepEntry[];
   /** The links of all plans. Built on first use, since most runs never ask. */
-  readonly schedule: () => Digraph<ScheduleEdge>;
+  readonly schedule: () => Digraph<StepEdge>;
 }
 
 export function isDestructive({ action }: Step): boolean {
   return action === 'delete' || action === 'replace';
 }
 
-function scheduleEdges(run: RunState): ScheduleEdge[] {
+function scheduleEdges(run: RunState): StepEdge[] {
   const edges = run.plans.flatMap(({ stack, steps, barriers }) =>
-    [...steps, ...barriers].flatMap(({ id, after }) =>
-      after.map((link) => ({
-        dependent: stepKey(stack, id),
-        prerequisite: stepKey(link.stack ?? stack, link.step),
-        link,
-      })),
-    ),
+    [...steps, ...barriers].flatMap(({ id, after }) => edgesOfStep(stack, id, after)),
   );
   const barrierKeys = new Set(run.plans.flatMap(({ stack, barriers }) => barriers.map(({ id }) => stepKey(stack, id))));
   return edges.filter(({ prerequisite }) => run.byKey.has(prerequisite) || barrierKeys.has(prerequisite));
@@ -57,7 +45,7 @@ export function indexPlans(run: RunState): PlanIndex {
       entries: steps.flatMap(({ id }) => entryOf(run, plan.stack, id) ?? []),
     })),
   );
-  let schedule: Digraph<ScheduleEdge> | undefined;
+  let schedule: Digraph<StepEdge> | undefined;
   return {
     groups,
     longestId: run.entries.reduce((longest, { step }) => Math.max(longest, step.resource.length), 0),

@@ -1,19 +1,18 @@
 import { edgesFrom } from '../../../graph/digraph.js';
 import type { Edge } from '../../../graph/edge.js';
 import { shortestPaths } from '../../../graph/paths.js';
-import { splitStepKey, stepKey } from '../../model/plan.js';
+import { type StepEdge, splitStepKey, stepKey } from '../../model/plan.js';
 import { progressOf, type RunState, resourceLabel, type StepEntry } from '../progress/state.js';
 import { listNames } from '../progress/wording.js';
 import { safeText } from '../safe-text.js';
 import { markLabel, omissionLine, paint, statusLabel } from './labels.js';
-import type { ScheduleEdge } from './plan-index.js';
 import type { ViewState } from './view-state.js';
 
 const LINKS_SHOWN = 100;
 const BLOCKERS_SHOWN = 5;
 
 /** Whether the step at one end of a link has got as far as the link's gate asks. */
-function hasPassedGate(run: RunState, edge: ScheduleEdge, end: keyof Edge): boolean {
+function hasPassedGate(run: RunState, edge: StepEdge, end: keyof Edge): boolean {
   const entry = run.byKey.get(edge[end]);
   if (!entry) return false;
   const { status, written } = progressOf(run, entry);
@@ -26,7 +25,7 @@ function blockers({ run, index }: ViewState, start: string): StepEntry[] {
     const entry = run.byKey.get(key);
     return entry && ['running', 'failed'].includes(progressOf(run, entry).status) ? entry : undefined;
   };
-  const closedLinks = (key: string): ScheduleEdge[] =>
+  const closedLinks = (key: string): StepEdge[] =>
     edgesFrom(index.schedule(), key, 'prerequisite').filter((edge) => !hasPassedGate(run, edge, 'prerequisite'));
   const paths = shortestPaths(start, 'prerequisite', (key) => (blockerAt(key) ? [] : closedLinks(key)));
   return [...paths].flatMap(({ edge }) => blockerAt(edge.prerequisite) ?? []);

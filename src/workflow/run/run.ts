@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { allEnded, compareText } from '../../base/collections.js';
 import { stage } from '../../base/trace.js';
 import { allowances } from '../../execute/allowance.js';
@@ -11,7 +12,7 @@ import type { Outcome } from '../../model/event.js';
 import { summarize } from '../../model/plan.js';
 import type { Journal } from '../../model/record.js';
 import type { PlannedStack } from '../../model/stack.js';
-import { type Authorship, RecordJournal, type RunJournal, sharedJournal } from '../../record/journal.js';
+import { type Authorship, RecordJournal } from '../../record/journal.js';
 import { acquireLock, type Lock, lockAddress } from '../../record/lock.js';
 import { readRecord } from '../../record/store.js';
 import type { InputOptions, RunOptions } from '../options.js';
@@ -34,9 +35,8 @@ export interface RunContext extends Omit<Authorship, 'by'> {
 
 type Options = RunOptions & Pick<InputOptions, 'host'>;
 
-interface OpenRun extends StackRun {
-  readonly journal: RunJournal;
-}
+/** A stack that is locked. `begin` comes before its first write, and `finish` after its last. */
+type OpenRun = StackRun & Pick<RecordJournal, 'begin' | 'finish'>;
 
 /** The one way in which plans are carried out: check, lock, store the next record, execute, store the outcome, unlock. */
 export async function runStacks(
@@ -55,6 +55,8 @@ export async function runStacks(
   const stop = new AbortController();
   const abort = (): void => stop.abort();
   const { signal } = stop;
+  // Each stack listens to it.
+  setMaxListeners(0, signal);
   const locks: Lock[] = [];
   const onLock = (lock: Lock): void => {
     locks.push(lock);
@@ -70,11 +72,11 @@ export async function runStacks(
       for (const stack of inLockOrder(stacks)) {
         signal.throwIfAborted();
         const shared = context.shares?.get(stack.key.name);
-        if (shared) runs.push({ ...stack, journal: sharedJournal(shared, stack.work) });
+        if (shared) runs.push(sharing(stack, shared));
         else runs.push(await lockStack(stack, { ...options, signal }, onLock));
       }
       const author = { by: whoAmI(options.host), commit: context.commit, description: context.description };
-      await allEnded(runs.map(({ journal }) => journal.begin(author)));
+      await allEnded(runs.map(({ begin }) => begin(author)));
     });
     const beforeUnlock = context.onLocked?.(new Map(runs.map(({ key, journal }) => [key.name, journal])));
     const { timeoutMs = DEFAULTS.timeoutMs, patienceMs = DEFAULTS.patienceMs } = options;
@@ -89,8 +91,8 @@ export async function runStacks(
 
   const unfinished = options.signal?.aborted ? 'cancelled' : 'failed';
   await stage('record', async () => {
-    const finished = runs.map(({ key, journal }) =>
-      journal.finish(execution?.succeeded.has(key.name) ? 'succeeded' : unfinished),
+    const finished = runs.map(({ key, finish }) =>
+      finish(execution?.succeeded.has(key.name) ? 'succeeded' : unfinished),
     );
     await allEnded(finished).catch((error: unknown) => errors.push(error));
     await Promise.all(locks.map((lock) => lock.release()));
@@ -138,5 +140,14 @@ async function lockStack(stack: PlannedStack, options: Options, onLock: (lock: L
   const stored = await retry(() => readRecord(cluster, key), policy);
   throwIfStale(work, stored, []);
   const storing = { ...passingFaults(RECORD_ALLOWANCE_MS), signal: lock.lost };
-  return { ...stack, recordNamespace, journal: new RecordJournal(cluster, work, stored, lock, storing) };
+  const journal = new RecordJournal(cluster, work, stored, lock, storing);
+  return { ...stack, recordNamespace, journal, begin: (by) => journal.begin(by), finish: (how) => journal.finish(how) };
+}
+
+/** A stack whose lock another run holds notes its writes in that run's record. */
+function sharing(stack: PlannedStack, journal: Journal): OpenRun {
+  const { plan, tasks, nextRecord } = stack.work;
+  const written = new Set(plan.steps.flatMap(({ id, resource }) => (tasks[id]?.type === 'write' ? resource : [])));
+  for (const entry of nextRecord.entries) if (written.has(entry.id)) journal.update(entry.id, entry);
+  return { ...stack, journal, begin: () => journal.flush(), finish: () => journal.flush() };
 }
