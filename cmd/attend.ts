@@ -1,8 +1,8 @@
 import { createInterface } from 'node:readline/promises';
 import { type Diagnostic, failure, KplanError } from '../src/model/diagnostic.js';
-import type { EventBody, Outcome, RunEvent } from '../src/model/event.js';
+import { type EventBody, nothingRun, type Outcome, type RunEvent } from '../src/model/event.js';
 import type { Inspect } from '../src/model/health.js';
-import { hasChanges, type Plan, summarize } from '../src/model/plan.js';
+import { hasChanges, type Plan } from '../src/model/plan.js';
 import { eventJson } from '../src/ui/json-document.js';
 import { planText } from '../src/ui/plan/text.js';
 import { plainProgress } from '../src/ui/progress/plain.js';
@@ -59,29 +59,14 @@ export async function attend<Options>(
   /** A reader of JSON can count on the last line, however the run ended. */
   const end = async (outcome: Outcome): Promise<void> => {
     await progress?.close();
-    if (json && !finished)
-      emit({
-        type: 'run.finished',
-        outcome,
-        durationMs: 0,
-        summary: summarize([]),
-        failed: 0,
-        skipped: 0,
-        criticalPath: [],
-      });
+    if (json && !finished) emit({ type: 'run.finished', outcome, durationMs: 0, ...nothingRun() });
   };
   const interrupts = handleInterrupts({ restore: () => end('cancelled'), announce: !tui });
 
   const openScreen = (): Tui | undefined => {
     const { stdin, stdout } = process;
-    const screen = tui?.openTui({
-      plans,
-      stdin,
-      stdout,
-      colour: hasColour(stdout),
-      inspect,
-      onInterrupt: interrupts.interrupt,
-    });
+    const onInterrupt = interrupts.interrupt;
+    const screen = tui?.openTui({ plans, stdin, stdout, colour: hasColour(stdout), inspect, onInterrupt });
     progress = screen;
     return screen;
   };
@@ -114,14 +99,8 @@ export async function attend<Options>(
   };
 
   try {
-    const { outcome } = await start({
-      ...options,
-      onPlan,
-      onInspector,
-      confirm: yes ? undefined : confirm,
-      onEvent,
-      signal: interrupts.signal,
-    });
+    const view = { onPlan, onInspector, confirm: yes ? undefined : confirm, onEvent, signal: interrupts.signal };
+    const { outcome } = await start({ ...options, ...view });
     await end(outcome === 'declined' ? 'cancelled' : outcome);
     if (outcome === 'declined') complain('Declined; nothing was changed.\n');
     if (outcome === 'cancelled') return EXIT.interrupted;

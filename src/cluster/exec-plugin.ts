@@ -51,9 +51,6 @@ export async function runPlugin(target: ClusterTarget, host: Host): Promise<Plug
 function execInfo(exec: JsonObject, { server, cluster }: ClusterTarget): JsonObject {
   const extension = objectsAt(cluster, 'extensions').find(({ name }) => name === 'client.authentication.k8s.io/exec');
   const info = { ...cluster, server, extensions: undefined, config: extension?.extension };
-  return {
-    apiVersion: exec.apiVersion,
-    kind: 'ExecCredential',
-    spec: { interactive: false, cluster: exec.provideClusterInfo ? info : undefined },
-  };
+  const spec = { interactive: false, cluster: exec.provideClusterInfo ? info : undefined };
+  return { apiVersion: exec.apiVersion, kind: 'ExecCredential', spec };
 }

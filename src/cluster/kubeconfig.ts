@@ -55,13 +55,8 @@ export function findTarget(choice: Connection, host: Host, serviceAccount: strin
     });
   }
   const user = namedEntry(files, 'user', textAt(context, 'user') ?? '') ?? {};
-  return {
-    context: name,
-    server: serverUrl(server),
-    namespace: textAt(context, 'namespace') || 'default',
-    cluster,
-    user,
-  };
+  const namespace = textAt(context, 'namespace') || 'default';
+  return { context: name, server: serverUrl(server), namespace, cluster, user };
 }
 
 function configPaths({ kubeconfig }: Connection, { env }: Host): string[] {

@@ -1,6 +1,6 @@
 import { type WalkNode, type WalkResult, walk } from '../../graph/walk.js';
-import type { CriticalStep } from '../model/event.js';
-import { type Step, type Summary, stepKey, summarize } from '../model/plan.js';
+import type { CriticalStep, RunTotals } from '../model/event.js';
+import { type Step, stepKey, summarize } from '../model/plan.js';
 import { type Schedule, walkNodes } from './order.js';
 import { Runner, type RunnerOptions } from './runner.js';
 import type { StackRun } from './step.js';
@@ -11,13 +11,9 @@ export interface ExecuteOptions extends Omit<RunnerOptions, 'changesAmong'> {
   readonly concurrency: number;
 }
 
-export interface Execution {
+export interface Execution extends RunTotals {
   /** The stacks all of whose steps succeeded. */
   readonly succeeded: ReadonlySet<string>;
-  readonly summary: Summary;
-  readonly failed: number;
-  readonly skipped: number;
-  readonly criticalPath: readonly CriticalStep[];
 }
 
 interface Located {

@@ -24,16 +24,8 @@ export function edgeOf(
   locate?: Locate,
 ): ProposedEdge {
   const strength = REQUIRED.includes(rule) ? 'required' : 'preferred';
-  return {
-    dependent: dependent.id,
-    prerequisite: prerequisite.id,
-    rule,
-    reason,
-    strength,
-    gate,
-    source: dependent.source,
-    locate,
-  };
+  const { id, source } = dependent;
+  return { dependent: id, prerequisite: prerequisite.id, rule, reason, strength, gate, source, locate };
 }
 
 /** The edges so far, by dependent, for rules that must leave a controller's own prerequisites alone. */

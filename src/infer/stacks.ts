@@ -62,13 +62,9 @@ export function inferProject(stacks: readonly StackInput[]): ProjectGraph {
   const rank = ({ edge }: QualifiedEdge): number => (crossing.has(edge) ? 1 + RULES.indexOf(edge.rule) : 0);
   const lost = new Set(breakCycles(qualified, rank).dropped.map(({ edge }) => edge));
   const required = qualified.filter(({ edge }) => edge.strength === 'required');
-  return {
-    graphs,
-    edges: found.edges.filter((edge) => !lost.has(edge)),
-    dropped: [...lost],
-    teardown: found.teardown,
-    diagnostics: lost.size > 0 ? findCycles(required).map(cycleError) : [],
-  };
+  const edges = found.edges.filter((edge) => !lost.has(edge));
+  const diagnostics = lost.size > 0 ? findCycles(required).map(cycleError) : [];
+  return { graphs, edges, dropped: [...lost], teardown: found.teardown, diagnostics };
 }
 
 /** Waves, hook phases and change groups order the objects of one stack only. */
@@ -134,10 +130,8 @@ function cycleError(loop: readonly QualifiedEdge[]): Diagnostic {
 /** A project as one graph, for display. An id that several stacks use gets its stack's name after it. */
 export function mergedGraph(stacks: readonly StackInput[], project: ProjectGraph): Graph {
   const graphs = [...project.graphs];
-  const uses = groupBy(
-    graphs.flatMap(([, { nodes }]) => nodes),
-    ({ id }) => id,
-  );
+  const allNodes = graphs.flatMap(([, { nodes }]) => nodes);
+  const uses = groupBy(allNodes, ({ id }) => id);
   const idIn = (stack: string, id: string): string => ((uses.get(id)?.length ?? 0) > 1 ? `${id} (${stack})` : id);
   const rename = ({ dependentStack, prerequisiteStack, ...edge }: CrossEdge): Dependency => ({
     ...edge,

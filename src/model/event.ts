@@ -1,6 +1,6 @@
 import type { Diagnostic } from './diagnostic.js';
 import type { Diagnosis } from './health.js';
-import type { Action, Change, Summary } from './plan.js';
+import { type Action, type Change, type Summary, summarize } from './plan.js';
 
 export type Outcome = 'succeeded' | 'failed' | 'cancelled';
 
@@ -15,6 +15,19 @@ interface OfStep {
 export interface CriticalStep extends OfStep {
   readonly stack: string;
   readonly durationMs: number;
+}
+
+export interface RunTotals {
+  /** The steps that succeeded, by action. */
+  readonly summary: Summary;
+  readonly failed: number;
+  readonly skipped: number;
+  /** In the order in which they ran. */
+  readonly criticalPath: readonly CriticalStep[];
+}
+
+export function nothingRun(): RunTotals {
+  return { summary: summarize([]), failed: 0, skipped: 0, criticalPath: [] };
 }
 
 /**
@@ -54,19 +67,13 @@ export type EventBody =
   | (OfStep & { readonly type: 'step.skipped'; readonly because: string })
   /** A warning, or an error of the run as a whole, such as a lost lock. */
   | { readonly type: 'diagnostic'; readonly diagnostic: Diagnostic }
-  | {
+  | ({
       readonly type: 'run.finished';
       readonly outcome: Outcome;
       /** Ends the rollback of a failed apply, and is its outcome. `outcome` is then the apply's. */
       readonly rollback?: Outcome;
       readonly durationMs: number;
-      /** The steps that succeeded, by action. */
-      readonly summary: Summary;
-      readonly failed: number;
-      readonly skipped: number;
-      /** In the order in which they ran. */
-      readonly criticalPath: readonly CriticalStep[];
-    };
+    } & RunTotals);
 
 /**
  * All that the engine says while it runs. `at` is an ISO time. A run over several stacks still has one

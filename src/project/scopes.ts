@@ -80,12 +80,8 @@ export function resolveVariables(
     variables.set(name, scope);
     return [name, fill(stack, ['stacks', name], scope)];
   });
-  return {
-    value: isObject(root.stacks) ? { ...top, stacks: Object.fromEntries(stacks) } : top,
-    variables,
-    declared,
-    diagnostics,
-  };
+  const value = isObject(root.stacks) ? { ...top, stacks: Object.fromEntries(stacks) } : top;
+  return { value, variables, declared, diagnostics };
 }
 
 function needsValue(name: string, source: Diagnostic['source']): Diagnostic {

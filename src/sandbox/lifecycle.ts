@@ -32,13 +32,8 @@ const SUPERVISOR = 'supervisor';
 function runningSandbox(layout: Layout): Sandbox | undefined {
   const outcome = readState<StartResult>(layout.outcome);
   if (!outcome || 'diagnostics' in outcome || livePid(layout, SUPERVISOR) === undefined) return undefined;
-  return {
-    dir: layout.dir,
-    kubeconfig: layout.kubeconfig('admin'),
-    auditLog: layout.auditLog,
-    ...outcome,
-    ...(existsSync(layout.kubectl) && { kubectl: layout.kubectl }),
-  };
+  const { dir, auditLog, kubectl } = layout;
+  return { dir, kubeconfig: layout.kubeconfig('admin'), auditLog, ...outcome, ...(existsSync(kubectl) && { kubectl }) };
 }
 
 async function stopPrograms(layout: Layout, system: System): Promise<void> {

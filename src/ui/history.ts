@@ -54,10 +54,7 @@ export function stackJson({ stack, stateNamespace, context, server }: StackHisto
 }
 
 export function historyJson(stacks: readonly StackHistory[]): string {
-  return jsonDocument({
-    stacks: stacks.map((stack) => ({
-      ...stackJson(stack),
-      revisions: stack.revisions.map((revision) => revisionJson(revision, stack)),
-    })),
-  });
+  const revisionsOf = (stack: StackHistory): unknown[] =>
+    stack.revisions.map((revision) => revisionJson(revision, stack));
+  return jsonDocument({ stacks: stacks.map((stack) => ({ ...stackJson(stack), revisions: revisionsOf(stack) })) });
 }

@@ -18,20 +18,14 @@ export async function watch(options: WatchOptions): Promise<void> {
   const { signal, onEvent } = options;
   if (options.paths?.includes('-'))
     throw failure('usage', 'standard input cannot be watched', { hint: 'name files or folders' });
-  let names = options.stacks?.join() ?? '';
+  const sources = new Sources(options);
   let failures = 0;
-  const emit: Emit = (body, stack = names) => {
+  const emit: Emit = (body, stack = sources.stackNames.join()) => {
     if (body.type === 'watch.synced' || body.type === 'watch.standby') failures = 0;
     onEvent({ ...body, at: new Date().toISOString(), stack });
   };
   const reporter = new Reporter(emit);
-  const watcher: Watcher = {
-    ...{ options, reporter, emit },
-    sources: new Sources(options),
-    onSnapshot: ({ stacks }) => {
-      names = stacks.map(({ key }) => key.name).join();
-    },
-  };
+  const watcher = { options, sources, reporter, emit };
   while (!signal.aborted) {
     try {
       await withSession(options, 'read', (session) => leadOrStandBy(watcher, session));
@@ -42,7 +36,7 @@ export async function watch(options: WatchOptions): Promise<void> {
       const delayMs = delayAfter(++failures, LONGEST_DELAY_MS);
       emit({ type: 'watch.retrying', delayMs });
       const until = Date.now() + delayMs;
-      while (!signal.aborted && Date.now() < until && watcher.sources.state() !== 'changed') await sleep(100);
+      while (!signal.aborted && Date.now() < until && sources.state() !== 'changed') await sleep(100);
     }
   }
 }

@@ -34,7 +34,6 @@ export interface Watcher {
   readonly sources: Sources;
   readonly reporter: Reporter;
   readonly emit: Emit;
-  readonly onSnapshot: (snapshot: Snapshot) => void;
 }
 
 /** Reconciles the stacks for as long as it is their leader: reads, plans and starts runs, one thing at a time. */
@@ -152,7 +151,6 @@ export class Reconciler {
     if (!snapshot) return false;
     this.#broken = false;
     this.#snapshot = snapshot;
-    this.#watcher.onSnapshot(snapshot);
     if (changed) this.#passAt = 0;
     if (snapshot.digest === before?.digest) return true;
     this.#done.clear();

@@ -38,6 +38,8 @@ export class ConnectFailure extends KplanError {}
 
 /** Reads the sources, but never while they are being written. */
 export class Sources {
+  /** As of the latest read. */
+  stackNames: readonly string[];
   readonly #options: StackOptions;
   readonly #files = new Files();
   readonly #fixed: readonly string[];
@@ -47,6 +49,7 @@ export class Sources {
   constructor(options: StackOptions) {
     const { host, varFiles = [] } = options;
     const project = projectFile(options);
+    this.stackNames = options.stacks ?? [];
     this.#options = { ...options, project };
     this.#fixed = [...(project === undefined ? [] : [project]), ...varFiles].map((path) => resolve(host.cwd, path));
     this.#files.follow(this.#fixed);
@@ -84,6 +87,7 @@ export class Sources {
       const snapshot = await this.#load(declared, session, paths);
       if (!isStill()) return undefined;
       this.#first ??= declared;
+      this.stackNames = declared.chosen.map(({ name }) => name);
       this.#readStamp = stamp;
       return snapshot;
     } catch (error) {

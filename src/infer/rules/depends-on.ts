@@ -6,11 +6,8 @@ import { phaseOf } from '../stages.js';
 export function dependsOnRule({ catalog, resolve, references }: Context): RuleResult {
   const edges: ProposedEdge[] = [];
   const diagnostics: Diagnostic[] = [];
-  const mounts = new Set(
-    references
-      .filter(({ byPod, target }) => byPod && target.startsWith('PersistentVolumeClaim/'))
-      .map(({ referrer, target }) => `${referrer.id}\n${target}`),
-  );
+  const claims = references.filter(({ byPod, target }) => byPod && target.startsWith('PersistentVolumeClaim/'));
+  const mounts = new Set(claims.map(({ referrer, target }) => `${referrer.id}\n${target}`));
 
   for (const resource of catalog.resources) {
     for (const mention of resource.directives.dependsOn) {

@@ -51,11 +51,8 @@ export function operatorRule({ catalog, workloads, rightsOf }: Context): RuleRes
     // Where a role names the status subresource, writers without it are only clients, though they may hold a finalizer.
     const status = `${plural}/status`;
     const hasStatusWriter = found.some(({ grant }) => grant.resources.includes(status));
-    const reconcilers = new Set(
-      found
-        .filter(({ grant }) => !hasStatusWriter || covers(grant.resources, status, '*/status'))
-        .flatMap(({ servers }) => servers),
-    );
+    const reconciling = found.filter(({ grant }) => !hasStatusWriter || covers(grant.resources, status, '*/status'));
+    const reconcilers = new Set(reconciling.flatMap(({ servers }) => servers));
     return [...new Set(found.flatMap(({ servers }) => servers))].map((server) => {
       // A controller that has an object's name in its args or environment may need it in order to turn ready.
       const gate = valuesOf(server).has(ref.name) ? 'exists' : 'ready';

@@ -25,11 +25,8 @@ export function policyRule({ catalog, workloads }: Context): RuleResult {
     .ofKind('PriorityClass.scheduling.k8s.io')
     .filter(({ manifest }) => manifest.globalDefault === true);
   const storage = defaultStorageClasses(catalog);
-  const ingress = defaultClasses(
-    catalog,
-    'IngressClass.networking.k8s.io',
-    'ingressclass.kubernetes.io/is-default-class',
-  );
+  const ingressMark = 'ingressclass.kubernetes.io/is-default-class';
+  const ingress = defaultClasses(catalog, 'IngressClass.networking.k8s.io', ingressMark);
   const after = (resource: Resource, policies: readonly Resource[] | undefined, reason: string): ProposedEdge[] =>
     (policies ?? []).map((policy) =>
       edgeOf('policy', resource, policy, reason, 'ready', locator(policy, policy.manifest, 'kind')),

@@ -28,11 +28,9 @@ export function producerRule(context: Context): RuleResult {
   const jobsByWord = new Map<string, PrivilegedJob[]>();
   for (const job of jobs) for (const word of job.words) append(jobsByWord, word, job);
   const creators = secretCreators(context);
-  const staticClasses = new Set(
-    catalog
-      .ofKind('PersistentVolume')
-      .map(({ manifest }) => `StorageClass.storage.k8s.io/${textAt(manifest, 'spec', 'storageClassName')}`),
-  );
+  const classOf = ({ manifest }: Resource): string =>
+    `StorageClass.storage.k8s.io/${textAt(manifest, 'spec', 'storageClassName')}`;
+  const staticClasses = new Set(catalog.ofKind('PersistentVolume').map(classOf));
 
   const edges: ProposedEdge[] = [];
   const createdNames = new Map<Resource, string[]>();

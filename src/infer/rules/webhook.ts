@@ -62,11 +62,8 @@ export function webhookRule(shared: Context, earlier: readonly ProposedEdge[]): 
 
 function backendOf({ catalog, backendsOf }: Context, referrer: Resource, reference: Json): Backend {
   const service = catalog.find('Service', textAt(reference, 'namespace'), textAt(reference, 'name') ?? '');
-  return {
-    services: service ? [service] : [],
-    servers: service ? backendsOf(service) : [],
-    locate: locator(referrer, reference),
-  };
+  const services = service ? [service] : [];
+  return { services, servers: service ? backendsOf(service) : [], locate: locator(referrer, reference) };
 }
 
 /**

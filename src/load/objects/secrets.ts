@@ -1,4 +1,4 @@
-import { isObject, type Json, valueAt } from '../../base/json.js';
+import { type FieldPath, isObject, type Json, valueAt } from '../../base/json.js';
 import { type Diagnostic, problem } from '../../model/diagnostic.js';
 import type { Document } from '../../model/resource.js';
 import { isBase64 } from '../syntax/scalars.js';
@@ -41,12 +41,8 @@ export function foldSecret(document: Document): { document: Document; diagnostic
   const { stringData, ...rest } = manifest;
   const wasFolded = (key: string | number | undefined): boolean =>
     key === undefined ? !manifest.data && !!stringData : valueAt(stringData, key) !== undefined;
-  return {
-    diagnostics,
-    document: {
-      manifest: data.size > 0 ? { ...rest, data: Object.fromEntries(data) } : rest,
-      source,
-      locate: (path) => locate(path[0] === 'data' && wasFolded(path[1]) ? path.with(0, 'stringData') : path),
-    },
-  };
+  const folded = data.size > 0 ? { ...rest, data: Object.fromEntries(data) } : rest;
+  const asWritten = (path: FieldPath): FieldPath =>
+    path[0] === 'data' && wasFolded(path[1]) ? path.with(0, 'stringData') : path;
+  return { diagnostics, document: { manifest: folded, source, locate: (path) => locate(asWritten(path)) } };
 }

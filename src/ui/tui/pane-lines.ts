@@ -56,14 +56,11 @@ function diffLines({ style }: ViewState, { step }: StepEntry, width: number): st
   if (known?.width === width && known.style === style) return known.lines;
   const about = [step.source && formatSource(step.source), ...step.notes].filter(Boolean).join('; ');
   const needsWords = step.changes.length === 0 || step.action === 'replace';
-  const lines = wrap(
-    [
-      ...(about ? [style.dim(safeText(about))] : []),
-      ...(needsWords ? [style[ACTIONS[step.action].colour](WITHOUT_CHANGES[step.action])] : []),
-      ...stepDetailLines(step, style),
-    ],
-    width,
-  );
+  const lead = [
+    about && style.dim(safeText(about)),
+    needsWords ? style[ACTIONS[step.action].colour](WITHOUT_CHANGES[step.action]) : '',
+  ];
+  const lines = wrap([...lead.filter(Boolean), ...stepDetailLines(step, style)], width);
   diffs.set(step, { width, style, lines });
   return lines;
 }

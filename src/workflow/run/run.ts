@@ -1,24 +1,26 @@
 import { setMaxListeners } from 'node:events';
-import { allEnded, compareText } from '../../base/collections.js';
+import pMap from 'p-map';
+import { allEnded, compareText, groupBy } from '../../base/collections.js';
 import { stage } from '../../base/trace.js';
 import { allowances } from '../../execute/allowance.js';
 import { type Execution, execute } from '../../execute/index.js';
 import type { StackRun } from '../../execute/step.js';
 import { createRecordNamespace, recordNamespaceStep } from '../../execute/write.js';
+import { unlessForbidden } from '../../kube/api-error.js';
 import { explained } from '../../kube/refusal.js';
 import { passingFaults, type RetryPolicy, retry } from '../../kube/retry.js';
-import { KplanError } from '../../model/diagnostic.js';
-import type { Outcome } from '../../model/event.js';
-import { summarize } from '../../model/plan.js';
-import type { Journal } from '../../model/record.js';
+import { type Detail, failure, KplanError } from '../../model/diagnostic.js';
+import { nothingRun, type Outcome } from '../../model/event.js';
+import type { Journal, StoredRecord } from '../../model/record.js';
 import type { PlannedStack } from '../../model/stack.js';
+import type { Work } from '../../model/work.js';
+import { checkPreconditions } from '../../plan/observe/preconditions.js';
 import { type Authorship, RecordJournal } from '../../record/journal.js';
 import { acquireLock, type Lock, lockAddress } from '../../record/lock.js';
 import { readRecord } from '../../record/store.js';
 import type { InputOptions, RunOptions } from '../options.js';
 import { emitter } from './events.js';
 import { awaitLock, holderName, lockWait, whoAmI } from './locks.js';
-import { rechecked, throwIfStale } from './staleness.js';
 
 const DEFAULTS = { timeoutMs: 300_000, patienceMs: 60_000, concurrency: 32, schedule: 'graph' } as const;
 /** Storing the record is worth this much patience, even in a run that has been told to stop. */
@@ -103,7 +105,7 @@ export async function runStacks(
     for (const diagnostic of error.diagnostics) emit(names, { type: 'diagnostic', diagnostic });
   }
   const outcome = execution?.succeeded.size === stacks.length && errors.length === 0 ? 'succeeded' : unfinished;
-  const { summary = summarize([]), failed = 0, skipped = 0, criticalPath = [] } = execution ?? {};
+  const { summary, failed, skipped, criticalPath } = execution ?? nothingRun();
   const durationMs = Date.now() - began;
   emit(names, { type: 'run.finished', outcome, durationMs, summary, failed, skipped, criticalPath });
   return outcome;
@@ -150,4 +152,25 @@ function sharing(stack: PlannedStack, journal: Journal): OpenRun {
   const written = new Set(plan.steps.flatMap(({ id, resource }) => (tasks[id]?.type === 'write' ? resource : [])));
   for (const entry of nextRecord.entries) if (written.has(entry.id)) journal.update(entry.id, entry);
   return { ...stack, journal, begin: () => journal.flush(), finish: () => journal.flush() };
+}
+
+/** The stacks with their objects as they are now. Throws if any plan no longer holds. Writes nothing. */
+async function rechecked(stacks: readonly PlannedStack[]): Promise<PlannedStack[]> {
+  const onCluster = async (group: readonly [PlannedStack, ...PlannedStack[]]): Promise<PlannedStack[]> =>
+    pMap(await checkPreconditions(group[0].cluster, group), async ({ differences, ...stack }) => {
+      throwIfStale(stack.work, await unlessForbidden(readRecord(stack.cluster, stack.key), undefined), differences);
+      return stack;
+    });
+  return (await pMap(groupBy(stacks, ({ cluster }) => cluster.server).values(), onCluster)).flat();
+}
+
+/** A plan is stale if its record has moved on, or if there are `differences` in its objects. */
+function throwIfStale(work: Work, stored: StoredRecord | undefined, differences: readonly Detail[]): void {
+  const by = stored?.record.revisions.at(-1)?.by;
+  const anotherRun = { text: `another run${by ? `, by ${by},` : ''} has changed the stack's record` };
+  const all = stored?.version === work.recordVersion ? differences : [anotherRun, ...differences];
+  if (all.length === 0) return;
+  const details = all.length > 20 ? [...all.slice(0, 19), { text: `and ${all.length - 19} more` }] : all;
+  const message = `stack ${work.stack.name} has changed since this plan was made, so none of it was applied`;
+  throw failure('stale-plan', message, { details, hint: 'plan again' });
 }

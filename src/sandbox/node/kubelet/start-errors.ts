@@ -59,10 +59,7 @@ export function startErrorFinder(
       if (message && !container) mountErrors.push(message);
       if (message && container && !configErrors.has(container)) configErrors.set(container, message);
     }
-    return {
-      mountErrors,
-      configErrors,
-      unreadyService: serviceKeys.find((_, index) => !hasReadyPod(context, services[index])),
-    };
+    const unreadyService = serviceKeys.find((_, index) => !hasReadyPod(context, services[index]));
+    return { mountErrors, configErrors, unreadyService };
   };
 }
