@@ -1,18 +1,7 @@
 import { canonicalJson, type JsonObject, listAt, objectAt, textAt, valueAt } from '../base/json.js';
-import {
-  type Check,
-  type Condition,
-  conditionOf,
-  conditionsIn,
-  explain,
-  failed,
-  outdatedStatus,
-  phrase,
-  progressing,
-  ready,
-  suspended,
-} from '../kube/health.js';
+import { type Check, failed, phrase, progressing, ready, suspended } from '../kube/health.js';
 import { builtinKind } from '../kube/kinds.js';
+import { type Condition, conditionOf, conditionsIn, explain, outdatedStatus } from '../kube/status.js';
 import { EXISTS_MESSAGE, type Health } from '../model/health.js';
 import { formatKind, refOf } from '../model/id.js';
 import { daemonSet, deployment, job, pod, replicaSet, statefulSet } from './workloads.js';

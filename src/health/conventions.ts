@@ -1,18 +1,14 @@
 import { isObject, type JsonObject, numberAt, objectAt, textAt, valueAt } from '../base/json.js';
+import { failed, phrase, progressing, ready, suspended } from '../kube/health.js';
 import {
   type Condition,
   conditionOf,
   conditionsIn,
   explain,
-  failed,
   observedGeneration,
   outdated,
   outdatedStatus,
-  phrase,
-  progressing,
-  ready,
-  suspended,
-} from '../kube/health.js';
+} from '../kube/status.js';
 import type { Health } from '../model/health.js';
 import { meaningOf } from './vocabulary.js';
 

@@ -1,7 +1,8 @@
 import { type JsonObject, objectAt, valueAt } from '../base/json.js';
 import type { KindHealth } from '../ecosystems/format.js';
 import { factsOf } from '../ecosystems/index.js';
-import { conditionOf, explain, failed, outdated, progressing, ready } from '../kube/health.js';
+import { failed, progressing, ready } from '../kube/health.js';
+import { conditionOf, explain, outdated } from '../kube/status.js';
 import { EXISTS_MESSAGE, type Health } from '../model/health.js';
 import { type GroupKind, refOf } from '../model/id.js';
 import { byStatus, currentConditions, describePhase, whenCurrent } from './conventions.js';

@@ -1,13 +1,6 @@
 import { type JsonObject, textAt } from '../base/json.js';
-import {
-  conditionsIn,
-  failed,
-  observedGeneration,
-  outdated,
-  outdatedStatus,
-  progressing,
-  ready,
-} from '../kube/health.js';
+import { failed, progressing, ready } from '../kube/health.js';
+import { conditionsIn, observedGeneration, outdated, outdatedStatus } from '../kube/status.js';
 import type { Health, HealthRule } from '../model/health.js';
 import { checkRule, evaluate } from './cel.js';
 

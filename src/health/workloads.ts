@@ -1,16 +1,7 @@
 import { HOOK_ANNOTATIONS, IGNORE_RESTART_POLICY } from '../annotations/hooks.js';
 import { type JsonObject, numberAt, objectAt, objectsAt, textAt, valueAt } from '../base/json.js';
-import {
-  conditionOf,
-  explain,
-  failed,
-  observedGeneration,
-  outdated,
-  phrase,
-  progressing,
-  ready,
-  suspended,
-} from '../kube/health.js';
+import { failed, phrase, progressing, ready, suspended } from '../kube/health.js';
+import { conditionOf, explain, observedGeneration, outdated } from '../kube/status.js';
 import type { Health } from '../model/health.js';
 
 /** The server leaves out a count of 0. */

@@ -1,5 +1,6 @@
 import { type JsonObject, textAt, valueAt } from '../../base/json.js';
-import { conditionsIn, phrase, progressing, ready, suspended } from '../../kube/health.js';
+import { phrase, progressing, ready, suspended } from '../../kube/health.js';
+import { conditionsIn } from '../../kube/status.js';
 import type { Health } from '../../model/health.js';
 import type { Ecosystem } from '../format.js';
 

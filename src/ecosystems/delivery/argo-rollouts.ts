@@ -1,5 +1,6 @@
 import { type JsonObject, listAt, numberAt, textAt, valueAt } from '../../base/json.js';
-import { outdatedStatus, progressing, suspended } from '../../kube/health.js';
+import { progressing, suspended } from '../../kube/health.js';
+import { outdatedStatus } from '../../kube/status.js';
 import type { Health } from '../../model/health.js';
 import type { Ecosystem } from '../format.js';
 

@@ -1,5 +1,6 @@
 import { type JsonObject, textAt } from '../../base/json.js';
-import { conditionsIn, explain, progressing, ready } from '../../kube/health.js';
+import { progressing, ready } from '../../kube/health.js';
+import { conditionsIn, explain } from '../../kube/status.js';
 import type { Health } from '../../model/health.js';
 import type { Ecosystem } from '../format.js';
 

@@ -1,5 +1,6 @@
 import { type JsonObject, listAt, objectsAt, textAt } from '../../base/json.js';
-import { conditionOf, conditionsIn, explain, outdated, phrase, progressing, ready } from '../../kube/health.js';
+import { phrase, progressing, ready } from '../../kube/health.js';
+import { conditionOf, conditionsIn, explain, outdated } from '../../kube/status.js';
 import type { Health } from '../../model/health.js';
 import type { Ref } from '../../model/id.js';
 import type { Ecosystem, ReferenceField } from '../format.js';

@@ -1,6 +1,7 @@
 import { type JsonObject, textAt, valueAt } from '../../base/json.js';
-import { conditionOf, observedGeneration, oneLine, outdated, phrase } from '../../kube/health.js';
+import { oneLine, phrase } from '../../kube/health.js';
 import { containersOf } from '../../kube/pod-spec.js';
+import { conditionOf, observedGeneration, outdated } from '../../kube/status.js';
 import type { Cause, Diagnosis } from '../../model/health.js';
 import { job } from '../workloads.js';
 import { createdAt, type EventIndex, formatEvents, indexEvents, nameOf, type Problem } from './events.js';

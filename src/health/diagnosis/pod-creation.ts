@@ -1,5 +1,5 @@
 import { type JsonObject, objectsAt, textAt } from '../../base/json.js';
-import { conditionOf } from '../../kube/health.js';
+import { conditionOf } from '../../kube/status.js';
 import { count, desiredReplicas } from '../workloads.js';
 import { createdAt, type EventIndex, type KubeEvent, type Problem, secondsOf, since } from './events.js';
 

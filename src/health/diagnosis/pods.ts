@@ -1,5 +1,6 @@
 import { isObject, type JsonObject, numberAt, objectAt, objectsAt, textAt } from '../../base/json.js';
-import { conditionOf, phrase } from '../../kube/health.js';
+import { phrase } from '../../kube/health.js';
+import { conditionOf } from '../../kube/status.js';
 import { containerStatuses } from '../workloads.js';
 import { containerProblems, describeExit } from './containers.js';
 import { type EventIndex, type KubeEvent, nameOf, type Problem } from './events.js';
