@@ -18,10 +18,13 @@ export function list(describe: string, group: string): ValueFlag<string[]> {
   return { type: 'string', array: true, nargs: 1, requiresArg: true, describe, group, coerce: valuesOf };
 }
 
+/** yargs passes on only the message of what `coerce` throws. */
+export const NOT_A_SWITCH = 'only a switch can be turned off with --no-';
+
 function valuesOf(value: unknown): string[] {
   const values = [value].flat();
   if (values.every((item) => typeof item === 'string')) return values;
-  throw new Error('only a switch can be turned off with --no-');
+  throw new Error(NOT_A_SWITCH);
 }
 
 export function toggle(describe: string, group: string): { type: 'boolean'; describe: string; group: string } {
@@ -137,14 +140,14 @@ export function stackOptions(flags: Flags<typeof STACK_FLAGS>): StackOptions {
 
 export function deleteOptions(
   flags: Flags<typeof DELETE_FLAGS>,
-): Pick<PlanningOptions, 'targets' | 'allowDataLoss' | 'doubtfulIds'> {
+): Pick<PlanningOptions, 'targets' | 'allowDataLoss' | 'ambiguousIds'> {
   const given = [flags['allow-data-loss'] ?? []].flat().map(String);
   // An empty list, as an unset shell variable gives, agrees to nothing.
   const ids = given.flatMap((value) => value.split(',')).filter((id) => id !== '' && id !== 'false');
   // An id given as a separate word, with no `=`, may be a mistyped path.
   const words = given.filter((value) => process.argv.includes(value)).flatMap((value) => value.split(','));
-  const doubtfulIds = ids.filter((id) => id !== 'true' && words.includes(id));
-  return { targets: flags.target, allowDataLoss: given.includes('true') || ids, doubtfulIds };
+  const ambiguousIds = ids.filter((id) => id !== 'true' && words.includes(id));
+  return { targets: flags.target, allowDataLoss: given.includes('true') || ids, ambiguousIds };
 }
 
 export function planningOptions(flags: Flags<typeof PLANNING_FLAGS>): PlanningOptions {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { nearest } from '../src/base/nearest.js';
 import { failure } from '../src/model/diagnostic.js';
+import { NOT_A_SWITCH } from './flags.js';
 
 /** Commands and flags of other tools, and the hint for each. */
 const FOREIGN_WORDS: Readonly<Record<string, string>> = {
@@ -53,7 +54,7 @@ export function usageError(
   const help = `see \`kplan ${command ? `${command} ` : ''}--help\``;
   const unknownCommand = !command && !args[0]?.startsWith('-') ? args[0] : undefined;
   const unknown = unknownCommand ?? /^Unknown (?:argument|command)s?: ([^,]+)/.exec(message)?.[1];
-  const negated = message.startsWith('only a switch') ? args.find((arg) => arg.startsWith('--no-')) : undefined;
+  const negated = message === NOT_A_SWITCH ? args.find((arg) => arg.startsWith('--no-')) : undefined;
   if (!unknown) return failure('usage', `${negated ? `${negated}: ` : ''}${reworded(message)}`, { hint: help });
   const advice = Object.hasOwn(FOREIGN_WORDS, unknown) ? FOREIGN_WORDS[unknown] : undefined;
   const spelling = new RegExp(`^--?(no-)?${unknown.replace(/\W/g, '.')}(=|$)`);
@@ -64,12 +65,8 @@ export function usageError(
       hint: advice ?? (guess ? `did you mean \`kplan ${guess}\`?` : help),
     });
   }
-  const guess =
-    unknown.length > 2 &&
-    nearest(
-      unknown,
-      known.flags.filter(({ length }) => length > 2),
-    );
+  const longFlags = known.flags.filter(({ length }) => length > 2);
+  const guess = unknown.length > 2 && nearest(unknown, longFlags);
   return failure('usage', `unknown flag ${typed}`, { hint: advice ?? (guess ? `did you mean --${guess}?` : help) });
 }
 

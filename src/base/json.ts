@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { isInteger, parse, stringify } from 'lossless-json';
-import { stringify as stableStringify } from 'safe-stable-stringify';
+import { configure } from 'safe-stable-stringify';
 
 /** JSON as Kubernetes means it: integers are 64-bit, so those past 2^53 are bigints. */
 export type Json = null | boolean | number | bigint | string | readonly Json[] | JsonObject;
@@ -99,6 +99,8 @@ export function stringifyJson(value: unknown, indent?: number): string {
     return stringify(value, null, indent) ?? 'null';
   }
 }
+
+const stableStringify = configure({ circularValue: Error });
 
 /** One spelling for equal values, whatever the order of their keys. Records hold hashes of it, so it cannot change. */
 export function canonicalJson(value: Json | undefined): string {

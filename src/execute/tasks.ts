@@ -29,7 +29,7 @@ export async function perform(running: Running, task: Task | undefined): Promise
     task.type === 'write'
       ? await writeAndWait(running, task)
       : await awaitReady(running, task.address, task.wait, known);
-  // A suspended Job is excused, and has not run.
+  // The wait for a suspended Job ends too, but that Job has not run.
   const completed = task.onSucceeded && state === 'ready';
   if (completed) journal.update(step.resource, task.onSucceeded);
   // An on-failure hook is due again at the next failure.

@@ -3,13 +3,13 @@ import type { Source } from './diagnostic.js';
 
 export type HookPhase = 'pre-apply' | 'post-apply' | 'pre-destroy' | 'post-destroy' | 'on-failure';
 /** Helm's reasons for an apply. `install` lasts until the stack's first success. */
-export type Occasion = 'install' | 'upgrade' | 'rollback';
+export type HelmAction = 'install' | 'upgrade' | 'rollback';
 
 export interface HookTrigger {
   /** `sync` is Argo CD's hook among the ordinary objects, in its wave. */
   readonly phase: HookPhase | 'sync';
   /** Absent when the hook runs on every occasion. */
-  readonly occasion?: Occasion;
+  readonly occasion?: HelmAction;
 }
 
 export interface Hook {

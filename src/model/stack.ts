@@ -1,4 +1,4 @@
-// One value carries a stack from stage to stage, and each stage adds to it.
+// One value carries a stack from stage to stage, and each stage adds what the next one needs.
 import type { JsonObject } from '../base/json.js';
 import type { Cluster } from './cluster.js';
 import type { CrossEdge, Inference } from './dependency.js';
@@ -38,6 +38,7 @@ export interface InferredStack extends LoadedStack {
   readonly project?: string;
 }
 
+/** It no longer has the resources and the graph, which are large and of no use to the run. */
 export interface PlannedStack extends Stack {
   readonly work: Work;
   /** The objects as the plan saw them, or as they were read again just before the run. By resource id. */

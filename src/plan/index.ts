@@ -3,13 +3,13 @@ import { compareText, groupBy } from '../base/collections.js';
 import { type Diagnostic, throwIfErrors } from '../model/diagnostic.js';
 import type { InferredStack, OtherStack, PlannedStack } from '../model/stack.js';
 import type { Work } from '../model/work.js';
-import { withoutIdleMoves } from './decide/removals.js';
+import { cancelUnwrittenMoves } from './decide/removals.js';
 import { decideStack } from './decide/stack.js';
 import { type Draft, stepId } from './decision.js';
 import { guardDeletes } from './guards/deletes.js';
 import { reportMountedClaims, warnOfLooseReferences } from './guards/references.js';
 import { checkRights } from './guards/rights.js';
-import { withoutUnattendedDeletes } from './guards/unattended.js';
+import { limitRollbackDeletes } from './guards/rollback.js';
 import type { PlanSettings, ReadOnly } from './input.js';
 import { nextRecordOf } from './next-record.js';
 import { preconditionsOf } from './observe/preconditions.js';
@@ -49,7 +49,7 @@ export async function draftPlans(
 
 /** The stacks of one cluster are judged together: what one deletes may hold what another wants. */
 async function guard(decided: readonly Draft[]): Promise<readonly Draft[]> {
-  const drafts = withoutUnattendedDeletes(await guardDeletes(withoutIdleMoves(decided)));
+  const drafts = limitRollbackDeletes(await guardDeletes(cancelUnwrittenMoves(decided)));
   const all = new Map(
     drafts.flatMap(({ decisions }) => decisions.toReversed().map((decision) => [decision.resource, decision])),
   );

@@ -3,6 +3,8 @@ import { safeText } from './safe-text.js';
 
 /** The `user:password@` of a URL, such as a chart repository's among a program's arguments. */
 const URL_CREDENTIALS = /(?<=:\/\/)[^/]*@/g;
+/** Helm is given `--api-versions` a hundred times. */
+const REPEATED_FLAG = /(--[\w-]+=)\S+(?: \1\S+){9,}/g;
 
 /** One line of `--verbose`. */
 export function traceLine(entry: Trace): string {
@@ -13,5 +15,6 @@ export function traceLine(entry: Trace): string {
 function describe(entry: Trace): string {
   if (entry.type === 'stage') return entry.name;
   const words = entry.type === 'request' ? [entry.method, entry.url] : entry.command;
-  return `${words.map((word) => word.replace(URL_CREDENTIALS, '')).join(' ')} → ${entry.outcome}`;
+  const line = words.map((word) => word.replace(URL_CREDENTIALS, '')).join(' ');
+  return `${line.replace(REPEATED_FLAG, '$1…')} → ${entry.outcome}`;
 }

@@ -39,7 +39,7 @@ export interface Consents {
   /** For every delete, or for those of these ids. */
   readonly allowDataLoss?: boolean | readonly string[];
   /** Those of the ids that may have been meant as a path or a revision, and so must name an object. @internal */
-  readonly doubtfulIds?: readonly string[];
+  readonly ambiguousIds?: readonly string[];
 }
 
 export interface PlanningOptions extends StackOptions, Consents {

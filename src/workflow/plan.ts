@@ -16,7 +16,7 @@ import { planStacks } from './stacks/plan.js';
 export function plan(options: PlanOptions): Promise<readonly Plan[]> {
   return withSession(options, 'read', async (session) => {
     const planned = await (options.destroy ? planDestroy : planApply)(options, session);
-    throwIfErrors(unknownConsents(planned, options.doubtfulIds));
+    throwIfErrors(unknownConsents(planned, options.ambiguousIds));
     if (options.out !== undefined) await savePlan(options.out, planned, options);
     return planned.map(({ work }) => {
       const missing = missingConsents(work, options).map(

@@ -23,3 +23,11 @@ test.for([
 ] as const)('a trace is one line, with no password and no escape: %j', ([entry, line]) => {
   expect(traceLine(entry)).toBe(line);
 });
+
+test('a flag that is given very many times is shown once', () => {
+  const versions = Array.from({ length: 100 }, (_, index) => `--api-versions=a/v${index}`);
+  const command = ['helm', 'template', '--values=a', '--values=b', ...versions, '--', 'web'];
+  expect(traceLine({ type: 'program', command, outcome: 'exit code 0', durationMs: 1 })).toMatch(
+    / helm template --values=a --values=b --api-versions=… -- web → exit code 0\n$/,
+  );
+});

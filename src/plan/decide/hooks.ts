@@ -3,7 +3,7 @@ import { hashOf } from '../../base/json.js';
 import { builtinKind } from '../../kube/kinds.js';
 import { isTerminating, uidOf } from '../../kube/objects.js';
 import { problem } from '../../model/diagnostic.js';
-import type { Occasion } from '../../model/directives.js';
+import type { HelmAction } from '../../model/directives.js';
 import { formatKind } from '../../model/id.js';
 import type { Phase } from '../../model/plan.js';
 import type { HookMemory } from '../../model/record.js';
@@ -35,7 +35,7 @@ export function hookMemory({ record, resources, settings: { operation } }: Plann
 }
 
 /** Taking over from Helm or from another stack is an upgrade, so the install hooks must not run again. */
-export function occasionOf(found: readonly LiveResource[], { record, settings, marks }: Planning): Occasion {
+export function helmActionOf(found: readonly LiveResource[], { record, settings, marks }: Planning): HelmAction {
   const wasInstalled = ({ live, address }: LiveResource): boolean =>
     live !== undefined &&
     address.kind !== 'Namespace' &&
@@ -45,7 +45,7 @@ export function occasionOf(found: readonly LiveResource[], { record, settings, m
 }
 
 /** The phases of this operation in which a hook has a part, in the order in which they come. */
-export function phasesOf({ directives }: Resource, operation: 'apply' | 'destroy', occasion?: Occasion): Phase[] {
+export function phasesOf({ directives }: Resource, operation: 'apply' | 'destroy', occasion?: HelmAction): Phase[] {
   // Only Helm has hooks for a rollback. Any other, such as a migration, was written for going forward.
   const wanted = (directives.hook?.triggers ?? [])
     .filter((trigger) => !occasion || trigger.occasion === occasion || (!trigger.occasion && occasion !== 'rollback'))
@@ -59,7 +59,7 @@ export function phasesOf({ directives }: Resource, operation: 'apply' | 'destroy
 export function duePhases(
   found: readonly LiveResource[],
   memory: HookMemory,
-  occasion: Occasion,
+  occasion: HelmAction,
   planning: Planning,
 ): Map<string, Phase[]> {
   const { entries, settings } = planning;

@@ -20,10 +20,10 @@ const SYSTEM_NAMESPACES = ['default', 'kube-system', 'kube-public', 'kube-node-l
 );
 
 /** A delete, or a forget with its reason, for each entry that is no longer wanted. One that is gone needs neither. */
-export function decideRemovals(left: readonly LiveEntry[], discovery: Discovery, planning: Planning): Decision[] {
+export function decideRemovals(removed: readonly LiveEntry[], discovery: Discovery, planning: Planning): Decision[] {
   const { marks, settings, peers, reserved, report, redact } = planning;
   const { operation } = settings;
-  const removals = left.flatMap(({ entry, live, error }): (Decision & { entry: Entry; live: JsonObject }) | [] => {
+  const removals = removed.flatMap(({ entry, live, error }): (Decision & { entry: Entry; live: JsonObject }) | [] => {
     const { group } = parseId(entry.id);
     if (addressesOf(entry, discovery).length === 0 && discovery.brokenGroups.has(group))
       report(brokenGroup(group, { resource: entry.id }));
@@ -49,8 +49,7 @@ export function decideRemovals(left: readonly LiveEntry[], discovery: Discovery,
     if (wantedBy) return { ...untouched(removal, entry, { cause: 'reserved', subject: wantedBy }), phase: 'apply' };
     const guard = keepGuard(live, entry, operation);
     const note = guard ? ({ cause: 'kept', subject: guard } as const) : needed.get(resource);
-    if (note) return forgotten(removal, note);
-    return settings.rollback && entry.implicit ? untouched(removal, entry, { cause: 'implicit-namespace' }) : removal;
+    return note ? forgotten(removal, note) : removal;
   });
 }
 
@@ -74,7 +73,7 @@ function stillNeeded(removals: readonly Decision[], planning: Planning): Map<str
 }
 
 /** An object that its new stack will not write keeps this stack's marks, and so must keep its entry. */
-export function withoutIdleMoves(drafts: readonly Draft[]): Draft[] {
+export function cancelUnwrittenMoves(drafts: readonly Draft[]): Draft[] {
   const written = new Set(drafts.flatMap(({ decisions }) => decisions.filter(writes).map(({ resource }) => resource)));
   return mapDecisions(drafts, (decision) =>
     decision.movesTo && !written.has(decision.resource)
@@ -84,9 +83,9 @@ export function withoutIdleMoves(drafts: readonly Draft[]): Draft[] {
 }
 
 /** Whether another stack or tool has taken over objects of one that is destroyed. Its hooks would then harm those. */
-export function isTakenOver(left: readonly LiveEntry[], { settings, resources, marks, report }: Planning): boolean {
+export function isTakenOver(removed: readonly LiveEntry[], { settings, resources, marks, report }: Planning): boolean {
   if (settings.operation !== 'destroy' || !resources.some((hook) => phasesOf(hook, 'destroy').length > 0)) return false;
-  for (const { entry, live } of left) {
+  for (const { entry, live } of removed) {
     const loss = live && disowned(live, entry, marks);
     if (loss?.cause !== 'taken-over') continue;
     report(warning('hooks-skipped', `no destroy hook runs, since ${entry.id} ${describeDisowned(loss)}`));

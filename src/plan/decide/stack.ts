@@ -7,7 +7,7 @@ import { observeResources } from '../observe/resources.js';
 import { select } from '../observe/selection.js';
 import type { Planning } from '../planning.js';
 import { decideDesired } from './desired.js';
-import { duePhases, hookMemory, occasionOf } from './hooks.js';
+import { duePhases, helmActionOf, hookMemory } from './hooks.js';
 import { findLeftFields } from './left-fields.js';
 import { decideRemovals, isTakenOver } from './removals.js';
 import { warnOfStaleValues } from './restart.js';
@@ -17,22 +17,22 @@ import { alreadyUnhealthy, awaitOutside, waitsOf } from './waits.js';
 export async function decideStack(planning: Planning): Promise<Draft> {
   const { cluster, key, record } = planning;
   const discovery = await cluster.discover();
-  const { leftovers, outside, ...selection } = select(planning);
+  const { removed, outside, ...selection } = select(planning);
   const resources = withKnownKinds(selection.resources, discovery, planning);
-  const used = [...resources.map(({ ref }) => ref), ...leftovers.map(({ id }) => parseId(id))];
+  const used = [...resources.map(({ ref }) => ref), ...removed.map(({ id }) => parseId(id))];
   const namespaces = await namespaceStates(cluster, [key.namespace, ...used.flatMap((ref) => ref.namespace ?? [])]);
   reportMissingNamespaces(resources, namespaces, planning);
-  const { found, left } = await observeResources(resources, leftovers, namespaces, planning);
+  const { found, liveRemoved } = await observeResources(resources, removed, namespaces, planning);
 
   const hooks = hookMemory(planning);
-  const occasion = occasionOf(found, planning);
-  const due = duePhases(isTakenOver(left, planning) ? [] : found, hooks, occasion, planning);
+  const occasion = helmActionOf(found, planning);
+  const due = duePhases(isTakenOver(liveRemoved, planning) ? [] : found, hooks, occasion, planning);
   const leftFields = findLeftFields(planning);
   const waitFor = waitsOf(planning);
   const desired = await decideDesired({ found, namespaces, due, input: hooks.input, leftFields, waitFor }, planning);
   const byResource = new Map(desired.toReversed().map((decision) => [decision.resource, decision]));
   const awaited = await pMap(outside, (node) => awaitOutside(node, waitFor(node.id), planning), { concurrency: 8 });
-  const unwanted = left.filter(({ entry }) => !byResource.has(entry.id));
+  const unwanted = liveRemoved.filter(({ entry }) => !byResource.has(entry.id));
   const removals = await pMap(decideRemovals(unwanted, discovery, planning), async (removal) => ({
     ...removal,
     leave: await leftFields(removal.live ?? {}),
@@ -43,7 +43,7 @@ export async function decideStack(planning: Planning): Promise<Draft> {
     planning,
     namespaces,
     decisions: [...desired, ...awaited.filter((decision) => decision !== undefined), ...removals],
-    examined: new Set([...resources, ...leftovers].map(({ id }) => id)),
+    examined: new Set([...resources, ...removed].map(({ id }) => id)),
     unhealthy: alreadyUnhealthy(byResource, planning),
     memory: { hooks, installed: record.installed || occasion !== 'install' },
     warnings: [],

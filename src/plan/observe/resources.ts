@@ -39,10 +39,10 @@ export function addressesOf({ id, apiVersion, names }: Entry, discovery: Discove
 /** Reads, in one pass, the objects of these resources and of these entries that are no longer wanted. */
 export async function observeResources(
   resources: readonly Resource[],
-  leftovers: readonly Entry[],
+  removed: readonly Entry[],
   namespaces: ReadonlyMap<string, NamespaceState>,
   planning: Planning,
-): Promise<{ found: LiveResource[]; left: LiveEntry[] }> {
+): Promise<{ found: LiveResource[]; liveRemoved: LiveEntry[] }> {
   const { cluster, entries, marks, report, redact } = planning;
   const discovery = await cluster.discover();
   const reachable = (address: Address): boolean => !address.namespace || namespaces.get(address.namespace) !== 'absent';
@@ -54,7 +54,7 @@ export async function observeResources(
     return apiVersion ? names.map((name) => ({ ...stated, apiVersion, name })).filter(reachable) : [];
   };
   const wanted = resources.map((resource) => ({ resource, places: candidates(resource) }));
-  const old = leftovers.flatMap((entry) => addressesOf(entry, discovery)).filter(reachable);
+  const old = removed.flatMap((entry) => addressesOf(entry, discovery)).filter(reachable);
   const observed = await observe(cluster, [...wanted.flatMap(({ places }) => places), ...old], marks.label);
 
   const found = wanted.flatMap(({ resource, places }): LiveResource | [] => {
@@ -71,7 +71,7 @@ export async function observeResources(
     if (!reachable(stated)) return { ...result, unreachable: 'namespace' };
     return error ? { ...result, unreachable: 'rights' } : result;
   });
-  return { found, left: leftovers.map((entry) => ({ entry, ...observed(...addressesOf(entry, discovery)) })) };
+  return { found, liveRemoved: removed.map((entry) => ({ entry, ...observed(...addressesOf(entry, discovery)) })) };
 }
 
 /** Chosen here and not by the server, so that the record has the name before the object exists. */

@@ -11,8 +11,8 @@ import type { Planning } from '../planning.js';
 export interface Selection {
   readonly resources: readonly Resource[];
   readonly outside: readonly GraphNode[];
-  /** Entries whose objects are to go. */
-  readonly leftovers: readonly Entry[];
+  /** The entries that have left the input, and so are to go. */
+  readonly removed: readonly Entry[];
 }
 
 export function select(planning: Planning): Selection {
@@ -25,7 +25,7 @@ function forApply({ resources, graph, record, byId, settings: { targets, prune }
   return {
     resources: resources.filter(covered),
     outside: graph.nodes.filter((node) => node.type === 'outside' && covered(node)),
-    leftovers: prune === false ? [] : record.entries.filter((entry) => !byId.has(entry.id) && covered(entry)),
+    removed: prune === false ? [] : record.entries.filter((entry) => !byId.has(entry.id) && covered(entry)),
   };
 }
 
@@ -35,7 +35,7 @@ function forDestroy({ resources, record, settings: { targets, hooks } }: Plannin
     return {
       resources: resources.filter((resource) => hooks !== false && phasesOf(resource, 'destroy').length > 0),
       outside: [],
-      leftovers: record.entries,
+      removed: record.entries,
     };
   }
   const recorded = record.entries.map(({ id }) => ({ resource: id }));
@@ -47,5 +47,5 @@ function forDestroy({ resources, record, settings: { targets, hooks } }: Plannin
     ),
   ];
   const chosen = reachable(targets, edges, 'dependents');
-  return { resources: [], outside: [], leftovers: record.entries.filter(({ id }) => chosen.has(id)) };
+  return { resources: [], outside: [], removed: record.entries.filter(({ id }) => chosen.has(id)) };
 }

@@ -12,8 +12,8 @@ export interface Scheduled extends Linked {
   readonly barriers: readonly Barrier[];
 }
 
-/** How readily a link between stacks gives way. Those between objects come in between. */
-const YIELDS: Partial<Record<Link['rule'], number>> = { stack: 1, phase: 3 };
+/** In a cycle between stacks, the link of the highest rank is dropped first. Any other rule has rank 2. */
+const CYCLE_RANKS: Partial<Record<Link['rule'], number>> = { stack: 1, phase: 3 };
 
 /** Links the decisions of all the stacks of a run, within each stack and across them, with no cycle. */
 export function linkStacks(drafts: readonly Omit<Linked, 'links'>[]): Linked[] {
@@ -21,7 +21,7 @@ export function linkStacks(drafts: readonly Omit<Linked, 'links'>[]): Linked[] {
   if (stacks.length === 1) return stacks;
   linkAcrossStacks(stacks);
   // The graph has no cycle, but the phases of two stacks can still wait for each other.
-  const rank = ({ link }: { link: Link }): number => (link.stack ? (YIELDS[link.rule] ?? 2) : 0);
+  const rank = ({ link }: { link: Link }): number => (link.stack ? (CYCLE_RANKS[link.rule] ?? 2) : 0);
   const dropped = new Set(breakCycles(stepEdges(stacks), rank).dropped.map(({ link }) => link));
   return stacks.map((stack) => ({
     ...stack,

@@ -18,7 +18,7 @@ export async function reviewAndRun(
   const missing = stacks.flatMap(({ work }) => missingConsents(work, options)).map(({ diagnostic }) => diagnostic);
   // An id whose object has gone is no mistake: the same command may be finishing an interrupted run.
   throwIfErrors([
-    ...unknownConsents(stacks, missing.length > 0 ? options.allowDataLoss : options.doubtfulIds),
+    ...unknownConsents(stacks, missing.length > 0 ? options.allowDataLoss : options.ambiguousIds),
     ...missing,
   ]);
   if (options.confirm && !(await options.confirm(plans))) return { outcome: 'declined', plans };

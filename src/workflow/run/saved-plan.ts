@@ -3,6 +3,7 @@ import { readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import pMap from 'p-map';
 import { hashOf, type JsonObject, objectAt } from '../../base/json.js';
+import { stage } from '../../base/trace.js';
 import { unlessForbidden } from '../../kube/api-error.js';
 import { addressOf, namespaceAddress, uidOf } from '../../kube/objects.js';
 import { isSecret } from '../../kube/secrets.js';
@@ -131,7 +132,8 @@ async function checkCluster(
 /** Whatever else has happened to the sources does not matter: a value counts only if its hash is the one planned. */
 async function secretsIn(options: StackOptions, session: Session): Promise<JsonObject[]> {
   const { chosen } = await declareStacks(options, 'apply');
-  const stacks = await readInputs(await pMap(chosen, (config) => locate(config, options, session)), options.host);
+  const located = await pMap(chosen, (config) => locate(config, options, session));
+  const stacks = await stage('load', () => readInputs(located, options.host));
   return stacks.flatMap(({ resources }) => resources.map(({ manifest }) => manifest).filter(isSecret));
 }
 

@@ -18,7 +18,7 @@ import { draftStacks } from './plan.js';
 import { unappliedPrerequisites } from './relations.js';
 
 /** What can be found wrong even when other parts of the input could not be read. */
-const OF_THE_INPUT = ['unknown-kind', 'unknown-field', 'invalid-object', 'dependency-cycle'];
+const INPUT_ERROR_CODES = ['unknown-kind', 'unknown-field', 'invalid-object', 'dependency-cycle'];
 
 type LoadOptions = Pick<PlanningOptions, 'host' | 'createNamespace'>;
 
@@ -65,7 +65,7 @@ async function furtherErrors(
   } catch (error) {
     if (!(error instanceof KplanError)) throw error;
     return error.diagnostics.filter(
-      ({ code, resource }) => OF_THE_INPUT.includes(code) && !(resource && blamed.has(resource)),
+      ({ code, resource }) => INPUT_ERROR_CODES.includes(code) && !(resource && blamed.has(resource)),
     );
   }
 }

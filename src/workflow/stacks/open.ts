@@ -30,7 +30,7 @@ export function openStacks(
   return stage('open', async () => {
     const located = await pMap(declared.chosen, (config) => locate(config, options, session));
     if (session.takeTurn) {
-      // A plan made while another run is changing the stack would be stale by its turn.
+      // A plan made while another run is changing the stack would be stale before it could run.
       await session.takeTurn(located);
       await pMap(located, (stack) => awaitLock(stack, options));
     }

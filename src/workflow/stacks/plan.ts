@@ -36,7 +36,7 @@ export async function draftStacks(inferred: InferredSet, settings: Settings): Pr
     return { ...stack, draft: stack === stacks[0] ? { ...draft, warnings: [...warnings, ...draft.warnings] } : draft };
   });
   if (operation === 'apply')
-    throwIfErrors([...emptySources(drafted, warnings), ...(adopt ? [] : drafted.flatMap(displaced))]);
+    throwIfErrors([...emptySources(drafted, warnings), ...(adopt ? [] : drafted.flatMap(otherProjectErrors))]);
   return drafted;
 }
 
@@ -44,7 +44,6 @@ export async function draftStacks(inferred: InferredSet, settings: Settings): Pr
 export function orderStacks(stacks: readonly DraftedStack[], repair?: RepairChoice): PlannedStack[] {
   const drafts = stacks.map(({ draft }) => draft);
   const plans = finishPlans(drafts, repair);
-  // The run has no use for the resources and the graph, which are large.
   return stacks.flatMap(({ config, cluster, key, namespace, record, recordVersion }) => {
     const planned = plans.get(key.name);
     return planned ? { config, cluster, key, namespace, record, recordVersion, ...planned } : [];
@@ -61,7 +60,7 @@ function emptySources(stacks: readonly DraftedStack[], warnings: readonly Diagno
 }
 
 /** Even a run that deletes nothing would make the record this project's, and the next would prune what it held. */
-function displaced(stack: DraftedStack): Diagnostic[] {
+function otherProjectErrors(stack: DraftedStack): Diagnostic[] {
   const hint =
     'rename the stack or give it another stateNamespace; if it is the same project, set that `name` in its file, or apply once with --adopt';
   const { byId } = stack.draft.planning;

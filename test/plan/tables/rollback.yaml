@@ -59,6 +59,16 @@ a Namespace from --create-namespace stays:
   plan: [delete ConfigMap/team/b (no longer in the input), keep Namespace/team (made by --create-namespace)]
   recorded: [ConfigMap/a, ConfigMap/team/b, Namespace/team]
 
+a Namespace from --create-namespace that holds a kept object leaves the stack with it:
+  applied:
+    - input: { ConfigMap/a }
+    - input: { ConfigMap/a, ConfigMap/team/b: { metadata: { annotations: { kplan.dev/keep: "true" } } } }
+      createNamespace: true
+  rollback: *first
+  plan: |
+    forget ConfigMap/team/b (kept by kplan.dev/keep)
+    forget Namespace/team (not deleted: it holds ConfigMap/team/b, which is kept)
+
 an apply prunes an unused Namespace from --create-namespace:
   applied: *implicit
   input: { ConfigMap/a }

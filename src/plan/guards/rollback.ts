@@ -4,13 +4,24 @@ import { type Diagnostic, warning } from '../../model/diagnostic.js';
 import { stepKey } from '../../model/plan.js';
 import { type Decision, type Draft, mapDecisions, untouched } from '../decision.js';
 
+/** The deletes that a rollback leaves out. A Namespace from `--create-namespace` stays until an apply prunes it. */
+export function limitRollbackDeletes(drafts: readonly Draft[]): readonly Draft[] {
+  const rollback = drafts[0]?.planning.settings.rollback;
+  if (!rollback) return drafts;
+  const limited = mapDecisions(drafts, (decision) => {
+    const { action, entry } = decision;
+    return action === 'delete' && entry?.implicit
+      ? untouched(decision, entry, { cause: 'implicit-namespace' })
+      : decision;
+  });
+  return rollback.deletable ? withoutUnattendedDeletes(limited, rollback.deletable) : limited;
+}
+
 /**
  * A rollback that nobody reviews deletes only what the failed apply created, and of that nothing that needs consent.
  * The other deletes are left out, so that they do not keep the rest from going back.
  */
-export function withoutUnattendedDeletes(drafts: readonly Draft[]): readonly Draft[] {
-  const deletable = drafts[0]?.planning.settings.rollback?.deletable;
-  if (!deletable) return drafts;
+function withoutUnattendedDeletes(drafts: readonly Draft[], deletable: ReadonlySet<string>): Draft[] {
   const isDelete = ({ phase, action }: Decision): boolean => phase === 'delete' && action === 'delete';
   const reasons = new Map<Decision, Diagnostic>();
   for (const { planning, decisions } of drafts) {
