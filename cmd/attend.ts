@@ -4,6 +4,7 @@ import { type EventBody, nothingRun, type Outcome, type RunEvent } from '../src/
 import type { Inspect } from '../src/model/health.js';
 import { hasChanges, type Plan } from '../src/model/plan.js';
 import { eventJson } from '../src/ui/json-document.js';
+import { VERBS } from '../src/ui/plan/outline.js';
 import { planText } from '../src/ui/plan/text.js';
 import { plainProgress } from '../src/ui/progress/plain.js';
 import { safeText } from '../src/ui/safe-text.js';
@@ -119,9 +120,7 @@ async function askInPlain(plans: readonly Plan[], onInterrupt: () => void): Prom
   const places = [...new Set(plans.map(({ context, server }) => safeText(`${context} (${server})`)))].join(' and ');
   const reader = createInterface({ input: process.stdin, output: process.stderr }).on('SIGINT', onInterrupt);
   const closed = new Promise<string>((resolve) => reader.on('close', () => resolve('')));
-  const question = reader.question(
-    `\n${plans[0]?.operation === 'destroy' ? 'Destroy' : 'Apply'} this on ${places}? Type yes: `,
-  );
+  const question = reader.question(`\n${VERBS[plans[0]?.operation ?? 'apply']} this on ${places}? Type yes: `);
   const answer = await Promise.race([question.catch(() => ''), closed]);
   reader.close();
   return /^y(es)?$/i.test(answer.trim());

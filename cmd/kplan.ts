@@ -6,6 +6,7 @@ import { KplanError } from '../src/model/diagnostic.js';
 import { traceLine } from '../src/ui/trace.js';
 import { applyCommand } from './apply.js';
 import { destroyCommand } from './destroy.js';
+import { forgetCommand } from './forget.js';
 import { graphCommand } from './graph.js';
 import { historyCommand } from './history.js';
 import { planCommand } from './plan.js';
@@ -22,6 +23,7 @@ const COMMANDS = [
   planCommand,
   applyCommand,
   destroyCommand,
+  forgetCommand,
   graphCommand,
   whyCommand,
   statusCommand,

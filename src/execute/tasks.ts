@@ -6,6 +6,7 @@ import type { Task, WriteTask } from '../model/work.js';
 import { verifiedHash } from '../ownership/hash.js';
 import { partOf, stampedByUs } from '../ownership/marks.js';
 import { shape } from '../ownership/shape.js';
+import { handOver } from './hand-over.js';
 import { type Deletion, deletedContainer, release, startDelete, unlessStillOurs } from './remove.js';
 import { type Running, StepFailure } from './step.js';
 import { awaitGone } from './wait/gone.js';
@@ -19,7 +20,7 @@ export async function perform(running: Running, task: Task | undefined): Promise
   const { step, journal, live } = running;
   if (!task) return undefined;
   if (task.type === 'forget') {
-    if (task.uid) await release(running, task.address, task.uid);
+    if (task.uid) await (task.handsOver ? handOver : release)(running, task.address, task.uid);
     journal.remove(step.resource);
     return undefined;
   }

@@ -1,5 +1,6 @@
 import type { Diagnostic } from './diagnostic.js';
 import type { Diagnosis } from './health.js';
+import type { Operation } from './plan.js';
 import { type Action, type Change, type Summary, summarize } from './plan.js';
 
 export type Outcome = 'succeeded' | 'failed' | 'cancelled';
@@ -36,7 +37,7 @@ export function nothingRun(): RunTotals {
  * and nothing if the run was cancelled first or it is an `on-failure` hook that was not needed.
  */
 export type EventBody =
-  | { readonly type: 'run.started'; readonly operation: 'apply' | 'destroy'; readonly stepCount: number }
+  | { readonly type: 'run.started'; readonly operation: Operation; readonly stepCount: number }
   | (OfStep & { readonly type: 'step.started' })
   /** The server has accepted the write or the delete; the wait begins. */
   | (OfStep & { readonly type: 'step.written' })

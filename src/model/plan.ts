@@ -12,6 +12,9 @@ export type Action = 'create' | 'update' | 'replace' | 'delete' | 'run' | 'keep'
 /** `apply` is the ordinary objects, `delete` is pruning or teardown, and the rest are hooks. */
 export type Phase = 'apply' | 'delete' | HookPhase;
 
+/** A rollback and a watcher's run are applies. */
+export type Operation = 'apply' | 'destroy' | 'forget';
+
 /** What stands in a `Change` for a Secret's value. */
 export const MASK = '(sensitive)';
 
@@ -71,7 +74,7 @@ export interface Barrier {
 
 export interface Plan {
   readonly stack: string;
-  readonly operation: 'apply' | 'destroy';
+  readonly operation: Operation;
   readonly context: string;
   readonly server: string;
   /** By level, then id. `on-failure` hooks come last, and run only when another step fails. */

@@ -77,6 +77,8 @@ export interface StackRecord {
   readonly project?: string;
   readonly needs?: readonly (StackKey & { readonly reason: string })[];
   readonly entries: readonly Entry[];
+  /** The ids that `kplan forget --target` gave up. Revisions still hold them, and a rollback must not take them back. */
+  readonly forgotten?: readonly string[];
   readonly edges: readonly RecordedEdge[];
   /** Oldest first. */
   readonly revisions: readonly Revision[];

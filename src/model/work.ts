@@ -72,8 +72,8 @@ export type Task =
       readonly adoptedFrom?: string;
       readonly onSucceeded?: Partial<Entry>;
     }
-  /** Drops the entry and, given a `uid`, takes the stack's marks off that object. */
-  | { readonly type: 'forget'; readonly address: Address; readonly uid?: string };
+  /** Drops the entry and, given a `uid`, takes the stack's marks off that object. `handsOver` also frees its fields. */
+  | { readonly type: 'forget'; readonly address: Address; readonly uid?: string; readonly handsOver?: boolean };
 
 /** An object as the plan saw it. A plan that has waited is carried out only if the object is still like that. */
 export interface Precondition {

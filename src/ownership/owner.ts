@@ -1,6 +1,7 @@
 import { readDirectives } from '../annotations/index.js';
 import { type JsonObject, textAt } from '../base/json.js';
 import { uidOf } from '../kube/objects.js';
+import type { Operation } from '../model/plan.js';
 import type { Entry, StackKey } from '../model/record.js';
 import { type Marks, partOf, STACK_ANNOTATION, stampedByUs } from './marks.js';
 
@@ -82,11 +83,7 @@ export function describeDisowned(loss: Disowned): string {
 }
 
 /** The annotation, on the live object or in the record, that forbids this operation to delete the object. */
-export function keepGuard(
-  live: JsonObject,
-  entry: Entry | undefined,
-  operation: 'apply' | 'destroy',
-): string | undefined {
+export function keepGuard(live: JsonObject, entry: Entry | undefined, operation: Operation): string | undefined {
   const occasion = operation === 'apply' ? 'prune' : 'destroy';
   return entry?.keep?.[occasion] ?? readDirectives(live, () => ({ file: '', line: 0 })).directives.keep[occasion];
 }

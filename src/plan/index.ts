@@ -3,6 +3,7 @@ import { compareText, groupBy } from '../base/collections.js';
 import { type Diagnostic, throwIfErrors } from '../model/diagnostic.js';
 import type { InferredStack, OtherStack, PlannedStack } from '../model/stack.js';
 import type { Work } from '../model/work.js';
+import { decideForget } from './decide/forget.js';
 import { cancelUnwrittenMoves } from './decide/removals.js';
 import { decideStack } from './decide/stack.js';
 import { type Draft, stepId } from './decision.js';
@@ -32,6 +33,7 @@ export async function draftPlans(
     async ([server, group]) => {
       const near = others.filter(({ cluster }) => cluster.server === server);
       const plannings = prepare(group, near, settings, (problem) => problems.push(problem));
+      if (settings.operation === 'forget') return pMap(plannings, decideForget, { concurrency: 8 });
       return guard(await pMap(plannings, decideStack, { concurrency: 8 }));
     },
   );

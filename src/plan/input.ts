@@ -1,6 +1,7 @@
 import type { JsonObject } from '../base/json.js';
 import type { ClusterReader } from '../model/cluster.js';
 import type { Health, HealthRule } from '../model/health.js';
+import type { Operation } from '../model/plan.js';
 import type { Stack } from '../model/stack.js';
 
 /** A stack as the planner may see it: with only the read half of its cluster. */
@@ -8,7 +9,7 @@ export type ReadOnly<S extends Stack> = Omit<S, 'cluster'> & { readonly cluster:
 
 /** What holds for all the stacks of one plan. */
 export interface PlanSettings {
-  readonly operation: 'apply' | 'destroy';
+  readonly operation: Operation;
   /** Full ids. The plan is narrowed to them and their prerequisites or, for a destroy, their dependents. */
   readonly targets?: readonly string[];
   readonly adopt?: boolean;

@@ -10,12 +10,21 @@ export function nextRecordOf({ planning, decisions, examined, memory }: Draft): 
   const byId = new Map([...planning.entries].filter(([id]) => !examined.has(id)));
   for (const { entry } of decisions) if (entry) byId.set(entry.id, entry);
   const entries = [...byId.values()].sort((a, b) => compareText(a.id, b.id));
-  return { ...record, ...(project ? { project, needs } : {}), ...memory, entries, edges: nextEdges(entries, planning) };
+  const [edges, forgotten] = [nextEdges(entries, planning), nextForgotten(byId, planning)];
+  return { ...record, ...(project ? { project, needs } : {}), ...memory, entries, edges, forgotten };
+}
+
+/** An object counts as forgotten until an apply takes it into the stack again. */
+function nextForgotten(entries: ReadonlyMap<string, Entry>, { record, settings }: Planning): string[] | undefined {
+  const { operation, targets = [] } = settings;
+  const earlier = (record.forgotten ?? []).filter((id) => !entries.has(id));
+  const ids = [...earlier, ...(operation === 'forget' ? targets.filter((id) => entries.has(id)) : [])];
+  return ids.length > 0 ? [...new Set(ids)] : undefined;
 }
 
 /** The input's teardown order, and the recorded edges of the entries that have left the input but are still there. */
 function nextEdges(entries: readonly Entry[], { record, graph, byId, settings }: Planning): RecordedEdge[] {
-  if (settings.operation === 'destroy') return [...record.edges];
+  if (settings.operation !== 'apply') return [...record.edges];
   const leaving = new Set(entries.flatMap(({ id }) => (byId.has(id) ? [] : id)));
   const old = record.edges.filter(
     ([dependent, prerequisite]) =>

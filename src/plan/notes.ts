@@ -22,6 +22,7 @@ const WORDS = {
   'job-of-later-revision': () => 'of a later revision; the earlier one is not run again',
 
   'not-in-input': () => 'no longer in the input',
+  absent: () => 'not in the cluster',
   disowned: (how) => how,
   moves: (stack) => `moves to stack ${stack}`,
   reserved: (stack) => `waits for stack ${stack} to take it over`,

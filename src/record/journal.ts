@@ -105,7 +105,7 @@ export class RecordJournal implements Journal {
     await this.#lock.release();
   }
 
-  /** Stores the outcome. A destroy that has left nothing deletes the record. */
+  /** Stores the outcome. A destroy or a forget that has left nothing deletes the record. */
   async finish(outcome: Outcome): Promise<void> {
     if (this.#vacated || this.#lock.lost.aborted) return;
     const { plan, partial, stack } = this.#work;
@@ -114,7 +114,7 @@ export class RecordJournal implements Journal {
     const ended = revisions.map((revision) => (revision === this.#revision ? { ...revision, outcome } : revision));
     const settled = { installed: true, hooks: hooks && { ...hooks, settled: true } };
     this.#rest = { ...this.#rest, ...(whole && plan.operation === 'apply' ? settled : {}), revisions: ended };
-    if (whole && plan.operation === 'destroy' && this.#stored) {
+    if (whole && plan.operation !== 'apply' && this.#stored) {
       await this.#writing;
       return deleteRecord(this.#cluster, stack, this.#stored, this.#sweeping());
     }

@@ -5,7 +5,7 @@ import { isTerminating, uidOf } from '../../kube/objects.js';
 import { problem } from '../../model/diagnostic.js';
 import type { HelmAction } from '../../model/directives.js';
 import { formatKind } from '../../model/id.js';
-import type { Phase } from '../../model/plan.js';
+import type { Operation, Phase } from '../../model/plan.js';
 import type { HookMemory } from '../../model/record.js';
 import type { Resource } from '../../model/resource.js';
 import type { WriteTask } from '../../model/work.js';
@@ -45,7 +45,7 @@ export function helmActionOf(found: readonly LiveResource[], { record, settings,
 }
 
 /** The phases of this operation in which a hook has a part, in the order in which they come. */
-export function phasesOf({ directives }: Resource, operation: 'apply' | 'destroy', occasion?: HelmAction): Phase[] {
+export function phasesOf({ directives }: Resource, operation: Operation, occasion?: HelmAction): Phase[] {
   // Only Helm has hooks for a rollback. Any other, such as a migration, was written for going forward.
   const wanted = (directives.hook?.triggers ?? [])
     .filter((trigger) => !occasion || trigger.occasion === occasion || (!trigger.occasion && occasion !== 'rollback'))

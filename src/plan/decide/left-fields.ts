@@ -103,7 +103,7 @@ function autoscalers(stack: StackState): (live: JsonObject) => Promise<Scaler | 
   const list = async (namespace: string | undefined): Promise<Map<string, Scaler> | undefined> => {
     const kind = served(await cluster.discover(), AUTOSCALER);
     const found = kind && (await unlessForbidden(cluster.list({ ...kind, namespace }), undefined));
-    const staying = (id: string): boolean => settings.operation === 'destroy' || !(entries.has(id) || byId.has(id));
+    const staying = (id: string): boolean => settings.operation !== 'apply' || !(entries.has(id) || byId.has(id));
     return found && new Map(found.filter((scaler) => staying(formatId(refOf(scaler)))).map(targetOf));
   };
   return async (live) => {

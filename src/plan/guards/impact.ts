@@ -9,6 +9,7 @@ import { builtinKind } from '../../kube/kinds.js';
 import { uidOf } from '../../kube/objects.js';
 import type { ClusterReader, Discovery } from '../../model/cluster.js';
 import { formatId, refOf, splitApiVersion } from '../../model/id.js';
+import type { Operation } from '../../model/plan.js';
 import type { StackKey } from '../../model/record.js';
 import { partOf, recordName } from '../../ownership/marks.js';
 import { foreignOwner, keepGuard } from '../../ownership/owner.js';
@@ -28,7 +29,7 @@ export interface DeleteSet {
   readonly cluster: ClusterReader;
   /** The stacks that are wholly destroyed, whose records are no loss. */
   readonly destroyed: readonly StackKey[];
-  readonly operation: 'apply' | 'destroy';
+  readonly operation: Operation;
   /** Every live object that the run deletes or replaces. */
   readonly deleted: readonly JsonObject[];
   /** The UIDs of objects that the record alone says to keep. */

@@ -18,7 +18,7 @@ const CYCLE_RANKS: Partial<Record<Link['rule'], number>> = { stack: 1, phase: 3 
 /** Links the decisions of all the stacks of a run, within each stack and across them, with no cycle. */
 export function linkStacks(drafts: readonly Omit<Linked, 'links'>[]): Linked[] {
   const stacks = drafts.map((draft) => ({ ...draft, links: linkSteps(draft) }));
-  if (stacks.length === 1) return stacks;
+  if (stacks.length === 1 || stacks[0]?.planning.settings.operation === 'forget') return stacks;
   linkAcrossStacks(stacks);
   // The graph has no cycle, but the phases of two stacks can still wait for each other.
   const rank = ({ link }: { link: Link }): number => (link.stack ? (CYCLE_RANKS[link.rule] ?? 2) : 0);

@@ -4,7 +4,7 @@ import { clip, counted } from '../layout.js';
 import { safeText } from '../safe-text.js';
 import { styleFor } from '../style.js';
 import { type Details, type Piece, piecePicker, planDetails } from './markdown-pieces.js';
-import { summaryLine } from './outline.js';
+import { stackTitle, summaryLine } from './outline.js';
 
 /** GitHub's limit on a comment is in characters. Counting bytes is within it however they are counted. */
 const COMMENT_LIMIT = 65_536;
@@ -27,7 +27,7 @@ function inlineCode(text: string): string {
 }
 
 function stackView(plan: Plan, several: boolean): StackView {
-  const subject = `${plan.operation === 'destroy' ? 'Destroy stack' : 'Stack'} ${inlineCode(plan.stack)}`;
+  const subject = `${stackTitle(plan.operation)} ${inlineCode(plan.stack)}`;
   const summary = several ? `\n\n${summaryLine(plan.steps, styleFor(false))}` : '';
   const text = `**${subject}** on ${inlineCode(plan.context)} (${inlineCode(plan.server)})${summary}`;
   return { heading: { priority: 'stack', noun: 'stack', text, children: [] }, details: planDetails(plan) };

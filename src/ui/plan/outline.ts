@@ -1,6 +1,14 @@
 import { groupBy } from '../../base/collections.js';
 import { parseId } from '../../model/id.js';
-import { type Action, type Link, type Plan, type Step, type Summary, summarize } from '../../model/plan.js';
+import {
+  type Action,
+  type Link,
+  type Operation,
+  type Plan,
+  type Step,
+  type Summary,
+  summarize,
+} from '../../model/plan.js';
 import { safeText } from '../safe-text.js';
 import type { Colour, Style } from '../style.js';
 
@@ -15,6 +23,14 @@ export const ACTIONS: Readonly<Record<Action, { symbol: string; colour: Colour; 
   forget: { symbol: '/', colour: 'yellow', doing: 'forgetting', done: 'forgotten' },
   await: { symbol: '?', colour: 'cyan', doing: 'awaiting', done: 'ready' },
 };
+
+/** What a run of each operation is called. */
+export const VERBS: Readonly<Record<Operation, string>> = { apply: 'Apply', destroy: 'Destroy', forget: 'Forget' };
+
+/** What stands before the stack's name in the heading of a plan. */
+export function stackTitle(operation: Operation = 'apply'): string {
+  return operation === 'apply' ? 'Stack' : `${VERBS[operation]} stack`;
+}
 
 /** Which prerequisite a step's line names, lowest first: what is specific to it comes before what holds for any object. */
 const RULE_PRIORITY: Readonly<Record<Exclude<Link['rule'], 'phase'>, number>> = {

@@ -3,13 +3,13 @@ import { columnWidth, joinParagraphs } from '../layout.js';
 import { safeText } from '../safe-text.js';
 import type { Style } from '../style.js';
 import { changeLines } from './change.js';
-import { ACTIONS, type FindStep, planSections, stepFinder, stepRemarks, summaryLine } from './outline.js';
+import { ACTIONS, type FindStep, planSections, stackTitle, stepFinder, stepRemarks, summaryLine } from './outline.js';
 
 const MIN_ID_WIDTH = 31;
 
 export function stackHeading(plan: Pick<Plan, 'stack' | 'context' | 'server'> & Partial<Plan>, style: Style): string {
   const { stack, context, server, operation } = plan;
-  const subject = `${operation === 'destroy' ? 'Destroy stack' : 'Stack'} ${safeText(stack)}`;
+  const subject = `${stackTitle(operation)} ${safeText(stack)}`;
   return `${style.bold(subject)} on ${safeText(context)} (${safeText(server)})`;
 }
 

@@ -2,6 +2,7 @@ import { type Diagnostic, warning } from '../../model/diagnostic.js';
 import type { Outcome } from '../../model/event.js';
 import { summarize } from '../../model/plan.js';
 import { columnWidth, counted, joinParagraphs } from '../layout.js';
+import { VERBS } from '../plan/outline.js';
 import type { Style } from '../style.js';
 import { atStep, entriesWith, progressOf, type RunState, resourceLabel, type StepEntry } from './state.js';
 import { CAUSES, doneCounts, duration, evidence } from './wording.js';
@@ -60,7 +61,7 @@ function outcomeLine(state: RunState, now: number, style: Style): string {
   ];
   const tally = groups.flatMap((group) => (group.length > 0 ? [group.join(', ')] : [])).join('; ');
   const { words, colour } = finished ? OUTCOMES[finished.outcome] : { ...OUTCOMES.failed, words: 'stopped after' };
-  const operation = finished?.rollback ? 'Rollback' : plans[0]?.operation === 'destroy' ? 'Destroy' : 'Apply';
+  const operation = finished?.rollback ? 'Rollback' : VERBS[plans[0]?.operation ?? 'apply'];
   const lead = `${operation} ${words} ${duration(finished?.durationMs ?? now - startedAt)}:`;
   return `${style.bold(style[colour](lead))} ${tally || 'nothing to do'}.`;
 }

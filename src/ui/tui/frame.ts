@@ -1,5 +1,5 @@
 import { counted } from '../layout.js';
-import { summaryLine } from '../plan/outline.js';
+import { summaryLine, VERBS } from '../plan/outline.js';
 import { safeText } from '../safe-text.js';
 import { fill, type Size, wrap } from './cells.js';
 import { diagnosticLabels, paint } from './labels.js';
@@ -38,7 +38,8 @@ const GUTTER = 2;
 function targetLines(view: ViewState): string[] {
   const { run, style, width, height } = view;
   const stacks = run.plans.length === 1 ? safeText(run.plans[0]?.stack ?? '') : counted(run.plans.length, 'stack');
-  const verb = operationOf(view) === 'destroy' ? style.red('Destroy') : 'Apply';
+  const operation = operationOf(view);
+  const verb = operation === 'destroy' ? style.red(VERBS.destroy) : VERBS[operation];
   const targets = new Set(
     run.plans.map(({ context, server }) => `${style.bold(safeText(context))} (${safeText(server)})`),
   );

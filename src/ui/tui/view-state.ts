@@ -1,4 +1,5 @@
 import type { Inspection } from '../../model/health.js';
+import type { Operation } from '../../model/plan.js';
 import type { RunState, StepEntry } from '../progress/state.js';
 import type { Style } from '../style.js';
 import type { Size } from './cells.js';
@@ -53,6 +54,6 @@ export interface ViewState extends Size {
   readonly hasKeys: boolean;
 }
 
-export function operationOf({ run }: ViewState): string {
+export function operationOf({ run }: ViewState): Operation {
   return run.plans[0]?.operation ?? 'apply';
 }

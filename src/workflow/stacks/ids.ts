@@ -8,7 +8,7 @@ import type { Resource } from '../../model/resource.js';
 export function resolveIds(
   typed: readonly string[],
   ids: Iterable<string>,
-  resources: readonly Resource[],
+  resources: readonly Pick<Resource, 'manifest'>[],
   namespace?: string,
 ): string[] {
   const kinds = new Map(

@@ -5,17 +5,19 @@ import { inferProject, type ProjectGraph } from '../../infer/stacks.js';
 import type { CrossEdge, Inference } from '../../model/dependency.js';
 import { throwIfErrors } from '../../model/diagnostic.js';
 import type { Host } from '../../model/host.js';
+import type { Operation } from '../../model/plan.js';
 import type { Resource } from '../../model/resource.js';
 import type { InferredStack, LoadedStack } from '../../model/stack.js';
 import type { PlanningOptions } from '../options.js';
+import { absentStacks } from './ending.js';
 import { resolveIds } from './ids.js';
 import { readInputs, toInfer } from './input.js';
 import type { StackSet } from './open.js';
-import { atRevision, noSuchStack } from './records.js';
+import { atRevision } from './records.js';
 import { droppedStacks, needsOf, stillNeeded } from './relations.js';
 
 export interface InferredSet extends StackSet<InferredStack> {
-  readonly operation: 'apply' | 'destroy';
+  readonly operation: Operation;
   /** The full ids of `--target`, and of what goes with those in any of the stacks. */
   readonly targets?: readonly string[];
 }
@@ -64,12 +66,11 @@ export function inferTeardown(loaded: StackSet<LoadedStack>, options: InferOptio
     const ids = stacks.flatMap(({ record }) => record.entries.map(({ id }) => id));
     const targets = targetsOf(stacks, ids, options, (typed) => reachable(typed, teardown, 'dependents'));
     if (!targets) throwIfErrors(await stillNeeded(stacks, others));
-    const absent = stacks.filter(({ recordVersion, record }) => !recordVersion && record.entries.length === 0);
     return {
       ...loaded,
       operation: 'destroy',
       targets,
-      warnings: [...(await pMap(absent, noSuchStack)), ...(await droppedStacks(stacks, declared))],
+      warnings: [...(await absentStacks(stacks)), ...(await droppedStacks(stacks, declared))],
       stacks: stacks.map((stack) => withGraph(stack, graphs, teardown)),
     };
   });

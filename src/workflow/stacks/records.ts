@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { JsonObject } from '../../base/json.js';
 import { nearest } from '../../base/nearest.js';
 import { faultOf, unlessForbidden } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../model/cluster.js';
 import { type Diagnostic, failure, KplanError, messageOf, warning } from '../../model/diagnostic.js';
-import type { Revision, StackKey } from '../../model/record.js';
+import { entriesById, type Revision, type StackKey, type StackRecord } from '../../model/record.js';
 import type { Document } from '../../model/resource.js';
 import type { Stack, StackLocation } from '../../model/stack.js';
 import { namespaceState } from '../../plan/observe/namespaces.js';
@@ -24,8 +25,15 @@ export async function atRevision<S extends Stack>(
 ): Promise<S & { documents: readonly Document[] }> {
   const { number, input } = revision ?? currentRevision(stack.record.revisions) ?? {};
   const source = { file: `<revision ${number}>`, line: 1 };
-  const manifests = input ? Object.values(await readInput(stack.cluster, stack.key, input)) : [];
+  const manifests = input ? withoutForgotten(await readInput(stack.cluster, stack.key, input), stack.record) : [];
   return { ...stack, documents: manifests.map((manifest) => ({ manifest, source, locate: () => source })) };
+}
+
+/** An id that still has its entry is that of a forget that did not finish. */
+function withoutForgotten(manifests: Readonly<Record<string, JsonObject>>, record: StackRecord): JsonObject[] {
+  const entries = entriesById(record);
+  const forgotten = new Set(record.forgotten?.filter((id) => !entries.has(id)));
+  return Object.entries(manifests).flatMap(([id, manifest]) => (forgotten.has(id) ? [] : [manifest]));
 }
 
 /** The stack's record, if it has one. A record in a Namespace that is being deleted is waited out. */
