@@ -15,9 +15,12 @@ export function nextRecordOf({ planning, decisions, examined, memory }: Draft): 
 }
 
 /** An object counts as forgotten until an apply takes it into the stack again. */
-function nextForgotten(entries: ReadonlyMap<string, Entry>, { record, settings }: Planning): string[] | undefined {
+function nextForgotten(
+  entries: ReadonlyMap<string, Entry>,
+  { record, byId, settings }: Planning,
+): string[] | undefined {
   const { operation, targets = [] } = settings;
-  const earlier = (record.forgotten ?? []).filter((id) => !entries.has(id));
+  const earlier = (record.forgotten ?? []).filter((id) => !(entries.has(id) && byId.has(id)));
   const ids = [...earlier, ...(operation === 'forget' ? targets.filter((id) => entries.has(id)) : [])];
   return ids.length > 0 ? [...new Set(ids)] : undefined;
 }
