@@ -1,14 +1,16 @@
 import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
 import { startTrace } from '../../base/trace.js';
 import type { Host } from '../../model/host.js';
 
 /** What git prints in a folder, or undefined if there is no git, no repository or no answer. */
-export async function git(folder: string, args: readonly string[], { env }: Host): Promise<string | undefined> {
+export function git(folder: string, args: readonly string[], { env }: Host): Promise<string | undefined> {
   const traceAs = startTrace({ type: 'program', command: ['git', ...args] });
-  const { stdout, code = 0 } = await promisify(execFile)('git', args, { cwd: folder, env }).catch((error) => error);
-  traceAs(code === 'ENOENT' ? 'not on PATH' : `exit code ${code}`);
-  return (code === 0 && stdout.trim()) || undefined;
+  return new Promise((resolve) => {
+    execFile('git', args, { cwd: folder, env }, (error, stdout) => {
+      traceAs(error?.code === 'ENOENT' ? 'not on PATH' : `exit code ${error ? error.code : 0}`);
+      resolve((!error && stdout.trim()) || undefined);
+    });
+  });
 }
 
 /** One spelling for a remote, whether it is cloned by HTTPS or SSH, with or without credentials. */
