@@ -1,3 +1,4 @@
+import { unlessAborted } from '../base/abort.js';
 import { type Json, type JsonObject, objectsAt, textAt, valueAt } from '../base/json.js';
 import { ApiError, type Fault, faultOf, isPassing } from '../kube/api-error.js';
 import { servedAs } from '../kube/discovery.js';
@@ -19,7 +20,6 @@ import type {
 import { MANAGER } from '../ownership/marks.js';
 import { CONNECT_MS } from './credentials.js';
 import { discover, groupPath } from './discovery.js';
-import type { ClusterTarget } from './kubeconfig.js';
 import { type ApiRequest, jsonOf, type Transport } from './transport.js';
 
 /** Long enough to outlast a restart of the API server. */
@@ -39,21 +39,36 @@ const VERBS: Readonly<Record<Write['verb'], Pick<ApiRequest, 'method' | 'content
   update: { method: 'PUT' },
 };
 
+/** What a client shares with those that `within` makes of it. */
+interface Shared {
+  readonly guards: Set<(target: Address) => void>;
+  /** Bound to no signal, so that a discovery that many wait for does not end with the first of them. */
+  readonly unbound: Client;
+  discovery?: Discovery;
+  discoveredAt: number;
+  discovering?: Promise<Discovery>;
+}
+
 export class Client implements Cluster {
   readonly context: string;
   readonly server: string;
   readonly namespace: string;
   readonly #transport: Transport;
-  readonly #pauses = new Set<{ readonly message: string }>();
-  #discovery: Discovery | undefined;
-  #discoveredAt = 0;
-  #discovering: Promise<Discovery> | undefined;
+  #shared: Shared = { guards: new Set(), unbound: this, discoveredAt: 0 };
+  #signal: AbortSignal | undefined;
 
-  constructor({ context, server, namespace }: ClusterTarget, transport: Transport) {
+  constructor({ context, server, namespace }: Pick<Cluster, 'context' | 'server' | 'namespace'>, transport: Transport) {
     this.context = context;
     this.server = server;
     this.namespace = namespace;
     this.#transport = transport;
+  }
+
+  within(signal: AbortSignal): Client {
+    const client = new Client(this, this.#transport);
+    client.#shared = this.#shared;
+    client.#signal = signal;
+    return client;
   }
 
   now(): number {
@@ -65,13 +80,18 @@ export class Client implements Cluster {
   }
 
   async discover(options?: { readonly refresh: boolean }): Promise<Discovery> {
-    if (this.#discovery && !options?.refresh) return this.#discovery;
-    this.#discovering ??= discover((...args) => this.#read(...args)).finally(() => {
-      this.#discovering = undefined;
-      this.#discoveredAt = Date.now();
-    });
-    this.#discovery = await this.#discovering;
-    return this.#discovery;
+    const shared = this.#shared;
+    if (shared.discovery && !options?.refresh) return shared.discovery;
+    shared.discovering ??= discover((...args) => shared.unbound.#read(...args))
+      .then((discovery) => {
+        shared.discovery = discovery;
+        return discovery;
+      })
+      .finally(() => {
+        shared.discovering = undefined;
+        shared.discoveredAt = Date.now();
+      });
+    return unlessAborted(shared.discovering, this.#signal);
   }
 
   async get(address: Address): Promise<JsonObject | undefined> {
@@ -94,7 +114,7 @@ export class Client implements Cluster {
         idleMs: 90_000,
         signal,
       });
-    void keepWatching({ list: () => this.#list(query), open, delayMs: backOff }, listener, signal);
+    void keepWatching({ list: () => this.within(signal).#list(query), open, delayMs: backOff }, listener, signal);
   }
 
   dryRun(write: Write, options?: { readonly metadataOnly: boolean }): Promise<Written> {
@@ -110,8 +130,8 @@ export class Client implements Cluster {
   async delete(address: Address, { uid, resourceVersion, propagation }: Removal): Promise<JsonObject | undefined> {
     const body = { preconditions: { uid, resourceVersion }, propagationPolicy: propagation ?? 'Background' };
     const path = await this.#path(address, address.name);
-    this.#checkPauses(address);
-    const reply = await this.#transport.json({ method: 'DELETE', path, body }).catch(ignoreNotFound);
+    const request = { method: 'DELETE', path, body, urgent: isLease(address), signal: this.#signal };
+    const reply = await this.#transport.json({ ...request, ...this.#guarded(address) }).catch(ignoreNotFound);
     return valueAt(reply, 'metadata', 'deletionTimestamp') ? (reply as JsonObject) : undefined;
   }
 
@@ -130,29 +150,29 @@ export class Client implements Cluster {
     const { container, previous, lines } = options;
     const path = `${await this.#path(pod, pod.name)}/log`;
     const query = { container, previous: String(previous), tailLines: String(lines), limitBytes: '65536' };
-    return (await this.#transport.send({ path, query, accept: '*/*', idleMs: 3000 })).text;
+    return (await this.#transport.send({ path, query, accept: '*/*', idleMs: 3000, signal: this.#signal })).text;
   }
 
-  pauseWrites(message: string): () => void {
-    const pause = { message };
-    this.#pauses.add(pause);
-    return () => this.#pauses.delete(pause);
+  guardWrites(guard: (target: Address) => void): () => void {
+    this.#shared.guards.add(guard);
+    return () => this.#shared.guards.delete(guard);
   }
 
   close(): void {
     this.#transport.close();
   }
 
-  #checkPauses(address: Address): void {
-    const [pause] = this.#pauses;
-    if (pause && !isLease(address)) throw new ApiError(0, pause.message);
+  #guarded(target: Address): Pick<ApiRequest, 'beforeSend'> {
+    const beforeSend = (): void => {
+      for (const guard of this.#shared.guards) guard(target);
+    };
+    return { beforeSend };
   }
 
   async #send(write: Write, dryRun: string | undefined, accept?: string): Promise<Written> {
     const [address, body] =
       write.verb === 'patch' ? [write.address, write.patch] : [addressOf(write.manifest), write.manifest];
     const path = await this.#path(address, write.verb === 'create' ? undefined : address.name);
-    if (!dryRun) this.#checkPauses(address);
     const { text, warnings } = await this.#transport.send({
       ...VERBS[write.verb],
       path,
@@ -160,6 +180,8 @@ export class Client implements Cluster {
       body,
       accept,
       urgent: isLease(address),
+      signal: this.#signal,
+      ...(dryRun ? {} : this.#guarded(address)),
     });
     return { object: jsonOf(text) as JsonObject, warnings };
   }
@@ -189,7 +211,7 @@ export class Client implements Cluster {
   async #path(collection: Collection, name?: string): Promise<string> {
     const kind =
       servedAs(await this.discover(), collection) ??
-      servedAs(await this.discover({ refresh: Date.now() - this.#discoveredAt > REDISCOVER_MS }), collection);
+      servedAs(await this.discover({ refresh: Date.now() - this.#shared.discoveredAt > REDISCOVER_MS }), collection);
     if (!kind) {
       throw new ApiError(404, `the server does not serve ${collection.kind} in ${collection.apiVersion}`, {
         reason: 'NoKind',
@@ -203,7 +225,7 @@ export class Client implements Cluster {
   }
 
   #read(request: ApiRequest, serverErrorMs?: number): Promise<Json> {
-    return this.#withRetries(() => this.#transport.json(request), serverErrorMs);
+    return this.#withRetries(() => this.#transport.json({ ...request, signal: this.#signal }), serverErrorMs);
   }
 
   #withRetries<T>(request: () => Promise<T>, serverErrorMs: number = SERVER_ERROR_MS): Promise<T> {
@@ -211,10 +233,10 @@ export class Client implements Cluster {
     const allowanceMs = (fault: Fault): number => {
       if (!isPassing(fault)) return 0;
       if (fault === 'server error') return serverErrorMs;
-      if (this.#transport.reached) return READ_RETRY_MS;
+      if (this.#transport.reached) return Math.min(READ_RETRY_MS, this.#transport.idleMs);
       return Date.now() - began < CONNECT_MS ? FIRST_CONTACT_MS : 0;
     };
-    return retry(request, { allowanceMs });
+    return unlessAborted(retry(request, { allowanceMs, signal: this.#signal }), this.#signal);
   }
 }
 
@@ -223,7 +245,7 @@ function metadataAs(kind: string): string {
   return `application/json;as=${kind};g=meta.k8s.io;v=v1,application/json`;
 }
 
-/** A Lease that is renewed late is lost, so its requests neither queue nor pause. */
+/** A Lease that is renewed late is lost, so its requests do not queue. */
 function isLease({ kind }: Address): boolean {
   return kind === 'Lease';
 }

@@ -28,12 +28,17 @@ export const CONNECT_MS = 10_000;
 /** kubectl runs no credential plugin for a user who has one of these. */
 const STATIC_CREDENTIALS = ['token', 'tokenFile', 'username', 'client-certificate', 'client-certificate-data'];
 
-export async function obtainCredential(target: ClusterTarget, connection: Connection, host: Host): Promise<Credential> {
+export async function obtainCredential(
+  target: ClusterTarget,
+  connection: Connection,
+  host: Host,
+  signal?: AbortSignal,
+): Promise<Credential> {
   try {
     // Like kubectl, send no credential over a network in the clear.
     const user = target.server.startsWith('http:') && !isLoopback(new URL(target.server)) ? {} : target.user;
     const plugin =
-      user.exec && !STATIC_CREDENTIALS.some((key) => user[key]) ? await runPlugin(target, host) : undefined;
+      user.exec && !STATIC_CREDENTIALS.some((key) => user[key]) ? await runPlugin(target, host, signal) : undefined;
     const file = textAt(user, 'tokenFile');
     const token = (plugin?.token ?? (file ? await readFile(file, 'utf8') : textAt(user, 'token')))?.trim();
     const options: RequestOptions = { timeout: CONNECT_MS };

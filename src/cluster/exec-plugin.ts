@@ -18,7 +18,7 @@ export interface PluginCredential {
  * Runs a kubeconfig's credential plugin. client-node can too, but it sets no KUBERNETES_EXEC_INFO, cannot be told
  * that a token was refused, and hides the standard error on which plugins print their login address.
  */
-export async function runPlugin(target: ClusterTarget, host: Host): Promise<PluginCredential> {
+export async function runPlugin(target: ClusterTarget, host: Host, signal?: AbortSignal): Promise<PluginCredential> {
   const exec = objectAt(target.user, 'exec');
   const command = textAt(exec, 'command') ?? '';
   const pluginError = (cause: string, hint?: string): Error =>
@@ -33,7 +33,14 @@ export async function runPlugin(target: ClusterTarget, host: Host): Promise<Plug
   let output: string;
   let code: unknown;
   try {
-    const child = spawn(command, textsAt(exec, 'args'), { env, cwd: host.cwd, stdio: ['ignore', 'pipe', 'inherit'] });
+    const child = spawn(command, textsAt(exec, 'args'), {
+      env,
+      cwd: host.cwd,
+      signal,
+      stdio: ['ignore', 'pipe', 'inherit'],
+    });
+    // A child of the plugin may outlive it with the pipe open.
+    child.once('error', () => child.stdout.destroy());
     [output, [code]] = await Promise.all([text(child.stdout), once(child, 'close')]);
     traceAs(child.signalCode ?? `exit ${code}`);
   } catch (error) {

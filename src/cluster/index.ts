@@ -11,7 +11,11 @@ import { Transport } from './transport.js';
 /** Resolves once the server has answered, so that a wrong address or login fails here and in plain words. */
 export async function connect(connection: Connection, host: Host): Promise<Cluster> {
   const target = findTarget(connection, host);
-  const transport = new Transport(target.server, () => obtainCredential(target, connection, host));
+  const transport = new Transport(
+    target.server,
+    (closed) => obtainCredential(target, connection, host, closed),
+    connection.timeoutMs,
+  );
   const client = new Client(target, transport);
   try {
     await client.discover();

@@ -22,6 +22,8 @@ export interface Connection {
   readonly context?: string;
   readonly as?: string;
   readonly asGroups?: readonly string[];
+  /** The run's timeout, which shortens the wait for a server that does not answer. */
+  readonly timeoutMs?: number;
 }
 
 interface ConfigFile {

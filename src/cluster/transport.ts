@@ -1,12 +1,15 @@
 import { type ClientRequest, type IncomingMessage, request as plainRequest } from 'node:http';
 import { request as secureRequest } from 'node:https';
+import { TLSSocket } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
+import { unlessAborted } from '../base/abort.js';
 import { yamlSafeJson } from '../base/encoding.js';
 import { type Json, objectsAt, textAt, tryParseJson } from '../base/json.js';
 import { startTrace } from '../base/trace.js';
 import { ApiError } from '../kube/api-error.js';
+import { replyWaitMs } from '../kube/cutoff.js';
 import { failure, messageOf } from '../model/diagnostic.js';
 import { CONNECT_MS, type Credential } from './credentials.js';
 import { isLoopback } from './proxy.js';
@@ -24,6 +27,8 @@ export interface ApiRequest {
   readonly signal?: AbortSignal;
   /** It does not queue behind other requests. */
   readonly urgent?: boolean;
+  /** Called once nothing is left to wait for: no queue, credential or handshake. If it throws, nothing is sent. */
+  readonly beforeSend?: () => void;
 }
 
 export interface ApiReply {
@@ -41,15 +46,18 @@ export class Transport {
   clockOffsetMs = 0;
   /** Whether the server has ever answered. */
   reached = false;
+  /** How long the server may stay silent, unless the request says. */
+  readonly idleMs: number;
   readonly #url: URL;
-  readonly #obtain: () => Promise<Credential>;
+  readonly #obtain: (closed: AbortSignal) => Promise<Credential>;
   readonly #throttle = new Throttle();
   readonly #agents = new Map<string, Credential['agent']>();
   #credential: Credential | undefined;
   #renewal: Promise<Credential> | undefined;
-  #closed = false;
+  readonly #closed = new AbortController();
 
-  constructor(server: string, obtain: () => Promise<Credential>) {
+  constructor(server: string, obtain: (closed: AbortSignal) => Promise<Credential>, timeoutMs?: number) {
+    this.idleMs = Math.min(IDLE_MS, replyWaitMs(timeoutMs));
     this.#url = new URL(server);
     this.#obtain = obtain;
   }
@@ -59,7 +67,7 @@ export class Transport {
       const response = await this.#request(request, !isLoopback(this.#url));
       return { text: await bodyOf(response), warnings: warningsOf(response) };
     };
-    return request.urgent ? exchange() : this.#throttle.run(exchange);
+    return unlessAborted(request.urgent ? exchange() : this.#throttle.run(exchange), request.signal);
   }
 
   async json(request: ApiRequest): Promise<Json> {
@@ -72,11 +80,12 @@ export class Transport {
   }
 
   close(): void {
-    this.#closed = true;
+    this.#closed.abort();
     for (const agent of this.#agents.values()) agent.destroy();
   }
 
   async #request(request: ApiRequest, compress: boolean): Promise<IncomingMessage> {
+    request.signal?.throwIfAborted();
     const credential = await this.#currentCredential();
     let response = await this.#open(request, credential, compress);
     if (response.statusCode === 401) {
@@ -92,7 +101,7 @@ export class Transport {
 
   async #currentCredential(): Promise<Credential> {
     if (this.#credential && Date.now() < this.#credential.expiresAt) return this.#credential;
-    this.#renewal ??= this.#obtain().finally(() => {
+    this.#renewal ??= this.#obtain(this.#closed.signal).finally(() => {
       this.#renewal = undefined;
     });
     this.#credential = await this.#renewal;
@@ -100,7 +109,8 @@ export class Transport {
   }
 
   #open(request: ApiRequest, credential: Credential, compress: boolean): Promise<IncomingMessage> {
-    if (this.#closed) return Promise.reject(failure('closed', 'the connection to the cluster is closed'));
+    if (this.#closed.signal.aborted) throw failure('closed', 'the connection to the cluster is closed');
+    request.signal?.throwIfAborted();
     const agent = this.#agents.get(credential.identity) ?? credential.agent;
     this.#agents.set(credential.identity, agent);
     // The server reads the body of an apply as YAML.
@@ -124,13 +134,14 @@ export class Transport {
       },
     };
     return new Promise((resolve, reject) => {
+      const sentAt = Date.now();
       const outgoing = (this.#url.protocol === 'https:' ? secureRequest : plainRequest)(options, (response) => {
-        this.#onResponse(response);
+        this.#onResponse(response, sentAt);
         resolve(response);
       });
       traceRequest(outgoing, this.#url.origin + options.path, request);
       // Takes the place of the connection timeout once there is a connection.
-      outgoing.setTimeout(request.idleMs ?? (this.reached ? IDLE_MS : CONNECT_MS));
+      outgoing.setTimeout(request.idleMs ?? (this.reached ? this.idleMs : CONNECT_MS));
       outgoing.on('timeout', () => outgoing.destroy(new Error('timed out')));
       // During a TLS handshake that gets no answer, Node skips that timeout the first time.
       const handshake = setTimeout(() => {
@@ -138,15 +149,27 @@ export class Transport {
       }, CONNECT_MS);
       outgoing.once('finish', () => clearTimeout(handshake)).once('close', () => clearTimeout(handshake));
       outgoing.on('error', (error) => reject(this.#connectionError(error)));
-      outgoing.end(body);
+      const send = (): void => {
+        try {
+          request.beforeSend?.();
+          outgoing.end(body);
+        } catch (error) {
+          reject(error);
+          outgoing.destroy(new Error('not sent'));
+        }
+      };
+      if (request.beforeSend) whenConnected(outgoing, send);
+      else send();
     });
   }
 
-  #onResponse(response: IncomingMessage): void {
+  #onResponse(response: IncomingMessage, sentAt: number): void {
     this.reached = true;
-    // The header has whole seconds, so a difference of less than that is noise.
-    const offset = Date.parse(response.headers.date ?? '') + 500 - Date.now();
-    if (Math.abs(offset - this.clockOffsetMs) > 2000) this.clockOffsetMs = offset;
+    // The header has whole seconds, and is from some time since the request: a stopped process reads it much later.
+    const date = Date.parse(response.headers.date ?? '') + 500;
+    const [least, most] = [date - Date.now(), date - sentAt];
+    if (this.clockOffsetMs < least - 2000) this.clockOffsetMs = least;
+    else if (this.clockOffsetMs > most + 2000) this.clockOffsetMs = most;
   }
 
   #connectionError(error: NodeJS.ErrnoException): Error {
@@ -156,6 +179,16 @@ export class Transport {
       hint: "check the cluster's server and certificate-authority in the kubeconfig",
     });
   }
+}
+
+/** What is written to a request before then is sent by Node, whenever the connection is made. */
+function whenConnected(outgoing: ClientRequest, listener: () => void): void {
+  outgoing.once('socket', (socket) => {
+    // The protocol is null until the handshake is over.
+    if (socket instanceof TLSSocket && socket.alpnProtocol === null) socket.once('secureConnect', listener);
+    else if (socket.connecting) socket.once('connect', listener);
+    else listener();
+  });
 }
 
 /** Traces a request once: when its reply has been read, or for a watch when the server accepts it. */

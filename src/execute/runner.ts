@@ -1,7 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import type { Visit } from '../../graph/walk.js';
+import { unlessAborted } from '../base/abort.js';
 import { allEnded } from '../base/collections.js';
 import { ApiError, isPassing } from '../kube/api-error.js';
+import { Cutoff } from '../kube/cutoff.js';
 import { explainRefusal } from '../kube/refusal.js';
 import type { RetryPolicy } from '../kube/retry.js';
 import { redactor } from '../kube/secrets.js';
@@ -29,6 +31,9 @@ export interface RunnerOptions {
 
 /** Nothing in the run needs a finished hook to be gone, so one that lingers only gets a warning. */
 const CLEAN_UP_MS = 15_000;
+
+/** After its timeout a step still reads why it failed. */
+const DIAGNOSIS_MS = 5000;
 
 /** Clean-up has no place in the walk. */
 const NO_WALK: Visit = {
@@ -70,7 +75,7 @@ export class Runner {
     const task = work.tasks[step.id];
     const holdsRecord = step.resource === `Namespace/${work.stack.namespace}`;
     const began = Date.now();
-    return this.#within(step, visit, async (running) => {
+    return this.#within(step, visit, async (running, cutoff) => {
       const end = (): number => {
         this.durations.set(step.id, Date.now() - began);
         return Date.now() - began;
@@ -80,8 +85,9 @@ export class Runner {
       };
       if (!(holdsRecord && recordNamespace)) running.emit({ type: 'step.started' });
       try {
-        if (task?.type === 'delete') await this.#beforeDelete(step, holdsRecord);
-        const message = await perform(running, task);
+        // A step also waits for requests that it shares with others, such as the record's.
+        if (task?.type === 'delete') await unlessAborted(this.#beforeDelete(step, holdsRecord), cutoff);
+        const message = await unlessAborted(perform(running, task), cutoff);
         noteHook('succeeded');
         running.emit({ type: 'step.succeeded', durationMs: end(), message });
         return true;
@@ -132,8 +138,8 @@ export class Runner {
     this.#run.informers.close();
   }
 
-  /** Gives `body` its own signal, which also ends the watches that it has opened. */
-  async #within<T>(step: Step, visit: Visit, body: (running: Running) => Promise<T>): Promise<T> {
+  /** Gives `body` its own signal, which also ends the watches that it has opened, and a cutoff for its requests. */
+  async #within<T>(step: Step, visit: Visit, body: (running: Running, cutoff: AbortSignal) => Promise<T>): Promise<T> {
     const { patienceMs, emit: publish, changesAmong } = this.#options;
     const visible = visit !== NO_WALK;
     const timeoutMs = Math.min(this.#options.timeoutMs, visible ? Infinity : CLEAN_UP_MS);
@@ -143,6 +149,8 @@ export class Runner {
     const lifetime = new AbortController();
     const { signal } = lifetime;
     setMaxListeners(0, signal);
+    const cutoff = new Cutoff().after(timeoutMs + DIAGNOSIS_MS);
+    signal.addEventListener('abort', () => cutoff.abort(signal.reason));
     const emit: Running['emit'] = (event) =>
       void (visible && publish(key.name, { step: step.id, resource, action, ...event }));
     const deadline = Date.now() + timeoutMs;
@@ -156,22 +164,26 @@ export class Runner {
     this.#active.add(lifetime);
     if (this.#options.signal.aborted) lifetime.abort();
     try {
-      return await body({
-        ...this.#run,
-        ...{ step, visit, deadline, timeoutMs, patienceMs, emit },
-        signal,
-        policy: { allowanceMs: this.#allowances(task?.address.namespace, task), deadline, signal, onRetry },
-        waiting: (message) => {
-          if (!said.has(message)) visit.progressed();
-          said.add(message);
-          announce(redact(message));
+      return await body(
+        {
+          ...this.#run,
+          ...{ step, visit, deadline, timeoutMs, patienceMs, emit },
+          signal,
+          cluster: this.#run.cluster.within(cutoff.signal),
+          policy: { allowanceMs: this.#allowances(task?.address.namespace, task), deadline, signal, onRetry },
+          waiting: (message) => {
+            if (!said.has(message)) visit.progressed();
+            said.add(message);
+            announce(redact(message));
+          },
+          diagnosed: (diagnosis) => emit({ type: 'step.diagnosed', diagnosis, holdsUp: changesAmong(visit.heldUp()) }),
+          warn: (code, message, hint) => {
+            const diagnostic = warning(code, redact(message), { resource, source, hint });
+            publish(key.name, { type: 'diagnostic', diagnostic });
+          },
         },
-        diagnosed: (diagnosis) => emit({ type: 'step.diagnosed', diagnosis, holdsUp: changesAmong(visit.heldUp()) }),
-        warn: (code, message, hint) => {
-          const diagnostic = warning(code, redact(message), { resource, source, hint });
-          publish(key.name, { type: 'diagnostic', diagnostic });
-        },
-      });
+        cutoff.signal,
+      );
     } finally {
       lifetime.abort('ended');
       this.#active.delete(lifetime);

@@ -41,7 +41,7 @@ export async function retry<T>(request: () => Promise<T>, policy: RetryPolicy): 
       if (leftMs <= 0) throw error;
       const delayMs = Math.min(leftMs, Math.max(error.retryAfterMs ?? 0, backOff(attempt)));
       policy.onRetry?.({ attempt, fault, error, delayMs });
-      await sleep(delayMs, undefined, { signal: policy.signal });
+      await sleep(delayMs, undefined, { signal: policy.signal }).catch(() => policy.signal?.throwIfAborted());
     }
   }
 }

@@ -94,8 +94,16 @@ export interface Cluster extends ClusterReader {
   write(write: Write): Promise<Written>;
   /** Resolves to the object while it is still terminating, and to undefined once it is gone. */
   delete(address: Address, removal: Removal): Promise<JsonObject | undefined>;
-  /** Until the result is called, every write but a Lease's fails unsent, as a passing fault with this message. */
-  pauseWrites(message: string): () => void;
+  /**
+   * The same connection, bound to this signal and no other. Once it aborts, each request fails with its reason,
+   * whether queued, on its way or between retries. A write that is cut off may have landed.
+   */
+  within(signal: AbortSignal): Cluster;
+  /**
+   * Until the result is called, `guard` is asked about every write and delete on this connection, in the same turn of
+   * the event loop in which that is sent. If it throws, nothing is sent.
+   */
+  guardWrites(guard: (target: Address) => void): () => void;
   close(): void;
 }
 

@@ -102,7 +102,7 @@ export class RecordJournal implements Journal {
     if (namespace !== this.#work.stack.namespace) return;
     await this.flush();
     this.#vacated = true;
-    await this.#lock.release();
+    await this.#lock.vacate();
   }
 
   /** Stores the outcome. A destroy or a forget that has left nothing deletes the record. */

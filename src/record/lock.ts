@@ -1,34 +1,23 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type JsonObject, numberAt, objectAt, textAt } from '../base/json.js';
-import { type Fault, faultOf, isPassing } from '../kube/api-error.js';
-import { addressOf, uidOf, versionOf } from '../kube/objects.js';
+import { onAbort } from '../base/abort.js';
+import type { JsonObject } from '../base/json.js';
+import { faultOf } from '../kube/api-error.js';
+import { Cutoff } from '../kube/cutoff.js';
+import { uidOf, versionOf } from '../kube/objects.js';
 import { passingFaults, type RetryPolicy, retry } from '../kube/retry.js';
 import type { Address, Cluster, ClusterReader } from '../model/cluster.js';
 import { failure } from '../model/diagnostic.js';
 import type { StackKey } from '../model/record.js';
 import type { Holder } from '../model/status.js';
 import { recordName } from '../ownership/marks.js';
+import { HeldLock, type Lock, type LockTerms, lockLost, stopwatch } from './held-lock.js';
+import { DURATION_MS, holderOf, leftMs, microTime, POLL_MS, RENEW_MS, renewedAt, TOKEN, tokenOf } from './lease.js';
 
-const DURATION_S = 24;
-const RENEW_MS = 2000;
-/** A holder that cannot renew stops writing this long before anyone else may start. */
-const MARGIN_MS = 3000;
-/** It goes on if, within this time, it finds that nobody has: the API server was down for everyone. */
-const OUTAGE_MS = 120_000;
-const POLL_MS = 250;
-/** A renewal on a connection that has gone dead is not waited for any longer than this. */
-const ATTEMPT_MS = 5000;
-/** Tells apart two runs with one name, and lets a run know its own write after the reply was lost. */
-const TOKEN = 'kplan.dev/holder-token';
+export type { Lock };
 
-export interface Lock {
-  /** Aborts, with a `KplanError` as its reason, when the Lease is taken, deleted or cannot be renewed in time. */
-  readonly lost: AbortSignal;
-  /** Asks the server now, where `lost` may be seconds behind. */
-  isHeld(): Promise<boolean>;
-  release(): Promise<void>;
-}
+/** For the reply to a claim once the run has been told to stop, since a Lease that it does not know of is not released. */
+const CLAIM_GRACE_MS = 2000;
 
 export interface LockWait {
   /** How long to wait for a holder that is alive. One that has stopped renewing is always waited out. */
@@ -59,7 +48,7 @@ export async function awaitUnlocked(
   let lease = first;
   let told = false;
   while (first && lease && leftMs(cluster, lease) > 0) {
-    const silent = leftMs(cluster, lease) < DURATION_S * 1000 - 2 * RENEW_MS;
+    const silent = leftMs(cluster, lease) < DURATION_MS - 2 * RENEW_MS;
     if (!told && (silent || wait.timeoutMs > 0)) {
       told = true;
       wait.onWait?.(holderOf(lease), leftMs(cluster, lease));
@@ -77,27 +66,48 @@ export async function acquireLock(
   cluster: Cluster,
   address: Address,
   holder: string,
-  wait: LockWait,
+  wait: LockWait & LockTerms,
   policy: RetryPolicy,
 ): Promise<Lock> {
+  const cutoff = new Cutoff();
+  const stopListening = onAbort(wait.signal, () => cutoff.after(CLAIM_GRACE_MS));
+  try {
+    const { lease, sinceClaim } = await claim(cluster.within(cutoff.signal), address, holder, wait, policy);
+    if (sinceClaim() >= DURATION_MS && !wait.advisory) throw lockLost(address, 'it expired before it could be used');
+    return new HeldLock(cluster, lease, sinceClaim, wait);
+  } finally {
+    stopListening();
+    cutoff.abort();
+  }
+}
+
+async function claim(
+  cluster: Cluster,
+  address: Address,
+  holder: string,
+  wait: LockWait,
+  policy: RetryPolicy,
+): Promise<{ lease: JsonObject; sinceClaim: () => number }> {
   const token = randomUUID();
   let expired: JsonObject | undefined;
-  for (;;) {
+  let sinceClaim = stopwatch();
+  const send = (): ReturnType<Cluster['write']> => {
     const { apiVersion, kind, namespace, name } = address;
-    const resourceVersion = versionOf(expired);
-    const claim = (): ReturnType<Cluster['write']> => {
-      const now = microTime(cluster.now());
-      const metadata = { name, namespace, resourceVersion, annotations: { [TOKEN]: token } };
-      const spec = { holderIdentity: holder, leaseDurationSeconds: DURATION_S, acquireTime: now, renewTime: now };
-      return cluster.write({ verb: expired ? 'update' : 'create', manifest: { apiVersion, kind, metadata, spec } });
-    };
+    const now = microTime(cluster.now());
+    const metadata = { name, namespace, resourceVersion: versionOf(expired), annotations: { [TOKEN]: token } };
+    const spec = { holderIdentity: holder, leaseDurationSeconds: DURATION_MS / 1000, acquireTime: now, renewTime: now };
+    sinceClaim = stopwatch();
+    return cluster.write({ verb: expired ? 'update' : 'create', manifest: { apiVersion, kind, metadata, spec } });
+  };
+  for (;;) {
     try {
-      return hold(cluster, (await retry(claim, policy)).object, token);
+      const { object } = await retry(send, { signal: wait.signal, ...policy });
+      return { lease: object, sinceClaim };
     } catch (error) {
       if (faultOf(error) !== 'conflict') throw error;
     }
     const current = await cluster.get(address);
-    if (current && tokenOf(current) === token) return hold(cluster, current, token);
+    if (current && tokenOf(current) === token) return { lease: current, sinceClaim };
     expired = await awaitUnlocked(cluster, address, wait);
   }
 }
@@ -120,101 +130,9 @@ export async function breakLock(
   return holderOf(lease);
 }
 
-function hold(cluster: Cluster, acquired: JsonObject, token: string): Lock {
-  const address = addressOf(acquired);
-  const lost = new AbortController();
-  const released = new AbortController();
-  let lease: JsonObject | undefined;
-  let expiry: NodeJS.Timeout | undefined;
-  let resume: (() => void) | undefined;
-  const stopClock = (): void => {
-    clearTimeout(expiry);
-    resume?.();
-  };
-  const lose = (cause: string): void => {
-    lost.abort(failure('lock-lost', `this run lost the lock ${address.name}: ${cause}`, { hint: 'run again' }));
-    stopClock();
-  };
-  const pause = (): void => {
-    resume = cluster.pauseWrites(`the lock ${address.name} must be renewed first`);
-    expiry = setTimeout(() => lose('it could not be renewed in time'), OUTAGE_MS).unref();
-  };
-  // Others count from the time in the Lease, however late its reply came.
-  const extend = (renewed: JsonObject): void => {
-    lease = renewed;
-    stopClock();
-    if (released.signal.aborted || lost.signal.aborted) return;
-    const safeMs = leftMs(cluster, renewed) - MARGIN_MS;
-    if (safeMs > 0) expiry = setTimeout(pause, safeMs).unref();
-    else pause();
-  };
-  extend(acquired);
-
-  const renew = async (): Promise<void> => {
-    const known = lease ?? (await cluster.get(address));
-    if (released.signal.aborted || lost.signal.aborted) return;
-    if (!known) return lose('it was removed');
-    if (tokenOf(known) !== token) return lose(`${holderOf(known).name} has taken it`);
-    lease = undefined;
-    // The UID keeps this update from creating the Lease again after `kplan unlock`.
-    const manifest = { ...known, spec: { ...objectAt(known, 'spec'), renewTime: microTime(cluster.now()) } };
-    extend((await cluster.write({ verb: 'update', manifest })).object);
-  };
-  const renewing = (async (): Promise<void> => {
-    while (!lost.signal.aborted) {
-      await sleep(lease ? RENEW_MS : POLL_MS, undefined, { signal: released.signal }).catch(() => undefined);
-      if (released.signal.aborted) return;
-      await Promise.race([renew().catch(() => undefined), sleep(ATTEMPT_MS, undefined, { ref: false })]);
-    }
-  })();
-
-  return {
-    lost: lost.signal,
-    isHeld: async () => tokenOf(await cluster.get(address)) === token,
-    async release(): Promise<void> {
-      if (released.signal.aborted) return;
-      released.abort();
-      stopClock();
-      if (lost.signal.aborted) return;
-      await renewing;
-      const remove = async (): Promise<void> => {
-        const known = lease ?? (await cluster.get(address));
-        if (!known || tokenOf(known) !== token) return;
-        lease = undefined;
-        const resourceVersion = versionOf(known);
-        await cluster.delete(address, { uid: uidOf(known) ?? '', resourceVersion });
-      };
-      // A Lease that cannot be deleted expires by itself.
-      const allowanceMs = (fault: Fault): number => (isPassing(fault) || fault === 'conflict' ? 10_000 : 0);
-      await retry(remove, { allowanceMs }).catch(() => undefined);
-    },
-  };
-}
-
 function locked({ name, namespace }: Address, holder: Holder): Error {
   const stack = name.replace(/^kplan\./, '');
   return failure('locked', `stack ${stack} is locked by ${holder.name}, since ${holder.since}`, {
     hint: `wait for that run with --lock-timeout 5m, or stop it with \`kplan unlock --stack ${stack} --state-namespace ${namespace}\``,
   });
-}
-
-function holderOf(lease: JsonObject): Holder {
-  const since = (textAt(lease, 'spec', 'acquireTime') ?? '').replace(/\.\d+Z$/, 'Z');
-  return { name: textAt(lease, 'spec', 'holderIdentity') ?? 'nobody', since };
-}
-
-function tokenOf(lease: JsonObject | undefined): string | undefined {
-  return textAt(lease, 'metadata', 'annotations', TOKEN);
-}
-
-function renewedAt(lease: JsonObject): number {
-  return Date.parse(textAt(lease, 'spec', 'renewTime') ?? '') || 0;
-}
-
-function leftMs(cluster: ClusterReader, lease: JsonObject): number {
-  return renewedAt(lease) + (numberAt(lease, 'spec', 'leaseDurationSeconds') ?? 0) * 1000 - cluster.now();
-}
-
-function microTime(ms: number): string {
-  return new Date(ms).toISOString().replace('Z', '000Z');
 }

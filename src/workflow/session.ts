@@ -14,7 +14,7 @@ export interface Session extends Clusters {
 
 /** Runs `body` with connections that are opened on demand, once for each context, and closed after it. */
 export async function withSession<T>(
-  options: StackOptions & Pick<RunOptions, 'signal' | 'onEvent'>,
+  options: StackOptions & Pick<RunOptions, 'signal' | 'onEvent' | 'timeoutMs'>,
   access: 'read' | 'write',
   body: (session: Session) => Promise<T>,
 ): Promise<T> {
@@ -40,9 +40,15 @@ export async function withSession<T>(
   }
 }
 
-function fromKubeconfig({ kubeconfig, as, asGroups, host }: StackOptions): Clusters {
+function fromKubeconfig({
+  kubeconfig,
+  as,
+  asGroups,
+  host,
+  timeoutMs,
+}: StackOptions & Pick<RunOptions, 'timeoutMs'>): Clusters {
   return {
-    connect: (context) => connect({ kubeconfig, context, as, asGroups }, host),
+    connect: (context) => connect({ kubeconfig, context, as, asGroups, timeoutMs }, host),
     serverOf: (context) => serverOf({ kubeconfig, context }, host),
   };
 }

@@ -3,6 +3,7 @@ import { textAt } from '../../src/base/json.js';
 import { onTrace, type Trace } from '../../src/base/trace.js';
 import { Throttle } from '../../src/cluster/throttle.js';
 import { faultOf } from '../../src/kube/api-error.js';
+import { Cutoff } from '../../src/kube/cutoff.js';
 import type { Cluster } from '../../src/model/cluster.js';
 import { type Call, scripted } from './support.js';
 
@@ -96,16 +97,82 @@ test('a write is sent once, and brings back the warnings', async () => {
   expect((await client.write(write)).warnings).toEqual(['a "b" é', 'c']);
 });
 
-test('no write is sent until every pause has ended', async () => {
-  const { client, asked } = await inTurn(({ json }) => json({}));
-  const resumes = [client.pauseWrites('one'), client.pauseWrites('two')];
-  for (const resume of resumes) {
-    expect(await client.write({ verb: 'patch', address: ONE, patch: {} }).catch(faultOf)).toBe('connection lost');
-    expect(await client.delete(ONE, { uid: 'u' }).catch(faultOf)).toBe('connection lost');
-    resume();
-  }
-  await client.delete(ONE, { uid: 'u' });
-  expect(asked).toHaveLength(1);
+describe('a guard', () => {
+  const patch = { verb: 'patch', address: ONE, patch: {} } as const;
+  const refuse = () => {
+    throw new Error('refused');
+  };
+
+  test('stops writes and deletes until it is lifted, and no read or dry run', async () => {
+    const { client, asked } = await inTurn(...Array(3).fill(({ json }) => json({})));
+    const lift = client.guardWrites(refuse);
+    await expect(client.within(new AbortController().signal).write(patch)).rejects.toThrow('refused');
+    await expect(client.delete(ONE, { uid: 'u' })).rejects.toThrow('refused');
+    await client.get(ONE);
+    await client.dryRun(patch);
+    lift();
+    await client.delete(ONE, { uid: 'u' });
+    expect(asked.map(({ request }) => request.method)).toEqual(['GET', 'PATCH', 'DELETE']);
+  });
+
+  test('is asked again when a write is repeated with a new credential', async () => {
+    const { client, asked } = await inTurn(({ json }) => client.guardWrites(refuse) && json({}, 401));
+    await expect(client.write(patch)).rejects.toThrow('refused');
+    expect(asked).toHaveLength(1);
+  });
+
+  test('is asked when a write leaves the queue', async () => {
+    const { client, asked } = await inTurn();
+    const writes = Array.from({ length: 260 }, () => client.write(patch).catch(({ message }) => message));
+    await eventually(() => expect(asked).toHaveLength(256));
+    client.guardWrites(refuse);
+    for (const { json } of asked) json({});
+    expect((await Promise.all(writes)).slice(256)).toEqual(Array(4).fill('refused'));
+    expect(asked).toHaveLength(256);
+  });
+});
+
+test('a signal ends every request of its view, on its way or queued, and those of no other', async () => {
+  const { client, asked } = await inTurn();
+  const stop = new Cutoff();
+  const view = client.within(stop.signal);
+  const requests = [
+    view.get(ONE),
+    view.list(MAPS),
+    view.delete(ONE, { uid: 'u' }),
+    ...Array.from({ length: 260 }, () => view.write({ verb: 'patch', address: ONE, patch: {} })),
+  ].map((request) => request.catch((reason) => reason));
+  await eventually(() => expect(asked).toHaveLength(256));
+  const other = client.get({ ...ONE, name: 'other' });
+  stop.abort('stopped');
+  expect(new Set(await Promise.all(requests))).toEqual(new Set(['stopped']));
+  await eventually(() => expect(asked.at(256)?.url.pathname).toMatch(/other$/));
+  asked[256].json(item('other'));
+  expect(await other).toEqual(item('other'));
+  expect(asked).toHaveLength(257);
+});
+
+test('a signal ends the wait for a discovery, which others still get', async () => {
+  let held: Call[] | undefined;
+  const client = await (await scripted((call) => call.url.pathname === '/apis' && !!held?.push(call))).open();
+  held = [];
+  const stop = new AbortController();
+  const [bound, free] = [client.within(stop.signal), client].map((one) => one.discover({ refresh: true }));
+  stop.abort('stopped');
+  await expect(bound).rejects.toBe('stopped');
+  await eventually(() => expect(held).toHaveLength(1));
+  held[0].json({ groups: [] });
+  expect([...(await free).kinds.keys()]).toEqual(['ConfigMap']);
+});
+
+test('a reply that is read late does not set the clock back', async () => {
+  onTestFinished(() => void vi.useRealTimers());
+  const { client } = await inTurn(({ json }) => {
+    json({}, 200, { date: new Date().toUTCString() });
+    vi.setSystemTime(Date.now() + 60_000);
+  });
+  await client.get(ONE);
+  expect(client.now()).toBe(Date.now());
 });
 
 test('a list follows its pages, and starts over when they have expired', async () => {

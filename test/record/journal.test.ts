@@ -13,7 +13,12 @@ import { Memory } from './memory.js';
 
 const stack = { name: 'shop', namespace: 'home' };
 const policy = passingFaults(30_000);
-const HELD = { lost: new AbortController().signal, isHeld: async () => true, release: async () => {} };
+const HELD = {
+  lost: new AbortController().signal,
+  isHeld: async () => true,
+  vacate: async () => {},
+  release: async () => {},
+};
 /** It does not compress, so a record with it needs two parts. */
 const BULK = randomBytes(800_000).toString('base64');
 
@@ -154,13 +159,5 @@ describe('the lock', () => {
     await old.release();
     expect((await lockHolder(memory.cluster, address))?.name).toBe('two');
     await next.release();
-  });
-
-  test('pauses all writes if the reply that granted it came too late', async () => {
-    const memory = new Memory();
-    const pending = acquire(memory, 'one');
-    memory.clockMs = 22_000;
-    await (await pending).release();
-    expect(memory.pauses).toBe(1);
   });
 });

@@ -11,7 +11,9 @@ export class Memory {
   listable = true;
   losesReplies = false;
   clockMs = 0;
-  pauses = 0;
+  /** Whether no write gets through. */
+  down = false;
+  readonly #guards = new Set<(target: Address) => void>();
   #version = 0;
   readonly cluster = this as unknown as Cluster;
 
@@ -23,9 +25,11 @@ export class Memory {
   get = async (address: Address) => this.objects.get(keyOf(address));
   secrets = () => [...this.objects.values()].filter(({ kind }) => kind === 'Secret');
 
-  pauseWrites() {
-    this.pauses++;
-    return () => undefined;
+  within = () => this;
+
+  guardWrites(guard: (target: Address) => void) {
+    this.#guards.add(guard);
+    return () => this.#guards.delete(guard);
   }
 
   async list({ fieldSelector }: { fieldSelector: string }) {
@@ -34,6 +38,7 @@ export class Memory {
   }
 
   async write({ verb, manifest }: Write & { manifest: JsonObject }) {
+    this.#send(addressOf(manifest));
     const key = keyOf(addressOf(manifest));
     const live = this.objects.get(key);
     if (verb === 'create' && live) throw new ApiError(409, 'already exists');
@@ -48,10 +53,16 @@ export class Memory {
   }
 
   async delete(address: Address, removal: Removal) {
+    this.#send(address);
     const live = this.objects.get(keyOf(address));
     if (!live) return;
     check(live, { ...removal });
     this.#change(() => this.objects.delete(keyOf(address)));
+  }
+
+  #send(target: Address) {
+    for (const guard of this.#guards) guard(target);
+    if (this.down) throw new ApiError(0, 'refused');
   }
 
   #change(change: () => void) {

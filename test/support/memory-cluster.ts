@@ -37,7 +37,8 @@ export class MemoryCluster implements Cluster {
   now = () => Date.now();
   version = async () => 'v1.34.0';
   logs = async () => '';
-  pauseWrites = () => () => undefined;
+  within = () => this;
+  guardWrites = () => () => undefined;
   close = () => undefined;
 
   async discover() {

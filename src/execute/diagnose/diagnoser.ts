@@ -89,7 +89,8 @@ export class Diagnoser {
   /** The last word on an object that has failed or timed out. */
   async conclude(owner: JsonObject): Promise<Diagnosis | undefined> {
     if (!KINDS.includes(String(owner.kind))) return undefined;
-    const evidence = await gatherEvidence(this.#running.cluster, owner).catch(() => undefined);
+    const { cluster, informers } = this.#running;
+    const evidence = await gatherEvidence(cluster, owner, informers).catch(() => undefined);
     if (!evidence) return this.diagnosis;
     const finding = diagnose(evidence);
     return finding && (finding.pod || !this.diagnosis?.pod) ? this.#withLogs(finding, evidence, true) : this.diagnosis;

@@ -43,13 +43,13 @@ export function evidenceOf(owner: JsonObject, lookup: Lookup): Evidence {
 
 type Snapshot = Promise<ReadonlyMap<string, readonly JsonObject[]>>;
 
-/** For each namespace: the read under way, and the one that those who came since then will share. */
-const reads = new WeakMap<ClusterReader, Map<string, { current: Snapshot; next?: Snapshot }>>();
+/** For each group of readers and each namespace: the read under way, and the one that those who came since then will share. */
+const reads = new WeakMap<object, Map<string, { current: Snapshot; next?: Snapshot }>>();
 
 /** A read that begins no earlier than now. When hundreds of steps fail together, they share it. */
-function snapshot(cluster: ClusterReader, namespace: string): Snapshot {
-  const known = reads.get(cluster) ?? new Map<string, { current: Snapshot; next?: Snapshot }>();
-  reads.set(cluster, known);
+function snapshot(cluster: ClusterReader, group: object, namespace: string): Snapshot {
+  const known = reads.get(group) ?? new Map<string, { current: Snapshot; next?: Snapshot }>();
+  reads.set(group, known);
   const begin = (): Snapshot => {
     const lists = Object.entries(SOURCES).map(
       async ([name, kind]) => [name, await unlessForbidden(cluster.list({ ...kind, namespace }), [])] as const,
@@ -70,9 +70,13 @@ function snapshot(cluster: ClusterReader, namespace: string): Snapshot {
   return busy.next;
 }
 
-/** Reads the evidence once, for when no watch has gathered it. */
-export async function gatherEvidence(cluster: ClusterReader, owner: JsonObject): Promise<Evidence> {
-  const sources = await snapshot(cluster, addressOf(owner).namespace ?? 'default');
+/** Reads the evidence once, for when no watch has gathered it. Those who name the same `group` share their reads. */
+export async function gatherEvidence(
+  cluster: ClusterReader,
+  owner: JsonObject,
+  group: object = cluster,
+): Promise<Evidence> {
+  const sources = await snapshot(cluster, group, addressOf(owner).namespace ?? 'default');
   return evidenceOf(
     owner,
     (source, key) => sources.get(source)?.filter((object) => keysOf(object).includes(key)) ?? [],

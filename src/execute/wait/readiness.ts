@@ -4,7 +4,6 @@ import { unlessForbidden } from '../../kube/api-error.js';
 import { servedAs } from '../../kube/discovery.js';
 import { isKind } from '../../kube/kinds.js';
 import { addressOf } from '../../kube/objects.js';
-import type { ClusterReader } from '../../model/cluster.js';
 import { refOf, splitApiVersion } from '../../model/id.js';
 import type { Wait } from '../../model/work.js';
 import type { Running } from '../step.js';
@@ -19,7 +18,8 @@ export interface Readiness {
 const STATUS_GRACE_MS = 3000;
 const ADDRESS_GRACE_MS = 10_000;
 
-const lookups = new WeakMap<ClusterReader, Map<string, Promise<boolean | undefined>>>();
+/** By stack, since each step has a `cluster` of its own. */
+const lookups = new WeakMap<Running['informers'], Map<string, Promise<boolean | undefined>>>();
 
 /** Whether a wait is over: the object's health, and what to make of an object that gives no signal. */
 export async function readinessOf(
@@ -44,30 +44,25 @@ export async function readinessOf(
     return { state: 'excused', message: 'no address yet' };
   }
   if (isKind(refOf(object), 'PersistentVolumeClaim') && textAt(object, 'status', 'phase') === 'Pending') {
-    const lazy = await bindsLazily(running.cluster, textAt(object, 'spec', 'storageClassName'));
+    const lazy = await bindsLazily(running, textAt(object, 'spec', 'storageClassName'));
     if (lazy ?? graceOver(STATUS_GRACE_MS)) return { state: 'excused', message: 'binds when a pod uses it' };
   }
   return { state: 'waiting', message };
 }
 
-async function withoutSignal(
-  { cluster }: Running,
-  object: JsonObject,
-  wait: Wait,
-  graceOver: boolean,
-): Promise<Readiness> {
+async function withoutSignal(running: Running, object: JsonObject, wait: Wait, graceOver: boolean): Promise<Readiness> {
   const known = reportsStatus(refOf(object));
-  if (!known && (await hasStatus(cluster, object)) === false) return { state: 'ready' };
+  if (!known && (await hasStatus(running, object)) === false) return { state: 'ready' };
   const insists = known || wait.neededBy === 'declared';
   if (insists || (wait.neededBy === 'inferred' && !graceOver)) return { state: 'silent', message: 'no status yet' };
   return { state: 'excused', message: 'assumed ready' };
 }
 
 /** Undefined where the CRD cannot be read. A kind with no CRD is an aggregated API's, and is taken to have none. */
-function hasStatus(cluster: ClusterReader, object: JsonObject): Promise<boolean | undefined> {
+function hasStatus({ cluster, informers }: Running, object: JsonObject): Promise<boolean | undefined> {
   const address = addressOf(object);
   const { group, version } = splitApiVersion(address.apiVersion);
-  return cached(cluster, `${address.apiVersion} ${address.kind}`, async () => {
+  return cached(informers, `${address.apiVersion} ${address.kind}`, async () => {
     const name = `${servedAs(await cluster.discover(), address)?.plural}.${group}`;
     const crd = await cluster.get({ apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', name });
     return crd !== undefined && declaresStatus(crd, version);
@@ -75,17 +70,17 @@ function hasStatus(cluster: ClusterReader, object: JsonObject): Promise<boolean 
 }
 
 /** Undefined where the class cannot be read. */
-async function bindsLazily(cluster: ClusterReader, name: string | undefined): Promise<boolean | undefined> {
+async function bindsLazily({ cluster, informers }: Running, name: string | undefined): Promise<boolean | undefined> {
   if (!name) return false;
-  return cached(cluster, `class ${name}`, async () => {
+  return cached(informers, `class ${name}`, async () => {
     const storageClass = await cluster.get({ apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', name });
     return textAt(storageClass, 'volumeBindingMode') === 'WaitForFirstConsumer';
   });
 }
 
-function cached(cluster: ClusterReader, key: string, read: () => Promise<boolean>): Promise<boolean | undefined> {
-  const known = lookups.get(cluster) ?? new Map<string, Promise<boolean | undefined>>();
-  lookups.set(cluster, known);
+function cached(stack: Running['informers'], key: string, read: () => Promise<boolean>): Promise<boolean | undefined> {
+  const known = lookups.get(stack) ?? new Map<string, Promise<boolean | undefined>>();
+  lookups.set(stack, known);
   const answer = known.get(key) ?? unlessForbidden(read(), undefined);
   if (!known.has(key)) setTimeout(() => known.delete(key), 10_000).unref();
   known.set(key, answer);

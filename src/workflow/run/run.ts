@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import pMap from 'p-map';
+import { onAbort } from '../../base/abort.js';
 import { allEnded, compareText, groupBy } from '../../base/collections.js';
 import { stage } from '../../base/trace.js';
 import { allowances } from '../../execute/allowance.js';
@@ -7,6 +8,7 @@ import { type Execution, execute } from '../../execute/index.js';
 import type { StackRun } from '../../execute/step.js';
 import { createRecordNamespace, recordNamespaceStep } from '../../execute/write.js';
 import { unlessForbidden } from '../../kube/api-error.js';
+import { Cutoff, replyWaitMs } from '../../kube/cutoff.js';
 import { explained } from '../../kube/refusal.js';
 import { passingFaults, type RetryPolicy, retry } from '../../kube/retry.js';
 import { type Detail, failure, KplanError } from '../../model/diagnostic.js';
@@ -23,8 +25,10 @@ import { emitter } from './events.js';
 import { awaitLock, holderName, lockWait, whoAmI } from './locks.js';
 
 const DEFAULTS = { timeoutMs: 300_000, patienceMs: 60_000, concurrency: 32, schedule: 'graph' } as const;
-/** Storing the record is worth this much patience, even in a run that has been told to stop. */
+/** For how long a write of the record is retried. */
 const RECORD_ALLOWANCE_MS = 60_000;
+/** A run that has been told to stop has this long to store its record. Without that, it is as after a kill. */
+const STOP_GRACE_MS = 5000;
 
 export interface RunContext extends Omit<Authorship, 'by'> {
   /** Time has passed since the plan was made, so its preconditions must be checked against the cluster. */
@@ -55,7 +59,11 @@ export async function runStacks(
   const stepCount = stacks.reduce((count, { work }) => count + work.plan.steps.length, 0);
   emit(names, { type: 'run.started', operation: stacks[0]?.work.plan.operation ?? 'apply', stepCount });
   const stop = new AbortController();
-  const abort = (): void => stop.abort();
+  const storing = new Cutoff();
+  const abort = (): void => {
+    stop.abort();
+    storing.after(STOP_GRACE_MS);
+  };
   const { signal } = stop;
   // Each stack listens to it.
   setMaxListeners(0, signal);
@@ -75,7 +83,7 @@ export async function runStacks(
         signal.throwIfAborted();
         const shared = context.shares?.get(stack.key.name);
         if (shared) runs.push(sharing(stack, shared));
-        else runs.push(await lockStack(stack, { ...options, signal }, onLock));
+        else runs.push(await lockStack(stack, { ...options, signal }, storing.signal, onLock));
       }
       const author = { by: whoAmI(options.host), commit: context.commit, description: context.description };
       await allEnded(runs.map(({ begin }) => begin(author)));
@@ -89,18 +97,22 @@ export async function runStacks(
   } catch (error) {
     if (!signal.aborted) errors.push(error);
   }
-  options.signal?.removeEventListener('abort', abort);
 
   const unfinished = options.signal?.aborted ? 'cancelled' : 'failed';
   await stage('record', async () => {
+    storing.after(replyWaitMs(options.timeoutMs ?? DEFAULTS.timeoutMs));
+    // One stack's lost lock must not keep the others from storing their records.
+    await Promise.all(locks.flatMap((lock) => (lock.lost.aborted ? lock.release() : [])));
     const finished = runs.map(({ key, finish }) =>
       finish(execution?.succeeded.has(key.name) ? 'succeeded' : unfinished),
     );
     await allEnded(finished).catch((error: unknown) => errors.push(error));
     await Promise.all(locks.map((lock) => lock.release()));
   });
+  options.signal?.removeEventListener('abort', abort);
+  storing.abort();
   errors.unshift(...locks.flatMap(({ lost }) => (lost.aborted ? [lost.reason] : [])));
-  for (const error of errors.map(explained)) {
+  for (const error of [...new Set(errors)].map(explained)) {
     if (!(error instanceof KplanError)) throw error;
     for (const diagnostic of error.diagnostics) emit(names, { type: 'diagnostic', diagnostic });
   }
@@ -121,7 +133,12 @@ function inLockOrder(stacks: readonly PlannedStack[]): PlannedStack[] {
 }
 
 /** Takes one stack's lock, and checks under it that the record is the one that was planned against. */
-async function lockStack(stack: PlannedStack, options: Options, onLock: (lock: Lock) => void): Promise<OpenRun> {
+async function lockStack(
+  stack: PlannedStack,
+  options: Options & { signal: AbortSignal },
+  storing: AbortSignal,
+  onLock: (lock: Lock) => void,
+): Promise<OpenRun> {
   const { cluster, key, work } = stack;
   const emit = emitter(options);
   const step = recordNamespaceStep(work);
@@ -135,14 +152,20 @@ async function lockStack(stack: PlannedStack, options: Options, onLock: (lock: L
       emit(key.name, { ...about, type: 'step.retrying', attempt, reason: fault, message: error.message, delayMs }),
   };
   if (about) emit(key.name, { ...about, type: 'step.started' });
-  const recordNamespace = step && (await createRecordNamespace(cluster, work, step, policy));
+  const recordNamespace = step && (await createRecordNamespace(cluster.within(options.signal), work, step, policy));
   const holder = holderName(options.host);
-  const lock = await acquireLock(cluster, lockAddress(key), holder, lockWait(key.name, options), policy);
+  const wait = { ...lockWait(key.name, options), runTimeoutMs: options.timeoutMs };
+  const lock = await acquireLock(cluster, lockAddress(key), holder, wait, policy);
   onLock(lock);
-  const stored = await retry(() => readRecord(cluster, key), policy);
+  const stored = await retry(() => readRecord(cluster.within(options.signal), key), policy);
   throwIfStale(work, stored, []);
-  const storing = { ...passingFaults(RECORD_ALLOWANCE_MS), signal: lock.lost };
-  const journal = new RecordJournal(cluster, work, stored, lock, storing);
+  const cutoff = new Cutoff();
+  for (const signal of [storing, lock.lost]) onAbort(signal, () => cutoff.abort(signal.reason));
+  const retries = passingFaults(Math.min(RECORD_ALLOWANCE_MS, replyWaitMs(options.timeoutMs)));
+  const journal = new RecordJournal(cluster.within(cutoff.signal), work, stored, lock, {
+    ...retries,
+    signal: cutoff.signal,
+  });
   return { ...stack, recordNamespace, journal, begin: (by) => journal.begin(by), finish: (how) => journal.finish(how) };
 }
 

@@ -38,7 +38,7 @@ export async function takeTurns(
     const { cluster, key } = stack;
     const leader = await unlessForbidden(lockHolder(cluster, leaderAddress(stack)), undefined);
     if (!leader) return;
-    const wait = { timeoutMs: 0, signal: options.signal };
+    const wait = { timeoutMs: 0, signal: options.signal, advisory: true };
     try {
       onTurn(await acquireLock(cluster, turnAddress(stack), holderName(options.host), wait, passingFaults(10_000)));
     } catch (error) {
