@@ -1,8 +1,9 @@
 import type { Hook, HookTrigger } from '../model/directives.js';
+import { leaveAlone } from './lifecycle.js';
 import { type AnnotationReader, chooseEach, merge } from './reading.js';
 
-/** `skip` is a hook that kplan never runs; `ordinary` is one that the graph makes needless. */
-type Meaning = HookTrigger | 'skip' | 'ordinary';
+/** `skip` leaves the object alone, `test` is a hook that kplan never runs, and the graph makes `ordinary` needless. */
+type Meaning = HookTrigger | 'skip' | 'test' | 'ordinary';
 
 /** The annotations that list a hook's phases, and those that only tune it. */
 export const HOOK_ANNOTATIONS = ['helm.sh/hook', 'argocd.argoproj.io/hook', 'kplan.dev/hook'];
@@ -41,9 +42,9 @@ export const HELM_HOOKS: Readonly<Record<string, Meaning>> = {
   'post-upgrade': { phase: 'post-apply', occasion: 'upgrade' },
   'post-rollback': { phase: 'post-apply', occasion: 'rollback' },
   'post-delete': { phase: 'post-destroy' },
-  test: 'skip',
-  'test-success': 'skip',
-  'test-failure': 'skip',
+  test: 'test',
+  'test-success': 'test',
+  'test-failure': 'test',
   'crd-install': 'ordinary',
 };
 
@@ -57,7 +58,9 @@ export function hooks(
     const chosen = new Set(chooseEach(annotation, meanings));
     const triggers = [...chosen].filter((meaning) => typeof meaning === 'object');
     if (triggers.length > 0) annotation.draft.hook = { triggers, serial, cleanUp: ['before-creation'] };
-    else if (chosen.has('skip')) merge(annotation.draft, { mode: 'skip' });
+    else if (chosen.has('skip')) leaveAlone(annotation);
+    // No guard: the pod that `helm test` leaves behind must not keep its Namespace for ever.
+    else if (chosen.has('test')) merge(annotation.draft, { mode: 'skip', skippedBy: annotation.key });
   };
 }
 

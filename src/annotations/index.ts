@@ -5,10 +5,9 @@ import { type Diagnostic, problem, type Source, warning } from '../model/diagnos
 import { type Directives, NO_DIRECTIVES } from '../model/directives.js';
 import type { Document } from '../model/resource.js';
 import type { AnnotationReader, PartialDirectives } from './reading.js';
-import { spellings } from './spellings.js';
+import { FLUX_PREFIX, placesOf, spellings } from './spellings.js';
 
 const OWN_PREFIX = 'kplan.dev/';
-const FLUX_PREFIX = 'kustomize.toolkit.fluxcd.io/';
 
 let table: [name: string, read: AnnotationReader][] | undefined;
 
@@ -36,9 +35,9 @@ export function readDirectives(
   const found: { field: 'annotations' | 'labels'; key: string; order: number; read: AnnotationReader }[] = [];
   for (const field of ['labels', 'annotations'] as const) {
     for (const key of Object.keys(objectAt(manifest, 'metadata', field))) {
-      const flux = key.toLowerCase().startsWith(FLUX_PREFIX);
-      if (field === 'labels' && !flux) continue;
-      const spelling = spellingOf(flux ? key.toLowerCase() : key);
+      const name = key.toLowerCase().startsWith(FLUX_PREFIX) ? key.toLowerCase() : key;
+      if (!placesOf(name).includes(field)) continue;
+      const spelling = spellingOf(name);
       if (spelling) found.push({ field, key, ...spelling });
       else if (key.startsWith(OWN_PREFIX)) diagnostics.push(unknownKey(key, locate(['metadata', field, key])));
     }

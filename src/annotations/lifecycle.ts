@@ -1,13 +1,55 @@
 import { isKind } from '../kube/kinds.js';
 import { refOf } from '../model/id.js';
-import { type Annotation, type AnnotationReader, choose, itemsOf } from './reading.js';
+import { type Annotation, type AnnotationReader, choose, itemsOf, merge } from './reading.js';
 
 /** A key that forbids deletes. A value that cannot be read forbids them too: a slip must not cost the object. */
 export function guard(meanings: Readonly<Record<string, boolean>>): AnnotationReader {
   return (annotation) => {
-    if (choose(annotation, meanings, annotation.value) ?? true)
-      annotation.draft.keep = { prune: annotation.key, destroy: annotation.key };
+    if (choose(annotation, meanings, annotation.value) ?? true) keep(annotation);
   };
+}
+
+export function keep({ key, draft }: Annotation): void {
+  draft.keep = { prune: key, destroy: key };
+}
+
+/** The manifest is not applied, and the object is not deleted. */
+export function leaveAlone(annotation: Annotation): void {
+  keep(annotation);
+  merge(annotation.draft, { mode: 'skip', skippedBy: annotation.key });
+}
+
+/** `leaveAlone` for a tool that also looks for its mark on the live object before it writes. */
+export function freeze(annotation: Annotation): void {
+  leaveAlone(annotation);
+  annotation.draft.frozenBy = annotation.key;
+}
+
+export function fluxApplyPolicy(annotation: Annotation): void {
+  const policies = { IfNotPresent: 'create-only', Ignore: 'skip', Merge: 'apply', Override: 'apply' } as const;
+  const mode = choose(annotation, policies, annotation.value);
+  if (mode === 'skip') freeze(annotation);
+  else if (mode) merge(annotation.draft, { mode });
+  // The word could be a mangled `Ignore`.
+  else keep(annotation);
+}
+
+export function werfResourcePolicy(annotation: Annotation): void {
+  const { key, draft, ignore } = annotation;
+  const effects = {
+    keep: 'keep',
+    'skip-delete': 'keep',
+    // kplan has one guard for both the delete of a prune and that of a replacement.
+    'skip-recreate': 'keep',
+    'skip-update': 'create-only',
+    'skip-create': 'none',
+  } as const;
+  for (const word of itemsOf(annotation.value)) {
+    const effect = choose(annotation, effects, word) ?? 'keep';
+    if (effect === 'keep') keep(annotation);
+    else if (effect === 'create-only') merge(draft, { mode: effect });
+    else ignore(`${word} in ${key}`, 'kapp.k14s.io/exists waits for an object and never writes it');
+  }
 }
 
 const REPLACE_HINT = 'kplan.dev/replace: "true" replaces an object when an immutable field changes';

@@ -54,6 +54,17 @@ export function oneOf(meanings: Readonly<Record<string, Partial<Directives>>>): 
   return (annotation) => merge(annotation.draft, choose(annotation, meanings, annotation.value) ?? {});
 }
 
+/** A key that matters only with one of these values, in any letter case. Its own tool passes over any other. */
+export function when(values: readonly string[], ...readers: AnnotationReader[]): AnnotationReader {
+  return (annotation) => {
+    if (values.includes(annotation.value.toLowerCase())) for (const read of readers) read(annotation);
+  };
+}
+
+export function sets(fields: Partial<Directives>): AnnotationReader {
+  return ({ draft }) => merge(draft, fields);
+}
+
 /** When two keys ask for different modes, the one that writes less wins. */
 const MODES: readonly Directives['mode'][] = ['apply', 'create-only', 'await', 'skip'];
 

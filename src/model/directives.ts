@@ -52,6 +52,10 @@ export interface Directives {
   readonly keep: { readonly prune?: string; readonly destroy?: string };
   /** `await` is waited for and never owned; `skip` is not applied at all. */
   readonly mode: 'apply' | 'create-only' | 'await' | 'skip';
+  /** The key that made the mode `skip`. */
+  readonly skippedBy?: string;
+  /** The key that, on a live object, forbids every write to it. */
+  readonly frozenBy?: string;
   /** Consent to replace the object when an immutable field changes. */
   readonly replace: boolean;
   readonly run: 'once' | 'on-change' | 'always';

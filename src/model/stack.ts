@@ -25,6 +25,8 @@ export interface Stack extends StackLocation {
 export interface LoadedStack extends Stack {
   /** For a destroy, the input that was last applied. */
   readonly resources: readonly Resource[];
+  /** The objects of the input that a mark says to leave alone. */
+  readonly skipped?: readonly Resource[];
   /** The ids of the Namespaces among `resources` that `--create-namespace` added. */
   readonly implicit?: ReadonlySet<string>;
 }
@@ -51,4 +53,5 @@ export interface OtherStack extends Stack {
   readonly unreadable?: boolean;
   /** Read only if an object may be moving to it or from it. */
   readonly resources?: readonly Resource[];
+  readonly skipped?: readonly Resource[];
 }

@@ -78,7 +78,7 @@ export function finishPlans(
 }
 
 function workOf({ planning, decisions, steps, barriers, warnings, nextRecord, repair }: Scheduled): Work {
-  const { cluster, key, record, recordVersion, resources, settings } = planning;
+  const { cluster, key, record, recordVersion, resources, skipped = [], settings } = planning;
   const { context, server } = cluster;
   return {
     plan: { stack: key.name, operation: settings.operation, context, server, steps, barriers, warnings },
@@ -86,7 +86,7 @@ function workOf({ planning, decisions, steps, barriers, warnings, nextRecord, re
     tasks: Object.fromEntries(
       decisions.flatMap((decision) => (decision.task ? [[stepId(decision), decision.task]] : [])),
     ),
-    manifests: Object.fromEntries(resources.map(({ id, manifest }) => [id, manifest])),
+    manifests: Object.fromEntries([...resources, ...skipped].map(({ id, manifest }) => [id, manifest])),
     partial: repair === true || settings.targets !== undefined,
     repair,
     consents: decisions.flatMap(({ consents = [] }) => consents),

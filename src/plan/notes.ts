@@ -27,6 +27,7 @@ const WORDS = {
   moves: (stack) => `moves to stack ${stack}`,
   reserved: (stack) => `waits for stack ${stack} to take it over`,
   kept: (annotation) => `kept by ${annotation}`,
+  'left-alone': (annotation) => `left alone, as ${annotation} asks`,
   'system-namespace': () => 'Kubernetes needs it',
   'still-needed': (id) => `not deleted: ${id} is still in the input and needs it`,
   'holds-record': (stack) => `not deleted: it holds the record of stack ${stack}`,

@@ -7,7 +7,7 @@ import type { Dependency } from '../model/dependency.js';
 import type { Diagnostic } from '../model/diagnostic.js';
 import { formatKind } from '../model/id.js';
 import { stepKey } from '../model/plan.js';
-import type { StackKey } from '../model/record.js';
+import type { Entry, StackKey, StackRecord } from '../model/record.js';
 import type { Resource } from '../model/resource.js';
 import type { InferredStack, OtherStack } from '../model/stack.js';
 import { type Marks, marksOf } from '../ownership/marks.js';
@@ -28,6 +28,8 @@ export interface Peers {
   readonly objects: ReadonlyMap<string, { readonly key: StackKey }>;
   /** Whether their record says that one of those is about to be written. */
   readonly changes: (id: string) => boolean;
+  /** By id: what this stack, or any other whose input is known, says to leave alone. */
+  readonly skipped: ReadonlyMap<string, Resource>;
 }
 
 /** One stack, and what every part of the planner derives from it. */
@@ -53,12 +55,22 @@ export function prepare(
   report: (problem: PlanProblem) => void,
 ): Planning[] {
   const isApply = settings.operation === 'apply';
-  const indexed = stacks.map((stack) => {
+  const skipped = new Map(
+    [...others, ...stacks].flatMap((stack) => stack.skipped ?? []).map((object) => [object.id, object]),
+  );
+  const indexed = stacks.map((given) => {
+    const stack = { ...given, record: withSkipsKept(given.record, skipped) };
     const reportHere = (problem: PlanProblem): void => report({ ...problem, stack: stack.key.name });
     const resources = stack.resources.map((resource) =>
       withoutRepeats({ ...resource, manifest: withoutCopies(resource.manifest) }, reportHere),
     );
-    const handover = isApply ? handoverOf(stack, stacks, others) : handoverOf(stack, [], []);
+    const handover = isApply
+      ? handoverOf(
+          stack,
+          stacks.filter((other) => other !== given),
+          others,
+        )
+      : handoverOf(stack, [], []);
     return { ...stack, ...handover, resources, report: reportHere };
   });
   const desired = (isApply ? indexed : []).flatMap((stack) =>
@@ -79,11 +91,23 @@ export function prepare(
       return stack !== undefined && stack.entries.get(id)?.applied !== hashOf(stack.record.salt, resource?.manifest);
     };
     const shared = crossing.filter((edge) => edge.dependentStack === name || edge.prerequisiteStack === name);
-    const peers = { keys: stacks.map(({ key }) => key), objects, changes };
+    const peers = { keys: stacks.map(({ key }) => key), objects, changes, skipped };
     const byId = new Map(own.resources.map((resource) => [resource.id, resource]));
     const edges = [...own.graph.edges, ...shared];
     return { ...own, settings, comingKinds, comingGroups, redact, peers, byId, edges, marks: marksOf(own.key) };
   });
+}
+
+/**
+ * The record with a guard on each object whose manifest is skipped. The mark never reaches the live object, so only
+ * the record can keep it from a destroy, or from a prune once the manifest has gone.
+ */
+function withSkipsKept(record: StackRecord, skipped: Peers['skipped']): StackRecord {
+  const guarded = (entry: Entry): Entry => {
+    const key = skipped.get(entry.id)?.directives.skippedBy;
+    return key ? { ...entry, keep: { prune: key, destroy: key } } : entry;
+  };
+  return skipped.size > 0 ? { ...record, entries: record.entries.map(guarded) } : record;
 }
 
 /** Whether an earlier attempt at this same input has carried out the step. */

@@ -47,16 +47,16 @@ export class Planner {
   /** With `keys`, only for those objects, what they need, and the Jobs that may have to fill in one that is gone. */
   async draft(
     opened: StackSet,
-    { resources }: Snapshot,
+    { resources, inputs }: Snapshot,
     keys?: readonly string[],
     someGone = false,
   ): Promise<DraftedStack[]> {
     const stacks = opened.stacks.map((stack) => ({
       ...stack,
-      documents: [...(resources.get(stack.key.name)?.values() ?? [])],
+      documents: [...(resources.get(stack.key.name)?.values() ?? []), ...(inputs.get(stack.key.name)?.skipped ?? [])],
     }));
     const jobs = stacks.flatMap(({ documents }) =>
-      documents.filter((job) => someGone && isOneShot(job) && !job.directives.hook),
+      documents.filter((job) => someGone && isOneShot(job) && !job.directives.hook && job.directives.mode !== 'skip'),
     );
     const targets = keys && [...keys.map((key) => splitStepKey(key)[1]), ...jobs.map(({ id }) => id)];
 

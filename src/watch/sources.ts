@@ -10,7 +10,7 @@ import type { Stack } from '../model/stack.js';
 import type { StackOptions } from '../workflow/options.js';
 import type { Session } from '../workflow/session.js';
 import { commitOf, type DeclaredStacks, declareStacks, projectFile } from '../workflow/stacks/declare.js';
-import { readInputs } from '../workflow/stacks/input.js';
+import { type Input, readInputs } from '../workflow/stacks/input.js';
 import { locate } from '../workflow/stacks/open.js';
 import { withRecord } from '../workflow/stacks/records.js';
 import { Files } from './files.js';
@@ -26,6 +26,8 @@ export interface Snapshot {
   readonly stacks: readonly Stack[];
   /** By stack, then by id. */
   readonly resources: ReadonlyMap<string, ReadonlyMap<string, Resource>>;
+  /** By stack. */
+  readonly inputs: ReadonlyMap<string, Pick<Input, 'skipped'>>;
   readonly digest: string;
   readonly commit?: string;
   readonly warnings: readonly Diagnostic[];
@@ -128,6 +130,7 @@ export class Sources {
       resources: new Map(
         inputs.map(({ key, resources }) => [key.name, new Map(resources.map((resource) => [resource.id, resource]))]),
       ),
+      inputs: new Map(inputs.map(({ key, skipped }) => [key.name, { skipped }])),
       digest: hashOf('', manifests),
       commit: (await commitOf(options)) ?? worktreeCommit([...this.#fixed, ...paths][0]),
       warnings: diagnostics,

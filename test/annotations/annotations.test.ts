@@ -97,6 +97,13 @@ describe('keep', () => {
     ['kapp.k14s.io/delete-strategy', 'orphan'],
     [`${FLUX}/prune`, 'disabled'],
     [`${ARGO}/sync-options`, 'Prune=false, Delete=false'],
+    ['werf.io/ownership', 'anyone'],
+    ['werf.io/resource-policy', 'skip-update, skip-delete'],
+    ['kluctl.io/skip-delete', 'True'],
+    ['directives.qbec.io/delete-policy', 'never'],
+    ['resources.gardener.cloud/keep-object', 'true'],
+    ['kubecfg.ksonnet.io/garbage-collect-strategy', 'ignore'],
+    [`${FLUX}/ssa`, 'Ignroe'],
     ['kplan.dev/keep', 'yes please'],
     ['kplan.dev/keep', ['true']],
     ['helm.sh/resource-policy', 'kepp'],
@@ -111,10 +118,28 @@ describe('keep', () => {
     expect(read({ [key]: 'Delete=false' }).directives.keep).toEqual({ destroy: key });
   });
 
-  test("only Flux's keys count as labels", () => {
+  test('a key counts as a label only where its own tool reads it as one', () => {
     const directives = (labels) => readDirectives(job({ labels }), () => source).directives;
     expect(directives({ [`${FLUX}/prune`]: 'Disabled' }).keep.prune).toBe(`${FLUX}/prune`);
     expect(directives({ 'kplan.dev/keep': 'true' })).toBe(NO_DIRECTIVES);
+    for (const mark of [
+      { 'objectset.rio.cattle.io/prune': 'false' },
+      { 'addonmanager.kubernetes.io/mode': 'EnsureExists' },
+    ]) {
+      expect(directives(mark).keep.prune).toBe(Object.keys(mark)[0]);
+      expect(read(mark).directives).toBe(NO_DIRECTIVES);
+    }
+  });
+
+  test.for([
+    { 'helm.sh/hook': 'test' },
+    { 'helm.sh/hook': 'pre-install', 'werf.io/ownership': 'anyone' },
+    { [`${ARGO}/hook`]: 'Skip,PreSync' },
+    { [`${FLUX}/reconcile`]: 'enabled' },
+    { 'configmanagement.gke.io/managed': 'enabled' },
+    { 'kluctl.io/skip-delete': 'false' },
+  ])('%j forbids no delete', (annotations) => {
+    expect(read(annotations).directives.keep).toEqual({});
   });
 });
 
@@ -143,6 +168,9 @@ test.for([
 
 test.for([
   ['kplan.dev/depend-on', 'a', 'unknown-annotation', 'kplan.dev/depends-on'],
+  ['kluctl.io/hook', 'pre-deploy', 'ignored-annotation', 'kplan.dev/hook'],
+  ['pulumi.com/deletionPropagationPolicy', 'orphan', 'ignored-annotation', 'kplan.dev/keep'],
+  ['helm.toolkit.fluxcd.io/driftDetection', 'disabled', 'ignored-annotation', 'ignore-fields'],
   ['kapp.k14s.io/versioned', '', 'ignored-annotation', 'restart-on-change'],
   [`${ARGO}/sync-options`, 'Replace=true', 'ignored-annotation', 'kplan.dev/replace'],
 ])('warns about %s', ([key, value, code, hint]) => {

@@ -114,7 +114,18 @@ test('a generated name is known by its prefix', () => {
 
 test('an object that is not to be applied needs no name', () => {
   const text = object('x.io/v1 Config', 'annotations: {config.kubernetes.io/local-config: "true"}');
-  expect(load(text)).toEqual({ resources: [], diagnostics: [] });
+  expect(load(text)).toEqual({ resources: [], skipped: [], diagnostics: [] });
+});
+
+test('of a skipped object only its identity and its mark are kept', () => {
+  const text = `{apiVersion: v1, kind: Secret, metadata: {name: a, annotations: {kapp.k14s.io/noop: "", b: c}}, data: {k: dg==}}`;
+  expect(load(text).skipped.map(({ manifest }) => manifest)).toEqual([
+    {
+      apiVersion: 'v1',
+      kind: 'Secret',
+      metadata: { name: 'a', namespace: expect.any(String), annotations: { 'kapp.k14s.io/noop': '' } },
+    },
+  ]);
 });
 
 test('identical copies are one object, and different ones an error with both places', () => {

@@ -127,9 +127,9 @@ function inputOf(scenario: Scenario) {
 function resourcesOf(objects) {
   const { documents } = parseDocuments(yamlOf(objects), 'input.yaml');
   const isNamespaced = ({ kind }) => fieldsOf(`${kind}/any`).metadata.namespace !== undefined;
-  const { resources, diagnostics } = identify(documents, { namespace: 'shop', isNamespaced });
+  const { resources, skipped, diagnostics } = identify(documents, { namespace: 'shop', isNamespaced });
   if (diagnostics.length > 0) throw new KplanError(diagnostics);
-  return resources;
+  return { resources, skipped };
 }
 
 async function openStack([name, objects], { entries = {} }: Scenario, cluster) {
@@ -144,7 +144,7 @@ async function openStack([name, objects], { entries = {} }: Scenario, cluster) {
     config: { name, source, sources: [], dependsOn: [], variables: {}, healthRules: {} },
     record: { ...record, entries: record.entries.map((entry) => merge(entry, edits.get(entry.id) ?? {})) },
     recordVersion: version,
-    resources: resourcesOf(objects),
+    ...resourcesOf(objects),
   };
 }
 
@@ -163,7 +163,9 @@ function settingsOf(scenario: Scenario) {
   const succeededJobs = async (name, ids) =>
     runsOf(scenario)
       .filter(({ stack, jobs }) => stack === name && jobs === 'succeed')
-      .flatMap(({ input }) => resourcesOf(input).flatMap(({ id, manifest }) => (ids.includes(id) ? manifest : [])));
+      .flatMap(({ input }) =>
+        resourcesOf(input).resources.flatMap(({ id, manifest }) => (ids.includes(id) ? manifest : [])),
+      );
   return {
     operation: 'apply',
     ...settings,

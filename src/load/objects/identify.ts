@@ -1,8 +1,9 @@
 import { readDirectives } from '../../annotations/index.js';
 import { compareText, groupBy } from '../../base/collections.js';
-import { textAt } from '../../base/json.js';
+import { type JsonObject, objectAt, textAt } from '../../base/json.js';
 import { isKind } from '../../kube/kinds.js';
 import { type Diagnostic, isError, problem } from '../../model/diagnostic.js';
+import type { Directives } from '../../model/directives.js';
 import { formatId, type GroupKind, type Ref, refOf } from '../../model/id.js';
 import type { Document, Resource } from '../../model/resource.js';
 import { checkEncryption, checkLabels, checkName, checkType, isPathSegment } from './checks.js';
@@ -21,6 +22,8 @@ export interface IdentifyOptions {
 export interface Identified {
   /** Sorted by id. Incomplete if any diagnostic is an error, so nothing may then be planned from them. */
   readonly resources: Resource[];
+  /** The objects that a mark says not to apply. Their manifests hold only their identity and that mark. */
+  readonly skipped: Resource[];
   readonly diagnostics: Diagnostic[];
 }
 
@@ -28,13 +31,18 @@ export interface Identified {
 export function identify(documents: readonly Document[], options: IdentifyOptions): Identified {
   if (options.namespace === '' || !isPathSegment(options.namespace)) {
     const message = `${JSON.stringify(options.namespace)} cannot be the name of a namespace`;
-    return { resources: [], diagnostics: [problem('invalid-name', message)] };
+    return { resources: [], skipped: [], diagnostics: [problem('invalid-name', message)] };
   }
   const definitions = definitionsIn(documents);
   const results = documents.map((document) => identifyDocument(document, definitions, options));
   const unique = dropDuplicates(results.flatMap(({ resource }) => resource ?? []));
+  const skipped = new Map(results.flatMap(({ skipped }) => (skipped ? [[skipped.id, skipped]] : [])));
+  // Local configuration may share its name with an object that is applied.
+  for (const { id } of unique.resources) skipped.delete(id);
+  const byId = (a: Resource, b: Resource): number => compareText(a.id, b.id);
   return {
-    resources: unique.resources.sort((a, b) => compareText(a.id, b.id)),
+    resources: unique.resources.sort(byId),
+    skipped: [...skipped.values()].sort(byId),
     diagnostics: [...collapseWarnings(results.flatMap(({ diagnostics }) => diagnostics)), ...unique.diagnostics],
   };
 }
@@ -43,11 +51,12 @@ function identifyDocument(
   document: Document,
   definitions: Definitions,
   options: IdentifyOptions,
-): { resource?: Resource; diagnostics: Diagnostic[] } {
+): { resource?: Resource; skipped?: Resource; diagnostics: Diagnostic[] } {
   const encrypted = checkEncryption(document);
   if (encrypted.length > 0) return { diagnostics: encrypted };
   const { directives, diagnostics: ofDirectives } = readDirectives(document.manifest, document.locate);
-  if (directives.mode === 'skip') return { diagnostics: [] };
+  if (directives.mode === 'skip')
+    return { skipped: identifySkipped(document, directives, definitions, options), diagnostics: [] };
   const untyped = checkType(document);
   if (untyped.length > 0) return { diagnostics: untyped };
 
@@ -59,17 +68,43 @@ function identifyDocument(
   if (unnamed.length > 0) return { diagnostics: [...unnamed, ...diagnostics] };
 
   const { manifest, source, locate } = folded.document;
-  const { group, kind } = stated;
-  const name = stated.name || (textAt(manifest, 'metadata', 'generateName') ?? '');
-  const ref: Ref = isNamespacedKind(stated, definitions, options.isNamespaced)
-    ? { group, kind, namespace: stated.namespace ?? options.namespace, name }
-    : { group, kind, name };
+  const ref = settledRef(manifest, definitions, options);
   const id = formatId(ref);
   const keepStatus = manifest.status !== undefined && hasPlainStatus(manifest, definitions);
   return {
     resource: { id, ref, directives, manifest: normalize(manifest, ref.namespace, keepStatus), source, locate },
     diagnostics: diagnostics.map((diagnostic) => ({ resource: id, ...diagnostic })),
   };
+}
+
+function settledRef(manifest: JsonObject, definitions: Definitions, options: IdentifyOptions): Ref {
+  const stated = refOf(manifest);
+  const { group, kind } = stated;
+  const name = stated.name || (textAt(manifest, 'metadata', 'generateName') ?? '');
+  return isNamespacedKind(stated, definitions, options.isNamespaced)
+    ? { group, kind, namespace: stated.namespace ?? options.namespace, name }
+    : { group, kind, name };
+}
+
+/** Such a document need not name an object at all. Its content is dropped, since it was not meant for the cluster. */
+function identifySkipped(
+  document: Document,
+  directives: Directives,
+  definitions: Definitions,
+  options: IdentifyOptions,
+): Resource | undefined {
+  const { manifest, source, locate } = document;
+  const key = directives.skippedBy;
+  if (!key || checkType(document).length > 0) return undefined;
+  const ref = settledRef(manifest, definitions, options);
+  if (!ref.name || ![ref.name, ref.namespace ?? ''].every(isPathSegment)) return undefined;
+  const marks = ['labels', 'annotations'].flatMap((field) => {
+    const value = objectAt(manifest, 'metadata', field)[key];
+    return value === undefined ? [] : [[field, { [key]: value }]];
+  });
+  const metadata = { name: ref.name, namespace: ref.namespace, ...Object.fromEntries(marks) };
+  const bare = { apiVersion: manifest.apiVersion, kind: manifest.kind, metadata };
+  return { id: formatId(ref), ref, directives, manifest: bare, source, locate };
 }
 
 /** A chart puts the same annotation on every object, and one warning about it is enough. */

@@ -11,6 +11,7 @@ import type { NamespaceState } from '../observe/namespaces.js';
 import type { LiveResource } from '../observe/resources.js';
 import type { Planning } from '../planning.js';
 import { decideHook } from './hooks.js';
+import { decideFrozen } from './left-alone.js';
 import type { LeftFields } from './left-fields.js';
 import { type Circumstances, decide, decision, subjectOf } from './resource.js';
 import { configStates } from './restart.js';
@@ -50,6 +51,8 @@ export async function decideDesired(
     const { resource, live, address } = object;
     const { id, directives, source } = resource;
     if (directives.mode === 'await') return [awaiting(id, address, waitFor(id), source)];
+    const frozen = decideFrozen(object, planning);
+    if (frozen) return planning.settings.operation === 'apply' ? [frozen] : [];
     const circumstances: Circumstances = {
       leave: live ? await leftFields(live, resource) : [],
       leaveIn: (later) => leftFields(later, resource),

@@ -8,6 +8,7 @@ import { select } from '../observe/selection.js';
 import type { Planning } from '../planning.js';
 import { decideDesired } from './desired.js';
 import { duePhases, helmActionOf, hookMemory } from './hooks.js';
+import { otherSkipped, unlessSkipped } from './left-alone.js';
 import { findLeftFields } from './left-fields.js';
 import { decideRemovals, isTakenOver } from './removals.js';
 import { warnOfStaleValues } from './restart.js';
@@ -34,15 +35,16 @@ export async function decideStack(planning: Planning): Promise<Draft> {
   const awaited = await pMap(outside, (node) => awaitOutside(node, waitFor(node.id), planning), { concurrency: 8 });
   const unwanted = liveRemoved.filter(({ entry }) => !byResource.has(entry.id));
   const removals = await pMap(decideRemovals(unwanted, discovery, planning), async (removal) => ({
-    ...removal,
+    ...unlessSkipped(removal, planning),
     leave: await leftFields(removal.live ?? {}),
   }));
+  const skipped = await otherSkipped([...desired, ...removals], planning);
 
   warnOfStaleValues(byResource, planning);
   return {
     planning,
     namespaces,
-    decisions: [...desired, ...awaited.filter((decision) => decision !== undefined), ...removals],
+    decisions: [...desired, ...awaited.filter((decision) => decision !== undefined), ...removals, ...skipped],
     examined: new Set([...resources, ...removed].map(({ id }) => id)),
     unhealthy: alreadyUnhealthy(byResource, planning),
     memory: { hooks, installed: record.installed || occasion !== 'install' },

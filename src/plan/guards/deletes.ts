@@ -2,9 +2,10 @@ import { append } from '../../base/collections.js';
 import { isObject } from '../../base/json.js';
 import { definedKinds } from '../../ecosystems/index.js';
 import { containersAmong } from '../../kube/containment.js';
+import { uidOf } from '../../kube/objects.js';
 import { problem } from '../../model/diagnostic.js';
 import type { Consent, Task } from '../../model/work.js';
-import { type Decision, type Draft, forgotten, mapDecisions } from '../decision.js';
+import { type Decision, type Draft, forgotten, hasCause, mapDecisions } from '../decision.js';
 import { assessDeletes } from './impact.js';
 
 /** The UID of the object that a task deletes together with its dependents. */
@@ -29,12 +30,11 @@ export async function guardDeletes(drafts: readonly Draft[]): Promise<Draft[]> {
     operation,
     destroyed: operation === 'destroy' && !targets ? drafts.map(({ planning }) => planning.key) : [],
     deleted: deletes.map(({ live }) => live).filter(isObject),
-    kept: new Set(decisions.flatMap(({ task }) => (task?.type === 'forget' && task.uid ? task.uid : []))),
+    kept: new Set(decisions.filter(isKept).map(({ live }) => uidOf(live))),
   });
   const children = stayingChildren(decisions, deletes);
   const keptIn = (decision: Decision): string | undefined =>
-    impacts.get(uidDeletedBy(decision.task))?.holdsKept ??
-    children.get(decision)?.find(({ action }) => action === 'forget')?.resource;
+    impacts.get(uidDeletedBy(decision.task))?.holdsKept ?? children.get(decision)?.find(isKept)?.resource;
 
   // An object that is not deleted because it holds a kept one counts as kept itself, so the rest are judged again.
   const mustStay = (decision: Decision): boolean => decision.action === 'delete' && keptIn(decision) !== undefined;
@@ -61,6 +61,10 @@ export async function guardDeletes(drafts: readonly Draft[]): Promise<Draft[]> {
     const consents = [...(decision.consents ?? []), ...(losses.length > 0 ? [lossConsent(decision, losses)] : [])];
     return { ...decision, takesAlong: [...losses, ...impact.accepted], consents };
   });
+}
+
+function isKept(decision: Decision): boolean {
+  return (decision.task?.type === 'forget' && decision.task.uid !== undefined) || hasCause(decision, 'left-alone');
 }
 
 /** For each delete, the stacks' objects that are meant to stay and that the garbage collector would take with it. */

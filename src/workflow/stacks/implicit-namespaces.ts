@@ -41,8 +41,10 @@ export async function withImplicitNamespaces(loaded: readonly LoadedStack[], for
   }));
 }
 
-function namespacesOf({ key, resources }: LoadedStack): string[] {
-  return [...new Set([key.namespace, ...resources.flatMap(({ ref }) => ref.namespace ?? [])])].sort();
+function namespacesOf({ key, record, resources, skipped = [] }: LoadedStack): string[] {
+  const entries = entriesById(record);
+  const held = [...resources, ...skipped.filter(({ id }) => entries.has(id))];
+  return [...new Set([key.namespace, ...held.flatMap(({ ref }) => ref.namespace ?? [])])].sort();
 }
 
 /** A revision holds the implicit Namespaces as if they were input. They are taken out, to be added again. */

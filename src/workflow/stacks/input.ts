@@ -27,6 +27,7 @@ export interface InputSource extends Pick<Stack, 'config' | 'namespace'> {
 
 export interface Input {
   readonly resources: readonly Resource[];
+  readonly skipped: readonly Resource[];
   /** If any is an error, `resources` is incomplete. */
   readonly diagnostics: readonly Diagnostic[];
 }
@@ -53,10 +54,15 @@ export async function readInputs<S extends InputSource>(stacks: readonly S[], ho
     const read = first.askedCluster && coming.length > 0 ? await render(stack, host, coming) : first;
     const isNamespaced = (kind: GroupKind): boolean | undefined =>
       scopes.get(formatKind(kind)) ?? (discovery && served(discovery, kind)?.namespaced);
-    const { resources, diagnostics: found } = identify(read.documents, { namespace: stack.namespace, isNamespaced });
+    const {
+      resources,
+      skipped,
+      diagnostics: found,
+    } = identify(read.documents, { namespace: stack.namespace, isNamespaced });
     const diagnostics = [...read.diagnostics, ...found];
-    const empty = resources.length === 0 && !diagnostics.some(isError) && !stack.documents;
-    return { ...stack, resources, diagnostics: empty ? [emptyInput(stack.config)] : diagnostics };
+    const empty =
+      resources.length === 0 && !coversRecord(skipped, stack.record) && !diagnostics.some(isError) && !stack.documents;
+    return { ...stack, resources, skipped, diagnostics: empty ? [emptyInput(stack.config, skipped)] : diagnostics };
   });
   return inputs.length > 1 ? withOneOwnerEach(inputs) : inputs;
 }
@@ -98,11 +104,20 @@ async function render(stack: InputSource, host: Host, coming: readonly DefinedKi
   return { ...read, askedCluster };
 }
 
+/** Input in which every object is skipped is sound as long as nothing would be pruned for it. */
+function coversRecord(skipped: readonly Resource[], record: StackRecord | undefined): boolean {
+  const ids = new Set(skipped.map(({ id }) => id));
+  return (
+    ids.size > 0 && (record?.entries ?? []).every(({ id, implicit, keep }) => ids.has(id) || implicit || keep?.prune)
+  );
+}
+
 /** Empty input would prune everything, and is far more often a broken pipeline than a wish. */
-function emptyInput({ sources }: StackConfig): Diagnostic {
+function emptyInput({ sources }: StackConfig, skipped: readonly Resource[]): Diagnostic {
   const names = sources.map((source) => (source.type === 'helm' ? source.chart : source.path));
   const where = names.map((name) => (name === '-' ? 'standard input' : name)).join(', ');
-  return problem('empty-input', `no objects in ${where}, so nothing is applied or pruned`, {
+  const others = skipped.length > 0 ? ' but those that are marked to be left alone' : '';
+  return problem('empty-input', `no objects in ${where}${others}, so nothing is applied or pruned`, {
     hint: 'to remove a whole stack, use `kplan destroy`',
   });
 }
