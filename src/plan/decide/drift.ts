@@ -1,6 +1,6 @@
 import { entriesById } from '../../model/record.js';
 import { type Decision, type Draft, hasCause } from '../decision.js';
-import { isOneShot } from './jobs.js';
+import { startsJob } from './jobs.js';
 
 /** An object that differs from the sources, whichever of the two has changed. */
 export interface Drifted extends Decision {
@@ -28,7 +28,7 @@ export function driftIn({ planning: { record, byId }, decisions }: Draft): Drift
     const entry = entries.get(resource);
     if (task?.type !== 'write' || !entry || entry.applied !== task.onWritten.applied)
       return { ...decision, restorable: false, retriesJob: false };
-    const retriesJob = isOneShot(byId.get(resource)) && !task.uid && !hasCause(decision, 'job-output-recreated');
+    const retriesJob = startsJob(decision, byId.get(resource));
     // A Job that is not waited for counts as run, and its TTL must not make it run again.
     const isUnfinished = hasCause(decision, 'job-failed') || (task.wait !== undefined && !entry.succeeded);
     return retriesJob && !isUnfinished ? [] : { ...decision, restorable: !task.restart, retriesJob };

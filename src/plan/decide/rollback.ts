@@ -1,9 +1,9 @@
 import { type Entry, entriesById } from '../../model/record.js';
 import type { WriteTask } from '../../model/work.js';
 import { keepGuard } from '../../ownership/owner.js';
-import { type Decision, hasCause, untouched } from '../decision.js';
+import { type Decision, untouched } from '../decision.js';
 import type { Planning } from '../planning.js';
-import { isOneShot, jobHash } from './jobs.js';
+import { jobHash, startsJob } from './jobs.js';
 
 /**
  * In a rollback, a Job that finished under an earlier revision does not run again. The record remembers only a Job's
@@ -14,24 +14,19 @@ export async function withoutFinishedJobs(
   planning: Planning,
 ): Promise<readonly Decision[]> {
   const { key, record, byId, settings } = planning;
-  const starts = decisions.filter((decision) => startsJob(decision, planning));
-  if (!settings.rollback || starts.length === 0) return decisions;
-  const ids = starts.map(({ resource }) => resource);
+  if (!settings.rollback) return decisions;
+  const starts = new Set(decisions.filter((decision) => startsJob(decision, byId.get(decision.resource))));
+  if (starts.size === 0) return decisions;
+  const ids = [...starts].map(({ resource }) => resource);
   const manifests = await settings.rollback.succeededJobs(key.name, ids);
   const finished = new Set(manifests.map((manifest) => jobHash(record.salt, manifest)));
   const entries = entriesById(record);
   return decisions.map((decision) => {
     const { resource, task } = decision;
-    if (task?.type !== 'write' || !starts.includes(decision)) return decision;
+    if (task?.type !== 'write' || !starts.has(decision)) return decision;
     const hash = jobHash(record.salt, byId.get(resource)?.manifest ?? {});
     return finished.has(hash) ? notAgain(decision, task, hash, entries.get(resource)) : decision;
   });
-}
-
-function startsJob(decision: Decision, { byId }: Planning): boolean {
-  const { resource, action, task } = decision;
-  const creates = action !== 'run' && task?.type === 'write' && !task.uid;
-  return creates && isOneShot(byId.get(resource)) && !hasCause(decision, 'job-output-recreated');
 }
 
 /** A later revision's Job is deleted, as anything that revision added is. Left there, the next apply would replace it. */
