@@ -65,6 +65,8 @@ export interface HookMemory {
   readonly done: readonly string[];
   /** A whole run has succeeded with this input. */
   readonly settled: boolean;
+  /** Whether the current revision may have destroy hooks, for when its manifests are lost. Absent if unknown. */
+  readonly onDestroy?: boolean;
 }
 
 export interface StackRecord {

@@ -20,6 +20,8 @@ export interface Stack extends StackLocation {
   /** A new, empty one if the stack has none in the cluster, and then there is no `recordVersion`. */
   readonly record: StackRecord;
   readonly recordVersion?: string;
+  /** The number of the revision whose manifests were asked for, and are lost. */
+  readonly lostRevision?: number;
 }
 
 export interface LoadedStack extends Stack {

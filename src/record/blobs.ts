@@ -28,15 +28,27 @@ export function blobRef(bytes: Buffer): BlobRef {
   };
 }
 
-/** Parts are named by their content and never change, so writing them cannot harm the record that stands. */
+/**
+ * Parts are named by their content, so writing them cannot harm the record that stands. One that is there with other
+ * content is damaged and, being immutable, is deleted first.
+ */
 export async function writeBlob(cluster: Cluster, stack: StackKey, bytes: Buffer, policy: RetryPolicy): Promise<void> {
-  const writePart = async ({ apiVersion, kind, namespace, name }: Address, index: number): Promise<void> => {
+  const writePart = async (address: Address, index: number): Promise<void> => {
+    const { apiVersion, kind, namespace, name } = address;
     const data = { part: bytes.subarray(index * PART_BYTES, (index + 1) * PART_BYTES).toString('base64') };
     const metadata = { name, namespace, labels: { [PART_LABEL]: stack.name } };
     const manifest = { apiVersion, kind, metadata, type: PART_TYPE, immutable: true, data };
-    await retry(() => cluster.write({ verb: 'create', manifest }), policy).catch((error: unknown) => {
-      if (faultOf(error) !== 'conflict') throw error;
-    });
+    await retry(async () => {
+      try {
+        await cluster.write({ verb: 'create', manifest });
+      } catch (error) {
+        if (faultOf(error) !== 'conflict') throw error;
+        const found = await cluster.get(address);
+        if (textAt(found, 'data', 'part') === data.part) return;
+        if (found) await cluster.delete(address, { uid: uidOf(found) ?? '' });
+        await cluster.write({ verb: 'create', manifest });
+      }
+    }, policy);
   };
   await pMap(partAddresses(stack, blobRef(bytes)), writePart, { concurrency: 4 });
 }

@@ -1,4 +1,4 @@
-import type { RetryPolicy } from '../kube/retry.js';
+import { type RetryPolicy, retry } from '../kube/retry.js';
 import type { Cluster } from '../model/cluster.js';
 import type { Outcome } from '../model/event.js';
 import { hasChanges, summarize } from '../model/plan.js';
@@ -11,9 +11,9 @@ import {
   type StackRecord,
 } from '../model/record.js';
 import type { Work } from '../model/work.js';
-import { blobRef, type Sweeping, sweepBlobs, writeBlob } from './blobs.js';
+import { blobRef, readBlob, type Sweeping, sweepBlobs, writeBlob } from './blobs.js';
 import { pack } from './format.js';
-import { withRevision } from './history.js';
+import { currentRevision, withRevision } from './history.js';
 import type { Lock } from './lock.js';
 import { blobsOf, deleteRecord, isSplit, type OpenRecord, writeRecord } from './store.js';
 
@@ -62,8 +62,22 @@ export class RecordJournal implements Journal {
       const revisions = withRevision(nextRecord.revisions, { ...authorship, at, outcome: 'running', summary, input });
       this.#rest = { ...this.#rest, revisions };
       this.#revision = revisions.at(-1);
-    }
+    } else if (plan.operation === 'apply' && !partial) await this.#restoreInput();
     await this.flush();
+  }
+
+  /** An apply that makes no revision has the manifests of the current one, and stores them again if they are lost. */
+  async #restoreInput(): Promise<void> {
+    const { stack, manifests } = this.#work;
+    const old = currentRevision(this.#rest.revisions)?.input;
+    if (!old || (await retry(() => readBlob(this.#cluster, stack, old), this.#policy))) return;
+    const bytes = await pack({ manifests });
+    await writeBlob(this.#cluster, stack, bytes, this.#policy);
+    // Another version of zlib may give other bytes for the same manifests.
+    const revisions = this.#rest.revisions.map((revision) =>
+      revision.input?.digest === old.digest ? { ...revision, input: blobRef(bytes) } : revision,
+    );
+    this.#rest = { ...this.#rest, revisions };
   }
 
   update(id: string, changes: Partial<Entry>): void {

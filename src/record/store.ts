@@ -106,15 +106,14 @@ function changed({ name }: StackKey): Error {
   });
 }
 
-/** The manifests of a revision, by resource id. */
+/** The manifests of a revision, by resource id. Undefined if they are lost: a part is missing, or has been changed. */
 export async function readInput(
   cluster: ClusterReader,
   stack: StackKey,
   ref: BlobRef,
-): Promise<Record<string, JsonObject>> {
+): Promise<Record<string, JsonObject> | undefined> {
   const bytes = await readBlob(cluster, stack, ref);
-  if (!bytes) throw damaged(stack, "a part of a revision's manifests is missing");
-  return objectAt(unpack(bytes, stack), 'manifests') as Record<string, JsonObject>;
+  return bytes && (objectAt(unpack(bytes, stack), 'manifests') as Record<string, JsonObject>);
 }
 
 /** The stacks recorded in one namespace or, with none, in all of them. */

@@ -4,7 +4,7 @@ import { stage } from '../base/trace.js';
 import { inferProject } from '../infer/stacks.js';
 import { unlessForbidden } from '../kube/api-error.js';
 import type { Inference } from '../model/dependency.js';
-import { type Diagnostic, problem, throwIfErrors, unlessRefused, warning } from '../model/diagnostic.js';
+import { type Diagnostic, problem, throwIfErrors, warning } from '../model/diagnostic.js';
 import type { Stack } from '../model/stack.js';
 import { lockHolder } from '../record/lock.js';
 import { readInput } from '../record/store.js';
@@ -74,7 +74,7 @@ async function chosenObjects(
 /** Undefined if the last apply stored no manifests, or they are lost. */
 async function lastInput({ cluster, key, record }: Stack): Promise<Record<string, JsonObject> | undefined> {
   const input = record.revisions.at(-1)?.input;
-  return input && unlessRefused(readInput(cluster, key, input));
+  return input && readInput(cluster, key, input);
 }
 
 /** A watcher installs a stack that has no record, so it would undo the forget, and prune as before. */

@@ -1,14 +1,17 @@
+import pMap from 'p-map';
 import { KplanError, problem, unlessRefused, warning } from '../model/diagnostic.js';
 import type { RunEvent } from '../model/event.js';
 import { type Plan, type Step, stepKey } from '../model/plan.js';
 import type { Revision } from '../model/record.js';
+import type { Stack } from '../model/stack.js';
 import type { ApplyOptions, RunResult } from './options.js';
-import { type RevertingStack, revert } from './rollback.js';
+import { otherRevisions, type RevertingStack, revert } from './rollback.js';
 import { emitDiagnostic } from './run/events.js';
 import { readPlanFile, savedConfig } from './run/saved-plan.js';
 import { withSession } from './session.js';
 import { type DeclaredStacks, declareStacks } from './stacks/declare.js';
 import { openStacks } from './stacks/open.js';
+import { atRevision } from './stacks/records.js';
 
 /** Runs `apply`. Each stack that it fails in then goes back to its last good revision, without asking. */
 export async function withRollbackOnFailure(
@@ -34,18 +37,27 @@ export async function withRollbackOnFailure(
 }
 
 function rollBackFailed(plans: readonly Plan[], options: ApplyOptions): Promise<RunResult | undefined> {
-  const warn = (stack: string, code: string, message: string): void =>
-    emitDiagnostic(options, stack, warning(code, message));
+  const warn = (stack: string, code: string, message: string, hint?: string): void =>
+    emitDiagnostic(options, stack, warning(code, message, { hint }));
   return withSession(options, 'write', async (session) => {
     const stateNamespace = options.plan === undefined ? options.stateNamespace : undefined;
     const opened = await openStacks(await appliedStacks(options), { ...options, stateNamespace }, session);
     const failed = opened.stacks.filter(({ record }) => record.revisions.at(-1)?.outcome === 'failed');
-    const stacks = failed.flatMap((stack): RevertingStack | [] => {
+    const ifRevertible = async (stack: Stack): Promise<RevertingStack[]> => {
+      const { name } = stack.key;
       const { revision, obstacle } = wayBack(stack.record.revisions);
-      if (revision) return { ...stack, revision };
-      warn(stack.key.name, 'no-rollback', `stack ${stack.key.name} is not rolled back: ${obstacle}`);
+      const reverting = revision && (await atRevision({ ...stack, revision }, revision));
+      if (reverting && reverting.lostRevision === undefined) return [reverting];
+      const cause = obstacle ?? `the manifests of its last good revision, ${revision?.number}, are lost or damaged`;
+      warn(
+        name,
+        'no-rollback',
+        `stack ${name} is not rolled back: ${cause}`,
+        reverting && (await otherRevisions(stack)),
+      );
       return [];
-    });
+    };
+    const stacks = (await pMap(failed, ifRevertible)).flat();
     for (const { key, revision } of stacks)
       warn(key.name, 'rolling-back', `the apply failed, so stack ${key.name} goes back to revision ${revision.number}`);
     if (stacks.length === 0) return undefined;

@@ -2,8 +2,10 @@ import pMap from 'p-map';
 import { isObject, type JsonObject } from '../base/json.js';
 import { failure } from '../model/diagnostic.js';
 import type { BlobRef, Revision } from '../model/record.js';
+import type { Document } from '../model/resource.js';
 import type { Stack } from '../model/stack.js';
 import type { RollbackSettings } from '../plan/input.js';
+import { readBlob } from '../record/blobs.js';
 import { BY_ROLLBACK, lastGoodRevision } from '../record/history.js';
 import { readInput } from '../record/store.js';
 import type { Consents, PlanningOptions, RunOptions, RunResult, StackOptions } from './options.js';
@@ -27,9 +29,10 @@ export interface RollbackOptions
   readonly revision?: number;
 }
 
-/** A stack, and the revision that it goes back to. */
+/** A stack, and the revision that it goes back to, with its manifests. */
 export interface RevertingStack extends Stack {
   readonly revision: Revision;
+  readonly documents: readonly Document[];
 }
 
 /** Plans the way back to an earlier revision from the record alone, and carries that out like any other plan. */
@@ -39,7 +42,13 @@ export function rollback(options: RollbackOptions): Promise<RunResult> {
     refuseSeveral(declared, options);
     const opened = await openStacks(declared, options, session);
     await refuseAbsent(opened.stacks);
-    const stacks = opened.stacks.map((stack) => ({ ...stack, revision: revisionOf(stack, options.revision) }));
+    const stacks = await pMap(opened.stacks, async (stack) => {
+      const revision = await revisionOf(stack, options.revision);
+      const reverting = await atRevision({ ...stack, revision }, revision);
+      if (reverting.lostRevision === undefined) return reverting;
+      const message = `the manifests of revision ${revision.number} of stack ${stack.key.name} are lost or damaged`;
+      throw failure('revision-lost', message, { hint: await otherRevisions(stack) });
+    });
     return revert({ ...opened, stacks }, options);
   });
 }
@@ -50,9 +59,7 @@ export async function revert(
   options: RollbackOptions & Pick<PlanningOptions, 'createNamespace'>,
   deletable?: RollbackSettings['deletable'],
 ): Promise<RunResult> {
-  const stacks = await pMap(opened.stacks, async (stack) =>
-    withoutImplicitNamespaces(await atRevision(stack, stack.revision)),
-  );
+  const stacks = opened.stacks.map(withoutImplicitNamespaces);
   const loaded = await loadStacks({ ...opened, stacks }, options);
   const inferred = await inferStacks(loaded, { host: options.host });
   const { adopt, restartOnChange, wait } = options;
@@ -69,15 +76,24 @@ function refuseSeveral({ chosen }: DeclaredStacks, { stacks = [], revision }: Ro
   });
 }
 
-function revisionOf({ key, record: { revisions } }: Stack, number: number | undefined): Revision {
+async function revisionOf(stack: Stack, number: number | undefined): Promise<Revision> {
+  const { key, record } = stack;
+  const { revisions } = record;
   const found =
     number === undefined ? lastGoodRevision(revisions) : revisions.find((revision) => revision.number === number);
   if (found?.input) return found;
-  const kept = revisions.flatMap((revision) => (revision.input ? revision.number : []));
-  const hint = `\`kplan history\` lists them; you can go back to ${kept.join(', ') || 'none'}`;
+  const hint = await otherRevisions(stack);
   if (found) throw failure('no-revision', `revision ${number} of stack ${key.name} covered only its targets`, { hint });
   const wanted = number === undefined ? 'earlier revision that succeeded with other manifests' : `revision ${number}`;
   throw failure('no-revision', `stack ${key.name} has no ${wanted}`, { hint });
+}
+
+/** A hint that names the revisions whose manifests can be read. */
+export async function otherRevisions({ cluster, key, record }: Stack): Promise<string> {
+  const ifReadable = async ({ number, input }: Revision): Promise<number[]> =>
+    input && (await readBlob(cluster, key, input)) ? [number] : [];
+  const readable = (await pMap(record.revisions, ifReadable, { concurrency: 2 })).flat();
+  return `\`kplan history\` lists the revisions; you can go back to ${readable.join(', ') || 'none'}`;
 }
 
 function succeededJobs(stacks: readonly Stack[]): RollbackSettings['succeededJobs'] {
@@ -87,7 +103,7 @@ function succeededJobs(stacks: readonly Stack[]): RollbackSettings['succeededJob
     const inputs = new Map(good.map((input) => [input.digest, input]));
     const jobsIn = async (input: BlobRef): Promise<JsonObject[]> => {
       const manifests = await readInput(cluster, key, input);
-      return ids.map((id) => manifests[id]).filter(isObject);
+      return ids.map((id) => manifests?.[id]).filter(isObject);
     };
     return (await pMap(inputs.values(), jobsIn, { concurrency: 2 })).flat();
   };

@@ -70,11 +70,16 @@ describe('a record of format 1', () => {
     ],
     ['no data', [withValue(head, ['data'], undefined)], 'record-damaged', /part is missing/],
     ['missing fields', [holding({ formatVersion: 1, salt: 's' })], 'record-damaged', /fields are missing/],
-    ['a missing part', [head], 'record-damaged', /manifests is missing/],
-    ['another part', [head, withValue(part, ['data', 'part'], head.data.record)], 'record-damaged', /manifests/],
     ["someone else's Secret", [{ ...head, type: 'Opaque' }], 'record-name-taken', /not a record/],
   ] as const)('is refused with %s', async ([, secrets, code, cause]) => {
     await expect(openWhole(...secrets)).rejects.toMatchObject(refusedAs(code, cause));
+  });
+
+  test.for([
+    ['a missing part', [head]],
+    ['another part', [head, withValue(part, ['data', 'part'], head.data.record)]],
+  ] as const)('opens without the manifests of a revision with %s', async ([, secrets]) => {
+    expect(await openWhole(...secrets)).toMatchObject({ record: { installed: true }, manifests: undefined });
   });
 });
 

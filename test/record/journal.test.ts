@@ -43,7 +43,8 @@ async function run(...args: Parameters<typeof open>) {
 async function litter(memory: Memory) {
   const stored = await readRecord(memory.cluster, stack);
   if (!stored) return memory.secrets().length;
-  for (const { input } of stored.record.revisions) if (input) await readInput(memory.cluster, stack, input);
+  for (const { input } of stored.record.revisions)
+    if (input && !(await readInput(memory.cluster, stack, input))) throw new Error('a revision is damaged');
   const parts = new Map(blobsOf(stored).map(({ digest, parts }) => [digest, parts]));
   return [...parts.values()].reduce((left, count) => left - count, memory.secrets().length - 1);
 }

@@ -25,13 +25,16 @@ const LASTING = [
 const DESTROY_PHASES: readonly Phase[] = ['pre-destroy', 'post-destroy'];
 
 /** The record's memory of hooks, begun afresh if the input is not the one that it speaks of. */
-export function hookMemory({ record, resources, settings: { operation } }: Planning): HookMemory {
+export function hookMemory({ record, resources, settings: { operation, targets } }: Planning): HookMemory {
   const known = record.hooks;
   if (operation === 'destroy') return known ?? { input: '', done: [], settled: false };
   const manifests = resources.map(({ manifest }) => manifest);
   const input = hashOf(record.salt, manifests);
-  if (known?.input !== input) return { input, done: [], settled: false };
-  return { ...known, done: known.done.filter((step) => !DESTROY_PHASES.some((phase) => step.startsWith(phase))) };
+  // A run with targets stores no manifests, so the current revision stays what it was.
+  const onDestroy = targets ? known?.onDestroy : resources.some((hook) => phasesOf(hook, 'destroy').length > 0);
+  if (known?.input !== input) return { input, done: [], settled: false, onDestroy };
+  const done = known.done.filter((step) => !DESTROY_PHASES.some((phase) => step.startsWith(phase)));
+  return { ...known, done, onDestroy };
 }
 
 /** Taking over from Helm or from another stack is an upgrade, so the install hooks must not run again. */

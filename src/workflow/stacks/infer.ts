@@ -7,11 +7,12 @@ import { throwIfErrors } from '../../model/diagnostic.js';
 import type { Host } from '../../model/host.js';
 import type { Operation } from '../../model/plan.js';
 import type { Resource } from '../../model/resource.js';
-import type { InferredStack, LoadedStack } from '../../model/stack.js';
-import type { PlanningOptions } from '../options.js';
+import type { InferredStack, LoadedStack, OtherStack } from '../../model/stack.js';
+import type { PlanOptions } from '../options.js';
 import { absentStacks } from './ending.js';
 import { resolveIds } from './ids.js';
 import { readInputs, toInfer } from './input.js';
+import { lostHooks, orderedByRecords } from './lost-revision.js';
 import type { StackSet } from './open.js';
 import { atRevision } from './records.js';
 import { droppedStacks, needsOf, stillNeeded } from './relations.js';
@@ -22,7 +23,7 @@ export interface InferredSet extends StackSet<InferredStack> {
   readonly targets?: readonly string[];
 }
 
-type InferOptions = Pick<PlanningOptions, 'host' | 'namespace' | 'targets'>;
+type InferOptions = Pick<PlanOptions, 'host' | 'namespace' | 'targets' | 'hooks'>;
 
 /** Finds each stack's graph, and the edges between stacks. Throws on a cycle. */
 export function inferStacks(loaded: StackSet<LoadedStack>, options: InferOptions): Promise<InferredSet> {
@@ -34,9 +35,9 @@ export function inferStacks(loaded: StackSet<LoadedStack>, options: InferOptions
     const warnings = [...loaded.warnings, ...found.filter(({ code }) => code !== 'outside-dependency')];
     throwIfErrors(warnings);
 
-    const [dropped, projectEdges] = await Promise.all([
+    const [dropped, project] = await Promise.all([
       droppedStacks(stacks, declared),
-      others.length > 0 ? edgesWithOthers(loaded, options.host) : edges,
+      others.length > 0 ? withOthers(loaded, options.host) : { edges, others },
     ]);
     const allEdges = [...[...graphs.values()].flatMap((graph) => graph.edges), ...edges];
     const ids = stacks.flatMap(({ resources, record }) => [...resources, ...record.entries].map(({ id }) => id));
@@ -47,7 +48,7 @@ export function inferStacks(loaded: StackSet<LoadedStack>, options: InferOptions
       warnings: [...warnings, ...dropped],
       stacks: stacks.map((stack) => ({
         ...withGraph(stack, graphs, edges),
-        needs: needsOf(stack, projectEdges, [...stacks, ...others]),
+        needs: needsOf(stack, project.edges, [...stacks, ...project.others]),
         project: declared.project,
       })),
     };
@@ -65,13 +66,19 @@ export function inferTeardown(loaded: StackSet<LoadedStack>, options: InferOptio
     );
     const ids = stacks.flatMap(({ record }) => record.entries.map(({ id }) => id));
     const targets = targetsOf(stacks, ids, options, (typed) => reachable(typed, teardown, 'dependents'));
-    if (!targets) throwIfErrors(await stillNeeded(stacks, others));
+    const lost = targets || options.hooks === false ? [] : stacks.flatMap(lostHooks);
+    if (!targets) throwIfErrors([...lost, ...(await stillNeeded(stacks, others))]);
     return {
       ...loaded,
       operation: 'destroy',
       targets,
-      warnings: [...(await absentStacks(stacks)), ...(await droppedStacks(stacks, declared))],
-      stacks: stacks.map((stack) => withGraph(stack, graphs, teardown)),
+      warnings: [
+        ...loaded.warnings,
+        ...lost,
+        ...(await absentStacks(stacks)),
+        ...(await droppedStacks(stacks, declared)),
+      ],
+      stacks: orderedByRecords(stacks).map((stack) => withGraph(stack, graphs, teardown)),
     };
   });
 }
@@ -93,10 +100,13 @@ function targetsOf(
   return [...widen(resolveIds(targets, ids, resources, namespace))];
 }
 
-/** The edges between the stacks of the run and the project's others, as those were last applied. */
-async function edgesWithOthers({ stacks, others }: StackSet<LoadedStack>, host: Host): Promise<readonly CrossEdge[]> {
+/** The project's other stacks as they were last applied, and the edges between all the stacks. */
+async function withOthers(
+  { stacks, others }: StackSet<LoadedStack>,
+  host: Host,
+): Promise<{ others: readonly OtherStack[]; edges: readonly CrossEdge[] }> {
   const recorded = await readInputs(await pMap(others, (stack) => atRevision(stack)), host);
   const current = new Set(stacks.flatMap(({ resources }) => resources.map(({ id }) => id)));
   const rest = recorded.map((stack) => ({ ...stack, resources: stack.resources.filter(({ id }) => !current.has(id)) }));
-  return inferProject([...stacks, ...rest].map(toInfer)).edges;
+  return { others: rest, edges: inferProject([...stacks, ...rest].map(toInfer)).edges };
 }

@@ -18,15 +18,20 @@ export async function withRecord(stack: Stack): Promise<Stack> {
   return stored ? { ...stack, record: stored.record, recordVersion: stored.version } : stack;
 }
 
-/** The stack with the manifests that it last applied, or those of `revision`, in place of its sources. */
+/** The stack with the manifests that it last applied, or those of `revision`, in place of its sources: none if lost. */
 export async function atRevision<S extends Stack>(
   stack: S,
   revision?: Revision,
 ): Promise<S & { documents: readonly Document[] }> {
   const { number, input } = revision ?? currentRevision(stack.record.revisions) ?? {};
   const source = { file: `<revision ${number}>`, line: 1 };
-  const manifests = input ? withoutForgotten(await readInput(stack.cluster, stack.key, input), stack.record) : [];
-  return { ...stack, documents: manifests.map((manifest) => ({ manifest, source, locate: () => source })) };
+  const manifests = input ? await readInput(stack.cluster, stack.key, input) : {};
+  const documents = withoutForgotten(manifests ?? {}, stack.record).map((manifest) => ({
+    manifest,
+    source,
+    locate: () => source,
+  }));
+  return { ...stack, documents, lostRevision: manifests ? undefined : number };
 }
 
 /** An id that still has its entry is that of a forget that did not finish. */

@@ -15,7 +15,7 @@ const ORDER_ONLY = ['webhook', 'policy', 'permissions'];
 export function needsOf(
   stack: Stack,
   edges: readonly CrossEdge[],
-  all: readonly Stack[],
+  all: readonly OtherStack[],
 ): NonNullable<StackRecord['needs']> {
   return all.flatMap((other) => {
     if (other.cluster.server !== stack.cluster.server || other.key.name === stack.key.name) return [];
@@ -24,7 +24,10 @@ export function needsOf(
       ({ dependentStack, prerequisiteStack, rule }) =>
         dependentStack === stack.key.name && prerequisiteStack === other.key.name && !ORDER_ONLY.includes(rule),
     );
-    return edge ? { ...other.key, reason: `${edge.dependent} needs ${edge.prerequisite}` } : [];
+    if (edge) return { ...other.key, reason: `${edge.dependent} needs ${edge.prerequisite}` };
+    // Without the other's manifests no edge can be found, and what was known of it stands.
+    const isUnknown = other.unreadable || other.lostRevision !== undefined;
+    return (isUnknown && stack.record.needs?.find((needed) => isSame(needed, other.key))) || [];
   });
 }
 

@@ -1,0 +1,29 @@
+// What a destroy takes from the record itself when the manifests that a stack last applied are lost.
+import { reachable } from '../../../graph/reach.js';
+import { type Diagnostic, problem, warning } from '../../model/diagnostic.js';
+import type { Stack } from '../../model/stack.js';
+
+/** Destroy hooks are stored only among the manifests. One may take a backup, so none is passed over unasked. */
+export function lostHooks({ key, record, lostRevision }: Stack): Diagnostic[] {
+  if (lostRevision === undefined) return [];
+  const lost = `the manifests of revision ${lostRevision} of stack ${key.name} are lost or damaged`;
+  if (record.hooks?.onDestroy === false) return [warning('revision-lost', `${lost}; they had no destroy hook`)];
+  const hint = 'apply the stack to store them again, or pass --no-hooks to go on without its hooks';
+  return [problem('revision-lost', `${lost}, and with them any destroy hooks`, { hint })];
+}
+
+/** With no manifests there are no edges between objects, so a recorded need orders two whole stacks, unless in a loop. */
+export function orderedByRecords<S extends Stack>(stacks: readonly S[]): readonly S[] {
+  const lost = new Set(stacks.flatMap(({ key, lostRevision }) => (lostRevision === undefined ? [] : key.name)));
+  if (lost.size === 0) return stacks;
+  const needsOf = ({ record }: Stack): string[] => record.needs?.map(({ name }) => name) ?? [];
+  const edges = stacks.flatMap((stack) =>
+    [...stack.config.dependsOn, ...needsOf(stack)].map((prerequisite) => ({ dependent: stack.key.name, prerequisite })),
+  );
+  return stacks.map((stack) => {
+    const { key, config } = stack;
+    const users = reachable([key.name], edges, 'dependents');
+    const needed = needsOf(stack).filter((name) => (lost.has(key.name) || lost.has(name)) && !users.has(name));
+    return { ...stack, config: { ...config, dependsOn: [...new Set([...config.dependsOn, ...needed])] } };
+  });
+}
