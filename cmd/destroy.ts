@@ -9,8 +9,8 @@ export const destroyCommand: CommandModule = defineCommand({
   describe: 'Delete all that a stack owns, in reverse order',
   flags: { ...STACK_FLAGS, ...DELETE_FLAGS, hooks: HOOKS_FLAG, ...DESTROY_RUN_FLAGS },
   examples: [
-    ['kplan destroy k8s/', 'Remove the stack that this folder made'],
-    ['kplan destroy --stack shop -n shop', 'Remove a stack by name, with no manifests'],
+    ['kplan destroy k8s/', 'Delete the objects of the stack that this folder made'],
+    ['kplan destroy --stack shop -n shop', 'The same by name, with no manifests'],
   ],
   async run(flags) {
     const options = { ...stackOptions(flags), ...deleteOptions(flags), ...runOptions(flags), hooks: flags.hooks };

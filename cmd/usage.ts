@@ -6,8 +6,8 @@ import { NOT_A_SWITCH } from './flags.js';
 /** Commands and flags of other tools, and the hint for each. */
 const FOREIGN_WORDS: Readonly<Record<string, string>> = {
   diff: '`kplan plan` shows what would change',
-  delete: '`kplan destroy` removes a stack',
-  uninstall: '`kplan destroy` removes a stack',
+  delete: 'an apply deletes what you take out of the input; `kplan destroy` deletes a whole stack or project',
+  uninstall: '`kplan destroy --stack NAME` deletes a stack; `kplan forget --stack NAME` leaves its objects running',
   install: '`kplan apply` installs and upgrades',
   'dry-run': '`kplan plan` shows what would change, and writes nothing',
   recursive: 'folders are always read recursively',

@@ -37,7 +37,9 @@ const writtenByKplan: AnnotationReader = () => {};
  */
 export function spellings(): Readonly<Record<string, AnnotationReader>> {
   const diagnosed = unhonoured('kplan shows the logs and events of a pod that is stuck');
-  const neverAdopts = unhonoured('pass --adopt to take over an object that has another owner');
+  const neverAdopts = unhonoured(
+    'kplan adopts an object that has no owner, and stops at one that has, naming the owner',
+  );
   const restart = unhonoured('kplan.dev/restart-on-change: "true" rolls a workload when its configuration changes');
   const useIgnoreFields = unhonoured('kplan.dev/ignore-fields leaves fields to others');
   const useHook = unhonoured('use kplan.dev/hook');

@@ -51,14 +51,19 @@ interface Shared {
 
 export class Client implements Cluster {
   readonly context: string;
+  readonly flags?: readonly string[];
   readonly server: string;
   readonly namespace: string;
   readonly #transport: Transport;
   #shared: Shared = { guards: new Set(), unbound: this, discoveredAt: 0 };
   #signal: AbortSignal | undefined;
 
-  constructor({ context, server, namespace }: Pick<Cluster, 'context' | 'server' | 'namespace'>, transport: Transport) {
+  constructor(
+    { context, flags, server, namespace }: Pick<Cluster, 'context' | 'flags' | 'server' | 'namespace'>,
+    transport: Transport,
+  ) {
     this.context = context;
+    this.flags = flags;
     this.server = server;
     this.namespace = namespace;
     this.#transport = transport;

@@ -11,6 +11,7 @@ import type { Host } from '../model/host.js';
 /** One context of the merged kubeconfig. `cluster` and `user` keep the file's own keys, with absolute paths. */
 export interface ClusterTarget {
   readonly context: string;
+  readonly flags?: readonly string[];
   readonly server: string;
   readonly namespace: string;
   readonly cluster: JsonObject;
@@ -58,7 +59,8 @@ export function findTarget(choice: Connection, host: Host, serviceAccount: strin
   }
   const user = namedEntry(files, 'user', textAt(context, 'user') ?? '') ?? {};
   const namespace = textAt(context, 'namespace') || 'default';
-  return { context: name, server: serverUrl(server), namespace, cluster, user };
+  const flags = [...(choice.kubeconfig ? ['--kubeconfig', ...paths] : []), '--context', name];
+  return { context: name, flags, server: serverUrl(server), namespace, cluster, user };
 }
 
 function configPaths({ kubeconfig }: Connection, { env }: Host): string[] {

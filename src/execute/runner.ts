@@ -47,7 +47,8 @@ const NO_WALK: Visit = {
   heldUp: () => [],
 };
 
-const WITHOUT_HOOKS = 'fix the cause and destroy again, or go on without the hooks by --no-hooks';
+const WITHOUT_HOOKS =
+  'fix the cause and run this again; --no-hooks would go on deleting without any hook, even one that makes a backup';
 
 /** Runs the steps of one stack, and turns what becomes of each into events. */
 export class Runner {

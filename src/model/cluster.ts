@@ -73,6 +73,8 @@ export interface WatchListener {
 export interface ClusterReader {
   readonly context: string;
   readonly server: string;
+  /** The flags that lead kplan or kubectl to this cluster, for a command in a hint. A pod's own cluster needs none. */
+  readonly flags?: readonly string[];
   /** The context's namespace. */
   readonly namespace: string;
   /** The server's clock, in milliseconds, so that machines with wrong clocks agree about a lease. */

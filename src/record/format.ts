@@ -44,6 +44,6 @@ export function checkVersion(version: number | undefined, stack: StackKey): void
 
 export function damaged({ name, namespace }: StackKey, cause: string): Error {
   return failure('record-damaged', `the record of stack ${name} in namespace ${namespace} is damaged: ${cause}`, {
-    hint: `restore the Secret kplan.${name} from a backup, or delete it and apply again: the objects in the input are then taken back`,
+    hint: `restore the Secret ${namespace}/kplan.${name} and its parts from a backup. With none, delete that Secret and apply again: the objects in the input are taken back, but the revisions are lost, and install hooks and Jobs may run again`,
   });
 }

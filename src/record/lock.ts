@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { onAbort } from '../base/abort.js';
 import type { JsonObject } from '../base/json.js';
 import { faultOf } from '../kube/api-error.js';
+import { stackCommand } from '../kube/command-line.js';
 import { Cutoff } from '../kube/cutoff.js';
 import { uidOf, versionOf } from '../kube/objects.js';
 import { passingFaults, type RetryPolicy, retry } from '../kube/retry.js';
@@ -57,7 +58,7 @@ export async function awaitUnlocked(
     const before = lease;
     lease = await cluster.get(address);
     const alive = lease ? renewedAt(lease) !== renewedAt(before) : !silent;
-    if (alive && Date.now() - began >= wait.timeoutMs) throw locked(address, holderOf(lease ?? before));
+    if (alive && Date.now() - began >= wait.timeoutMs) throw locked(cluster, address, holderOf(lease ?? before));
   }
   return lease;
 }
@@ -130,9 +131,9 @@ export async function breakLock(
   return holderOf(lease);
 }
 
-function locked({ name, namespace }: Address, holder: Holder): Error {
+function locked(cluster: ClusterReader, { name, namespace = '' }: Address, holder: Holder): Error {
   const stack = name.replace(/^kplan\./, '');
   return failure('locked', `stack ${stack} is locked by ${holder.name}, since ${holder.since}`, {
-    hint: `wait for that run with --lock-timeout 5m, or stop it with \`kplan unlock --stack ${stack} --state-namespace ${namespace}\``,
+    hint: `wait for that run with --lock-timeout 5m; it is alive, and ${stackCommand('unlock', cluster, { name: stack, namespace })} would stop it halfway`,
   });
 }

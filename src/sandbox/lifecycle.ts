@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readdirSync, rmdirSync, rmSync, symlinkSync } fr
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stage, startTrace } from '../base/trace.js';
+import { commandOn } from '../kube/command-line.js';
 import { failure, KplanError } from '../model/diagnostic.js';
 import { contentsOf, type Layout, layoutOf, readState, type System, writePrivate } from './layout.js';
 import { withLock } from './lock.js';
@@ -98,7 +99,7 @@ export async function up(options: UpOptions, system: System): Promise<Sandbox> {
       const running = runningSandbox(layout);
       if (running && version && !matchesVersion(running.version, version)) {
         throw failure('sandbox-version', `the sandbox in ${layout.dir} runs ${running.version}, not ${version}`, {
-          hint: 'run `kplan sandbox down` first, or start another with --dir',
+          hint: `start another with --dir, or discard this one and all in it with ${commandOn({}, 'kplan', 'sandbox', 'down', '--dir', layout.dir)}`,
         });
       }
       if (running) return running;

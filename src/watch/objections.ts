@@ -17,7 +17,7 @@ export function objections(stack: DraftedStack, snapshot: Snapshot, isFirst: boo
 export function leftToAPerson({ consents = [] }: Decision): Diagnostic[] {
   return consents.map(({ diagnostic }) => ({
     ...diagnostic,
-    hint: `watch never does this by itself; with \`kplan apply\`, ${diagnostic.hint}`,
+    hint: `watch never does this by itself, so it takes a \`kplan apply\` of the same stack: ${diagnostic.hint}`,
   }));
 }
 
@@ -41,6 +41,6 @@ function staleCheckout({ key, record }: DraftedStack, { commit }: Snapshot): Dia
   const earlier = record.revisions.findLast((revision) => revision.commit === commit);
   if (!commit || commit.endsWith('+') || !earlier || earlier === last || last?.description !== BY_WATCH) return [];
   const message = `the sources are at the commit of revision ${earlier.number}, and a watcher has since applied revision ${last.number}`;
-  const hint = 'it goes on once the sources change; to go back on purpose, use `kplan rollback` or `kplan apply`';
+  const hint = 'it goes on once this checkout is brought up to date; to go back on purpose, revert the later commits';
   return [problem('stale-checkout', message, { stack: key.name, hint })];
 }

@@ -27,7 +27,8 @@ export async function withRollbackOnFailure(
   if (result.outcome !== 'failed' || !begun) return result;
   const undone = await rollBackFailed(result.plans, options).catch((error: unknown) => {
     if (!(error instanceof KplanError)) throw error;
-    const hint = 'see to that, and run `kplan rollback`';
+    const hint =
+      'see to that; then apply manifests that work, or review a `kplan rollback` with the same stack, namespace and context';
     throw new KplanError([
       ...error.diagnostics,
       problem('no-rollback', 'the apply failed, and so did its rollback', { hint }),

@@ -30,6 +30,7 @@ describe('merged files', () => {
   test('the first to have a name wins, and paths start at the file that holds them', () => {
     expect(findTarget({}, host)).toEqual({
       context: 'dev',
+      flags: ['--context', 'dev'],
       server: 'https://first.test',
       namespace: 'shop',
       cluster: { server: 'https://first.test/', 'certificate-authority': join(dir, 'a/ca.pem') },

@@ -115,6 +115,12 @@ describe('a whole stack', () => {
   });
 });
 
+test.each([destroy, forget])('the end of a stack that is gone suggests no stack that is there', async (command) => {
+  const { options } = await installed({ 'pr-13': SHOP });
+  const { plans } = await command({ ...options, stacks: ['pr-12'] });
+  expect(plans[0]?.warnings).toMatchObject([{ code: 'no-such-stack', hint: expect.not.stringContaining('pr-13') }]);
+});
+
 describe('a target', () => {
   const TWO = { 'ConfigMap/a': {}, 'ConfigMap/b': {} };
 

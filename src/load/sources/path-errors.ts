@@ -32,10 +32,9 @@ function notFound(input: string, cwd: string): Diagnostic {
     return problem('path-not-found', 'an input is a URL, and only files and folders are read', { hint });
   }
   const meant = nearestPath(input, cwd);
-  const advice = meant === undefined ? 'check the path;' : `did you mean ${meant}? If not,`;
-  return problem('path-not-found', `no such file or folder: ${input}`, {
-    hint: `${advice} to remove all of a stack, use "kplan destroy"`,
-  });
+  const advice = meant === undefined ? 'check the path.' : `did you mean ${meant}?`;
+  const hint = `${advice} A missing path prunes nothing, and only a destroy deletes a whole stack`;
+  return problem('path-not-found', `no such file or folder: ${input}`, { hint });
 }
 
 /** Corrects each part of a path that does not exist. */

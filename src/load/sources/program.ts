@@ -64,7 +64,7 @@ export function warningsOf({ program, stderr }: ProgramOutput, label: string): D
 export function printedNothing({ program, stderr }: ProgramOutput, label: string): KplanError {
   return failure('renderer-empty', `${program} printed no objects for ${label}, so nothing is pruned`, {
     details: stderr,
-    hint: 'to remove its objects, take it out of the sources, or use "kplan destroy"',
+    hint: 'check its values and its files; if its objects are to be deleted, take it out of the sources',
   });
 }
 

@@ -106,7 +106,8 @@ export async function decideHook(subject: Subject, phases: readonly Phase[], inp
   const recreates = live && isDisposable && (!lasting || jobHash) && !isUnderWay(subject, phases[0], input);
   // Helm leaves no mark of ownership on its hooks, so one that it left behind is known by being a hook.
   if (recreates && adoption && !adopt && !readDirectives(live, resource.locate).directives.hook) {
-    const hint = 'rename the hook, or agree to lose that object with --adopt';
+    const hint =
+      'rename the hook; --adopt would delete that object, and take over all else in the input that has another owner';
     const message = 'this hook would replace an object that is not part of the stack';
     const group = { key: 'hook', message: () => message };
     planning.report({ ...problem('owned-elsewhere', message, { resource: id, source, hint }), group });

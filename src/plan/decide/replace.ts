@@ -30,10 +30,12 @@ export function replacement(
   const place = { resource: resource.id, source: resource.source };
   const guard = resource.directives.keep.prune ?? keepGuard(live, planning.entries.get(resource.id), 'apply');
   if (guard) {
-    const hint = 'undo the change, or remove the annotation in an apply of its own first';
+    const hint =
+      'undo the change, or give the new object another name; only if this one may be lost, remove the annotation in an apply of its own first';
     planning.report(problem('kept-object', `${cause}, and ${guard} forbids deleting it`, { ...place, hint }));
   }
-  const hint = 'agree with --allow-replace, or annotate it with kplan.dev/replace: "true"';
+  const hint =
+    'undo the change to keep it; to lose it and what it holds, agree for this whole plan with --allow-replace, or for this object from now on with kplan.dev/replace: "true"';
   // A CRD's own rule may have something more to say. What comes before its last colon quotes the value.
   const reasons = builtinKind(resource.ref) ? [] : causes.map(({ message }) => message.replace(/^.*: /s, ''));
   const details = [...new Set(reasons)].map((text) => ({ text: planning.redact(text) }));

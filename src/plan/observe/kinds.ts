@@ -61,6 +61,6 @@ function unknownKind(
 export function brokenGroup(group: string, place: Pick<Diagnostic, 'resource' | 'source'>): Diagnostic {
   return problem('api-unavailable', `the API group ${group} does not answer, so its objects cannot be read`, {
     ...place,
-    hint: 'repair or delete its APIService: `kubectl get apiservices` shows which is unavailable',
+    hint: 'repair what serves it: `kubectl get apiservices` shows which is unavailable. Delete its APIService only if that is gone for good, since its objects then count as deleted',
   });
 }

@@ -43,7 +43,7 @@ export function missingConsents(
 export function unknownConsents(stacks: readonly PlannedStack[], ids: Consents['allowDataLoss']): Diagnostic[] {
   if (typeof ids !== 'object' || ids.length === 0) return [];
   const match = idMatcher(stacks.flatMap(({ work }) => work.plan.steps.map(({ resource }) => resource)));
-  const hint = 'give ids as --allow-data-loss=Kind/namespace/name; to agree to every delete, put the flag last';
+  const hint = 'check the spelling: an id is given as --allow-data-loss=Kind/namespace/name, and a path must exist';
   return ids
     .filter((typed) => match(typed).type === 'none')
     .map((typed) => problem('unknown-object', `--allow-data-loss ${typed} names no object of this plan`, { hint }));

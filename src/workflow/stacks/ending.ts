@@ -41,11 +41,11 @@ async function withUnrecordedNamespace(stack: Stack): Promise<Stack> {
   return { ...stack, record: { ...stack.record, entries: [entry] } };
 }
 
-/** A warning for each stack of which nothing is there. */
+/** A warning for each stack of which nothing is there. It suggests no other name, which would be a live stack's. */
 export function absentStacks(stacks: readonly Stack[]): Promise<Diagnostic[]> {
   return pMap(
     stacks.filter(({ recordVersion, record }) => !recordVersion && record.entries.length === 0),
-    noSuchStack,
+    async (stack) => ({ ...(await noSuchStack(stack)), hint: '`kplan status` lists the stacks' }),
   );
 }
 

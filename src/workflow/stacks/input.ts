@@ -118,7 +118,7 @@ function emptyInput({ sources }: StackConfig, skipped: readonly Resource[]): Dia
   const where = names.map((name) => (name === '-' ? 'standard input' : name)).join(', ');
   const others = skipped.length > 0 ? ' but those that are marked to be left alone' : '';
   return problem('empty-input', `no objects in ${where}${others}, so nothing is applied or pruned`, {
-    hint: 'to remove a whole stack, use `kplan destroy`',
+    hint: 'check the path, and whatever makes the manifests; only a destroy deletes a whole stack',
   });
 }
 

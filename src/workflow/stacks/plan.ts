@@ -53,7 +53,7 @@ export function orderStacks(stacks: readonly DraftedStack[], repair?: RepairChoi
 /** One source that gives nothing, beside others that do, may be a renderer that failed in a pipe. */
 function emptySources(stacks: readonly DraftedStack[], warnings: readonly Diagnostic[]): Diagnostic[] {
   if (!stacks.some(({ draft }) => draft.decisions.some(({ action }) => action === 'delete'))) return [];
-  const hint = 'to prune what it held, leave it out of the input; to remove a whole stack, use `kplan destroy`';
+  const hint = 'check whatever makes it; if what it held is to be deleted, leave it out of the input';
   return warnings
     .filter(({ code }) => code === 'empty-source')
     .map(({ message }) => problem('empty-input', `${message}, so nothing is applied or pruned`, { hint }));
@@ -62,7 +62,7 @@ function emptySources(stacks: readonly DraftedStack[], warnings: readonly Diagno
 /** Even a run that deletes nothing would make the record this project's, and the next would prune what it held. */
 function otherProjectErrors(stack: DraftedStack): Diagnostic[] {
   const hint =
-    'rename the stack or give it another stateNamespace; if it is the same project, set that `name` in its file, or apply once with --adopt';
+    'rename the stack or give it another stateNamespace; if it is the same project, set that `name` in its file. --adopt would take the stack over, and prune what this input lacks';
   const { byId } = stack.draft.planning;
   return stack.record.entries.some(({ id }) => !byId.has(id)) ? ofOtherProject(stack, stack.project, hint) : [];
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { JsonObject } from '../../base/json.js';
 import { nearest } from '../../base/nearest.js';
 import { faultOf, unlessForbidden } from '../../kube/api-error.js';
+import { stackCommand } from '../../kube/command-line.js';
 import type { ClusterReader } from '../../model/cluster.js';
 import { type Diagnostic, failure, KplanError, messageOf, warning } from '../../model/diagnostic.js';
 import { entriesById, type Revision, type StackKey, type StackRecord } from '../../model/record.js';
@@ -58,7 +59,7 @@ async function openRecord(cluster: ClusterReader, stack: StackKey): Promise<Open
   } catch (error) {
     if (faultOf(error) !== 'forbidden') throw error;
     throw failure('forbidden', `cannot read the record of stack ${stack.name}: ${messageOf(error)}`, {
-      hint: 'keep the record in a namespace where you may read and write Secrets and Leases, with --state-namespace',
+      hint: 'ask for the rights to Secrets and Leases there; a new stack can keep its record where you have them, with --state-namespace',
     });
   }
 }
@@ -77,7 +78,9 @@ export async function noSuchStack({ cluster, key }: StackLocation): Promise<Diag
   const elsewhere = all.filter(({ name }) => name === key.name).map(({ namespace }) => namespace);
   if (elsewhere.length > 0) {
     const message = `stack ${key.name} is recorded in namespace ${elsewhere.join(' and ')}, not in ${key.namespace}`;
-    throw failure('record-elsewhere', message, { hint: `pass --state-namespace ${elsewhere[0]}` });
+    const status = stackCommand('status', cluster, { ...key, namespace: elsewhere[0] ?? '' });
+    const hint = `that may be another installation: see what it holds with ${status}, and only if you mean it, pass that --state-namespace`;
+    throw failure('record-elsewhere', message, { hint });
   }
   const names = all.map(({ name }) => name);
   const guess = nearest(key.name, names);

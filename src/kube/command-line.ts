@@ -1,0 +1,17 @@
+// The flags for a command in a hint. Without them it would go to the current context, or to a whole project.
+import type { ClusterReader } from '../model/cluster.js';
+import type { StackKey } from '../model/record.js';
+
+type Reachable = Pick<ClusterReader, 'flags'>;
+
+/** A command of kplan or kubectl for this cluster, in backticks, quoted for a shell. */
+export function commandOn({ flags = [] }: Reachable, ...words: readonly string[]): string {
+  const quoted = (word: string): string =>
+    /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return `\`${[...words, ...flags].map(quoted).join(' ')}\``;
+}
+
+/** A command of kplan for exactly this stack, from any folder. */
+export function stackCommand(command: string, cluster: Reachable, { name, namespace }: StackKey): string {
+  return commandOn(cluster, 'kplan', command, '--stack', name, '--state-namespace', namespace);
+}
