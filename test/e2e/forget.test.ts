@@ -3,7 +3,7 @@ import { tools } from '../support/tools.js';
 import { folder } from './support/harness.js';
 import { configMap, deployment, secret, service, yaml } from './support/objects.js';
 import { mustRun } from './support/run.js';
-import { newStack, succeeded } from './support/stack.js';
+import { newStack, succeeded, unique } from './support/stack.js';
 
 /** What is left of an object without kplan's marks, and without what the server keeps for itself. */
 function content({ status, metadata: { managedFields, resourceVersion, generation, ...metadata }, ...rest }) {
@@ -47,7 +47,7 @@ describe.concurrent('forget', () => {
 
   test('lets Helm take the objects, change and remove their fields, and restart nothing', async (context) => {
     tools(context, 'helm');
-    const s = await newStack('to-helm');
+    const s = await newStack('to-helm', { name: unique('web') });
     const app = (data) => [configMap('app', data), deployment('web')];
     const helm = (command, data, ...flags) => {
       const files = { 'Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0\n' };
