@@ -68,7 +68,7 @@ export function inferProject(stacks: readonly StackInput[]): ProjectGraph {
 }
 
 /** Waves, hook phases and change groups order the objects of one stack only. */
-function withoutStages(resource: Resource): Resource[] {
+export function withoutStages(resource: Resource): Resource[] {
   const directives = { ...resource.directives, hook: undefined, wave: 0, groups: [], groupRules: [] };
   return phaseOf(resource) ? [{ ...resource, directives }] : [];
 }

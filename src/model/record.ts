@@ -33,6 +33,8 @@ export interface Entry {
   readonly adoptedFrom?: string;
   /** A Namespace that `--create-namespace` added. */
   readonly implicit?: boolean;
+  /** The stack of the project whose sources it has moved to, and which has yet to take it. */
+  readonly wantedBy?: string;
 }
 
 /** An edge of the teardown order. Either end may be a barrier, which has no entry. */
@@ -78,6 +80,10 @@ export interface StackRecord {
   /** The project that it is part of, and the stacks in this cluster that must outlive it. */
   readonly project?: string;
   readonly needs?: readonly (StackKey & { readonly reason: string })[];
+  /** Identifies the project's file, if the project has a `name`, which others may have too. */
+  readonly projectFile?: string;
+  /** The ids that its sources define, and that another stack of the project owns. */
+  readonly ceded?: readonly string[];
   readonly entries: readonly Entry[];
   /** The ids that `kplan forget --target` gave up. Revisions still hold them, and a rollback must not take them back. */
   readonly forgotten?: readonly string[];

@@ -31,6 +31,8 @@ export interface LoadedStack extends Stack {
   readonly skipped?: readonly Resource[];
   /** The ids of the Namespaces among `resources` that `--create-namespace` added. */
   readonly implicit?: ReadonlySet<string>;
+  /** The ids that it defines too, and that are left out of `resources` because another stack owns them. */
+  readonly ceded?: readonly string[];
 }
 
 export interface InferredStack extends LoadedStack {
@@ -40,6 +42,7 @@ export interface InferredStack extends LoadedStack {
   /** The stacks on its cluster that must outlive it. Recorded only with a `project`. */
   readonly needs: NonNullable<StackRecord['needs']>;
   readonly project?: string;
+  readonly projectFile?: string;
 }
 
 /** It no longer has the resources and the graph, which are large and of no use to the run. */
@@ -50,10 +53,10 @@ export interface PlannedStack extends Stack {
 }
 
 /** A stack of the project that the command does not cover. */
-export interface OtherStack extends Stack {
+export interface OtherStack extends Stack, Pick<LoadedStack, 'ceded'> {
   /** This user may not read its record, or it is damaged. */
   readonly unreadable?: boolean;
-  /** Read only if an object may be moving to it or from it. */
+  /** Read only if an object may be moving to it or from it. Without them, its record says what it defines. */
   readonly resources?: readonly Resource[];
   readonly skipped?: readonly Resource[];
 }

@@ -6,12 +6,24 @@ import type { Planning } from './planning.js';
 
 /** The record as it must stand before the first write: with all that exists, and all that is about to. */
 export function nextRecordOf({ planning, decisions, examined, memory }: Draft): StackRecord {
-  const { record, project, needs } = planning;
+  const { record, project, projectFile, needs, ceded, settings } = planning;
+  // Only an apply has read the sources. What they define must outlast a rollback, which goes by the records.
+  const isFromSources = settings.operation === 'apply' && !settings.rollback;
   const byId = new Map([...planning.entries].filter(([id]) => !examined.has(id)));
   for (const { entry } of decisions) if (entry) byId.set(entry.id, entry);
-  const entries = [...byId.values()].sort((a, b) => compareText(a.id, b.id));
+  const entries = [...byId.values()]
+    .map((entry) => (isFromSources ? withHeir(entry, planning) : entry))
+    .sort((a, b) => compareText(a.id, b.id));
   const [edges, forgotten] = [nextEdges(entries, planning), nextForgotten(byId, planning)];
-  return { ...record, ...(project ? { project, needs } : {}), ...memory, entries, edges, forgotten };
+  return {
+    ...record,
+    ...(project ? { project, projectFile, needs } : {}),
+    ...(isFromSources ? { ceded: ceded?.length ? ceded : undefined } : {}),
+    ...memory,
+    entries,
+    edges,
+    forgotten,
+  };
 }
 
 /** An object counts as forgotten until an apply takes it into the stack again. */
@@ -23,6 +35,12 @@ function nextForgotten(
   const earlier = (record.forgotten ?? []).filter((id) => !(entries.has(id) && byId.has(id)));
   const ids = [...earlier, ...(operation === 'forget' ? targets.filter((id) => entries.has(id)) : [])];
   return ids.length > 0 ? [...new Set(ids)] : undefined;
+}
+
+function withHeir(entry: Entry, { byId, peers, reserved }: Planning): Entry {
+  const { id } = entry;
+  const wantedBy = byId.has(id) ? undefined : (peers.objects.get(id)?.key.name ?? reserved.get(id));
+  return wantedBy === entry.wantedBy ? entry : { ...entry, wantedBy };
 }
 
 /** The input's teardown order, and the recorded edges of the entries that have left the input but are still there. */

@@ -11,7 +11,7 @@ import type { Entry, StackKey, StackRecord } from '../model/record.js';
 import type { Resource } from '../model/resource.js';
 import type { InferredStack, OtherStack } from '../model/stack.js';
 import { type Marks, marksOf } from '../ownership/marks.js';
-import { type Handover, handoverOf } from './decide/handover.js';
+import { type Handover, handovers } from './decide/handover.js';
 import { withoutRepeats } from './decide/list-keys.js';
 import type { PlanSettings, ReadOnly } from './input.js';
 
@@ -58,20 +58,14 @@ export function prepare(
   const skipped = new Map(
     [...others, ...stacks].flatMap((stack) => stack.skipped ?? []).map((object) => [object.id, object]),
   );
+  const handoverOf = handovers(stacks, others, settings);
   const indexed = stacks.map((given) => {
     const stack = { ...given, record: withSkipsKept(given.record, skipped) };
     const reportHere = (problem: PlanProblem): void => report({ ...problem, stack: stack.key.name });
     const resources = stack.resources.map((resource) =>
       withoutRepeats({ ...resource, manifest: withoutCopies(resource.manifest) }, reportHere),
     );
-    const handover = isApply
-      ? handoverOf(
-          stack,
-          stacks.filter((other) => other !== given),
-          others,
-        )
-      : handoverOf(stack, [], []);
-    return { ...stack, ...handover, resources, report: reportHere };
+    return { ...stack, ...handoverOf(stack), resources, report: reportHere };
   });
   const desired = (isApply ? indexed : []).flatMap((stack) =>
     stack.resources.map((resource) => ({ key: stack.key, stack, resource })),

@@ -54,6 +54,7 @@ export class Planner {
     const stacks = opened.stacks.map((stack) => ({
       ...stack,
       documents: [...(resources.get(stack.key.name)?.values() ?? []), ...(inputs.get(stack.key.name)?.skipped ?? [])],
+      ceded: inputs.get(stack.key.name)?.ceded,
     }));
     const jobs = stacks.flatMap(({ documents }) =>
       documents.filter((job) => someGone && isOneShot(job) && !job.directives.hook && job.directives.mode !== 'skip'),

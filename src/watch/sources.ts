@@ -27,7 +27,7 @@ export interface Snapshot {
   /** By stack, then by id. */
   readonly resources: ReadonlyMap<string, ReadonlyMap<string, Resource>>;
   /** By stack. */
-  readonly inputs: ReadonlyMap<string, Pick<Input, 'skipped'>>;
+  readonly inputs: ReadonlyMap<string, Pick<Input, 'skipped' | 'ceded'>>;
   readonly digest: string;
   readonly commit?: string;
   readonly warnings: readonly Diagnostic[];
@@ -104,7 +104,7 @@ export class Sources {
     const first = this.#first;
     const stacks = first && first.file === undefined ? first.chosen.map(({ name }) => name) : this.#options.stacks;
     const declared = await declareStacks({ ...this.#options, stacks }, 'apply');
-    return { ...declared, project: first?.project ?? declared.project };
+    return { ...declared, project: first?.project ?? declared.project, projectFile: (first ?? declared).projectFile };
   }
 
   async #load(declared: DeclaredStacks, session: Session, paths: readonly string[]): Promise<Snapshot> {
@@ -130,7 +130,7 @@ export class Sources {
       resources: new Map(
         inputs.map(({ key, resources }) => [key.name, new Map(resources.map((resource) => [resource.id, resource]))]),
       ),
-      inputs: new Map(inputs.map(({ key, skipped }) => [key.name, { skipped }])),
+      inputs: new Map(inputs.map(({ key, skipped, ceded }) => [key.name, { skipped, ceded }])),
       digest: hashOf('', manifests),
       commit: (await commitOf(options)) ?? worktreeCommit([...this.#fixed, ...paths][0]),
       warnings: diagnostics,

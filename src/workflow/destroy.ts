@@ -7,10 +7,11 @@ import { endStacks, openForEnding } from './stacks/ending.js';
 import { inferTeardown } from './stacks/infer.js';
 import { readInputs } from './stacks/input.js';
 import type { StackSet } from './stacks/open.js';
+import { othersForDestroy } from './stacks/others.js';
 import { planStacks } from './stacks/plan.js';
 import { atRevision } from './stacks/records.js';
 
-/** Deletes all that a stack owns, in reverse order, from its record alone. */
+/** Deletes, in reverse order, all that a stack's record lists and no other stack of the project defines. */
 export function destroy(options: DestroyOptions): Promise<RunResult> {
   return withSession(options, 'write', async (session) => endStacks(await planDestroy(options, session), options));
 }
@@ -26,6 +27,6 @@ export async function planDestroy(options: DestroyOptions, session: Session): Pr
 function loadLastApplied(opened: StackSet, { host }: InputOptions): Promise<StackSet<LoadedStack>> {
   return stage('load', async () => {
     const recorded = await pMap(opened.stacks, (stack) => atRevision(stack));
-    return { ...opened, stacks: await readInputs(recorded, host) };
+    return { ...opened, ...(await othersForDestroy(opened, host)), stacks: await readInputs(recorded, host) };
   });
 }

@@ -60,7 +60,7 @@ export async function revert(
   deletable?: RollbackSettings['deletable'],
 ): Promise<RunResult> {
   const stacks = opened.stacks.map(withoutImplicitNamespaces);
-  const loaded = await loadStacks({ ...opened, stacks }, options);
+  const loaded = await loadStacks({ ...opened, stacks }, options, 'records');
   const inferred = await inferStacks(loaded, { host: options.host });
   const { adopt, restartOnChange, wait } = options;
   const rollback = { succeededJobs: succeededJobs(stacks), deletable };

@@ -15,7 +15,7 @@ import { decideFrozen } from './left-alone.js';
 import type { LeftFields } from './left-fields.js';
 import { type Circumstances, decide, decision, subjectOf } from './resource.js';
 import { configStates } from './restart.js';
-import { withoutFinishedJobs } from './rollback.js';
+import { newOwnerOf, withoutFinishedJobs } from './rollback.js';
 import { awaiting } from './waits.js';
 
 export interface Desired {
@@ -53,6 +53,8 @@ export async function decideDesired(
     if (directives.mode === 'await') return [awaiting(id, address, waitFor(id), source)];
     const frozen = decideFrozen(object, planning);
     if (frozen) return planning.settings.operation === 'apply' ? [frozen] : [];
+    const owner = newOwnerOf(object, planning);
+    if (owner) return [decision(object, 'keep', { cause: 'moved-since', subject: owner })];
     const circumstances: Circumstances = {
       leave: live ? await leftFields(live, resource) : [],
       leaveIn: (later) => leftFields(later, resource),

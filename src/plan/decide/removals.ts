@@ -14,6 +14,7 @@ import { brokenGroup } from '../observe/kinds.js';
 import { addressesOf, type LiveEntry } from '../observe/resources.js';
 import type { Planning } from '../planning.js';
 import { phasesOf } from './hooks.js';
+import { isOneShot } from './jobs.js';
 
 const SYSTEM_NAMESPACES = ['default', 'kube-system', 'kube-public', 'kube-node-lease'].map(
   (name) => `Namespace/${name}`,
@@ -46,6 +47,9 @@ export function decideRemovals(removed: readonly LiveEntry[], discovery: Discove
     const movesTo = peers.objects.get(resource)?.key.name;
     if (movesTo) return { ...forgotten(removal, { cause: 'moves', subject: movesTo }), movesTo, task: keepsItsMarks };
     const wantedBy = reserved.get(resource);
+    // A destroy ends the record, so the object loses the stack's marks, and the other stack adopts it with no flag.
+    if (wantedBy && operation === 'destroy')
+      return forgotten(removal, { cause: 'defined-elsewhere', subject: wantedBy });
     if (wantedBy) return { ...untouched(removal, entry, { cause: 'reserved', subject: wantedBy }), phase: 'apply' };
     const guard = keepGuard(live, entry, operation);
     const note = guard ? ({ cause: 'kept', subject: guard } as const) : needed.get(resource);
@@ -83,8 +87,18 @@ export function cancelUnwrittenMoves(drafts: readonly Draft[]): Draft[] {
 }
 
 /** Whether another stack or tool has taken over objects of one that is destroyed. Its hooks would then harm those. */
-export function isTakenOver(removed: readonly LiveEntry[], { settings, resources, marks, report }: Planning): boolean {
-  if (settings.operation !== 'destroy' || !resources.some((hook) => phasesOf(hook, 'destroy').length > 0)) return false;
+export function isTakenOver(removed: readonly LiveEntry[], planning: Planning): boolean {
+  const { settings, resources, reserved, marks, report } = planning;
+  const hooks = resources.filter((hook) => settings.operation === 'destroy' && phasesOf(hook, 'destroy').length > 0);
+  if (hooks.length === 0 || settings.targets) return false;
+  // The hooks have moved with what they act on, as when the stack is renamed.
+  const moved = hooks.find((hook) => isOneShot(hook) && reserved.has(hook.id));
+  if (moved) {
+    report(
+      warning('hooks-skipped', `no destroy hook runs, since stack ${reserved.get(moved.id)} defines ${moved.id} too`),
+    );
+    return true;
+  }
   for (const { entry, live } of removed) {
     const loss = live && disowned(live, entry, marks);
     if (loss?.cause !== 'taken-over') continue;

@@ -1,9 +1,19 @@
 import { type Entry, entriesById } from '../../model/record.js';
 import type { WriteTask } from '../../model/work.js';
+import { partOf } from '../../ownership/marks.js';
 import { keepGuard } from '../../ownership/owner.js';
 import { type Decision, untouched } from '../decision.js';
+import type { LiveResource } from '../observe/resources.js';
 import type { Planning } from '../planning.js';
 import { jobHash, startsJob } from './jobs.js';
+
+/** In a rollback, the stack of the project that has taken an object of the revision since. It stays that stack's. */
+export function newOwnerOf({ resource: { id }, live }: LiveResource, planning: Planning): string | undefined {
+  const { settings, heldByOthers, entries, marks } = planning;
+  // Both records list an object until the stack that it has left is applied again.
+  const isOurs = live ? partOf(live) === marks.label : entries.has(id);
+  return settings.rollback && !isOurs ? heldByOthers.get(id) : undefined;
+}
 
 /**
  * In a rollback, a Job that finished under an earlier revision does not run again. The record remembers only a Job's

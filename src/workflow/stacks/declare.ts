@@ -14,6 +14,8 @@ const PROJECT_FILE = 'kplan.yaml';
 export interface DeclaredStacks {
   /** Tells this project's stacks from those of others. Absent without a project file. */
   readonly project?: string;
+  /** Tells its file from those of other projects with the same `name`. Absent if it has none, and is named after its file. */
+  readonly projectFile?: string;
   readonly file?: string;
   readonly chosen: readonly StackConfig[];
   /** The project's other stacks. */
@@ -50,11 +52,12 @@ export async function declareStacks(options: StackOptions, purpose: Purpose): Pr
   }
   const isChosen = (stack: StackConfig): boolean => names.length === 0 || names.includes(stack.name);
   const place = { ...defaults, ...(options.context ? { context: options.context } : {}) };
-  const project = name ?? (await deriveStackName([file], host));
+  const derived = await deriveStackName([file], host);
+  const identity = name === undefined ? { project: derived } : { project: name, projectFile: derived };
   const bare = unlisted.map((name) => ({ ...bareStack(checkStackName(name)), ...place }));
   const chosen = [...stacks.filter(isChosen), ...bare];
   checkContext(chosen, options, file);
-  return { file, project, chosen, others: stacks.filter((stack) => !isChosen(stack)) };
+  return { file, ...identity, chosen, others: stacks.filter((stack) => !isChosen(stack)) };
 }
 
 /** Someone who passes `--context staging` must not reach production because a file says so. */

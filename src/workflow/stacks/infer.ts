@@ -9,13 +9,14 @@ import type { Operation } from '../../model/plan.js';
 import type { Resource } from '../../model/resource.js';
 import type { InferredStack, LoadedStack, OtherStack } from '../../model/stack.js';
 import type { PlanOptions } from '../options.js';
+import { droppedStacks } from './dropped.js';
 import { absentStacks } from './ending.js';
 import { resolveIds } from './ids.js';
 import { readInputs, toInfer } from './input.js';
 import { lostHooks, orderedByRecords } from './lost-revision.js';
 import type { StackSet } from './open.js';
 import { atRevision } from './records.js';
-import { droppedStacks, needsOf, stillNeeded } from './relations.js';
+import { needsOf, stillNeeded } from './relations.js';
 
 export interface InferredSet extends StackSet<InferredStack> {
   readonly operation: Operation;
@@ -36,11 +37,13 @@ export function inferStacks(loaded: StackSet<LoadedStack>, options: InferOptions
     throwIfErrors(warnings);
 
     const [dropped, project] = await Promise.all([
-      droppedStacks(stacks, declared),
+      droppedStacks(loaded),
       others.length > 0 ? withOthers(loaded, options.host) : { edges, others },
     ]);
     const allEdges = [...[...graphs.values()].flatMap((graph) => graph.edges), ...edges];
     const ids = stacks.flatMap(({ resources, record }) => [...resources, ...record.entries].map(({ id }) => id));
+    const cededBy = ({ ceded, record }: LoadedStack): LoadedStack['ceded'] =>
+      loaded.inputFrom === 'records' ? record.ceded : ceded;
     return {
       ...loaded,
       operation: 'apply',
@@ -48,8 +51,9 @@ export function inferStacks(loaded: StackSet<LoadedStack>, options: InferOptions
       warnings: [...warnings, ...dropped],
       stacks: stacks.map((stack) => ({
         ...withGraph(stack, graphs, edges),
-        needs: needsOf(stack, project.edges, [...stacks, ...project.others]),
+        needs: needsOf({ ...stack, ceded: cededBy(stack) }, project.edges, [...stacks, ...project.others]),
         project: declared.project,
+        projectFile: declared.projectFile,
       })),
     };
   });
@@ -58,7 +62,7 @@ export function inferStacks(loaded: StackSet<LoadedStack>, options: InferOptions
 /** The same for a destroy. Throws if a stack outside the run still needs one of these. */
 export function inferTeardown(loaded: StackSet<LoadedStack>, options: InferOptions): Promise<InferredSet> {
   return stage('infer', async () => {
-    const { stacks, others, declared } = loaded;
+    const { stacks, others } = loaded;
     // Alone, a stack has its order in its record, and only its hooks need a graph.
     const relevant = ({ directives }: Resource): boolean => directives.hook !== undefined || stacks.length > 1;
     const { graphs, teardown } = inferProject(
@@ -72,12 +76,7 @@ export function inferTeardown(loaded: StackSet<LoadedStack>, options: InferOptio
       ...loaded,
       operation: 'destroy',
       targets,
-      warnings: [
-        ...loaded.warnings,
-        ...lost,
-        ...(await absentStacks(stacks)),
-        ...(await droppedStacks(stacks, declared)),
-      ],
+      warnings: [...loaded.warnings, ...lost, ...(await absentStacks(stacks)), ...(await droppedStacks(loaded))],
       stacks: orderedByRecords(stacks).map((stack) => withGraph(stack, graphs, teardown)),
     };
   });

@@ -23,9 +23,10 @@ export interface InputSource extends Pick<Stack, 'config' | 'namespace'> {
   readonly record?: StackRecord;
   /** In place of the sources: the manifests of a revision, or those that a watcher has read. */
   readonly documents?: readonly Document[];
+  readonly ceded?: LoadedStack['ceded'];
 }
 
-export interface Input {
+export interface Input extends Pick<LoadedStack, 'ceded'> {
   readonly resources: readonly Resource[];
   readonly skipped: readonly Resource[];
   /** If any is an error, `resources` is incomplete. */
@@ -135,7 +136,8 @@ function withOneOwnerEach<S extends InputSource & Input>(stacks: readonly S[]): 
     const owner = definitions.find(({ isRecorded }) => isRecorded) ?? definitions[0];
     for (const { resource, stack } of definitions.filter((definition) => definition !== owner)) {
       ceded.add(resource);
-      if (canonicalJson(resource.manifest) === canonicalJson(owner.resource.manifest)) continue;
+      // Two revisions are of different times, and may well differ.
+      if (stack.documents || canonicalJson(resource.manifest) === canonicalJson(owner.resource.manifest)) continue;
       const message = `is defined differently by stacks ${owner.stack.config.name} and ${stack.config.name}`;
       const clash = problem('duplicate-object', message, {
         resource: resource.id,
@@ -149,6 +151,7 @@ function withOneOwnerEach<S extends InputSource & Input>(stacks: readonly S[]): 
   return stacks.map((stack) => ({
     ...stack,
     resources: stack.resources.filter((resource) => !ceded.has(resource)),
+    ceded: [...(stack.ceded ?? []), ...stack.resources.flatMap((resource) => (ceded.has(resource) ? resource.id : []))],
     diagnostics: [...stack.diagnostics, ...(clashes.get(stack) ?? [])],
   }));
 }

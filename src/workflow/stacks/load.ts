@@ -1,19 +1,16 @@
-import { canonicalJson } from '../../base/json.js';
 import { stage } from '../../base/trace.js';
 import { checkRule } from '../../health/index.js';
 import { explained } from '../../kube/refusal.js';
 import { type Diagnostic, isError, KplanError, problem, type Source, throwIfErrors } from '../../model/diagnostic.js';
 import type { HealthRule } from '../../model/health.js';
-import type { Host } from '../../model/host.js';
-import { entriesById } from '../../model/record.js';
-import type { Resource } from '../../model/resource.js';
-import type { LoadedStack, OtherStack, Stack } from '../../model/stack.js';
+import type { LoadedStack, Stack } from '../../model/stack.js';
 import type { InputOptions, PlanningOptions } from '../options.js';
 import type { DeclaredStacks } from './declare.js';
 import { withImplicitNamespaces } from './implicit-namespaces.js';
 import { inferStacks } from './infer.js';
 import { type InputSource, readInputs, readWithoutCluster } from './input.js';
 import type { StackSet } from './open.js';
+import { othersForApply, withoutShared } from './others.js';
 import { draftStacks } from './plan.js';
 import { unappliedPrerequisites } from './relations.js';
 
@@ -22,10 +19,14 @@ const INPUT_ERROR_CODES = ['unknown-kind', 'unknown-field', 'invalid-object', 'd
 
 type LoadOptions = Pick<PlanningOptions, 'host' | 'createNamespace'>;
 
-/** Reads what each stack is to hold. Throws everything that is wrong with that. */
+/**
+ * Reads what each stack is to hold. Throws everything that is wrong with that. With input from the records, the
+ * sources of the project's other stacks are not read either.
+ */
 export function loadStacks(
   opened: StackSet<Stack & InputSource>,
   options: LoadOptions,
+  inputFrom: StackSet['inputFrom'] = 'sources',
 ): Promise<StackSet<LoadedStack>> {
   return stage('load', async () => {
     const read = await readInputs(opened.stacks, options.host);
@@ -33,9 +34,15 @@ export function loadStacks(
     if (warnings.some(isError))
       throw new KplanError([...warnings, ...(await furtherErrors({ ...opened, stacks: read, warnings }, options))]);
     throwIfErrors(unappliedPrerequisites(opened.stacks, opened.others));
-    const others = mayBeMoving(read, opened.others) ? await readOthers(opened.others, options.host) : opened.others;
+    const others = await othersForApply({ ...opened, inputFrom, stacks: read }, options.host);
     const own = read.map((stack) => withoutShared(stack, others));
-    return { ...opened, others, warnings, stacks: await withImplicitNamespaces(own, options.createNamespace) };
+    return {
+      ...opened,
+      inputFrom,
+      others,
+      warnings,
+      stacks: await withImplicitNamespaces(own, options.createNamespace),
+    };
   });
 }
 
@@ -68,36 +75,6 @@ async function furtherErrors(
       ({ code, resource }) => INPUT_ERROR_CODES.includes(code) && !(resource && blamed.has(resource)),
     );
   }
-}
-
-/** Whether an object has left one of the stacks, or one of them wants an object that another stack has. */
-function mayBeMoving(stacks: readonly LoadedStack[], others: readonly Stack[]): boolean {
-  const theirs = new Set(others.flatMap(({ record }) => record.entries.map(({ id }) => id)));
-  return stacks.some(({ record, resources }) => {
-    const wanted = new Set(resources.map(({ id }) => id));
-    return record.entries.some(({ id }) => !wanted.has(id)) || resources.some(({ id }) => theirs.has(id));
-  });
-}
-
-/** Without the whole of their input it cannot be told whether a delete is really a move. */
-async function readOthers(others: readonly OtherStack[], host: Host): Promise<OtherStack[]> {
-  const read = await readInputs(others, host);
-  throwIfErrors(read.flatMap(({ diagnostics }) => diagnostics));
-  return read;
-}
-
-/** A stack without the objects that one outside the run has, and defines alike. */
-function withoutShared(stack: LoadedStack, others: readonly OtherStack[]): LoadedStack {
-  const theirs = new Map(
-    others.flatMap(({ cluster, record, resources = [] }) => {
-      const entries = entriesById(record);
-      const recorded = resources.filter(({ id }) => cluster.server === stack.cluster.server && entries.has(id));
-      return recorded.map(({ id, manifest }) => [id, manifest]);
-    }),
-  );
-  const isShared = ({ id, manifest }: Resource): boolean =>
-    theirs.has(id) && canonicalJson(theirs.get(id)) === canonicalJson(manifest);
-  return { ...stack, resources: stack.resources.filter((resource) => !isShared(resource)) };
 }
 
 /** What is wrong with the CEL rules of a stack and of its objects. */

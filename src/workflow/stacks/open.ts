@@ -17,6 +17,8 @@ export interface StackSet<S extends Stack = Stack> {
   /** The project's other stacks that are linked to these, or share a cluster with one. */
   readonly others: readonly OtherStack[];
   readonly warnings: readonly Diagnostic[];
+  /** Where the input of `stacks` is from, once it is loaded. */
+  readonly inputFrom?: 'sources' | 'records';
 }
 
 type Placement = Pick<StackOptions, 'namespace' | 'stateNamespace'>;

@@ -8,6 +8,7 @@ import type { PlanSettings } from '../../plan/input.js';
 import type { RepairChoice } from '../../plan/order/repair.js';
 import type { InferredSet } from './infer.js';
 import { ofOtherProject } from './relations.js';
+import { withNeedWarnings } from './still-needed.js';
 
 type Settings = Omit<PlanSettings, 'operation' | 'targets' | 'assess'>;
 
@@ -37,7 +38,7 @@ export async function draftStacks(inferred: InferredSet, settings: Settings): Pr
   });
   if (operation === 'apply')
     throwIfErrors([...emptySources(drafted, warnings), ...(adopt ? [] : drafted.flatMap(otherProjectErrors))]);
-  return drafted;
+  return withNeedWarnings(drafted, others);
 }
 
 /** The second half, which asks the cluster nothing. With `repair`, a stack that has nothing to do is left out. */

@@ -1,4 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import pMap from 'p-map';
+import { groupBy } from '../../base/collections.js';
 import type { JsonObject } from '../../base/json.js';
 import { nearest } from '../../base/nearest.js';
 import { faultOf, unlessForbidden } from '../../kube/api-error.js';
@@ -11,6 +13,7 @@ import type { Stack, StackLocation } from '../../model/stack.js';
 import { namespaceState } from '../../plan/observe/namespaces.js';
 import { currentRevision } from '../../record/history.js';
 import { listStacks, type OpenRecord, readInput, readRecord } from '../../record/store.js';
+import { bareStack } from './declare.js';
 
 const NAMESPACE_DELETION_MS = 60_000;
 
@@ -70,6 +73,32 @@ export async function visibleStacks(cluster: ClusterReader, namespace: string): 
     (await unlessForbidden(listStacks(cluster, undefined), undefined)) ??
     (await unlessForbidden(listStacks(cluster, namespace), []))
   );
+}
+
+/** The other stacks that are recorded on these stacks' clusters. One whose record cannot be read is left out. */
+export async function recordedBeside(stacks: readonly Stack[], known: readonly Stack[]): Promise<Stack[]> {
+  const onCluster = async ([{ cluster, config, key: own }]: readonly [Stack, ...Stack[]]): Promise<Stack[]> => {
+    const isKnown = (key: StackKey): boolean =>
+      known.some((stack) => stack.cluster.server === cluster.server && isSameKey(stack.key, key));
+    const keys = (await visibleStacks(cluster, own.namespace)).filter((key) => !isKnown(key));
+    const read = async (key: StackKey): Promise<Stack[]> => {
+      const stored = await readRecord(cluster, key).catch(() => undefined);
+      if (!stored) return [];
+      const place = {
+        cluster,
+        key,
+        namespace: key.namespace,
+        config: { ...bareStack(key.name), context: config.context },
+      };
+      return [{ ...place, record: stored.record, recordVersion: stored.version }];
+    };
+    return (await pMap(keys, read, { concurrency: 16 })).flat();
+  };
+  return (await pMap(groupBy(stacks, ({ cluster }) => cluster.server).values(), onCluster)).flat();
+}
+
+export function isSameKey(a: StackKey, b: StackKey): boolean {
+  return a.name === b.name && a.namespace === b.namespace;
 }
 
 /** What to say of a stack that has no record. Throws if it has one in another namespace. */
