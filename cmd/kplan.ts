@@ -3,6 +3,7 @@ import yargs, { type Argv } from 'yargs';
 import manifest from '../package.json' with { type: 'json' };
 import { onTrace } from '../src/base/trace.js';
 import { KplanError } from '../src/model/diagnostic.js';
+import { safeLines } from '../src/ui/safe-text.js';
 import { traceLine } from '../src/ui/trace.js';
 import { applyCommand } from './apply.js';
 import { destroyCommand } from './destroy.js';
@@ -13,7 +14,7 @@ import { planCommand } from './plan.js';
 import { rollbackCommand } from './rollback.js';
 import { sandboxCommand } from './sandbox.js';
 import { statusCommand } from './status.js';
-import { complain, EXIT, report } from './terminal.js';
+import { complain, EXIT, failOnLostOutput, report } from './terminal.js';
 import { unlockCommand } from './unlock.js';
 import { prepareArguments, usageError } from './usage.js';
 import { watchCommand } from './watch.js';
@@ -72,11 +73,13 @@ async function main(args: readonly string[]): Promise<void> {
   await parser.parseAsync();
 }
 
-// A reader that closes the pipe, such as `head`, must not end a run halfway.
-for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+failOnLostOutput();
 
 main(process.argv.slice(2)).catch((error: unknown) => {
   if (error instanceof KplanError) report(error.diagnostics);
-  else complain(`kplan hit a bug; please report it with this text:\n${error instanceof Error ? error.stack : error}\n`);
+  else {
+    const lines = safeLines(String(error instanceof Error ? error.stack : error));
+    complain(`kplan hit a bug; please report it with this text:\n  ${lines.join('\n  ')}\n`);
+  }
   process.exitCode = EXIT.error;
 });

@@ -1,4 +1,6 @@
-import type { Diagnostic } from '../src/model/diagnostic.js';
+import { writeFileSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { type Diagnostic, problem } from '../src/model/diagnostic.js';
 import type { Host } from '../src/model/host.js';
 import { formatDiagnostics } from '../src/ui/diagnostics.js';
 import { type Style, styleFor } from '../src/ui/style.js';
@@ -23,6 +25,40 @@ export function hasColour(stream: NodeJS.WriteStream): boolean {
 
 export function style(): Style {
   return styleFor(hasColour(process.stdout));
+}
+
+/** A reader that goes away, such as `head`, has had all that it wants. */
+const READER_GONE = ['EPIPE', 'ECONNRESET'];
+
+/** Output that cannot be written is reported and turns success into failure. It never ends a run halfway. */
+export function failOnLostOutput(): void {
+  let lost = false;
+  for (const stream of [process.stdout, process.stderr]) {
+    const onError = ({ code = '', message }: NodeJS.ErrnoException): void => {
+      if (lost || READER_GONE.includes(code)) return;
+      lost = true;
+      const name = stream === process.stdout ? 'standard output' : 'standard error';
+      const hint = 'what was written is incomplete: make room for it, or send it elsewhere';
+      report([problem('output-lost', `cannot write to ${name}: ${message}`, { hint })]);
+    };
+    stream.on('error', onError);
+    if (!((stream as object) instanceof Socket)) stream._write = wholeWrites(stream.fd, onError);
+  }
+  process.on('exit', (code) => {
+    if (lost && code !== EXIT.interrupted) process.exitCode = EXIT.error;
+  });
+}
+
+/** Node's own stream for a file ignores a short write, and reports an error too late for a process that exits at once. */
+function wholeWrites(fd: number, onError: (error: Error) => void): NodeJS.WriteStream['_write'] {
+  return (chunk: Buffer, _encoding, done) => {
+    try {
+      writeFileSync(fd, chunk);
+    } catch (error) {
+      onError(error as Error);
+    }
+    done();
+  };
 }
 
 export function print(text: string): void {
