@@ -1,8 +1,6 @@
 import type { Trace } from '../base/trace.js';
 import { safeText } from './safe-text.js';
 
-/** The `user:password@` of a URL, such as a chart repository's among a program's arguments. */
-const URL_CREDENTIALS = /(?<=:\/\/)[^/]*@/g;
 /** Helm is given `--api-versions` a hundred times. */
 const REPEATED_FLAG = /(--[\w-]+=)\S+(?: \1\S+){9,}/g;
 
@@ -15,6 +13,5 @@ export function traceLine(entry: Trace): string {
 function describe(entry: Trace): string {
   if (entry.type === 'stage') return entry.name;
   const words = entry.type === 'request' ? [entry.method, entry.url] : entry.command;
-  const line = words.map((word) => word.replace(URL_CREDENTIALS, '')).join(' ');
-  return `${line.replace(REPEATED_FLAG, '$1…')} → ${entry.outcome}`;
+  return `${words.join(' ').replace(REPEATED_FLAG, '$1…')} → ${entry.outcome}`;
 }

@@ -1,10 +1,12 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { append } from '../../base/collections.js';
-import { type Diagnostic, isError, problem } from '../../model/diagnostic.js';
+import { type Diagnostic, isError, KplanError, problem } from '../../model/diagnostic.js';
 import type { SourceSpec } from '../../model/project.js';
 import { joined, onlyDiagnostics, type Parsed, parseWithin } from '../objects/parse.js';
 import { KUSTOMIZATION_NAMES, markedBy, pathsUsedBy } from './folders.js';
+import { badLiterals, secretsOfOverlay } from './kustomize-secrets.js';
+import type { Secrets } from './mask.js';
 import { printedNothing, runProgram, warningsOf } from './program.js';
 import { type LoadContext, type SourceInput, type SourceType, withVariables } from './source-type.js';
 
@@ -27,7 +29,12 @@ async function build(
     ['kustomize', 'build', path],
     ['kubectl', 'kustomize', path],
   ] as const;
-  const output = await runProgram({ commands, purpose: `build ${label}` }, context);
+  const secrets = (stderr: string): Secrets => secretsOfOverlay(path, stderr);
+  const output = await runProgram({ commands, purpose: `build ${label}`, secrets }, context).catch((error: unknown) => {
+    const [failed] = error instanceof KplanError ? error.diagnostics : [];
+    if (!failed?.details) throw error;
+    throw new KplanError([{ ...failed, details: [...failed.details, ...badLiterals(path, label)] }]);
+  });
   context.usage.bytes += output.stdout.length;
   const parsed = parseWithin(context.usage, output.stdout, `${label} (rendered)`);
   if (parsed.documents.length === 0 && !parsed.diagnostics.some(isError)) throw printedNothing(output, label);

@@ -4,6 +4,7 @@ import { decodeText } from '../../base/encoding.js';
 import { startTrace } from '../../base/trace.js';
 import { type Detail, type Diagnostic, failure, KplanError, messageOf, warning } from '../../model/diagnostic.js';
 import { LIMITS, pastLimit } from '../syntax/limits.js';
+import { credentialsIn, maskSecrets, maskUrl, type Secrets } from './mask.js';
 import type { LoadContext } from './source-type.js';
 
 /** One run of one of the user's programs. */
@@ -13,8 +14,8 @@ export interface Invocation {
   /** Completes "could not": `render the chart web`. */
   readonly purpose: string;
   readonly input?: Uint8Array | string;
-  /** Hides secrets in what the program writes to standard error. */
-  readonly mask?: (text: string) => string;
+  /** What to hide in the program's standard error. It is asked only if there is any. */
+  readonly secrets?: (stderr: string) => Secrets;
 }
 
 export interface ProgramOutput {
@@ -42,7 +43,10 @@ export async function runProgram(invocation: Invocation, context: LoadContext): 
     if (!ended) continue;
     const how = ended.signal ? `ended by ${ended.signal}` : `exit code ${ended.code}`;
     traceAs(how);
-    const stderr = excerpt(invocation.mask?.(ended.stderr) ?? ended.stderr);
+    const { values = [], patterns } = (ended.stderr && invocation.secrets?.(ended.stderr)) || {};
+    const stderr = excerpt(
+      maskSecrets(ended.stderr, { values: [...values, ...args.flatMap(credentialsIn)], patterns }),
+    );
     if (ended.code === 0) return { program, stdout: ended.stdout, stderr };
     throw failure('renderer-failed', `${program} could not ${invocation.purpose} (${how})`, {
       details: stderr,
@@ -66,18 +70,6 @@ export function printedNothing({ program, stderr }: ProgramOutput, label: string
     details: stderr,
     hint: 'check its values and its files; if its objects are to be deleted, take it out of the sources',
   });
-}
-
-/**
- * Values and plain text go through pipes, so only a URL can bring a credential into the arguments: before its host, or
- * as a token in its query. A password may hold an unescaped "/" or "@", but the "@" of an OCI digest ends none.
- * Where it is unclear which of the two an "@" belongs to, all is hidden.
- */
-function maskUrl(argument: string): string {
-  return argument
-    .replace(/:\/\/.*[?#].*@.*/s, '://***')
-    .replace(/:\/\/.*@(?!sha\d+:[\da-f]+$)/s, '://***@')
-    .replace(/(:\/\/.*?[?#]).*/s, '$1***');
 }
 
 interface Ended {

@@ -6,10 +6,14 @@ import type { Document } from '../../model/resource.js';
 import { needsDecrypting } from '../objects/checks.js';
 import { type Parsed, parseValues, parseWithin } from '../objects/parse.js';
 import { noUsage } from '../syntax/limits.js';
+import type { Secrets } from './mask.js';
 import { printedNothing, runProgram } from './program.js';
 import type { LoadContext } from './source-type.js';
 
 export const CIPHERTEXT = 'ENC[AES256_GCM,';
+
+/** SOPS quotes a value that was added to an encrypted file in plain text. */
+const PLAIN_VALUE: Secrets = { patterns: [/(?<=Input string ).*(?= does not match sops)/gs] };
 
 /** The content of a file, and its absolute path unless it came from a stream. */
 export interface FileContent {
@@ -33,7 +37,11 @@ export async function decrypt({ bytes, label, path }: FileContent, context: Load
   // Every version of sops has `--decrypt FILE`; only newer ones read standard input.
   const command = path === undefined ? ['decrypt', ...types] : ['--decrypt', ...types, path];
   const input = path === undefined ? bytes : undefined;
-  const output = await runProgram({ commands: [['sops', ...command]], purpose: `decrypt ${label}`, input }, context);
+  const commands = [['sops', ...command]] as const;
+  const output = await runProgram(
+    { commands, purpose: `decrypt ${label}`, input, secrets: () => PLAIN_VALUE },
+    context,
+  );
   if (decodeText(output.stdout).text.trim() === '') throw printedNothing(output, label);
   return output.stdout;
 }

@@ -5,6 +5,7 @@ import { join, resolve } from 'node:path';
 import { failure, KplanError } from '../../../model/diagnostic.js';
 import type { ChartSpec } from '../../../model/project.js';
 import { isLocalChart } from '../../syntax/chart-reference.js';
+import { maskUrl } from '../mask.js';
 import { inaccessible } from '../path-errors.js';
 import { runProgram } from '../program.js';
 import type { LoadContext } from '../source-type.js';
@@ -29,7 +30,7 @@ export async function withChart<Result>(
 
   const isRegistry = spec.repo?.startsWith('oci://');
   const name = isRegistry ? `${spec.repo?.replace(/\/$/, '')}/${spec.chart}` : spec.chart;
-  const label = withoutCredentials(name);
+  const label = maskUrl(name);
   const folder = await mkdtemp(join(tmpdir(), 'kplan-chart-'));
   try {
     const options = [
@@ -39,10 +40,7 @@ export async function withChart<Result>(
       ...(spec.plainHttp ? ['--plain-http'] : []),
     ];
     const commands = [['helm', 'pull', ...options, '--', name]] as const;
-    const { stderr } = await runProgram(
-      { commands, purpose: `fetch the chart ${label}`, mask: withoutCredentials },
-      context,
-    );
+    const { stderr } = await runProgram({ commands, purpose: `fetch the chart ${label}` }, context);
     const [archive] = await readdir(folder);
     if (archive === undefined)
       throw failure('renderer-empty', `helm fetched nothing for ${label}`, { details: stderr });
@@ -59,8 +57,4 @@ function localChart(label: string, cwd: string): LocalChart {
   } catch (error) {
     throw new KplanError([inaccessible(label, cwd, error)]);
   }
-}
-
-function withoutCredentials(text: string): string {
-  return text.replace(/(?<=:\/\/)[^\s/]*@/g, '');
 }

@@ -8,9 +8,11 @@ import { joined, onlyDiagnostics, type Parsed, parseValues, parseWithin } from '
 import { isLocalChart } from '../../syntax/chart-reference.js';
 import { LIMITS, noUsage, type Usage } from '../../syntax/limits.js';
 import { documentsIn, markedBy, pathsUsedBy } from '../folders.js';
+import type { Secrets } from '../mask.js';
 import { type ProgramOutput, printedNothing, runProgram, warningsOf } from '../program.js';
 import type { LoadContext, SourceType } from '../source-type.js';
 import { type LocalChart, withChart } from './fetch.js';
+import { CHART_VALUES, possibleSecrets } from './secrets.js';
 import { checkStable } from './unstable.js';
 import { gatherValues } from './values.js';
 
@@ -42,7 +44,8 @@ async function renderChart(spec: ChartSpec, context: LoadContext): Promise<Parse
       ...(await clusterOptions(context)),
     ];
     const commands = [['helm', 'template', ...options, '--', release, chart.path]] as const;
-    const invocation = { commands, purpose: `render the chart ${chart.label}`, input: values.text, mask: values.mask };
+    const secrets = (): Secrets => ({ values: [...values.secrets, ...defaultSecrets(chart)], patterns: CHART_VALUES });
+    const invocation = { commands, purpose: `render the chart ${chart.label}`, input: values.text, secrets };
     const [output, again] = await Promise.all([runProgram(invocation, context), runProgram(invocation, context)]);
 
     context.usage.bytes += output.stdout.length;
@@ -53,6 +56,12 @@ async function renderChart(spec: ChartSpec, context: LoadContext): Promise<Parse
       : checkStable(chart.label, parsed.documents, parseRendered(again, chart, noUsage()).documents);
     return joined([onlyDiagnostics(...values.diagnostics, ...warningsOf(output, chart.label), ...unstable), parsed]);
   });
+}
+
+/** A chart of one's own often has its passwords in its values.yaml. */
+function defaultSecrets({ isFolder, path }: LocalChart): string[] {
+  const files = isFolder ? [path, ...pathsUsedBy(path)].map((folder) => join(folder, 'values.yaml')) : [];
+  return files.flatMap(documentsIn).flatMap((values) => possibleSecrets(values));
 }
 
 /** Never `--is-upgrade`: the input would then change after the first apply, and the second plan must be empty. */

@@ -1,6 +1,5 @@
 import { yamlSafeJson } from '../../../base/encoding.js';
 import { isObject, type Json, type JsonObject, valueAt } from '../../../base/json.js';
-import { type Redact, redactor } from '../../../kube/secrets.js';
 import { type Diagnostic, KplanError, throwIfErrors } from '../../../model/diagnostic.js';
 import type { ChartSpec } from '../../../model/project.js';
 import { parseValues } from '../../objects/parse.js';
@@ -9,12 +8,13 @@ import { contentOf, locateFile } from '../files/index.js';
 import { inaccessible } from '../path-errors.js';
 import { CIPHERTEXT, decrypt, isEncrypted } from '../sops.js';
 import { type InputLocation, type LoadContext, withVariables } from '../source-type.js';
+import { possibleSecrets } from './secrets.js';
 
 export interface MergedValues {
   /** For Helm's standard input. */
   readonly text: string;
-  /** Hides the values that were encrypted. */
-  readonly mask: Redact;
+  /** The values that were encrypted, and any other that may be secret. */
+  readonly secrets: readonly string[];
   readonly diagnostics: readonly Diagnostic[];
 }
 
@@ -43,9 +43,8 @@ export async function gatherValues({ values, set = {} }: ChartSpec, context: Loa
     }
   }
   throwIfErrors(diagnostics);
-  const data = Object.fromEntries(secrets.map((value, index) => [index, Buffer.from(value).toString('base64')]));
-  const text = `${yamlSafeJson([...layers, set].reduce(merge, {}))}\n`;
-  return { text, mask: redactor([{ apiVersion: 'v1', kind: 'Secret', data }]), diagnostics };
+  const merged = [...layers, set].reduce(merge, {});
+  return { text: `${yamlSafeJson(merged)}\n`, secrets: [...secrets, ...possibleSecrets(merged)], diagnostics };
 }
 
 function locateValues(label: string, { host, usage }: LoadContext): InputLocation {
