@@ -4,6 +4,12 @@ import { stringifyJson } from '../base/json.js';
 const HIDDEN = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Cs}]/gu;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with ESC
 const COLOUR_CODE = /\u001b\[[\d;]*m/g;
+/**
+ * One character of each marker by which a CI runner takes output for a command: `##[`, `##vso[` and `##teamcity[` anywhere,
+ * and `::name` at the start of a line, where any word may end up. .NET's search for them skips some invisible marks.
+ * GitLab's markers need control characters, and Buildkite's the first column, where no view puts text from outside.
+ */
+const CI_MARKER = /#(?<=#\p{DI}*#)(?=[\w\p{DI}]*\[)|:(?=\p{DI}*:[a-z])(?<=(?:^|\s)\p{DI}*:)/giu;
 const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\t': '\\t', '\n': '\\n', '\r': '\\r' };
 
 function unicodeEscape(character: string): string {
@@ -11,12 +17,17 @@ function unicodeEscape(character: string): string {
   return units.map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`).join('');
 }
 
-/** Spells out every hidden character as JSON would, so that a change to one can be seen. */
-export function visibleText(text: string): string {
-  return text.replace(HIDDEN, (character) => SHORT_ESCAPES[character] ?? unicodeEscape(character));
+/** Escapes as JSON would, so JSON keeps its value. */
+export function withoutCiCommands(text: string): string {
+  return text.replace(CI_MARKER, unicodeEscape);
 }
 
-/** Untrusted text as "safe text": one line with nothing that a terminal would act on. Line breaks and tabs become a space. */
+/** Spells out every hidden character as JSON would, so that a change to one can be seen. */
+export function visibleText(text: string): string {
+  return withoutCiCommands(text.replace(HIDDEN, (character) => SHORT_ESCAPES[character] ?? unicodeEscape(character)));
+}
+
+/** Untrusted text as "safe text": one line with nothing that a terminal or a CI runner would act on. */
 export function safeText(text: string): string {
   return visibleText(text.replace(/[\t\r\n]+/g, ' '));
 }
@@ -30,5 +41,6 @@ export function safeLines(text: string): string[] {
 
 /** JSON that parses to the same value and is safe to print: plain JSON lets C1 and bidi characters through. */
 export function safeJson(value: unknown, indent?: number): string {
-  return stringifyJson(value, indent).replace(HIDDEN, (found) => (found === '\n' ? found : unicodeEscape(found)));
+  const json = stringifyJson(value, indent);
+  return withoutCiCommands(json.replace(HIDDEN, (found) => (found === '\n' ? found : unicodeEscape(found))));
 }

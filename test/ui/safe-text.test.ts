@@ -9,6 +9,10 @@ test.each([
   ['\u001b]0;title\u0007', '\\u001b]0;title\\u0007'],
   ['\u009b2J\u007f', '\\u009b2J\\u007f'],
   ['a\u202eb', 'a\\u202eb'],
+  ['  ::add-mask::x', '  \\u003a:add-mask::x'],
+  ['a ##[error]b ###vso[task.complete]', 'a #\\u0023[error]b ##\\u0023vso[task.complete]'],
+  ['#\ufe0f#[error]', '#\ufe0f\\u0023[error]'],
+  ['std::io::Error at ::1, ## a [b]', 'std::io::Error at ::1, ## a [b]'],
 ])('safeText(%j)', (text, expected) => {
   expect(safeText(text)).toBe(expected);
 });

@@ -1,5 +1,6 @@
 import { type Drawing, toDot, toMermaid } from '../../../graph/export.js';
 import type { Graph } from '../../model/dependency.js';
+import { withoutCiCommands } from '../safe-text.js';
 import { edgeLabel } from './wording.js';
 
 const SHAPES = { resource: 'box', outside: 'rounded', barrier: 'hexagon' } as const;
@@ -16,7 +17,7 @@ function drawing({ nodes, edges, dropped }: Graph): Drawing {
 }
 
 export function graphDot(graph: Graph): string {
-  return toDot(drawing(graph));
+  return withoutCiCommands(toDot(drawing(graph)));
 }
 
 export function graphMermaid(graph: Graph): string {
