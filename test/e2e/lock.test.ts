@@ -61,6 +61,66 @@ describe.concurrent('an interrupted run', () => {
     await proxy.close();
   });
 
+  test('sends nothing more when it is resumed after its lock has expired, though nobody has taken it', async ({
+    onTestFinished,
+  }) => {
+    const { name, stack } = await lockedStack();
+    const maps = Array.from({ length: 5 }, (_, index) => configMap(`old-${index}`));
+    await succeed(cluster, ['apply', inputOf(maps), ...stack, '--yes']);
+    let stopped = false;
+    const proxy = await startProxy(cluster, async ({ method, forward }) => {
+      // The reply then waits for the process, and the next delete is the first thing that it has to do.
+      if (method === 'DELETE' && !stopped) stopped = run.child.kill('SIGSTOP');
+      await forward();
+    });
+    const run = cluster.start(['destroy', ...stack, '--yes', '--concurrency', '1'], { env: proxy.env });
+    onTestFinished(() => void run.child.kill('SIGKILL'));
+    await until(() => stopped);
+    const expiresAt = Date.now() + 24_000;
+    await until(() => Date.now() > expiresAt);
+    const mark = cluster.auditMark();
+    run.child.kill('SIGCONT');
+    expect(await run.done).toMatchObject({ code: 1, all: expect.stringContaining('while this process was stopped') });
+    await proxy.close();
+    const sent = cluster.auditSince(mark).filter((one) => one.namespace === name && one.userAgent === 'kplan');
+    expect(sent.filter(({ verb }) => !['get', 'list', 'watch'].includes(verb))).toEqual([]);
+    expect(await contents(cluster, name, 'configmaps')).toHaveLength(4);
+  });
+
+  test('ends at its timeout when a write gets no answer, and the object stays tracked', async () => {
+    const { name, stack } = await lockedStack();
+    const proxy = await startProxy(cluster, ({ writes, path, send, forward }) =>
+      writes && path.endsWith('/configmaps/a') ? send() : forward(),
+    );
+    const args = ['apply', inputOf([configMap('a')]), ...stack, '--yes', '--timeout', '1s'];
+    expect(await cluster.kplan(args, { env: proxy.env })).toMatchObject({
+      code: 1,
+      all: expect.stringContaining('timed out'),
+    });
+    await proxy.close();
+    expect(await contents(cluster, name, 'configmaps,leases')).toEqual(['configmap/a']);
+    await succeed(cluster, ['destroy', ...stack, '--yes']);
+    expect(await contents(cluster, name)).toEqual([]);
+  });
+
+  test.for(['/leases', '/secrets', '/configmaps/a'])(
+    'ends on SIGTERM when all stalls from a write to %s',
+    async (at) => {
+      const { stack } = await lockedStack();
+      let stalled = false;
+      const proxy = await startProxy(cluster, ({ writes, path, forward }) => {
+        stalled ||= writes && path.endsWith(at);
+        return stalled || forward();
+      });
+      const run = cluster.start(['apply', inputOf([configMap('a')]), ...stack, '--yes'], { env: proxy.env });
+      await until(() => stalled);
+      run.child.kill('SIGTERM');
+      // A request that waited for the server would take 70 s.
+      expect(await until(() => run.child.exitCode)).toBe(130);
+      await proxy.close();
+    },
+  );
+
   test.for(['SIGINT', 'SIGTERM'] as const)('releases the lock on %s, and its objects stay tracked', async (signal) => {
     const { name, stack, run } = await slowRun();
     run.child.kill(signal);
