@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, rmdirSync, rmSync, symlinkSync } fr
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stage, startTrace } from '../base/trace.js';
-import { commandOn } from '../kube/command-line.js';
+import { commandOn } from '../model/command-line.js';
 import { failure, KplanError } from '../model/diagnostic.js';
 import { contentsOf, type Layout, layoutOf, readState, type System, writePrivate } from './layout.js';
 import { withLock } from './lock.js';

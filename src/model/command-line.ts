@@ -1,6 +1,6 @@
 // The flags for a command in a hint. Without them it would go to the current context, or to a whole project.
-import type { ClusterReader } from '../model/cluster.js';
-import type { StackKey } from '../model/record.js';
+import type { ClusterReader } from './cluster.js';
+import type { StackKey } from './record.js';
 
 type Reachable = Pick<ClusterReader, 'flags'>;
 

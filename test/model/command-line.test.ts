@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { stackCommand } from '../../src/kube/command-line.js';
+import { stackCommand } from '../../src/model/command-line.js';
 
 test.each([
   [undefined, ''],
