@@ -1,5 +1,4 @@
 export { identify } from './objects/identify.js';
 export { parseDocuments } from './objects/parse.js';
-export { MANIFEST_NAME } from './sources/folders.js';
 export { readSources, sourcePaths } from './sources/read.js';
 export { walkFolder } from './sources/walk.js';

@@ -84,6 +84,8 @@ export interface StackRecord {
   readonly projectFile?: string;
   /** The ids that its sources define, and that another stack of the project owns. */
   readonly ceded?: readonly string[];
+  /** The files that held objects at the last apply, from the nearest folder that contains all files of the sources. */
+  readonly files?: readonly string[];
   readonly entries: readonly Entry[];
   /** The ids that `kplan forget --target` gave up. Revisions still hold them, and a rollback must not take them back. */
   readonly forgotten?: readonly string[];

@@ -12,6 +12,16 @@ export interface Document {
   readonly locate: (path: FieldPath) => Source;
 }
 
+/** One file of a stack's sources. */
+export interface SourceFile {
+  /** As the user would name it. */
+  readonly label: string;
+  /** Absolute, with links not followed. Absent for what cannot be known again: a pipe, or a path that gave nothing. */
+  readonly path?: string;
+  /** `objects` includes what a renderer makes objects from, such as a template or values. */
+  readonly holds: 'objects' | 'comments' | 'nothing';
+}
+
 /**
  * A document with its identity settled. `manifest` has `metadata.namespace` set if and only if the kind is
  * namespaced, and a Secret's `stringData` is folded into `data`.

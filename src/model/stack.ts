@@ -4,7 +4,7 @@ import type { Cluster } from './cluster.js';
 import type { CrossEdge, Inference } from './dependency.js';
 import type { StackConfig } from './project.js';
 import type { StackKey, StackRecord } from './record.js';
-import type { Resource } from './resource.js';
+import type { Resource, SourceFile } from './resource.js';
 import type { Work } from './work.js';
 
 /** Where a stack's record and its Leases are. */
@@ -29,6 +29,8 @@ export interface LoadedStack extends Stack {
   readonly resources: readonly Resource[];
   /** The objects of the input that a mark says to leave alone. */
   readonly skipped?: readonly Resource[];
+  /** Absent if the manifests come from a revision. */
+  readonly files?: readonly SourceFile[];
   /** The ids of the Namespaces among `resources` that `--create-namespace` added. */
   readonly implicit?: ReadonlySet<string>;
   /** The ids that it defines too, and that are left out of `resources` because another stack owns them. */

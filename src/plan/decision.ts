@@ -42,7 +42,7 @@ export interface Draft {
   readonly examined: ReadonlySet<string>;
   /** The unchanged objects that were unhealthy before the run. */
   readonly unhealthy: ReadonlySet<string>;
-  readonly memory: Pick<StackRecord, 'hooks' | 'installed'>;
+  readonly memory: Pick<StackRecord, 'hooks' | 'installed' | 'files'>;
   readonly warnings: readonly Diagnostic[];
 }
 

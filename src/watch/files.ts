@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { type Stats, statSync } from 'node:fs';
-import { basename } from 'node:path';
-import { MANIFEST_NAME, walkFolder } from '../load/index.js';
+import { walkFolder } from '../load/index.js';
 import { isError } from '../model/diagnostic.js';
 
 const POLL_MS = 250;
@@ -11,7 +10,6 @@ const SHARE = 1 / 20;
 interface Scan {
   readonly stamp: string;
   readonly newestMs: number;
-  readonly empty: readonly string[];
 }
 
 /**
@@ -27,11 +25,6 @@ export class Files {
   /** Differs whenever a file does. */
   get stamp(): string {
     return this.#scan.stamp;
-  }
-
-  /** Manifests of no bytes, as an editor leaves one between truncating and writing. */
-  get empty(): readonly string[] {
-    return this.#scan.empty;
   }
 
   get stillMs(): number {
@@ -58,20 +51,17 @@ export class Files {
 function scan(paths: readonly string[]): Scan {
   const hash = createHash('sha256');
   const visited = new Set<string>();
-  const empty: string[] = [];
   let newestMs = 0;
-  const addFile = (path: string, stats: Stats, isRendered: boolean): void => {
-    const name = basename(path);
+  const addFile = (path: string, stats: Stats): void => {
     hash.update(`${path} ${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}\n`);
-    if (stats.size === 0 && !(isRendered && name.startsWith('values')) && MANIFEST_NAME.test(name)) empty.push(path);
     newestMs = Math.max(newestMs, stats.ctimeMs);
   };
   for (const path of paths) {
     try {
       const stats = statSync(path);
-      if (!stats.isDirectory()) addFile(path, stats, false);
+      if (!stats.isDirectory()) addFile(path, stats);
       for (const found of stats.isDirectory() ? walkFolder(path, path, { visited, entersRendered: true }) : []) {
-        if (found.type === 'file') addFile(found.label, found.stats, found.isRendered);
+        if (found.type === 'file') addFile(found.label, found.stats);
         // Removing a file shows only in the time of its folder.
         else if (found.type === 'folder') newestMs = Math.max(newestMs, statSync(found.path).ctimeMs);
         else if (isError(found.diagnostic)) hash.update(`${found.label} unreadable\n`);
@@ -81,5 +71,5 @@ function scan(paths: readonly string[]): Scan {
       hash.update(`${path} unreadable\n`);
     }
   }
-  return { stamp: hash.digest('hex'), newestMs, empty };
+  return { stamp: hash.digest('hex'), newestMs };
 }

@@ -53,6 +53,7 @@ export class Planner {
   ): Promise<DraftedStack[]> {
     const stacks = opened.stacks.map((stack) => ({
       ...stack,
+      files: inputs.get(stack.key.name)?.files,
       documents: [...(resources.get(stack.key.name)?.values() ?? []), ...(inputs.get(stack.key.name)?.skipped ?? [])],
       ceded: inputs.get(stack.key.name)?.ceded,
     }));

@@ -176,7 +176,6 @@ export class Reconciler {
     const all = await this.#planner.draft(opened, snapshot);
     if (all.some(({ draft }) => draft.decisions.some(({ phase }) => phase === 'delete'))) {
       if (sources.pruneDelayMs() > 0) return this.#passIn(sources.pruneDelayMs());
-      throwIfErrors(snapshot.gaps);
     }
     reporter.say([...snapshot.warnings, ...all.flatMap(({ draft }) => draft.warnings)]);
     this.#repairs.report(all);

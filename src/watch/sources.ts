@@ -1,10 +1,10 @@
 import { realpathSync } from 'node:fs';
-import { relative, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import pMap from 'p-map';
 import { hashOf } from '../base/json.js';
 import { explained } from '../kube/refusal.js';
 import { sourcePaths } from '../load/index.js';
-import { type Diagnostic, isError, KplanError, problem } from '../model/diagnostic.js';
+import { type Diagnostic, isError, KplanError } from '../model/diagnostic.js';
 import type { Resource } from '../model/resource.js';
 import type { Stack } from '../model/stack.js';
 import type { StackOptions } from '../workflow/options.js';
@@ -27,12 +27,10 @@ export interface Snapshot {
   /** By stack, then by id. */
   readonly resources: ReadonlyMap<string, ReadonlyMap<string, Resource>>;
   /** By stack. */
-  readonly inputs: ReadonlyMap<string, Pick<Input, 'skipped' | 'ceded'>>;
+  readonly inputs: ReadonlyMap<string, Pick<Input, 'skipped' | 'ceded' | 'files'>>;
   readonly digest: string;
   readonly commit?: string;
   readonly warnings: readonly Diagnostic[];
-  /** Why what it lacks must not be pruned. */
-  readonly gaps: readonly Diagnostic[];
 }
 
 /** A cluster that could not be connected to. The connections remember that, so they must be opened anew. */
@@ -118,11 +116,6 @@ export class Sources {
     const inputs = await readInputs(stacks, options.host);
     const diagnostics = inputs.flatMap((input) => input.diagnostics);
     if (diagnostics.some(isError)) throw new KplanError(diagnostics);
-    const gaps = [
-      ...diagnostics.filter(({ code }) => code === 'empty-source').map(({ message }) => message),
-      ...this.#files.empty.map((path) => `${relative(options.host.cwd, path)} is empty`),
-    ];
-    const hint = 'to prune what it held, remove it';
     const manifests = inputs.map(({ resources }) => resources.map(({ manifest }) => manifest));
     return {
       declared,
@@ -130,11 +123,10 @@ export class Sources {
       resources: new Map(
         inputs.map(({ key, resources }) => [key.name, new Map(resources.map((resource) => [resource.id, resource]))]),
       ),
-      inputs: new Map(inputs.map(({ key, skipped, ceded }) => [key.name, { skipped, ceded }])),
+      inputs: new Map(inputs.map(({ key, skipped, ceded, files }) => [key.name, { skipped, ceded, files }])),
       digest: hashOf('', manifests),
       commit: (await commitOf(options)) ?? worktreeCommit([...this.#fixed, ...paths][0]),
       warnings: diagnostics,
-      gaps: gaps.map((gap) => problem('empty-input', `${gap}, so nothing is applied or pruned`, { hint })),
     };
   }
 }

@@ -31,16 +31,24 @@ function holdsManifests(file: string): boolean {
 
 /** The real paths of the local files and folders that a Kustomize folder or a chart refers to, at any depth. */
 export function pathsUsedBy(folder: string): string[] {
-  const found = new Set(existing(folder));
-  for (const path of found) {
+  return [...namesUsedBy(folder).keys()].slice(1);
+}
+
+/** The same, after the folder itself: by real path, the path as it is stated, which outlasts the swap of a link. */
+export function namesUsedBy(folder: string): Map<string, string> {
+  const found = new Map(existing(folder).map((path) => [path, folder]));
+  for (const [path, statedPath] of found) {
     const kustomizations = KUSTOMIZATION_NAMES.flatMap((name) => documentsIn(join(path, name)));
     const named = [
       ...kustomizations.flatMap((stated) => PATH_FIELDS.split(/\s+/).flatMap((field) => pathsIn(stated[field]))),
       ...documentsIn(join(path, 'Chart.yaml')).flatMap(localDependencies),
     ];
-    for (const input of named.flatMap((name) => existing(resolve(path, name)))) found.add(input);
+    for (const name of named) {
+      for (const input of existing(resolve(path, name)))
+        if (!found.has(input)) found.set(input, resolve(statedPath, name));
+    }
   }
-  return [...found].slice(1);
+  return found;
 }
 
 function pathsIn(value: Json | undefined): string[] {

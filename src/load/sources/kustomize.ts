@@ -8,6 +8,7 @@ import { KUSTOMIZATION_NAMES, markedBy, pathsUsedBy } from './folders.js';
 import { badLiterals, secretsOfOverlay } from './kustomize-secrets.js';
 import type { Secrets } from './mask.js';
 import { printedNothing, runProgram, warningsOf } from './program.js';
+import { renderedFrom } from './source-files.js';
 import { type LoadContext, type SourceInput, type SourceType, withVariables } from './source-type.js';
 
 type OverlaySpec = SourceSpec & { type: 'kustomize' };
@@ -16,6 +17,7 @@ export const kustomize: SourceType<OverlaySpec> = {
   folder: { matches: markedBy(...KUSTOMIZATION_NAMES), specFor: (path) => ({ type: 'kustomize', path }) },
   locate: ({ path }, cwd) => ({ path: realpathSync.native(resolve(cwd, path)) }),
   read: build,
+  filesOf: ({ path }, cwd) => renderedFrom(path, cwd),
   namedPaths: ({ path }) => [path],
   usedPaths: ({ location }) => pathsUsedBy(location.path),
 };

@@ -1,15 +1,17 @@
 import { memoize } from '../../base/collections.js';
-import { type Diagnostic, isError, KplanError, warning } from '../../model/diagnostic.js';
+import { isError, KplanError, type Source, warning } from '../../model/diagnostic.js';
 import type { SourceSpec } from '../../model/project.js';
-import { joined, onlyDiagnostics, type Parsed } from '../objects/parse.js';
+import type { SourceFile } from '../../model/resource.js';
+import type { Parsed } from '../objects/parse.js';
+import { joined, onlyDiagnostics } from '../objects/parse.js';
 import { LIMITS, noUsage, pastLimit } from '../syntax/limits.js';
 import { listInputs } from './inputs.js';
 import { checkBases } from './kustomize.js';
-import type { Capabilities, LoadContext, SourceContext, SourceInput } from './source-type.js';
+import type { Capabilities, LoadContext, SourceContent, SourceContext, SourceInput } from './source-type.js';
 import { typeOf } from './types.js';
 
 /** The objects of one stack, in a stable order. Bad input and failing programs give diagnostics and never throw. */
-export async function readSources(sources: readonly SourceSpec[], given: SourceContext): Promise<Parsed> {
+export async function readSources(sources: readonly SourceSpec[], given: SourceContext): Promise<SourceContent> {
   const { host, cluster } = given;
   const { inputs, diagnostics } = listInputs(sources, host.cwd);
   const bases = checkBases(inputs);
@@ -20,23 +22,31 @@ export async function readSources(sources: readonly SourceSpec[], given: SourceC
   const context = { ...given, usage, cluster: cluster && memoize<void, Promise<Capabilities>>(cluster) };
   const parts: Parsed[] = [{ documents: [], diagnostics }];
   const isWithinLimits = (): boolean => usage.bytes <= LIMITS.inputSize && usage.objects <= LIMITS.objects;
-  const withObjects = new Set<string>();
+  const files: SourceFile[] = [];
+  const results = new Map<string, SourceContent>();
   for (const input of inputs) {
     if (!isWithinLimits()) break;
+    files.push(...(typeOf(input).filesOf?.(input, host.cwd) ?? []));
     const part = await readInput(input, context);
     parts.push(part);
-    if (part.documents.length > 0) withObjects.add(input.location.path);
+    files.push(...(part.files ?? []));
+    results.set(input.location.path, part);
   }
   if (!isWithinLimits()) {
     const limit = usage.objects > LIMITS.objects ? 'objects' : 'inputSize';
     return { documents: [], diagnostics: [...diagnostics, pastLimit(limit)] };
   }
   const read = joined(parts);
-  if (read.diagnostics.some(isError)) return read;
-  return joined([read, onlyDiagnostics(...checkEmpty(sources, withObjects, host.cwd))]);
+  if (read.diagnostics.some(isError)) return { ...read, files };
+  const bare = sources.length === 1 && read.documents.length > 0 ? [] : withoutObjects(sources, results, host.cwd);
+  const warnings = bare.map(({ label, source }) => warning('empty-source', `no objects in ${label}`, { source }));
+  const unexplained = bare
+    .filter(({ hasFiles }) => !hasFiles)
+    .map(({ label }): SourceFile => ({ label, holds: 'nothing' }));
+  return { ...joined([read, onlyDiagnostics(...warnings)]), files: [...files, ...unexplained] };
 }
 
-async function readInput(input: SourceInput, context: LoadContext): Promise<Parsed> {
+async function readInput(input: SourceInput, context: LoadContext): Promise<SourceContent> {
   try {
     return await typeOf(input).read(input, context);
   } catch (error) {
@@ -46,15 +56,19 @@ async function readInput(input: SourceInput, context: LoadContext): Promise<Pars
   }
 }
 
-/** One empty path among several is often a broken pipeline, and what it used to give would be pruned. */
-function checkEmpty(sources: readonly SourceSpec[], withObjects: ReadonlySet<string>, cwd: string): Diagnostic[] {
-  if (sources.length === 1 && withObjects.size > 0) return [];
+/** The paths that give no objects. `hasFiles` says that a file which is empty or commented out accounts for that. */
+function withoutObjects(
+  sources: readonly SourceSpec[],
+  results: ReadonlyMap<string, SourceContent>,
+  cwd: string,
+): { label: string; source?: Source; hasFiles: boolean }[] {
   return sources.flatMap((spec) => {
     if (spec.type !== 'path') return [];
     // An input that two paths lead to is read once, and counts for both.
-    if (listInputs([spec], cwd).inputs.some(({ location }) => withObjects.has(location.path))) return [];
-    const message = `no objects in ${spec.path === '-' ? 'standard input' : spec.path}`;
-    return warning('empty-source', message, { source: spec.source });
+    const parts = listInputs([spec], cwd).inputs.flatMap(({ location }) => results.get(location.path) ?? []);
+    if (parts.some(({ documents }) => documents.length > 0)) return [];
+    const hasFiles = parts.some(({ files = [] }) => files.length > 0);
+    return { label: spec.path === '-' ? 'standard input' : spec.path, source: spec.source, hasFiles };
   });
 }
 

@@ -1,6 +1,7 @@
 import { isObject, type JsonObject, textAt } from '../../base/json.js';
 import type { Host } from '../../model/host.js';
 import type { SourceSpec } from '../../model/project.js';
+import type { SourceFile } from '../../model/resource.js';
 import { joined, onlyDiagnostics, type Parsed } from '../objects/parse.js';
 import { LIMITS, pastLimit, type Usage } from '../syntax/limits.js';
 import { substitute, type Variables } from '../syntax/variables.js';
@@ -38,6 +39,10 @@ export interface InputLocation {
 /** One thing to read: a source as it was given, or a file or rendered folder that was found in a folder. */
 export type SourceInput<Spec = SourceSpec> = Spec & { readonly location: InputLocation; readonly isNamed: boolean };
 
+export interface SourceContent extends Parsed {
+  readonly files?: readonly SourceFile[];
+}
+
 /** One way to get manifests. `types.ts` lists them. */
 export interface SourceType<Spec> {
   /** How a folder of this type is recognised. Nothing in such a folder is read as a plain manifest. */
@@ -47,7 +52,9 @@ export interface SourceType<Spec> {
   /** Throws the file system's error if there is nothing at the path. */
   locate(spec: Spec, cwd: string): InputLocation;
   /** An expected failure is a `KplanError`. */
-  read(input: SourceInput<Spec>, context: LoadContext): Promise<Parsed>;
+  read(input: SourceInput<Spec>, context: LoadContext): Promise<SourceContent>;
+  /** For a renderer: the files that it makes the objects from. */
+  filesOf?(spec: Spec, cwd: string): readonly SourceFile[];
   /** For the watcher: the local files and folders that the source names. */
   namedPaths(spec: Spec, cwd: string): readonly string[];
   /** For the watcher: the real paths of what those refer to. */

@@ -9,7 +9,7 @@ import { SOURCE_TYPES } from './types.js';
 
 /** `label` is the path as the user would write it. A folder that a program renders has the `spec` to do that with. */
 export type WalkedPath = { readonly path: string; readonly label: string } & (
-  | { readonly type: 'file'; readonly stats: Stats; readonly isRendered: boolean }
+  | { readonly type: 'file'; readonly stats: Stats }
   | { readonly type: 'folder'; readonly spec?: SourceSpec }
   | { readonly type: 'problem'; readonly diagnostic: Diagnostic }
 );
@@ -62,7 +62,7 @@ export function walkFolder(
         if (name === 'node_modules') skip('it holds packages');
         else if (!isHidden) addFolder(path, label, above, isRendered);
       } else if (isInput) {
-        if (stats.isFile()) found.push({ type: 'file', path, label, stats, isRendered });
+        if (stats.isFile()) found.push({ type: 'file', path, label, stats });
         else skip('it is not a regular file', 'to read a pipe, name it as an input');
       } else if (NEARLY_MANIFEST_NAME.test(name)) {
         skip('its name does not end in .yaml, .yml or .json', 'rename it if it should be applied');

@@ -16,6 +16,8 @@ export function isSettled({ planning: { record }, decisions, memory }: Draft): b
   // An object with no entry was taken by a destroy that went only part of the way.
   const isNews = ({ phase, action, resource }: Decision): boolean =>
     phase === 'delete' || (action === 'create' && !entries.has(resource));
+  // A file that was only renamed must be recorded too, or emptying it would prune.
+  if (record.files && memory.files && String(record.files) !== String(memory.files)) return false;
   return memory.hooks?.settled === true && record.revisions.at(-1)?.outcome === 'succeeded' && !decisions.some(isNews);
 }
 

@@ -49,7 +49,7 @@ export async function otherSkipped(decided: readonly Decision[], planning: Plann
 /** The decision for a resource whose live object forbids writes. It is not adopted either. */
 export function decideFrozen(found: LiveResource, { entries }: Planning): Decision | undefined {
   const { resource, live } = found;
-  const key = live && readDirectives(live, resource.locate).directives.frozenBy;
+  const key = live && readDirectives(live, () => resource.source).directives.frozenBy;
   if (!key || isOnlyOurs(live, key)) return undefined;
   const entry = entries.get(resource.id);
   const { keep } = resource.directives;

@@ -12,10 +12,11 @@ import type { Host } from '../../model/host.js';
 import { formatKind, type GroupKind } from '../../model/id.js';
 import type { StackConfig } from '../../model/project.js';
 import { entriesById, type StackRecord } from '../../model/record.js';
-import type { Document, Resource } from '../../model/resource.js';
+import type { Document, Resource, SourceFile } from '../../model/resource.js';
 import type { LoadedStack, Stack } from '../../model/stack.js';
 import type { InputOptions } from '../options.js';
 import type { DeclaredStacks } from './declare.js';
+import { emptiedFiles } from './emptied-files.js';
 
 /** What it takes to read a stack's manifests. `graph` has neither a cluster nor a record. */
 export interface InputSource extends Pick<Stack, 'config' | 'namespace'> {
@@ -24,16 +25,20 @@ export interface InputSource extends Pick<Stack, 'config' | 'namespace'> {
   /** In place of the sources: the manifests of a revision, or those that a watcher has read. */
   readonly documents?: readonly Document[];
   readonly ceded?: LoadedStack['ceded'];
+  /** The files that a watcher has read those from. */
+  readonly files?: readonly SourceFile[];
 }
 
 export interface Input extends Pick<LoadedStack, 'ceded'> {
   readonly resources: readonly Resource[];
   readonly skipped: readonly Resource[];
+  readonly files?: readonly SourceFile[];
   /** If any is an error, `resources` is incomplete. */
   readonly diagnostics: readonly Diagnostic[];
 }
 
 interface Rendering {
+  readonly files?: readonly SourceFile[];
   readonly documents: readonly Document[];
   readonly diagnostics: readonly Diagnostic[];
   /** It holds a chart, which was told what the cluster serves. */
@@ -60,10 +65,17 @@ export async function readInputs<S extends InputSource>(stacks: readonly S[], ho
       skipped,
       diagnostics: found,
     } = identify(read.documents, { namespace: stack.namespace, isNamespaced });
-    const diagnostics = [...read.diagnostics, ...found];
+    const { files } = read;
+    const diagnostics = [...emptiedFiles(files ?? [], stack.record), ...read.diagnostics, ...found];
     const empty =
       resources.length === 0 && !coversRecord(skipped, stack.record) && !diagnostics.some(isError) && !stack.documents;
-    return { ...stack, resources, skipped, diagnostics: empty ? [emptyInput(stack.config, skipped)] : diagnostics };
+    return {
+      ...stack,
+      resources,
+      skipped,
+      files,
+      diagnostics: empty ? [emptyInput(stack.config, skipped)] : diagnostics,
+    };
   });
   return inputs.length > 1 ? withOneOwnerEach(inputs) : inputs;
 }
@@ -84,8 +96,8 @@ function clusterOf({ cluster, config }: InputSource): string {
 }
 
 async function render(stack: InputSource, host: Host, coming: readonly DefinedKind[]): Promise<Rendering> {
-  const { config, namespace, cluster, documents } = stack;
-  if (documents) return { documents, diagnostics: [], askedCluster: false };
+  const { config, namespace, cluster, documents, files } = stack;
+  if (documents) return { documents, files, diagnostics: [], askedCluster: false };
   let askedCluster = false;
   const describe = async (reader: ClusterReader): Promise<{ version: string; apiVersions: string[] }> => {
     askedCluster = true;

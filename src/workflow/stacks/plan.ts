@@ -1,11 +1,12 @@
 import { stage } from '../../base/trace.js';
 import { assessHealth } from '../../health/assess.js';
-import { type Diagnostic, KplanError, problem, throwIfErrors } from '../../model/diagnostic.js';
+import { type Diagnostic, KplanError, throwIfErrors } from '../../model/diagnostic.js';
 import type { InferredStack, PlannedStack } from '../../model/stack.js';
 import type { Draft } from '../../plan/decision.js';
 import { draftPlans, finishPlans } from '../../plan/index.js';
 import type { PlanSettings } from '../../plan/input.js';
 import type { RepairChoice } from '../../plan/order/repair.js';
+import { filesToRecord, unknownEmptyFiles } from './emptied-files.js';
 import type { InferredSet } from './infer.js';
 import { ofOtherProject } from './relations.js';
 import { withNeedWarnings } from './still-needed.js';
@@ -32,12 +33,12 @@ export async function draftStacks(inferred: InferredSet, settings: Settings): Pr
     throw error instanceof KplanError ? new KplanError([...warnings, ...error.diagnostics]) : error;
   });
   const drafted = stacks.map((stack) => {
-    const draft = drafts.get(stack.key.name) as Draft;
+    const draft = withFiles(drafts.get(stack.key.name) as Draft);
     // The warnings of the earlier stages go with the first plan.
     return { ...stack, draft: stack === stacks[0] ? { ...draft, warnings: [...warnings, ...draft.warnings] } : draft };
   });
   if (operation === 'apply')
-    throwIfErrors([...emptySources(drafted, warnings), ...(adopt ? [] : drafted.flatMap(otherProjectErrors))]);
+    throwIfErrors([...drafted.flatMap(emptyInputErrors), ...(adopt ? [] : drafted.flatMap(otherProjectErrors))]);
   return withNeedWarnings(drafted, others);
 }
 
@@ -51,13 +52,19 @@ export function orderStacks(stacks: readonly DraftedStack[], repair?: RepairChoi
   });
 }
 
-/** One source that gives nothing, beside others that do, may be a renderer that failed in a pipe. */
-function emptySources(stacks: readonly DraftedStack[], warnings: readonly Diagnostic[]): Diagnostic[] {
-  if (!stacks.some(({ draft }) => draft.decisions.some(({ action }) => action === 'delete'))) return [];
-  const hint = 'check whatever makes it; if what it held is to be deleted, leave it out of the input';
-  return warnings
-    .filter(({ code }) => code === 'empty-source')
-    .map(({ message }) => problem('empty-input', `${message}, so nothing is applied or pruned`, { hint }));
+/** The draft with the files that its record is to remember. A rollback reads none, and leaves those as they are. */
+function withFiles(draft: Draft): Draft {
+  const { files, record, byId, skipped = [] } = draft.planning;
+  if (!files) return draft;
+  const covered = new Set([...draft.examined, ...byId.keys(), ...skipped.map(({ id }) => id)]);
+  const leavesSome = record.entries.some(({ id }) => !covered.has(id));
+  return { ...draft, memory: { ...draft.memory, files: filesToRecord(files, record, leavesSome) } };
+}
+
+/** Only an object that has left the input can have come from a file that is empty. */
+function emptyInputErrors({ draft, files = [], record }: DraftedStack): Diagnostic[] {
+  const prunes = draft.decisions.some(({ action, phase }) => action === 'delete' && phase === 'delete');
+  return prunes ? unknownEmptyFiles(files, record) : [];
 }
 
 /** Even a run that deletes nothing would make the record this project's, and the next would prune what it held. */

@@ -1,5 +1,6 @@
 import { createReadStream, readFileSync, realpathSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
+import { decodeText } from '../../../base/encoding.js';
 import { KplanError } from '../../../model/diagnostic.js';
 import type { Host } from '../../../model/host.js';
 import type { SourceSpec } from '../../../model/project.js';
@@ -7,7 +8,14 @@ import { type Parsed, parseWithin } from '../../objects/parse.js';
 import { LIMITS, pastLimit } from '../../syntax/limits.js';
 import { unreadable } from '../path-errors.js';
 import { decryptDocuments, type FileContent, isEncrypted } from '../sops.js';
-import { type InputLocation, type LoadContext, type SourceType, withVariables } from '../source-type.js';
+import { emptiness } from '../source-files.js';
+import {
+  type InputLocation,
+  type LoadContext,
+  type SourceContent,
+  type SourceType,
+  withVariables,
+} from '../source-type.js';
 import { unlessNonManifest } from './non-manifests.js';
 
 const STDIN = '-';
@@ -17,12 +25,15 @@ export const files: SourceType<SourceSpec & { type: 'path' }> = {
   locate: ({ path }, cwd) => (path === STDIN ? { path } : locateFile(path, cwd)),
   namedPaths: ({ path }) => (path === STDIN ? [] : [path]),
 
-  async read({ path, location, isNamed }, context): Promise<Parsed> {
+  async read({ path, location, isNamed }, context): Promise<SourceContent> {
     const content = await contentOf(path === STDIN ? '<stdin>' : path, location, context);
     const parse = (): Parsed => parseWithin(context.usage, content.bytes, content.label);
     const parsed = isNamed ? parse() : unlessNonManifest(content.label, content.bytes, parse);
     const needsSops = parsed.documents.length > 0 && isEncrypted(content);
-    return withVariables(needsSops ? await decryptDocuments(content, parsed, context) : parsed, context);
+    const read = withVariables(needsSops ? await decryptDocuments(content, parsed, context) : parsed, context);
+    if (content.path === undefined || (!isNamed && basename(path).startsWith('.'))) return read;
+    const holds = parsed.documents.length > 0 ? 'objects' : emptiness(decodeText(content.bytes).text);
+    return { ...read, files: holds ? [{ label: path, path: resolve(context.host.cwd, path), holds }] : [] };
   },
 };
 

@@ -10,6 +10,7 @@ import { LIMITS, noUsage, type Usage } from '../../syntax/limits.js';
 import { documentsIn, markedBy, pathsUsedBy } from '../folders.js';
 import type { Secrets } from '../mask.js';
 import { type ProgramOutput, printedNothing, runProgram, warningsOf } from '../program.js';
+import { renderedFrom, valuesFiles } from '../source-files.js';
 import type { LoadContext, SourceType } from '../source-type.js';
 import { type LocalChart, withChart } from './fetch.js';
 import { CHART_VALUES, possibleSecrets } from './secrets.js';
@@ -23,6 +24,10 @@ export const helm: SourceType<ChartSpec> = {
   isRepeatable: true,
   locate: ({ chart }, cwd) => ({ path: resolve(cwd, chart) }),
   read: renderChart,
+  filesOf: ({ chart, repo, values }, cwd) => [
+    ...(repo === undefined ? renderedFrom(chart, cwd) : []),
+    ...valuesFiles(values, cwd),
+  ],
   namedPaths: (spec, cwd) =>
     isLocalChart(spec, (path) => existsSync(resolve(cwd, path))) ? [spec.chart, ...spec.values] : spec.values,
   usedPaths: ({ repo, location }) => (repo === undefined ? pathsUsedBy(location.path) : []),
