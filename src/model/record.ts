@@ -82,7 +82,7 @@ export interface StackRecord {
   readonly needs?: readonly (StackKey & { readonly reason: string })[];
   /** Identifies the project's file, if the project has a `name`, which others may have too. */
   readonly projectFile?: string;
-  /** The ids that its sources define, and that another stack of the project owns. */
+  /** The ids that its sources define, and that another stack of the project owns. Absent if unknown. */
   readonly ceded?: readonly string[];
   /** The files that held objects at the last apply, from the nearest folder that contains all files of the sources. */
   readonly files?: readonly string[];

@@ -18,7 +18,7 @@ export function nextRecordOf({ planning, decisions, examined, memory }: Draft): 
   return {
     ...record,
     ...(project ? { project, projectFile, needs } : {}),
-    ...(isFromSources ? { ceded: ceded?.length ? ceded : undefined } : {}),
+    ...(isFromSources ? { ceded: project ? ceded : undefined } : {}),
     ...memory,
     entries,
     edges,

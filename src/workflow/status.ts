@@ -108,7 +108,8 @@ async function objectsOf(stack: Stack, host: Host): Promise<ObjectStatus[]> {
 
 function absence(entry: Entry, resource: Resource | undefined): { health: Health } & Pick<ObjectStatus, 'drift'> {
   if (entry.succeeded) return { health: { state: 'ready', message: 'ran, and has been removed' }, drift: 'none' };
-  if (resource?.directives.hook) return { health: { state: 'unknown', message: 'a hook, not running' }, drift: 'none' };
+  if (resource ? resource.directives.hook : entry.startedFor)
+    return { health: { state: 'unknown', message: 'a hook, not running' }, drift: 'none' };
   return entry.pending
     ? { health: { state: 'progressing', message: 'not created yet' }, drift: 'pending' }
     : { health: { state: 'failed', message: 'does not exist' }, drift: 'missing' };

@@ -2,6 +2,8 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { apply, destroy, plan } from '../../src/index.js';
+import { passingFaults } from '../../src/kube/retry.js';
+import { readRecord, writeRecord } from '../../src/record/store.js';
 import { rollback } from '../../src/workflow/rollback.js';
 import { fullId } from '../support/short-objects.js';
 import { objects, Project, warningsOf } from './project.js';
@@ -91,6 +93,15 @@ describe.each([[['a.yaml', 'b.yaml']], [['kplan.yaml']]])('a rollback without %j
     expect([project.ownerOf('ConfigMap/x'), project.live('ConfigMap/x').data]).toEqual(['b', { v: '2' }]);
     expect((await project.record('a')).entries.map(({ id }) => id)).toEqual([fullId('ConfigMap/a')]);
   });
+});
+
+test('a rollback that deletes warns of a record that does not say what its stack shares', async () => {
+  const project = await new Project().install({ a: A, b: B });
+  await project.install(BEFORE);
+  const key = { name: 'b', namespace: 'shop' };
+  const stored = await readRecord(project.cluster, key);
+  await writeRecord(project.cluster, key, { ...stored.record, ceded: undefined }, stored, passingFaults(0));
+  expect(codesOf(await project.succeed(rollback, { stacks: ['a'] }))).toEqual(['definitions-unknown']);
 });
 
 test('stacks that go back together leave what one of them had ceded', async () => {

@@ -25,7 +25,7 @@ function describe({ cluster, config, key, record }: Stack, loaded: StackSet<Load
   const where = `--stack ${key.name} --state-namespace ${key.namespace}${config.context ? ` --context ${config.context}` : ''}`;
   const message = isOfThisFile
     ? `stack ${key.name} is no longer in ${declared.file}, and its objects stay in the cluster`
-    : `stack ${key.name} is not in ${declared.file}, but was applied by a project that is also named ${declared.project}`;
+    : `stack ${key.name} is not in ${declared.file}, but was applied by a project named ${declared.project}`;
   const advise = (hint: string): Diagnostic[] => [warning('dropped-stack', message, { hint })];
 
   const ids = new Set(record.entries.map(({ id }) => id));

@@ -42,6 +42,20 @@ export async function othersForDestroy(opened: StackSet, host: Host): Promise<Pi
   return { others: [...near, ...others.filter((stack) => !isNear(stack))], warnings };
 }
 
+/** For a plan that deletes: the stacks of which neither the sources nor the record have said all that they define. */
+export function unknownDefinitions(others: readonly OtherStack[]): Diagnostic[] {
+  return others
+    .filter(
+      ({ resources, unreadable, recordVersion, record }) =>
+        !resources && (unreadable || (recordVersion && !record.ceded)),
+    )
+    .map(({ key, unreadable }) => {
+      const cause = unreadable ? 'cannot be read' : 'does not say what it shares with other stacks';
+      const message = `the record of stack ${key.name} ${cause}, so it may define an object that this plan deletes`;
+      return warning('definitions-unknown', message, { hint: `compare the deletes with the sources of ${key.name}` });
+    });
+}
+
 /** Whether an object has left one of the stacks, or one of them wants an object that another stack has. */
 function mayBeMoving(stacks: readonly LoadedStack[], others: readonly Stack[]): boolean {
   const theirs = new Set(others.flatMap(({ record }) => record.entries.map(({ id }) => id)));

@@ -15,6 +15,7 @@ import type { Document, Resource } from '../../model/resource.js';
 import type { InferredStack, OtherStack, Stack } from '../../model/stack.js';
 import { describeOwner } from '../../ownership/owner.js';
 import type { Decision, Draft } from '../../plan/decision.js';
+import { unknownDefinitions } from './others.js';
 import { atRevision, isSameKey, recordedBeside } from './records.js';
 
 type Drafted = InferredStack & { readonly draft: Draft };
@@ -27,12 +28,12 @@ export async function withNeedWarnings(stacks: readonly Drafted[], others: reado
   await pMap(
     groupBy(stacks, ({ cluster }) => cluster.server),
     async ([server, group]) => {
-      if (!group.some((stack) => deletesOf(stack).length > 0)) return;
-      const needs = await needsOn(
-        group,
-        others.filter(({ cluster }) => cluster.server === server),
-      );
-      for (const stack of group) warnings.set(stack, warningsFor(stack, needs));
+      const deleting = group.filter((stack) => deletesOf(stack).length > 0);
+      if (deleting.length === 0) return;
+      const near = others.filter(({ cluster }) => cluster.server === server);
+      const needs = await needsOn(group, near);
+      for (const stack of deleting)
+        warnings.set(stack, [...warningsFor(stack, needs), ...(stack === deleting[0] ? unknownDefinitions(near) : [])]);
     },
   );
   return stacks.map((stack) => ({
