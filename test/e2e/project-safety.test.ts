@@ -134,3 +134,28 @@ test.concurrent("the rollback of a saved plan goes by the project's health rules
   expect(events.at(-1)).toMatchObject({ outcome: 'failed', rollback: 'failed' });
   expect((await project.get('configmap', 'a')).data).toEqual({ k: '1' });
 });
+
+test.concurrent('an apply with no changes replaces a garbled revision, and a destroy leaves what another stack defines', async () => {
+  const project = await newProject('garbled');
+  project.define({
+    a: [configMap('a', {}), configMap('shared', {})],
+    b: [configMap('shared', {}), configMap('b', {})],
+  });
+  await project.apply();
+  const { uid } = (await project.get('configmap', 'shared')).metadata;
+  const kubectl = (...args) => project.cluster.kubectl([...args, '-n', project.ns]);
+  const part = (await project.list('secrets')).find(({ metadata }) => metadata.name.startsWith('kplan.a.'));
+  const { name } = part.metadata;
+  await kubectl('delete', 'secret', name);
+  await kubectl('create', 'secret', 'generic', name, '--from-literal=part=garbled');
+  await kubectl('patch', 'secret', name, '-p', '{"immutable":true}');
+  await project.apply();
+  expect((await project.get('secret', name)).data).toEqual(part.data);
+
+  await project.destroy('--stack', 'a');
+  await project.apply('--stack', 'b');
+  expect((await project.get('configmap', 'shared')).metadata).toMatchObject({
+    uid,
+    annotations: { 'kplan.dev/stack': `${project.ns}/b` },
+  });
+});

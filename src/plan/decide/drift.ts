@@ -1,6 +1,7 @@
 import { entriesById } from '../../model/record.js';
+import type { Resource } from '../../model/resource.js';
 import { type Decision, type Draft, hasCause } from '../decision.js';
-import { startsJob } from './jobs.js';
+import { isOneShot } from './jobs.js';
 
 /** An object that differs from the sources, whichever of the two has changed. */
 export interface Drifted extends Decision {
@@ -19,6 +20,13 @@ export function isSettled({ planning: { record }, decisions, memory }: Draft): b
   // A file that was only renamed must be recorded too, or emptying it would prune.
   if (record.files && memory.files && String(record.files) !== String(memory.files)) return false;
   return memory.hooks?.settled === true && record.revisions.at(-1)?.outcome === 'succeeded' && !decisions.some(isNews);
+}
+
+/** Whether a decision starts a Job for its own sake: not as a hook, and not to fill in an object that is made anew. */
+export function startsJob(decision: Decision, resource: Resource | undefined): boolean {
+  const { action, task } = decision;
+  const creates = action !== 'run' && task?.type === 'write' && !task.uid;
+  return creates && isOneShot(resource) && !hasCause(decision, 'job-output-recreated');
 }
 
 /** The decisions that show a difference between the sources and the cluster. A hook or a finished Job shows none. */

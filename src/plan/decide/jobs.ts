@@ -3,7 +3,6 @@ import { isKind } from '../../kube/kinds.js';
 import type { Health } from '../../model/health.js';
 import type { Entry } from '../../model/record.js';
 import type { Resource } from '../../model/resource.js';
-import { type Decision, hasCause } from '../decision.js';
 import type { Note } from '../notes.js';
 
 /** What a Job's past says about running it now. With no verdict it is planned like any other object. */
@@ -18,13 +17,6 @@ export function isOneShot(resource: Resource | undefined): boolean {
     isKind(ref, 'Job.batch') ||
     (isKind(ref, 'Pod') && textAt(manifest, 'metadata', 'name') === undefined && policy !== 'Always')
   );
-}
-
-/** Whether a decision starts a Job for its own sake: not as a hook, and not to fill in an object that is made anew. */
-export function startsJob(decision: Decision, resource: Resource | undefined): boolean {
-  const { action, task } = decision;
-  const creates = action !== 'run' && task?.type === 'write' && !task.uid;
-  return creates && isOneShot(resource) && !hasCause(decision, 'job-output-recreated');
 }
 
 /** kplan's own annotations say when to run a Job, not what it does, so changing them does not run it again. */

@@ -5,7 +5,8 @@ import { keepGuard } from '../../ownership/owner.js';
 import { type Decision, untouched } from '../decision.js';
 import type { LiveResource } from '../observe/resources.js';
 import type { Planning } from '../planning.js';
-import { jobHash, startsJob } from './jobs.js';
+import { startsJob } from './drift.js';
+import { jobHash } from './jobs.js';
 
 /** In a rollback, the stack of the project that has taken an object of the revision since. It stays that stack's. */
 export function newOwnerOf({ resource: { id }, live }: LiveResource, planning: Planning): string | undefined {
