@@ -22,8 +22,8 @@ export class Cutoff {
   }
 
   /** Of several times, the earliest counts. */
-  after(ms: number): this {
-    const timeOut = (): void => this.abort(new ApiError(0, 'timed out'));
+  after(ms: number, reason?: unknown): this {
+    const timeOut = (): void => this.abort(reason ?? new ApiError(0, 'timed out'));
     this.#timers.push(setTimeout(timeOut, Math.min(ms, LONGEST_MS)).unref());
     return this;
   }

@@ -1,10 +1,15 @@
+import { onAbort } from '../base/abort.js';
 import { connect, serverOf } from '../cluster/index.js';
+import { Cutoff } from '../kube/cutoff.js';
 import { explained } from '../kube/refusal.js';
 import type { Cluster, Clusters } from '../model/cluster.js';
 import type { StackLocation } from '../model/stack.js';
 import type { Lock } from '../record/lock.js';
 import type { RunOptions, StackOptions } from './options.js';
 import { takeTurns } from './run/turn.js';
+
+/** For reads outside a run, once the command has been told to stop. Steps, locks and records have their own bounds. */
+const READ_GRACE_MS = 2000;
 
 /** What a command holds while it runs. With no context named, `connect` and `serverOf` go by the options. */
 export interface Session extends Clusters {
@@ -21,10 +26,13 @@ export async function withSession<T>(
   const clusters = options.clusters ?? fromKubeconfig(options);
   const open = new Map<string | undefined, Promise<Cluster>>();
   const turns: Lock[] = [];
+  const cutoff = new Cutoff();
+  const stopListening = onAbort(options.signal, () => cutoff.after(READ_GRACE_MS, options.signal?.reason));
+  const bound = (cluster: Cluster): Cluster => (options.signal ? cluster.within(cutoff.signal) : cluster);
   try {
     return await body({
       connect(context = options.context) {
-        const cluster = open.get(context) ?? clusters.connect(context);
+        const cluster = open.get(context) ?? clusters.connect(context).then(bound);
         open.set(context, cluster);
         return cluster;
       },
@@ -34,6 +42,7 @@ export async function withSession<T>(
   } catch (error) {
     throw explained(error);
   } finally {
+    stopListening();
     await Promise.all(turns.map((turn) => turn.release()));
     for (const settled of await Promise.allSettled(open.values()))
       if (settled.status === 'fulfilled') settled.value.close();

@@ -121,6 +121,24 @@ describe.concurrent('an interrupted run', () => {
     },
   );
 
+  test('as a watcher, ends on SIGTERM when its last look at the lock gets no answer', async ({ onTestFinished }) => {
+    const { name, stack } = await lockedStack();
+    let [planned, stalled] = [false, false];
+    const proxy = await startProxy(cluster, ({ path, query, forward }) => {
+      planned ||= query.has('dryRun') && path.endsWith('/configmaps/a');
+      const stalls = planned && path.endsWith(`/leases/kplan.${name}`);
+      stalled ||= stalls;
+      return stalls || forward();
+    });
+    const run = cluster.start(['watch', inputOf([configMap('a')]), ...stack, '--heal', '--yes'], { env: proxy.env });
+    onTestFinished(() => void run.child.kill('SIGKILL'));
+    await until(() => stalled);
+    run.child.kill('SIGTERM');
+    await until(() => run.child.exitCode === 0);
+    await proxy.close();
+    expect(await contents(cluster, name, 'configmaps,leases')).toEqual([]);
+  });
+
   test.for(['SIGINT', 'SIGTERM'] as const)('releases the lock on %s, and its objects stay tracked', async (signal) => {
     const { name, stack, run } = await slowRun();
     run.child.kill(signal);
