@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
 import { apply, plan } from '../../src/index.js';
+import { isSettled } from '../../src/plan/decide/drift.js';
 import { newRecord } from '../../src/record/format.js';
 import { filesToRecord, unknownEmptyFiles } from '../../src/workflow/stacks/emptied-files.js';
 import { MemoryCluster } from '../support/memory-cluster.js';
@@ -91,6 +92,14 @@ test.each([[['k8s']], [Object.keys(FILES)]])(
   },
 );
 
+test('a # comment in a JSON file prunes too', async () => {
+  const json = JSON.stringify(manifestOf('ConfigMap/c', {}));
+  const { options, write, has } = await installed({ ...FILES, 'k8s/c.json': json });
+  write('k8s/c.json', `# ${json}`);
+  await apply(options);
+  expect(has('c')).toBe(false);
+});
+
 test('deleting a file prunes, beside empty files that never held objects', async () => {
   const { cwd, options, write, has } = await installed({ ...FILES, 'k8s/sub/a.yaml': '', 'old.yaml': '' }, [
     'k8s',
@@ -119,6 +128,12 @@ test('to a record without `files` any empty file may have held objects, until a 
   expect({ diagnostics: unknownEmptyFiles(files, newRecord()) }).toMatchObject(emptied('b.yaml'));
   expect(filesToRecord(files, newRecord(), true)).toBeUndefined();
   expect(filesToRecord(files, newRecord(), false)).toEqual(['a.yaml']);
+});
+
+test('a watcher has a stack to apply when only the names of its files have changed', () => {
+  const record = { ...newRecord(), files: ['a.yaml'], revisions: [{ outcome: 'succeeded' }] };
+  const draft = (files) => ({ planning: { record }, decisions: [], memory: { hooks: { settled: true }, files } });
+  expect([isSettled(draft(['a.yaml'])), isSettled(draft(['b.yaml']))]).toEqual([true, false]);
 });
 
 test('a file that a kustomization lists counts, and plain data for a generator does not', async (context) => {

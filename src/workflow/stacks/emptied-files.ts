@@ -5,7 +5,7 @@ import { type Diagnostic, problem } from '../../model/diagnostic.js';
 import type { StackRecord } from '../../model/record.js';
 import type { SourceFile } from '../../model/resource.js';
 
-const HOW_TO_PRUNE = 'if that is meant, delete the file or leave a comment in it';
+const HOW_TO_PRUNE = 'if that is meant, delete the file or leave a # comment in it';
 
 /** An error for each file that held objects at the last apply, and is empty now. */
 export function emptiedFiles(files: readonly SourceFile[], record: StackRecord | undefined): Diagnostic[] {
@@ -15,7 +15,7 @@ export function emptiedFiles(files: readonly SourceFile[], record: StackRecord |
     record?.files?.flatMap((name) => find(name) ?? []).filter(({ holds }) => holds === 'nothing'),
   );
   return [...emptied].map(({ label }) =>
-    problem('empty-input', `${label} is empty and was not at the last apply, so nothing is applied or pruned`, {
+    problem('empty-input', `${label} is empty but had content at the last apply, so nothing is applied or pruned`, {
       hint: `put its content back; ${HOW_TO_PRUNE}`,
     }),
   );
