@@ -91,9 +91,6 @@ export interface ReferenceField {
   readonly optional?: true;
 }
 
-/** A field within a pod spec that holds the name of an object, which the pod needs in order to start. */
-export type PodField = Omit<ReferenceField, 'reason'> & { readonly kind: string };
-
 /** A finalizer by which the controller deletes, with the object that has it, something much larger. */
 export interface Cascade {
   readonly finalizer: RegExp;

@@ -4,23 +4,8 @@ import { parseFieldPath } from '../kube/field-path.js';
 import type { Source } from '../model/diagnostic.js';
 import type { Resource } from '../model/resource.js';
 
-/** Paths come from kplan's own tables, so there are few. */
-const stepsOf = memoize(parseFieldPath);
 
-/** A value, with the map and key that hold it, or that hold the list that it is in. */
-type Field = { parent: Json; key: string; value: Json };
 
-/** The fields at a path, such as `spec.rules.host`. Every item of a list on the way is followed. */
-export function fieldsAt(root: Json, path: string): Field[] {
-  let fields: Field[] = [{ parent: root, key: '', value: root }];
-  for (const key of stepsOf(path)) {
-    fields = fields.flatMap(({ value: parent }) => {
-      const child = valueAt(parent, key) ?? [];
-      return (isList(child) ? child : [child]).map((value) => ({ parent, key, value }));
-    });
-  }
-  return fields;
-}
 
 export function valuesAt(root: Json, path: string): Json[] {
   return fieldsAt(root, path).map(({ value }) => value);

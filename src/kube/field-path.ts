@@ -1,3 +1,6 @@
+import { memoize } from '../base/collections.js';
+import type { Source } from '../model/diagnostic.js';
+import type { Resource } from '../model/resource.js';
 import { type FieldPath, isList, isObject, type Json, valueAt } from '../base/json.js';
 
 /** Fields that tell the items of a list apart, in the order in which they are tried. */
@@ -75,4 +78,22 @@ function descend(
     step = index < 0 ? Number(label) : index;
   }
   return path && valueAt(value, step) !== undefined ? [...path, step] : undefined;
+}
+
+/** Paths come from kplan's own tables, so there are few. */
+const stepsOf = memoize(parseFieldPath);
+
+/** A value, with the map and key that hold it, or that hold the list that it is in. */
+type Field = { parent: Json; key: string; value: Json };
+
+/** The fields at a path, such as `spec.rules.host`. Every item of a list on the way is followed. */
+export function fieldsAt(root: Json, path: string): Field[] {
+  let fields: Field[] = [{ parent: root, key: '', value: root }];
+  for (const key of stepsOf(path)) {
+    fields = fields.flatMap(({ value: parent }) => {
+      const child = valueAt(parent, key) ?? [];
+      return (isList(child) ? child : [child]).map((value) => ({ parent, key, value }));
+    });
+  }
+  return fields;
 }

@@ -24,7 +24,7 @@ export function workloadsOf({ resources }: Catalog): Workload[] {
       ...template,
       resource,
       role: roleOf(resource, template.spec),
-      account: textAt(template.spec, 'serviceAccountName') || textAt(template.spec, 'serviceAccount') || 'default',
+      account: serviceAccountOf(template.spec),
       containers: containersOf(template.spec),
     })),
   );
