@@ -29,7 +29,8 @@ export const applyCommand: CommandModule = defineCommand({
     const { plan, 'rollback-on-failure': rollbackOnFailure } = flags;
     const options = { ...planningOptions(flags), ...runOptions(flags), plan, rollbackOnFailure };
     const hint = 'give it to `kplan plan --out` instead';
-    if (plan !== undefined) refuseFlags(flags, ['target', ...APPLY_SHAPING], 'cannot change a saved plan', hint);
+    if (plan !== undefined)
+      refuseFlags(flags, ['target', 'adopt', ...APPLY_SHAPING], 'cannot change a saved plan', hint);
     const { apply } = await import('../src/workflow/apply.js');
     const { attend } = await import('./attend.js');
     return attend({ ...flags, yes: flags.yes || plan !== undefined }, apply, options);

@@ -77,7 +77,7 @@ export const PLANNING_FLAGS = {
   ...STACK_FLAGS,
   ...DELETE_FLAGS,
   'allow-replace': toggle('Agree to recreate objects whose immutable fields change', 'Plan:'),
-  adopt: toggle('Take over objects that another stack or tool owns', 'Plan:'),
+  adopt: toggle('Take over objects that another stack or tool owns, or that were restored from a backup', 'Plan:'),
   'create-namespace': toggle('Add missing Namespaces to the plan', 'Plan:'),
   'restart-on-change': toggle('Roll workloads whose ConfigMaps or Secrets change', 'Plan:'),
   prune: toggle('--no-prune leaves objects that are no longer in the input', 'Plan:'),
@@ -85,7 +85,7 @@ export const PLANNING_FLAGS = {
 } as const;
 
 /** The flags that affect only the plan of an apply: not a destroy, and not a saved plan. */
-export const APPLY_SHAPING = ['adopt', 'create-namespace', 'restart-on-change', 'prune', 'wait'] as const;
+export const APPLY_SHAPING = ['create-namespace', 'restart-on-change', 'prune', 'wait'] as const;
 
 export const RUN_FLAGS = {
   yes: { ...toggle('Do not ask', 'Run:'), alias: ['y', 'auto-approve'] },

@@ -24,6 +24,8 @@ export interface WalkNode {
 
 /** What a running node can tell the walker, and ask of it. */
 export interface Visit {
+  /** When the last of its links opened. It may have queued for a slot since. */
+  readyAt(): number;
   /** Opens the `exists` gate, and gives up the node's slot. */
   exists(): void;
   /** Gives up the node's slot, for a node that is about to wait. */
@@ -67,6 +69,7 @@ interface Entry {
   readonly closed: Set<WalkLink>;
   state: WalkResult['state'];
   unblockedBy?: string;
+  readyAt: number;
   progressAt: number;
 }
 
@@ -99,7 +102,7 @@ class Walker {
     const known = new Set(nodes.map(({ id }) => id));
     for (const node of nodes) {
       const closed = new Set(node.after.filter((link) => known.has(link.prerequisite)));
-      this.#entries.set(node.id, { node, closed, state: 'waiting', progressAt: 0 });
+      this.#entries.set(node.id, { node, closed, state: 'waiting', readyAt: Date.now(), progressAt: 0 });
     }
     const entries = [...this.#entries.values()];
     this.#queue = entries.filter(({ closed }) => closed.size === 0);
@@ -173,6 +176,7 @@ class Walker {
       this.#startQueued();
     };
     return {
+      readyAt: () => entry.readyAt,
       yieldSlot,
       exists: () => {
         for (const { entry: dependent, link } of this.#dependents(entry.node.id)) {
@@ -194,6 +198,7 @@ class Walker {
   #open(entry: Entry, link: WalkLink): void {
     if (entry.state !== 'waiting' || !entry.closed.delete(link) || entry.closed.size > 0) return;
     entry.unblockedBy = link.prerequisite;
+    entry.readyAt = Date.now();
     this.#queue.push(entry);
   }
 

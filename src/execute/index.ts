@@ -76,7 +76,12 @@ export async function execute(runs: readonly StackRun[], options: ExecuteOptions
     if (!signal.aborted) await Promise.all(runners.map((runner) => runner.cleanUpHooks()));
     return {
       succeeded: new Set(plans.map(({ stack }) => stack).filter((stack) => !unfinished.has(stack))),
-      summary: summarize(stepsIn('succeeded').map(({ step }) => step)),
+      summary: summarize(
+        stepsIn('succeeded').map(({ step, runner }) => ({
+          ...step,
+          action: runner.spared.get(step.id) ?? step.action,
+        })),
+      ),
       failed: stepsIn('failed').filter(({ step, runner }) => runner.durations.has(step.id)).length,
       skipped: stepsIn('skipped').length,
       criticalPath,

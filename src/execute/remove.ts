@@ -1,3 +1,4 @@
+import { unlessAborted } from '../base/abort.js';
 import type { JsonObject } from '../base/json.js';
 import { definedKinds } from '../ecosystems/index.js';
 import { faultOf } from '../kube/api-error.js';
@@ -7,55 +8,55 @@ import { isTerminating, refAt, uidOf, versionOf } from '../kube/objects.js';
 import { podTemplates } from '../kube/pod-spec.js';
 import { retry } from '../kube/retry.js';
 import type { Address, Removal } from '../model/cluster.js';
+import type { DeleteRequest, Hold } from '../model/gate.js';
 import { formatKind, refOf } from '../model/id.js';
 import { PART_OF, partOf, STACK_ANNOTATION } from '../ownership/marks.js';
-import { describeDisowned, disowned, keepGuard } from '../ownership/owner.js';
 import type { Running } from './step.js';
 
 export interface Deletion {
   readonly address: Address;
-  /** Says why the object, as it is now, must not be deleted. */
-  readonly objection: (live: JsonObject) => string | undefined;
+  readonly purpose: Exclude<DeleteRequest['purpose'], 'update'>;
+  /** For an object of the input, which the gate cannot tell from a namesake: whether it is the one that is meant. */
+  readonly isMeant?: (live: JsonObject) => boolean;
   readonly propagation?: Removal['propagation'];
 }
 
-/** `terminating` is the object, if it was not gone at once. With an `objection` to `live`, no delete was sent. */
+/** `terminating` is the object, if it was not gone at once. With a `hold` on `live`, no delete was sent. */
 export interface DeleteResult {
   readonly terminating?: JsonObject;
-  readonly objection?: string;
+  readonly hold?: Hold;
   readonly live?: JsonObject;
 }
 
 /** A controller that keeps writing the object's status must not put off its delete for ever. */
 const STRICT_ATTEMPTS = 5;
 
-/** The objection to deleting anything but the object that the plan named, while it is still the stack's to delete. */
-export function unlessStillOurs(
-  { marks, work }: Running,
-  uid: string,
-  adoptedFrom: string | undefined,
-): Deletion['objection'] {
-  return (live) => {
-    const guard = keepGuard(live, undefined, work.plan.operation);
-    const loss = disowned(live, { uid, adoptedFrom }, marks);
-    return loss ? describeDisowned(loss) : guard && `now kept by ${guard}`;
-  };
+/** Asks the gate whether a request for this version of the object may be sent now. */
+export function askGate(
+  running: Running,
+  purpose: DeleteRequest['purpose'],
+  live: JsonObject,
+): Promise<Hold | undefined> {
+  const { gate, work, step, visit } = running;
+  return unlessAborted(gate.check({ work, step, purpose, live, readyAt: visit.readyAt() }), running.signal);
 }
 
-/** Sends the delete. It names the version that was judged, so nobody can take the object over in between. */
+/** The only sender of a step's delete. It names the version that was judged, so nobody can take the object over in between. */
 export async function startDelete(
   running: Running,
   deletion: Deletion,
   known: JsonObject | undefined,
 ): Promise<DeleteResult> {
   const { cluster, policy } = running;
-  const { address } = deletion;
+  const { address, purpose, isMeant = () => true } = deletion;
   const attempt = async (): Promise<DeleteResult> => {
     for (let tries = 0; ; tries++) {
       const live = (tries === 0 ? known : undefined) ?? (await cluster.get(address));
-      const objection = live && deletion.objection(live);
-      if (objection) return { objection, live };
-      if (!live || isTerminating(live)) return { terminating: live };
+      if (!live) return {};
+      if (!isMeant(live)) return { hold: { reason: 'is not the object that the plan saw' }, live };
+      const hold = await askGate(running, purpose, live);
+      if (hold) return { hold, live };
+      if (isTerminating(live)) return { terminating: live };
       const resourceVersion = tries < STRICT_ATTEMPTS ? versionOf(live) : undefined;
       const propagation = deletion.propagation ?? (makesPods(live) ? 'Foreground' : 'Background');
       try {

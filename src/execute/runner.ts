@@ -1,7 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { Visit } from '../../graph/walk.js';
 import { unlessAborted } from '../base/abort.js';
-import { allEnded } from '../base/collections.js';
 import { ApiError, isPassing } from '../kube/api-error.js';
 import { Cutoff } from '../kube/cutoff.js';
 import { explainRefusal } from '../kube/refusal.js';
@@ -9,8 +8,7 @@ import type { RetryPolicy } from '../kube/retry.js';
 import { redactor } from '../kube/secrets.js';
 import { type Diagnostic, KplanError, warning } from '../model/diagnostic.js';
 import type { EventBody } from '../model/event.js';
-import { parseId } from '../model/id.js';
-import type { Step } from '../model/plan.js';
+import type { Action, Step } from '../model/plan.js';
 import type { WriteTask } from '../model/work.js';
 import { marksOf } from '../ownership/marks.js';
 import { type Allowances, allowances } from './allowance.js';
@@ -37,6 +35,7 @@ const DIAGNOSIS_MS = 5000;
 
 /** Clean-up has no place in the walk. */
 const NO_WALK: Visit = {
+  readyAt: () => Date.now(),
   exists: () => undefined,
   yieldSlot: () => undefined,
   progressed: () => undefined,
@@ -53,6 +52,8 @@ const WITHOUT_HOOKS =
 /** Runs the steps of one stack, and turns what becomes of each into events. */
 export class Runner {
   readonly durations = new Map<string, number>();
+  /** By step id, what became of a delete that was not sent. */
+  readonly spared = new Map<string, Action>();
   readonly #run: StackRun & Pick<Running, 'peers' | 'marks' | 'informers' | 'redact'>;
   readonly #options: RunnerOptions;
   readonly #allowances: Allowances;
@@ -87,7 +88,7 @@ export class Runner {
       if (!(holdsRecord && recordNamespace)) running.emit({ type: 'step.started' });
       try {
         // A step also waits for requests that it shares with others, such as the record's.
-        if (task?.type === 'delete') await unlessAborted(this.#beforeDelete(step, holdsRecord), cutoff);
+        if (task?.type === 'delete') await unlessAborted(this.#beforeDelete(holdsRecord), cutoff);
         const message = await unlessAborted(perform(running, task), cutoff);
         noteHook('succeeded');
         running.emit({ type: 'step.succeeded', durationMs: end(), message });
@@ -124,15 +125,12 @@ export class Runner {
     await Promise.all(removals);
   }
 
-  async #beforeDelete({ resource }: Step, holdsRecord: boolean): Promise<void> {
+  async #beforeDelete(holdsRecord: boolean): Promise<void> {
     if (this.#run.work.plan.operation !== 'destroy') return;
     // The finished pod of a pre-destroy hook would keep the claim that it mounts.
     this.#hookPodsGone ??= this.cleanUpHooks(({ address }) => address.kind === 'Job' || address.kind === 'Pod');
     await this.#hookPodsGone;
     if (holdsRecord) await this.cleanUpHooks();
-    const { kind, name } = parseId(resource);
-    // It may hold the records of other stacks too.
-    if (kind === 'Namespace') await allEnded(this.#run.peers.map(({ journal }) => journal.vacate(name)));
   }
 
   close(): void {
@@ -177,6 +175,7 @@ export class Runner {
             said.add(message);
             announce(redact(message));
           },
+          spared: (instead) => void this.spared.set(step.id, instead),
           diagnosed: (diagnosis) => emit({ type: 'step.diagnosed', diagnosis, holdsUp: changesAmong(visit.heldUp()) }),
           warn: (code, message, hint) => {
             const diagnostic = warning(code, redact(message), { resource, source, hint });

@@ -4,6 +4,7 @@ import type { RetryPolicy } from '../kube/retry.js';
 import type { Redact } from '../kube/secrets.js';
 import { KplanError, problem } from '../model/diagnostic.js';
 import type { EventBody } from '../model/event.js';
+import type { DeleteGate } from '../model/gate.js';
 import type { Diagnosis } from '../model/health.js';
 import type { Step } from '../model/plan.js';
 import type { Journal } from '../model/record.js';
@@ -14,6 +15,8 @@ import type { Informers } from './wait/informers.js';
 /** One stack's part in a run. */
 export interface StackRun extends PlannedStack {
   readonly journal: Journal;
+  /** Shared by the stacks of the run on this cluster. */
+  readonly gate: DeleteGate;
   /** The Namespace of the record, if it had to be made before the run could begin. */
   readonly recordNamespace?: JsonObject;
 }
@@ -37,6 +40,8 @@ export interface Running extends StackRun {
   readonly emit: (body: StepBody) => void;
   /** Says what the step waits for. Only something that it has not said before counts as progress. */
   readonly waiting: (message: string) => void;
+  /** The step ends without its delete, and counts as this instead. */
+  readonly spared: (action: 'keep' | 'forget') => void;
   readonly diagnosed: (diagnosis: Diagnosis) => void;
   readonly warn: (code: string, message: string, hint?: string) => void;
 }

@@ -1,13 +1,18 @@
+import { allEnded } from '../base/collections.js';
+import type { JsonObject } from '../base/json.js';
 import { isKind } from '../kube/kinds.js';
 import { refAt, uidOf } from '../kube/objects.js';
 import { proveReplacement } from '../kube/replacement.js';
 import { retry } from '../kube/retry.js';
+import type { Hold } from '../model/gate.js';
+import { formatId, parseId, refOf } from '../model/id.js';
 import type { Task, WriteTask } from '../model/work.js';
 import { verifiedHash } from '../ownership/hash.js';
 import { partOf, stampedByUs } from '../ownership/marks.js';
+import { foreignOwner } from '../ownership/owner.js';
 import { shape } from '../ownership/shape.js';
 import { handOver } from './hand-over.js';
-import { type Deletion, deletedContainer, release, startDelete, unlessStillOurs } from './remove.js';
+import { deletedContainer, release, startDelete } from './remove.js';
 import { type Running, StepFailure } from './step.js';
 import { awaitGone } from './wait/gone.js';
 import { ObjectWatch } from './wait/object-watch.js';
@@ -41,22 +46,42 @@ export async function perform(running: Running, task: Task | undefined): Promise
 }
 
 async function remove(running: Running, task: Task & { type: 'delete' }): Promise<string | undefined> {
-  const { step, journal, live } = running;
+  const { step, journal, live, work, peers } = running;
   const { address } = task;
-  const deletion = { address, objection: unlessStillOurs(running, task.uid, task.adoptedFrom) };
-  const { objection, terminating, live: staying } = await startDelete(running, deletion, live.get(step.resource));
-  if (objection) {
-    const container = deletedContainer(running, { resource: step.resource, live: staying });
-    if (container)
-      throw new StepFailure('stale-plan', `must stay (${objection}), and would go with ${container}`, 'plan again');
-    running.warn('not-deleted', `was not deleted: ${objection}`);
-  } else {
-    running.emit({ type: 'step.written' });
-    if (terminating) await awaitGone(running, address, terminating);
-  }
+  // A destroyed Namespace may hold the records and the locks of any of the run's stacks.
+  const tenants =
+    address.kind === 'Namespace' && work.plan.operation === 'destroy'
+      ? peers.filter(({ key }) => key.namespace === address.name)
+      : [];
+  await allEnded(tenants.map((tenant) => tenant.journal.flush()));
+  const result = await startDelete(running, { address, purpose: 'removal' }, live.get(step.resource));
+  if (result.hold) return leaveInPlace(running, task, result.hold, result.live);
+  await allEnded(tenants.map((tenant) => tenant.journal.vacate()));
+  running.emit({ type: 'step.written' });
+  if (result.terminating) await awaitGone(running, address, result.terminating);
   if (task.onSucceeded) journal.update(step.resource, task.onSucceeded);
   else journal.remove(step.resource);
-  return objection && `left in place: ${objection}`;
+  return undefined;
+}
+
+async function leaveInPlace(
+  running: Running,
+  { address, uid }: Task & { type: 'delete' },
+  { reason, fate }: Hold,
+  live: JsonObject | undefined,
+): Promise<string> {
+  const { step, journal, work } = running;
+  // A destroy that succeeds drops the record.
+  if (!fate || (fate === 'recorded' && work.plan.operation === 'destroy'))
+    throw new StepFailure('stale-plan', `was not deleted: ${reason}`, 'plan again');
+  const container = deletedContainer(running, { resource: step.resource, live });
+  if (container)
+    throw new StepFailure('stale-plan', `must stay (${reason}), and would go with ${container}`, 'plan again');
+  if (fate === 'released') await release(running, address, uid);
+  if (fate !== 'recorded') journal.remove(step.resource);
+  running.spared(fate === 'recorded' ? 'keep' : 'forget');
+  running.warn('not-deleted', `was not deleted: ${reason}`);
+  return `left in place: ${reason}`;
 }
 
 async function writeAndWait(running: Running, task: WriteTask): Promise<Readiness> {
@@ -71,9 +96,24 @@ async function writeAndWait(running: Running, task: WriteTask): Promise<Readines
   const made = step.resource === `Namespace/${work.stack.namespace}` ? recordNamespace : undefined;
   const object = made ?? (await write(running, task, watch));
   const verified = partOf(object) === marks.label ? verifiedHash(work.nextRecord.salt, object, task.leave) : undefined;
-  journal.update(step.resource, { ...task.onWritten, uid: uidOf(object), pending: undefined, verified });
+  const { namespace } = refOf(object);
+  // The scope of a kind that was not served at plan time was only a guess.
+  const served =
+    namespace === task.address.namespace
+      ? {}
+      : { id: formatId({ ...parseId(step.resource), namespace }), guessedId: step.resource };
+  const adoptedFrom = foreignOwner(object);
+  journal.update(step.resource, {
+    ...task.onWritten,
+    ...served,
+    uid: uidOf(object),
+    pending: undefined,
+    verified,
+    adoptedFrom,
+  });
+  running.gate.written(step, object);
   running.emit({ type: 'step.written' });
-  return awaitReady(running, task.address, task.wait, object, watch);
+  return awaitReady(running, { ...task.address, namespace }, task.wait, object, watch);
 }
 
 async function deleteReplaced(
@@ -91,20 +131,20 @@ async function deleteReplaced(
   journal.update(step.resource, { pending: true, succeeded: undefined });
   if (task.onSucceeded || !old.uid) await journal.flush();
   const before = running.live.get(step.resource);
-  const objection: Deletion['objection'] = (live) => {
-    const planned = uidOf(live) === old.uid && partOf(live) === (before ? partOf(before) : marks.label);
-    return planned || (step.action === 'run' && stampedByUs(live, marks))
-      ? undefined
-      : 'is not the object that the plan saw';
-  };
-  const result = await startDelete(running, { ...old, objection }, undefined);
-  if (result.objection) throw new StepFailure('stale-plan', result.objection, 'plan again');
+  const isMeant = (live: JsonObject): boolean =>
+    (uidOf(live) === old.uid &&
+      partOf(live) === (before ? partOf(before) : marks.label) &&
+      foreignOwner(live) === foreignOwner(before ?? live)) ||
+    (step.action === 'run' && stampedByUs(live, marks));
+  const result = await startDelete(running, { ...old, purpose: 'replacement', isMeant }, undefined);
+  if (result.hold) throw new StepFailure('stale-plan', `was not replaced: ${result.hold.reason}`, 'plan again');
   if (result.terminating) await awaitGone(running, old.address, result.terminating);
 }
 
 /** Deletes the object of a hook that has run. */
 export async function cleanUp(running: Running, { address }: WriteTask): Promise<void> {
-  const objection: Deletion['objection'] = (live) => (stampedByUs(live, running.marks) ? undefined : 'not ours');
-  const { terminating } = await startDelete(running, { address, objection }, undefined);
+  const isMeant = (live: JsonObject): boolean => stampedByUs(live, running.marks);
+  const { hold, terminating } = await startDelete(running, { address, purpose: 'clean-up', isMeant }, undefined);
+  if (hold) running.warn('hook-left', `was not cleaned up: ${hold.reason}`);
   if (terminating) await awaitGone(running, address, terminating);
 }

@@ -1,5 +1,6 @@
 import { type JsonObject, objectAt, withValue } from '../base/json.js';
 import { ApiError, faultOf, lacksRight } from '../kube/api-error.js';
+import { servedAs } from '../kube/discovery.js';
 import { mergePatch, overwritten } from '../kube/merge-patch.js';
 import { isTerminating, uidOf, versionOf } from '../kube/objects.js';
 import { type RetryPolicy, retry } from '../kube/retry.js';
@@ -8,8 +9,9 @@ import type { Step } from '../model/plan.js';
 import type { Work, WriteTask } from '../model/work.js';
 import { migratedFields, withoutCoOwners } from '../ownership/adoption.js';
 import { type Marks, marksOf, partOf } from '../ownership/marks.js';
-import { describeOwner, otherSet, toolOwner } from '../ownership/owner.js';
+import { describeOwner, otherSet, toolOwner, withoutToolMarks } from '../ownership/owner.js';
 import { shape } from '../ownership/shape.js';
+import { askGate } from './remove.js';
 import { type Running, StepFailure } from './step.js';
 import type { ObjectWatch } from './wait/object-watch.js';
 
@@ -22,15 +24,27 @@ export async function write(running: Running, task: WriteTask, watch: ObjectWatc
     // A Job whose creation went unanswered may have run and been removed by its TTL already.
     const seen = watch?.peek();
     if (seen && uidOf(seen) !== task.replaces?.uid && !isTerminating(seen)) return { object: seen, warnings: [] };
-    return create(cluster, shape(manifest, task, marks, undefined), task, marks);
+    const isNamespaced = servedAs(await cluster.discover(), task.address)?.namespaced;
+    const namespace = task.address.namespace ?? (isNamespaced ? task.fallbackNamespace : undefined);
+    const body = withValue(shape(manifest, task, marks, undefined), ['metadata', 'namespace'], namespace);
+    return create(cluster, body, { ...task, address: { ...task.address, namespace } }, marks);
   };
   const { object, warnings } = await retry(attempt, policy);
   for (const text of task.unchecked ? warnings : []) running.warn('server-warning', text);
-  if (!withoutCoOwners(object, task.adopts === true) || !task.uid) return object;
+  if (!task.uid || !adoptionPatch(object, manifest, task)) return object;
   return retry(async () => {
     const live = await current(cluster, task);
-    return setManagers(cluster, task, live, withoutCoOwners(live, task.adopts === true));
+    const changes = adoptionPatch(live, manifest, task);
+    return changes ? patch(cluster, task, live, changes) : live;
   }, policy);
+}
+
+/** The patch that ends the claims of an object's former managers and, on adoption, removes their marks. */
+function adoptionPatch(live: JsonObject, manifest: JsonObject, { adopts = false }: WriteTask): JsonObject | undefined {
+  const managedFields = withoutCoOwners(live, adopts);
+  const unmarked = adopts ? withoutToolMarks(live, manifest) : live;
+  if (!managedFields && unmarked === live) return undefined;
+  return { metadata: { ...objectAt(mergePatch(live, unmarked), 'metadata'), managedFields } };
 }
 
 export async function create(
@@ -63,6 +77,8 @@ async function update(running: Running, task: WriteTask, manifest: JsonObject): 
   if (owner && !task.adopts) {
     throw new StepFailure('owned-elsewhere', `was taken over by ${describeOwner(owner)} during this run`, 'plan again');
   }
+  const hold = task.retention && (await askGate(running, 'update', live));
+  if (hold) throw new StepFailure('stale-plan', `was not updated: it ${hold.reason}`, 'plan again');
   if (task.adopts) live = await setManagers(cluster, task, live, migratedFields(live));
   const body = shape(manifest, task, marks, live);
   if (task.overwrite) await patch(cluster, task, live, mergePatch(live, overwritten(live, body, task.overwrite)));

@@ -1,7 +1,7 @@
 import { groupBy, memoize } from '../base/collections.js';
 import { type JsonObject, objectAt, objectsAt, textAt, textsAt } from '../base/json.js';
 import { isKind } from '../kube/kinds.js';
-import { matchesSelector } from '../kube/selector.js';
+import { matchesSelector } from '../kube/objects.js';
 import type { Resource } from '../model/resource.js';
 import type { Context } from './context.js';
 import { covers } from './workloads/rbac.js';

@@ -1,11 +1,7 @@
-import { memoize } from '../base/collections.js';
-import { type FieldPath, isList, isObject, type Json, valueAt } from '../base/json.js';
-import { parseFieldPath } from '../kube/field-path.js';
+import { type FieldPath, isList, isObject, type Json } from '../base/json.js';
+import { fieldsAt } from '../kube/field-path.js';
 import type { Source } from '../model/diagnostic.js';
 import type { Resource } from '../model/resource.js';
-
-
-
 
 export function valuesAt(root: Json, path: string): Json[] {
   return fieldsAt(root, path).map(({ value }) => value);

@@ -1,5 +1,5 @@
 import { append } from '../base/collections.js';
-import { type JsonObject, objectsAt } from '../base/json.js';
+import { type JsonObject, objectsAt, textAt } from '../base/json.js';
 import { formatKind, type GroupKind, parseId } from '../model/id.js';
 import { isKind } from './kinds.js';
 import { uidOf } from './objects.js';
@@ -45,7 +45,7 @@ export function containersAmong<Container extends KnownObject>(
   }
   return ({ resource, live }) => {
     const ref = parseId(resource);
-    const owners = ownersOf(live).map(({ uid }) => `owner ${uid}`);
+    const owners = ownerUids(live).map((uid) => `owner ${uid}`);
     return [`namespace ${ref.namespace ?? ''}`, `kind ${formatKind(ref)}`, ...owners].flatMap(
       (key) => index.get(key) ?? [],
     );
@@ -54,4 +54,26 @@ export function containersAmong<Container extends KnownObject>(
 
 export function ownersOf(live: JsonObject | undefined): JsonObject[] {
   return objectsAt(live, 'metadata', 'ownerReferences');
+}
+
+/** What the object is deleted with: its owners and, for a token, its ServiceAccount. */
+export function ownerUids(live: JsonObject | undefined): string[] {
+  const account =
+    live?.kind === 'Secret' && textAt(live, 'metadata', 'annotations', 'kubernetes.io/service-account.uid');
+  return [...ownersOf(live).map(({ uid }) => String(uid)), ...(account ? [account] : [])];
+}
+
+/** By the UID of each owner. */
+export function dependentsAmong(objects: readonly JsonObject[]): Map<string, JsonObject[]> {
+  const dependents = new Map<string, JsonObject[]>();
+  for (const object of objects) for (const uid of ownerUids(object)) append(dependents, uid, object);
+  return dependents;
+}
+
+/** The UIDs of the object's owners, and of theirs as far as `byUid` has them, the nearest first. */
+export function ancestorsOf(live: JsonObject, byUid: ReadonlyMap<string | undefined, JsonObject>): string[] {
+  const uids = new Set(ownerUids(live));
+  // The loop also visits what it adds.
+  for (const uid of uids) for (const owner of ownerUids(byUid.get(uid))) uids.add(owner);
+  return [...uids];
 }

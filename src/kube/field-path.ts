@@ -1,6 +1,4 @@
 import { memoize } from '../base/collections.js';
-import type { Source } from '../model/diagnostic.js';
-import type { Resource } from '../model/resource.js';
 import { type FieldPath, isList, isObject, type Json, valueAt } from '../base/json.js';
 
 /** Fields that tell the items of a list apart, in the order in which they are tried. */

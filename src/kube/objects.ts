@@ -1,4 +1,4 @@
-import { type JsonObject, textAt } from '../base/json.js';
+import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt } from '../base/json.js';
 import type { Address } from '../model/cluster.js';
 import { type Ref, splitApiVersion } from '../model/id.js';
 
@@ -29,4 +29,17 @@ export function versionOf(object: JsonObject | undefined): string | undefined {
 
 export function isTerminating(live: JsonObject | undefined): boolean {
   return textAt(live, 'metadata', 'deletionTimestamp') !== undefined;
+}
+
+/** Whether labels satisfy a `{matchLabels, matchExpressions}` selector. An empty one matches everything. */
+export function matchesSelector(labelSelector: JsonObject, labels: JsonObject): boolean {
+  return (
+    Object.entries(objectAt(labelSelector, 'matchLabels')).every(([key, value]) => textAt(labels, key) === value) &&
+    objectsAt(labelSelector, 'matchExpressions').every((expression) => {
+      const value = textAt(labels, textAt(expression, 'key') ?? '');
+      const listed = value !== undefined && textsAt(expression, 'values').includes(value);
+      const holds = { In: listed, NotIn: !listed, Exists: value !== undefined, DoesNotExist: value === undefined };
+      return valueAt(holds, textAt(expression, 'operator') ?? '') === true;
+    })
+  );
 }

@@ -33,6 +33,9 @@ const POD_SPEC_PATHS: Readonly<Record<string, FieldPath>> = {
   'CronJob.batch': ['spec', 'jobTemplate', ...TEMPLATE_SPEC],
 };
 
+/** The built-in kinds that are pods or make them. A PodTemplate does neither by itself. */
+export const POD_SPEC_KINDS: readonly string[] = Object.keys(POD_SPEC_PATHS).filter((kind) => kind !== 'PodTemplate');
+
 /** The pod specs in an object. In a custom kind, that is anything under `spec` with a list of named containers. */
 export function podTemplates(manifest: JsonObject): PodTemplate[] {
   const ref = refOf(manifest);

@@ -12,6 +12,11 @@ export function commandOn({ flags = [] }: Reachable, ...words: readonly string[]
 }
 
 /** A command of kplan for exactly this stack, from any folder. */
-export function stackCommand(command: string, cluster: Reachable, { name, namespace }: StackKey): string {
-  return commandOn(cluster, 'kplan', command, '--stack', name, '--state-namespace', namespace);
+export function stackCommand(
+  command: string,
+  cluster: Reachable,
+  { name, namespace }: StackKey,
+  ...flags: readonly string[]
+): string {
+  return commandOn(cluster, 'kplan', command, ...flags, '--stack', name, '--state-namespace', namespace);
 }

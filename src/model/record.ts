@@ -31,6 +31,10 @@ export interface Entry {
   readonly keep?: Directives['keep'];
   /** The other tool whose marks it bore when it was adopted. Other marks mean that it has been taken since. */
   readonly adoptedFrom?: string;
+  /** Set if the stack did not create the object. One that `moved` was created by another stack of the project. */
+  readonly origin?: 'adopted' | 'moved';
+  /** The id that it was planned under while its kind's scope could only be guessed, if that guess was wrong. */
+  readonly guessedId?: string;
   /** A Namespace that `--create-namespace` added. */
   readonly implicit?: boolean;
   /** The stack of the project whose sources it has moved to, and which has yet to take it. */
@@ -98,6 +102,8 @@ export interface StackRecord {
 export interface StoredRecord {
   readonly record: StackRecord;
   readonly version: string;
+  /** By the server's clock. */
+  readonly createdAt?: string;
 }
 
 /** Where a run notes what it has done. Changes are kept in memory until `flush`. */
@@ -107,8 +113,8 @@ export interface Journal {
   hookSucceeded(step: string): void;
   /** Resolves once everything noted so far is stored. */
   flush(): Promise<void>;
-  /** A Namespace is about to go: a record in it is stored for the last time, and its lock released. */
-  vacate(namespace: string): Promise<void>;
+  /** The record's Namespace has begun to go, so nothing more is stored, and the lock is released. */
+  vacate(): Promise<void>;
 }
 
 export function entriesById({ entries }: StackRecord): Map<string, Entry> {

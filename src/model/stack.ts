@@ -20,6 +20,7 @@ export interface Stack extends StackLocation {
   /** A new, empty one if the stack has none in the cluster, and then there is no `recordVersion`. */
   readonly record: StackRecord;
   readonly recordVersion?: string;
+  readonly recordCreatedAt?: string;
   /** The number of the revision whose manifests were asked for, and are lost. */
   readonly lostRevision?: number;
 }

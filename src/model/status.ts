@@ -4,9 +4,10 @@ import type { Revision } from './record.js';
 
 /**
  * An object against what kplan last applied to it. `pending` is a write that a run has intended and not
- * confirmed; `unknown` an object that cannot be read, or whose manifest is no longer stored.
+ * confirmed; `unknown` an object that cannot be read, or whose manifest is no longer stored. A `restored` one
+ * has the stack's marks and a new UID.
  */
-export type Drift = 'none' | 'changed' | 'missing' | 'pending' | 'unknown';
+export type Drift = 'none' | 'changed' | 'missing' | 'pending' | 'unknown' | 'restored';
 
 export interface ObjectStatus {
   readonly resource: string;

@@ -39,6 +39,10 @@ export interface WriteTask extends Shaping {
   readonly overwrite?: readonly Overwrite[];
   /** The server could not check it at plan time, so a refusal may only mean that it has not caught up. */
   readonly unchecked?: boolean;
+  /** Set if the update can make a controller delete data. */
+  readonly retention?: Retention;
+  /** For a kind that is not served yet and is guessed to be cluster-scoped: where the object goes if it is not. */
+  readonly fallbackNamespace?: string;
   readonly wait?: Wait;
   /** For a hook: after which outcomes its object is deleted. */
   readonly cleanUp?: readonly ('succeeded' | 'failed')[];
@@ -47,6 +51,10 @@ export interface WriteTask extends Shaping {
   readonly onSucceeded?: Partial<Entry>;
 }
 
+/** After a write, a StatefulSet keeps the claims of only these ordinals, or a volume is deleted once it is released. */
+export type Retention =
+  { readonly type: 'scale'; readonly start: number; readonly replicas?: number } | { readonly type: 'reclaim' };
+
 /** Sets the manifest's fields of the map at `path`, and removes the keys in `clear`. */
 export interface Overwrite {
   readonly path: string;
@@ -54,7 +62,10 @@ export interface Overwrite {
 }
 
 /** What a step does. A step with no task has nothing to do. */
-export type Task =
+export type Task = {
+  /** The plan has said that it cannot list all that the step takes along. */
+  readonly unlisted?: boolean;
+} & (
   | WriteTask
   /** Waits for an object that kplan does not write. With no `uid` it need not exist yet. */
   | {
@@ -73,7 +84,8 @@ export type Task =
       readonly onSucceeded?: Partial<Entry>;
     }
   /** Drops the entry and, given a `uid`, takes the stack's marks off that object. `handsOver` also frees its fields. */
-  | { readonly type: 'forget'; readonly address: Address; readonly uid?: string; readonly handsOver?: boolean };
+  | { readonly type: 'forget'; readonly address: Address; readonly uid?: string; readonly handsOver?: boolean }
+);
 
 /** An object as the plan saw it. A plan that has waited is carried out only if the object is still like that. */
 export interface Precondition {

@@ -1,9 +1,12 @@
 import { readDirectives } from '../annotations/index.js';
-import { type JsonObject, textAt } from '../base/json.js';
+import type { FieldPath } from '../base/json.js';
+import { type JsonObject, objectsAt, textAt, valueAt, withValue } from '../base/json.js';
+import { managersOf } from '../kube/managed-fields.js';
 import { uidOf } from '../kube/objects.js';
 import type { Operation } from '../model/plan.js';
 import type { Entry, StackKey } from '../model/record.js';
-import { type Marks, partOf, STACK_ANNOTATION, stampedByUs } from './marks.js';
+import { isDeployer } from './adoption.js';
+import { type Marks, PART_OF, partOf, STACK_ANNOTATION, stampedByUs } from './marks.js';
 
 /** Whose marks a live object has. */
 export type Owner =
@@ -13,12 +16,19 @@ export type Owner =
 
 /** The annotation or label by which each tool knows its own. `managed-by: Helm` is none: `helm template` writes it too. */
 const TOOL_MARKS = [
-  { type: 'helm', key: 'meta.helm.sh/release-name' },
-  { type: 'argocd', key: 'argocd.argoproj.io/tracking-id' },
-  { type: 'flux', key: 'kustomize.toolkit.fluxcd.io/name' },
-  { type: 'kapp', key: 'kapp.k14s.io/app' },
-  { type: 'kpt', key: 'config.k8s.io/owning-inventory' },
+  { type: 'helm', key: 'meta.helm.sh/release-name', manager: 'helm' },
+  { type: 'argocd', key: 'argocd.argoproj.io/tracking-id', manager: 'argocd-controller' },
+  { type: 'flux', key: 'kustomize.toolkit.fluxcd.io/name', manager: 'kustomize-controller' },
+  { type: 'kapp', key: 'kapp.k14s.io/app', manager: 'kapp' },
+  { type: 'kpt', key: 'config.k8s.io/owning-inventory', manager: 'kpt' },
 ] as const;
+
+/** What the tools write beside those marks. */
+const COMPANION_MARKS = [
+  'meta.helm.sh/release-namespace',
+  'kustomize.toolkit.fluxcd.io/namespace',
+  'kapp.k14s.io/association',
+];
 
 /** Records hold these words in `adoptedFrom`, so they cannot change. */
 const TOOL_UNITS = {
@@ -44,6 +54,38 @@ export function foreignOwner(live: JsonObject): string | undefined {
   return owner && describeOwner(owner);
 }
 
+/**
+ * The tool that has marked an object since the stack took it. Adoption removes a tool's marks and its field manager, so
+ * either one shows that it is back. `known` are the tools whose marks say nothing new, as `adoptedFrom` names them.
+ */
+export function newToolOwner(live: JsonObject, known: readonly (string | undefined)[]): Owner | undefined {
+  const tool = toolOwner(live);
+  if (!tool || !known.includes(describeOwner(tool))) return tool;
+  const manager = TOOL_MARKS.find(({ type }) => type === tool.type)?.manager;
+  return objectsAt(live, 'metadata', 'managedFields').some((entry) => entry.manager === manager) ? tool : undefined;
+}
+
+/** The object without the marks of other tools, apart from any that the manifest has. Selectors may name a pod's labels. */
+export function withoutToolMarks(live: JsonObject, manifest: JsonObject): JsonObject {
+  return [...TOOL_MARKS.map(({ key }) => key), ...COMPANION_MARKS]
+    .flatMap(placesOf)
+    .filter((path) => live.kind !== 'Pod' || !path.includes('labels'))
+    .reduce(
+      (object, path) => (valueAt(manifest, ...path) === undefined ? withValue(object, path, undefined) : object),
+      live,
+    );
+}
+
+function placesOf(key: string): FieldPath[] {
+  return ['annotations', 'labels'].map((field) => ['metadata', field, key]);
+}
+
+/** Whether a stack or another tool has itself marked the object, where a controller only copies its owner's marks. */
+export function isDeployed(live: JsonObject): boolean {
+  const paths = [PART_OF, ...TOOL_MARKS.map(({ key }) => key)].flatMap(placesOf);
+  return paths.some((path) => valueAt(live, ...path) !== undefined && managersOf(live, path).some(isDeployer));
+}
+
 /** The stack, or other ApplySet, whose label the object has in place of ours. */
 export function otherSet(live: JsonObject, marks: Marks): Owner | undefined {
   const id = partOf(live);
@@ -59,7 +101,8 @@ export function describeOwner(owner: Owner): string {
 
 /** Why an object that has an entry's name is not the stack's. */
 export type Disowned =
-  { readonly cause: 'taken-over'; readonly by: Owner } | { readonly cause: 'recreated' | 'created' | 'unlabelled' };
+  | { readonly cause: 'taken-over'; readonly by: Owner }
+  | { readonly cause: 'recreated' | 'created' | 'unlabelled' | 'restored' };
 
 /** Undefined is the proof that the stack owns the object, and may delete it. */
 export function disowned(
@@ -69,21 +112,53 @@ export function disowned(
 ): Disowned | undefined {
   const set = otherSet(live, marks);
   if (set) return { cause: 'taken-over', by: set };
-  if (uidOf(live) !== entry.uid && !(entry.pending && stampedByUs(live, marks)))
-    return { cause: entry.uid ? 'recreated' : 'created' };
+  const isRecorded = uidOf(live) === entry.uid || (entry.pending && stampedByUs(live, marks));
+  const hasMarks = partOf(live) && textAt(live, 'metadata', 'annotations', STACK_ANNOTATION) === marks.annotation;
+  if (!isRecorded && !hasMarks) return { cause: entry.uid ? 'recreated' : 'created' };
   if (!partOf(live)) return { cause: 'unlabelled' };
-  const tool = toolOwner(live);
-  return tool && describeOwner(tool) !== entry.adoptedFrom ? { cause: 'taken-over', by: tool } : undefined;
+  const tool = newToolOwner(live, [entry.adoptedFrom]);
+  if (tool) return { cause: 'taken-over', by: tool };
+  return isRecorded ? undefined : { cause: 'restored' };
+}
+
+/** Whether the object was made from a copy of the stack's own, as by a restore from backup. */
+export function isRestored(live: JsonObject | undefined, entry: Entry | undefined, marks: Marks): boolean {
+  return live !== undefined && entry !== undefined && disowned(live, entry, marks)?.cause === 'restored';
 }
 
 export function describeDisowned(loss: Disowned): string {
   if (loss.cause === 'taken-over') return `now belongs to ${describeOwner(loss.by)}`;
   if (loss.cause === 'unlabelled') return "no longer has the stack's label";
-  return `${loss.cause} by someone else`;
+  return loss.cause === 'restored' ? 'was made again from a copy' : `${loss.cause} by someone else`;
 }
 
 /** The annotation, on the live object or in the record, that forbids this operation to delete the object. */
-export function keepGuard(live: JsonObject, entry: Entry | undefined, operation: Operation): string | undefined {
+export function keepGuard(
+  live: JsonObject,
+  entry: Pick<Entry, 'keep'> | undefined,
+  operation: Operation,
+): string | undefined {
   const occasion = operation === 'apply' ? 'prune' : 'destroy';
   return entry?.keep?.[occasion] ?? readDirectives(live, () => ({ file: '', line: 0 })).directives.keep[occasion];
+}
+
+/** Controllers copy an owner's annotations or its template's onto these, and leave them there when the original goes. */
+const COPIES = ['Pod', 'ReplicaSet', 'ControllerRevision', 'Job', 'EndpointSlice'];
+
+/** Whether a live object is kept by a mark of its own, and not by its controller's copy of one. */
+export function isKeptItself(live: JsonObject, operation: Operation): boolean {
+  const guard = keepGuard(live, undefined, operation);
+  if (guard === undefined || !COPIES.includes(String(live.kind))) return guard !== undefined;
+  const controllers = managersOf(live, ['metadata', 'ownerReferences']);
+  const copies = placesOf(guard).filter(
+    (path) =>
+      valueAt(live, ...path) !== undefined && managersOf(live, path).some((manager) => controllers.includes(manager)),
+  );
+  return (
+    copies.length === 0 ||
+    isKeptItself(
+      copies.reduce((object, path) => withValue(object, path, undefined), live),
+      operation,
+    )
+  );
 }

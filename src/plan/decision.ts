@@ -1,4 +1,5 @@
 import type { JsonObject } from '../base/json.js';
+import { withValue } from '../base/json.js';
 import type { ApiError } from '../kube/api-error.js';
 import { uidOf } from '../kube/objects.js';
 import type { Address } from '../model/cluster.js';
@@ -52,6 +53,13 @@ export function stepId({ resource, phase }: Pick<Decision, 'resource' | 'phase'>
 
 export function writes(decision: Decision | undefined): boolean {
   return decision?.task?.type === 'write';
+}
+
+/** The live object as the decision leaves it, in the fields outside lists. */
+export function afterChanges({ live = {}, changes }: Decision): JsonObject {
+  return changes
+    .filter(({ path }) => !path.includes('['))
+    .reduce((object, { path, after }) => withValue(object, path.split('.'), after), live);
 }
 
 export function hasCause({ notes }: Decision, cause: Note['cause']): boolean {

@@ -5,12 +5,16 @@ import type { InferredStack, OtherStack, PlannedStack } from '../model/stack.js'
 import type { Work } from '../model/work.js';
 import { decideForget } from './decide/forget.js';
 import { cancelUnwrittenMoves } from './decide/removals.js';
+import { reportRestored } from './decide/restored.js';
 import { decideStack } from './decide/stack.js';
 import { type Draft, stepId } from './decision.js';
-import { guardDeletes } from './guards/deletes.js';
+import { guardDeletes, wantedBy } from './guards/deletes.js';
+import type { GateContext } from './guards/gate.js';
 import { reportMountedClaims, warnOfLooseReferences } from './guards/references.js';
 import { checkRights } from './guards/rights.js';
-import { limitRollbackDeletes } from './guards/rollback.js';
+import { limitRollbackDeletes, limitUnattendedDeletes } from './guards/rollback.js';
+import { surveyOf } from './guards/survey.js';
+import { guardUpdates } from './guards/update-losses.js';
 import type { PlanSettings, ReadOnly } from './input.js';
 import { nextRecordOf } from './next-record.js';
 import { preconditionsOf } from './observe/preconditions.js';
@@ -28,15 +32,17 @@ export async function draftPlans(
   settings: PlanSettings,
 ): Promise<Map<string, Draft>> {
   const problems: PlanProblem[] = [];
-  const drafts = await pMap(
+  const decided = await pMap(
     groupBy(stacks, ({ cluster }) => cluster.server),
-    async ([server, group]) => {
+    ([server, group]) => {
       const near = others.filter(({ cluster }) => cluster.server === server);
       const plannings = prepare(group, near, settings, (problem) => problems.push(problem));
-      if (settings.operation === 'forget') return pMap(plannings, decideForget, { concurrency: 8 });
-      return guard(await pMap(plannings, decideStack, { concurrency: 8 }));
+      return pMap(plannings, settings.operation === 'forget' ? decideForget : decideStack, { concurrency: 8 });
     },
   );
+  // Across the clusters, since two addresses may lead to one.
+  const wanted = wantedBy(decided.flat());
+  const drafts = settings.operation === 'forget' ? decided : await pMap(decided, (group) => guard(group, wanted));
   const diagnostics = grouped(problems.sort(byPlace)).map((found) =>
     stacks.length > 1 ? found : { ...found, stack: undefined },
   );
@@ -50,8 +56,11 @@ export async function draftPlans(
 }
 
 /** The stacks of one cluster are judged together: what one deletes may hold what another wants. */
-async function guard(decided: readonly Draft[]): Promise<readonly Draft[]> {
-  const drafts = limitRollbackDeletes(await guardDeletes(cancelUnwrittenMoves(decided)));
+async function guard(decided: readonly Draft[], wanted: GateContext['wanted']): Promise<readonly Draft[]> {
+  const survey = surveyOf((decided[0] as Draft).planning.cluster);
+  const gated = await guardDeletes(limitRollbackDeletes(cancelUnwrittenMoves(decided)), wanted, survey);
+  const drafts = limitUnattendedDeletes(await guardUpdates(gated, survey));
+  for (const draft of drafts) reportRestored(draft);
   const all = new Map(
     drafts.flatMap(({ decisions }) => decisions.toReversed().map((decision) => [decision.resource, decision])),
   );

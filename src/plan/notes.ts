@@ -24,6 +24,9 @@ const WORDS = {
   'not-in-input': () => 'no longer in the input',
   absent: () => 'not in the cluster',
   disowned: (how) => how,
+  restored: () => "restored: it has the stack's marks and a new UID",
+  'same-object': (id) => `the same object as ${id}, which is in the input`,
+  'in-use': (user) => `not pruned yet: ${user} still uses it`,
   moves: (stack) => `moves to stack ${stack}`,
   reserved: (stack) => `waits for stack ${stack} to take it over`,
   'defined-elsewhere': (stack) => `not deleted: stack ${stack} defines it, and takes it at its next apply`,
@@ -35,6 +38,7 @@ const WORDS = {
   'holds-record': (stack) => `not deleted: it holds the record of stack ${stack}`,
   'holds-kept': (id) => `not deleted: it holds ${id}, which is kept`,
   'implicit-namespace': () => 'made by --create-namespace',
+  'not-created': () => 'left in place: the stack did not create it',
   'left-in-place': () => 'left in place',
 } satisfies Record<string, (subject: string) => string>;
 

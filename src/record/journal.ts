@@ -112,9 +112,7 @@ export class RecordJournal implements Journal {
     return this.#queued;
   }
 
-  async vacate(namespace: string): Promise<void> {
-    if (namespace !== this.#work.stack.namespace) return;
-    await this.flush();
+  async vacate(): Promise<void> {
     this.#vacated = true;
     await this.#lock.vacate();
   }

@@ -31,7 +31,8 @@ export async function readRecord(cluster: ClusterReader, stack: StackKey): Promi
     const content = contentRef(head);
     const inline = textAt(head, 'data', 'record');
     const bytes = inline ? Buffer.from(inline, 'base64') : await readBlob(cluster, stack, content);
-    if (bytes) return { head, record: unpackRecord(bytes, stack), version: content.digest };
+    const createdAt = textAt(head, 'metadata', 'creationTimestamp');
+    if (bytes) return { head, record: unpackRecord(bytes, stack), version: content.digest, createdAt };
     // A writer may have moved on and swept these parts since the head was read.
     head = await cluster.get(secretAddress(stack));
     if (head && contentRef(head).digest === content.digest) throw damaged(stack, 'a part is missing');

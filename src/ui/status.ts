@@ -11,6 +11,8 @@ import type { Style } from './style.js';
 import { type Cell, tableLines } from './table.js';
 
 const COLOURS = { ready: 'green', progressing: 'cyan', failed: 'red', suspended: 'yellow', unknown: 'dim' } as const;
+const RESTORED =
+  'A restored object has a new UID, as after a restore from backup. `kplan plan --adopt` shows how it is taken back.';
 const LONGEST_REMARK = 200;
 
 function objectRow({ resource, health, drift, changes }: ObjectStatus): Cell[] {
@@ -50,6 +52,7 @@ function stackText(stack: StackStatus, style: Style): string {
     ...(lock ? [safeText(`Locked by ${lock.name} since ${lock.since}`)] : []),
     ...(watcher ? [safeText(`Watched by ${watcher.name} since ${watcher.since}`)] : []),
     ...(objects.length > 0 ? ['', ...table, '', totals(objects)] : []),
+    ...(objects.some(({ drift }) => drift === 'restored') ? [RESTORED] : []),
   ]);
 }
 

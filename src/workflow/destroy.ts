@@ -21,7 +21,7 @@ export async function planDestroy(options: DestroyOptions, session: Session): Pr
   const opened = await openForEnding('destroy', options, session);
   const loaded = await loadLastApplied(opened, options);
   const inferred = await inferTeardown(loaded, options);
-  return planStacks(inferred, { hooks: options.hooks });
+  return planStacks(inferred, { hooks: options.hooks, adopt: options.adopt });
 }
 
 function loadLastApplied(opened: StackSet, { host }: InputOptions): Promise<StackSet<LoadedStack>> {

@@ -90,7 +90,7 @@ export interface ApplyOptions extends PlanningOptions, RunOptions {
 export interface DestroyOptions
   extends StackOptions,
     RunOptions,
-    Pick<PlanOptions, 'targets' | 'hooks'>,
+    Pick<PlanOptions, 'targets' | 'hooks' | 'adopt'>,
     Omit<Consents, 'allowReplace'> {}
 
 export interface RunResult {

@@ -16,6 +16,7 @@ import type { Stack } from '../model/stack.js';
 import type { ObjectStatus, StackStatus } from '../model/status.js';
 import { verifiedHash } from '../ownership/hash.js';
 import { marksOf } from '../ownership/marks.js';
+import { isRestored } from '../ownership/owner.js';
 import { shape } from '../ownership/shape.js';
 import { findLeftFields } from '../plan/decide/left-fields.js';
 import { driftedFields } from '../plan/diff/drift.js';
@@ -86,6 +87,7 @@ async function objectsOf(stack: Stack, host: Host): Promise<ObjectStatus[]> {
     const resource = byId.get(entry.id);
     const leave = await leftOf(live, resource);
     const isLeftAlone = resource?.directives.mode === 'create-only' || resource?.directives.hook !== undefined;
+    if (isRestored(live, entry, marks)) return { drift: 'restored', changes: [] };
     if (entry.pending) return { drift: 'pending', changes: [] };
     if (isLeftAlone || entry.verified === verifiedHash(record.salt, live, leave)) return { drift: 'none', changes: [] };
     if (!resource) return { drift: 'unknown', changes: [] };

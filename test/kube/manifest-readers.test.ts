@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { definedKinds } from '../../src/ecosystems/index.js';
+import { matchesSelector } from '../../src/kube/objects.js';
 import { podTemplates } from '../../src/kube/pod-spec.js';
-import { matchesSelector } from '../../src/kube/selector.js';
 
 const template = { metadata: { labels: { app: 'a' } }, spec: { containers: [{ name: 'main' }] } };
 

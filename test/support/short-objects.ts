@@ -81,6 +81,7 @@ export function statusOf({ apiVersion, kind, spec }, jobs) {
     Job: { succeed: conditions('Complete'), fail: conditions('Failed'), 'keep running': { active: 1 } }[jobs],
     Namespace: { phase: 'Active' },
     PersistentVolumeClaim: { phase: 'Bound' },
+    PersistentVolume: { phase: 'Bound' },
     CustomResourceDefinition: { storedVersions: ['v1'], ...conditions('Established', 'NamesAccepted') },
     APIService: conditions('Available'),
     HorizontalPodAutoscaler: conditions('AbleToScale', 'ScalingActive'),

@@ -1,8 +1,8 @@
 import { isObject, type Json } from '../../base/json.js';
 import { factsOf } from '../../ecosystems/index.js';
+import { fieldsAt } from '../../kube/field-path.js';
 import { parseKind } from '../../model/id.js';
 import type { Catalog } from '../catalog.js';
-import { fieldsAt } from '../../kube/field-path.js';
 import { locator } from '../fields.js';
 import type { Workload } from '../workloads/pods.js';
 import { REFERENCE_FIELDS } from './builtin.js';

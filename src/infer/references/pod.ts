@@ -1,10 +1,8 @@
-import { type Json, objectsAt, textAt, valueAt } from '../../base/json.js';
-import type { PodField } from '../../kube/pod-references.js';
 import { fromEcosystems } from '../../ecosystems/index.js';
+import { referencesOfPod } from '../../kube/pod-references.js';
 import { parseKind } from '../../model/id.js';
 import type { Catalog } from '../catalog.js';
-import { fieldsAt } from '../../kube/field-path.js';
-import { type Locate, locator } from '../fields.js';
+import { locator } from '../fields.js';
 import type { Workload } from '../workloads/pods.js';
 import { type Reference, targetId } from './reference.js';
 

@@ -1,5 +1,6 @@
 import { append, memoize } from '../../base/collections.js';
 import { type JsonObject, objectAt, textAt, textsAt, valueAt } from '../../base/json.js';
+import { serviceAccountOf } from '../../kube/pod-references.js';
 import { containersOf, type PodTemplate, podTemplates } from '../../kube/pod-spec.js';
 import { formatKind } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';

@@ -1,6 +1,6 @@
 import { append, memoize } from '../../base/collections.js';
 import { type JsonObject, objectAt, objectsAt, textAt, textsAt } from '../../base/json.js';
-import { matchesSelector } from '../../kube/selector.js';
+import { matchesSelector } from '../../kube/objects.js';
 import type { Resource } from '../../model/resource.js';
 import type { Catalog } from '../catalog.js';
 import type { Workload } from './pods.js';

@@ -1,9 +1,18 @@
 import type { JsonObject } from '../../base/json.js';
 import { uidOf } from '../../kube/objects.js';
 import { problem } from '../../model/diagnostic.js';
+import type { Entry } from '../../model/record.js';
 import type { Resource } from '../../model/resource.js';
 import { partOf, stampedByUs } from '../../ownership/marks.js';
-import { describeOwner, foreignOwner, type Owner, otherSet, toolOwner } from '../../ownership/owner.js';
+import {
+  describeOwner,
+  foreignOwner,
+  isRestored,
+  newToolOwner,
+  type Owner,
+  otherSet,
+  toolOwner,
+} from '../../ownership/owner.js';
 import type { Note } from '../notes.js';
 import type { Planning, PlanProblem } from '../planning.js';
 
@@ -12,6 +21,7 @@ export interface Adoption {
   /** Absent if the object is the stack's already. */
   readonly adoption?: Note;
   readonly adoptedFrom?: string;
+  readonly origin?: Entry['origin'];
 }
 
 /** Reports an object that someone else owns, unless the user has agreed to take it. */
@@ -20,19 +30,27 @@ export function adoptionOf(resource: Resource, live: JsonObject, planning: Plann
   const entry = entries.get(resource.id);
   const adoptedFrom = foreignOwner(live);
   const label = partOf(live) ?? '';
+  const restored = isRestored(live, entry, marks);
   const ours = label === marks.label && (uidOf(live) === entry?.uid || stampedByUs(live, marks));
   // Marks that the manifest itself carries, or that were there at adoption, say nothing new.
   const expected = [entry?.adoptedFrom, foreignOwner(resource.manifest), ...(ours && !entry ? [adoptedFrom] : [])];
-  const tool = expected.includes(adoptedFrom) ? undefined : toolOwner(live);
-  if (ours && !tool) return { adoptedFrom };
+  const tool =
+    ours && !entry?.pending
+      ? newToolOwner(live, expected)
+      : expected.includes(adoptedFrom)
+        ? undefined
+        : toolOwner(live);
+  if (ours && !tool) return { adoptedFrom, origin: entry?.origin };
   const owner = otherSet(live, marks) ?? tool;
-  if (!owner) return { adoption: { cause: 'adopted' }, adoptedFrom };
+  if (restored && !owner) return { adoption: { cause: 'restored' }, adoptedFrom, origin: entry?.origin };
+  if (!owner) return { adoption: { cause: 'adopted' }, adoptedFrom, origin: 'adopted' };
   if (siblings.has(label) && !reserved.has(resource.id)) {
     const subject = owner.type === 'stack' ? `stack ${owner.key.name}` : describeOwner(owner);
-    return { adoption: { cause: 'handed-over', subject }, adoptedFrom };
+    const origin = planning.adoptedBySiblings.has(resource.id) ? 'adopted' : 'moved';
+    return { adoption: { cause: 'handed-over', subject }, adoptedFrom, origin };
   }
   if (!settings.adopt) report(ownedElsewhere(resource, owner));
-  return { adoption: { cause: 'adopted', subject: describeOwner(owner) }, adoptedFrom };
+  return { adoption: { cause: 'adopted', subject: describeOwner(owner) }, adoptedFrom, origin: 'adopted' };
 }
 
 function ownedElsewhere({ id, source }: Resource, owner: Owner): PlanProblem {
@@ -43,8 +61,9 @@ function ownedElsewhere({ id, source }: Resource, owner: Owner): PlanProblem {
 }
 
 function hintFor(owner: Owner): string {
-  const adopt = 'take it over with --adopt';
-  if (owner.type === 'applyset') return adopt;
-  if (owner.type !== 'stack') return `${adopt}, and stop managing it with that tool`;
-  return `if this is that stack, pass --stack ${owner.key.name} --state-namespace ${owner.key.namespace}; otherwise ${adopt}`;
+  const adopt = 'take it over with --adopt, which covers the whole input and lets a later prune or destroy delete it';
+  if (owner.type !== 'stack')
+    return `if it is to be kplan's, stop managing it with that tool, without uninstalling; then ${adopt}`;
+  const flags = `--stack ${owner.key.name} --state-namespace ${owner.key.namespace}`;
+  return `if this input is all of that stack, plan with ${flags}, which prunes what the input lacks; if it is to move here, ${adopt}`;
 }

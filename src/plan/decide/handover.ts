@@ -14,6 +14,8 @@ export interface Handover {
   readonly heldByOthers: ReadonlyMap<string, string>;
   /** The ApplySet labels of the stacks whose objects it may take over, unless those are reserved. */
   readonly siblings: ReadonlySet<string>;
+  /** The ids of the objects that those stacks did not create. */
+  readonly adoptedBySiblings: ReadonlySet<string>;
 }
 
 /** Indexes the stacks of one cluster once, and gives the hand-over of each of those in the run. */
@@ -26,6 +28,8 @@ export function handovers(
   const heldByOthers = new Map(others.flatMap(({ key, record }) => heldIn(record).map((id) => [id, key.name])));
   const known = settings.operation === 'apply' ? [...inRun, ...others.filter(({ resources }) => resources)] : [];
   const indexed = known.map((stack) => ({ stack, label: marksOf(stack.key).label, jobs: finishedJobs(stack.record) }));
+  const adopted = known.flatMap(({ record }) => record.entries.filter(({ origin }) => origin === 'adopted'));
+  const adoptedBySiblings = new Set(adopted.map(({ id }) => id));
   return (stack) => {
     const siblings = indexed.filter((sibling) => sibling.stack.key.name !== stack.key.name);
     const inherited = siblings.flatMap(({ jobs, stack: { record } }) => inheritedJobs(stack, jobs, record.salt));
@@ -33,6 +37,7 @@ export function handovers(
       entries: new Map([...inherited, ...stack.record.entries].map((entry) => [entry.id, entry])),
       reserved,
       heldByOthers,
+      adoptedBySiblings,
       siblings: new Set(siblings.map(({ label }) => label)),
     };
   };

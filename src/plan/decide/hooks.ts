@@ -1,10 +1,11 @@
 import { readDirectives } from '../../annotations/index.js';
-import { hashOf } from '../../base/json.js';
+import type { JsonObject } from '../../base/json.js';
+import { hashOf, withValue } from '../../base/json.js';
 import { builtinKind } from '../../kube/kinds.js';
 import { isTerminating, uidOf } from '../../kube/objects.js';
 import { problem } from '../../model/diagnostic.js';
 import type { HelmAction } from '../../model/directives.js';
-import { formatKind } from '../../model/id.js';
+import { formatKind, parseId } from '../../model/id.js';
 import type { Operation, Phase } from '../../model/plan.js';
 import type { HookMemory } from '../../model/record.js';
 import type { Resource } from '../../model/resource.js';
@@ -25,16 +26,22 @@ const LASTING = [
 const DESTROY_PHASES: readonly Phase[] = ['pre-destroy', 'post-destroy'];
 
 /** The record's memory of hooks, begun afresh if the input is not the one that it speaks of. */
-export function hookMemory({ record, resources, settings: { operation, targets } }: Planning): HookMemory {
+export function hookMemory({ record, resources, entries, settings: { operation, targets } }: Planning): HookMemory {
   const known = record.hooks;
   if (operation === 'destroy') return known ?? { input: '', done: [], settled: false };
   const manifests = resources.map(({ manifest }) => manifest);
   const input = hashOf(record.salt, manifests);
   // A run with targets stores no manifests, so the current revision stays what it was.
   const onDestroy = targets ? known?.onDestroy : resources.some((hook) => phasesOf(hook, 'destroy').length > 0);
-  if (known?.input !== input) return { input, done: [], settled: false, onDestroy };
+  // Learning the scope of a kind changes a manifest's namespace, and is no change of the input.
+  const asGuessed = ({ id, manifest }: Resource): JsonObject => {
+    const guessedId = entries.get(id)?.guessedId;
+    return guessedId ? withValue(manifest, ['metadata', 'namespace'], parseId(guessedId).namespace) : manifest;
+  };
+  if (!known || (known.input !== input && known.input !== hashOf(record.salt, resources.map(asGuessed))))
+    return { input, done: [], settled: false, onDestroy };
   const done = known.done.filter((step) => !DESTROY_PHASES.some((phase) => step.startsWith(phase)));
-  return { ...known, done, onDestroy };
+  return { ...known, input, done, onDestroy };
 }
 
 /** Taking over from Helm or from another stack is an upgrade, so the install hooks must not run again. */

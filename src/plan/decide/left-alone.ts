@@ -1,19 +1,23 @@
 // Objects that another tool's mark says to leave as they are. Such an object has not left the input.
+
 import { readDirectives } from '../../annotations/index.js';
 import type { JsonObject } from '../../base/json.js';
 import { managersOf } from '../../kube/managed-fields.js';
 import { addressOf } from '../../kube/objects.js';
 import type { Entry } from '../../model/record.js';
 import { MANAGER } from '../../ownership/marks.js';
-import { type Decision, hasCause } from '../decision.js';
+import { disowned, keepGuard } from '../../ownership/owner.js';
+import type { Decision } from '../decision.js';
 import { observe } from '../observe/objects.js';
 import { addressesOf, type LiveResource } from '../observe/resources.js';
 import type { Planning } from '../planning.js';
 import { decision } from './resource.js';
 
 /** An object that is skipped stays in its stack, so that taking the mark off needs no adoption. */
-export function unlessSkipped(removal: Decision, { skipped = [], settings }: Planning): Decision {
-  const isKept = hasCause(removal, 'kept');
+export function unlessSkipped(removal: Decision, { skipped = [], settings, marks }: Planning): Decision {
+  const { action, live = {}, entry = {} } = removal;
+  const isOurs = [undefined, 'restored'].includes(disowned(live, entry, marks)?.cause);
+  const isKept = action === 'delete' && isOurs && keepGuard(live, entry, 'apply') !== undefined;
   const resource = isKept && settings.operation === 'apply' && skipped.find(({ id }) => id === removal.resource);
   return resource ? leftAlone({ ...removal, resource }, resource.directives.skippedBy, removal.entry) : removal;
 }

@@ -7,7 +7,7 @@ import type { Discovery } from '../../model/cluster.js';
 import { warning } from '../../model/diagnostic.js';
 import { formatKind, parseId } from '../../model/id.js';
 import type { Entry } from '../../model/record.js';
-import { describeDisowned, disowned, keepGuard } from '../../ownership/owner.js';
+import { describeDisowned, disowned, isRestored } from '../../ownership/owner.js';
 import { type Decision, type Draft, forgotten, mapDecisions, untouched, writes } from '../decision.js';
 import type { Note } from '../notes.js';
 import { brokenGroup } from '../observe/kinds.js';
@@ -20,29 +20,34 @@ const SYSTEM_NAMESPACES = ['default', 'kube-system', 'kube-public', 'kube-node-l
   (name) => `Namespace/${name}`,
 );
 
-/** A delete, or a forget with its reason, for each entry that is no longer wanted. One that is gone needs neither. */
+/** A delete, which has yet to pass the gate, for each entry that no stack needs. One that is gone needs no step. */
 export function decideRemovals(removed: readonly LiveEntry[], discovery: Discovery, planning: Planning): Decision[] {
   const { marks, settings, peers, reserved, report, redact } = planning;
   const { operation } = settings;
-  const removals = removed.flatMap(({ entry, live, error }): (Decision & { entry: Entry; live: JsonObject }) | [] => {
-    const { group } = parseId(entry.id);
-    if (addressesOf(entry, discovery).length === 0 && discovery.brokenGroups.has(group))
-      report(brokenGroup(group, { resource: entry.id }));
-    for (const diagnostic of error ? explainRefusal(error, entry.id, {}, redact) : []) report(diagnostic);
-    if (!live) return [];
-    const address = addressOf(live);
-    const notes: Note[] = operation === 'apply' ? [{ cause: 'not-in-input' }] : [];
-    const task = { type: 'delete', address, uid: uidOf(live) ?? '', adoptedFrom: entry.adoptedFrom } as const;
-    return { resource: entry.id, action: 'delete', phase: 'delete', changes: [], notes, address, live, entry, task };
-  });
+  const removals = removed.flatMap(
+    ({ entry: recorded, live, error }): (Decision & { entry: Entry; live: JsonObject }) | [] => {
+      const isTakenBack = settings.adopt === true && isRestored(live, recorded, marks);
+      const entry: Entry = isTakenBack ? { ...recorded, uid: uidOf(live), origin: 'adopted' } : recorded;
+      const { group } = parseId(entry.id);
+      if (addressesOf(entry, discovery).length === 0 && discovery.brokenGroups.has(group))
+        report(brokenGroup(group, { resource: entry.id }));
+      for (const diagnostic of error ? explainRefusal(error, entry.id, {}, redact) : []) report(diagnostic);
+      if (!live) return [];
+      const address = addressOf(live);
+      const notes: Note[] = operation === 'apply' ? [{ cause: 'not-in-input' }] : [];
+      if (isTakenBack) notes.push({ cause: 'restored' });
+      const task = { type: 'delete', address, uid: uidOf(live) ?? '', adoptedFrom: entry.adoptedFrom } as const;
+      return { resource: entry.id, action: 'delete', phase: 'delete', changes: [], notes, address, live, entry, task };
+    },
+  );
   const needed = stillNeeded(removals, planning);
 
   return removals.map((removal) => {
     const { resource, address, live, entry } = removal;
     const keepsItsMarks = { type: 'forget', address } as const;
     const loss = disowned(live, entry, marks);
-    if (loss)
-      return { ...forgotten(removal, { cause: 'disowned', subject: describeDisowned(loss) }), task: keepsItsMarks };
+    // The gate says what becomes of one that is someone else's.
+    if (loss && loss.cause !== 'restored') return removal;
     // The stack that now wants it puts its own marks on it.
     const movesTo = peers.objects.get(resource)?.key.name;
     if (movesTo) return { ...forgotten(removal, { cause: 'moves', subject: movesTo }), movesTo, task: keepsItsMarks };
@@ -51,8 +56,7 @@ export function decideRemovals(removed: readonly LiveEntry[], discovery: Discove
     if (wantedBy && operation === 'destroy')
       return forgotten(removal, { cause: 'defined-elsewhere', subject: wantedBy });
     if (wantedBy) return { ...untouched(removal, entry, { cause: 'reserved', subject: wantedBy }), phase: 'apply' };
-    const guard = keepGuard(live, entry, operation);
-    const note = guard ? ({ cause: 'kept', subject: guard } as const) : needed.get(resource);
+    const note = needed.get(resource);
     return note ? forgotten(removal, note) : removal;
   });
 }

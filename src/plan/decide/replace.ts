@@ -1,7 +1,7 @@
 import { type JsonObject, objectAt } from '../../base/json.js';
 import type { FieldCause } from '../../kube/api-error.js';
 import { builtinKind, isKind } from '../../kube/kinds.js';
-import { matchesSelector } from '../../kube/selector.js';
+import { matchesSelector } from '../../kube/objects.js';
 import { problem } from '../../model/diagnostic.js';
 import { formatKind } from '../../model/id.js';
 import type { Resource } from '../../model/resource.js';

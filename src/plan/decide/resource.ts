@@ -6,7 +6,7 @@ import type { Entry } from '../../model/record.js';
 import type { Wait, WriteTask } from '../../model/work.js';
 import { verifiedHash } from '../../ownership/hash.js';
 import { partOf } from '../../ownership/marks.js';
-import { foreignOwner } from '../../ownership/owner.js';
+import { foreignOwner, withoutToolMarks } from '../../ownership/owner.js';
 import { shape } from '../../ownership/shape.js';
 import type { Decision } from '../decision.js';
 import { estimatedChanges, updateChanges } from '../diff/changes.js';
@@ -72,13 +72,17 @@ export function subjectOf(found: LiveResource, circumstances: Circumstances, pla
   const { resource, live, address } = found;
   const { salt } = planning.record;
   const { keep: guard, mode } = resource.directives;
-  const adopted = live && mode === 'apply' ? adoptionOf(resource, live, planning) : {};
+  const recorded = planning.entries.get(resource.id);
+  const adopted: Adoption =
+    live && mode === 'apply' ? adoptionOf(resource, live, planning) : { origin: live && recorded?.origin };
   const entry: Entry = {
-    ...planning.entries.get(resource.id),
+    ...recorded,
     id: resource.id,
     apiVersion: address.apiVersion,
     keep: guard.prune || guard.destroy ? guard : undefined,
     adoptedFrom: adopted.adoptedFrom,
+    origin: adopted.origin,
+    guessedId: undefined,
     implicit: planning.implicit?.has(resource.id) || undefined,
   };
   const applied = hashOf(salt, resource.manifest);
@@ -126,6 +130,7 @@ export function writing(
     name,
     wait,
     unchecked: unchecked || undefined,
+    fallbackNamespace: subject.unreachable === 'kind' && !address.namespace ? planning.namespace : undefined,
     onWritten: {
       applied,
       names: name ? [name] : undefined,
@@ -201,7 +206,8 @@ export async function update(subject: Subject, rereads: number = REREADS): Promi
   if (answer?.type === 'replace') return replacement(await recreate(subject, [], answer), subject, answer.causes);
 
   const accepted = answer?.type === 'accepted' ? answer : undefined;
-  const result = accepted && adoption ? await afterMigration(cluster, accepted.object, live) : accepted?.object;
+  const adopted = accepted && adoption && withoutToolMarks(await afterMigration(cluster, accepted.object, live), body);
+  const result = adopted ?? accepted?.object;
   const changes = result ? updateChanges(live, result, !adoption) : estimatedChanges(live, body);
   const newer =
     accepted && changes.length > 0 && rereads > 0 ? await newerVersion(subject, accepted.object) : undefined;

@@ -12,6 +12,7 @@ import { otherSkipped, unlessSkipped } from './left-alone.js';
 import { findLeftFields } from './left-fields.js';
 import { decideRemovals, isTakenOver } from './removals.js';
 import { warnOfStaleValues } from './restart.js';
+import { takeBackRestored } from './restored.js';
 import { alreadyUnhealthy, awaitOutside, waitsOf } from './waits.js';
 
 /** Observes the cluster, and decides what is to happen to each object of one stack. */
@@ -44,7 +45,12 @@ export async function decideStack(planning: Planning): Promise<Draft> {
   return {
     planning,
     namespaces,
-    decisions: [...desired, ...awaited.filter((decision) => decision !== undefined), ...removals, ...skipped],
+    decisions: [
+      ...desired.map((decision) => takeBackRestored(decision, planning)),
+      ...awaited.filter((decision) => decision !== undefined),
+      ...removals,
+      ...skipped,
+    ],
     examined: new Set([...resources, ...removed].map(({ id }) => id)),
     unhealthy: alreadyUnhealthy(byResource, planning),
     memory: { hooks, installed: record.installed || occasion !== 'install' },

@@ -1,47 +1,29 @@
-import pMap from 'p-map';
 import { isList, isObject, type Json, type JsonObject, objectsAt, textAt } from '../../base/json.js';
 import { definedKinds, fromEcosystems } from '../../ecosystems/index.js';
-import { faultOf, isAnswer } from '../../kube/api-error.js';
 import { extentOf } from '../../kube/containment.js';
-import { preferredKinds, served } from '../../kube/discovery.js';
-import type { ClusterReader, ServedKind } from '../../model/cluster.js';
 import { formatId, formatKind, refOf } from '../../model/id.js';
+import type { Inventory, Survey } from './survey.js';
 
-export interface Contents {
-  readonly objects: readonly JsonObject[];
-  /** Kinds that could not be listed, so that nothing is known of them. */
-  readonly unreadable: readonly string[];
-}
-
-/** Records of what happened, and leader elections: nobody's data. */
-const EPHEMERAL = ['Event', 'Event.events.k8s.io', 'Lease.coordination.k8s.io'];
+/** What the server deletes with a Namespace or a CRD. */
+export type Contents = Pick<Inventory, 'objects' | 'unreadable'>;
 
 /** What Kubernetes puts in every Namespace. */
 const IN_EVERY_NAMESPACE = ['ServiceAccount/default', 'ConfigMap/kube-root-ca.crt'];
 
-/** The metadata of all that the server deletes with a Namespace or a CRD. Undefined for any other object. */
-export async function contentsOf(cluster: ClusterReader, container: JsonObject): Promise<Contents | undefined> {
-  const discovery = await cluster.discover();
-  const ref = refOf(container);
-  const { namespace, kinds: defined } = extentOf({ resource: formatId(ref), live: container }, definedKinds);
-  if (!namespace && defined.length === 0) return undefined;
-  const kinds = namespace
-    ? preferredKinds(discovery).filter(
-        (kind) => kind.namespaced && kind.verbs.includes('delete') && !EPHEMERAL.includes(formatKind(kind)),
-      )
-    : defined.flatMap((kind) => served(discovery, kind) ?? []);
+/** Empty for an object that is neither. */
+export async function contentsOf(container: JsonObject, survey: Survey, since: number): Promise<Contents> {
+  const { namespace, kinds } = extentOf({ resource: formatId(refOf(container)), live: container }, definedKinds);
+  if (namespace) return survey.inventory(namespace, since);
+  const defined = kinds.map(formatKind);
+  if (defined.length === 0) return { objects: [], unreadable: [] };
   // A CRD that serves no version may still store objects.
-  const unserved =
-    ref.kind === 'CustomResourceDefinition' && kinds.length === 0 && definedKinds(container)[0]?.versions.length === 0;
-  const unreadable = unserved ? defined.map(formatKind) : [];
-  const list = (kind: ServedKind): Promise<JsonObject[]> =>
-    cluster.list({ ...kind, namespace, metadataOnly: true }).catch((error: unknown) => {
-      if (!isAnswer(error)) throw error;
-      if (faultOf(error) !== 'kind not served') unreadable.push(formatKind(kind));
-      return [];
-    });
-  const objects = (await pMap(kinds, list, { concurrency: 8 })).flat();
-  return { objects, unreadable: unreadable.sort() };
+  if (container.kind === 'CustomResourceDefinition' && definedKinds(container)[0]?.versions.length === 0)
+    return { objects: [], unreadable: defined };
+  const { objects, unreadable } = await survey.inventory(undefined, since);
+  return {
+    objects: objects.filter((object) => defined.includes(formatKind(refOf(object)))),
+    unreadable: unreadable.filter((kind) => defined.includes(kind)),
+  };
 }
 
 /** Tells whether an object in a Namespace exists only because of the stack's own objects, or of the Namespace. */

@@ -1,12 +1,19 @@
-import { append } from '../../base/collections.js';
+import pMap from 'p-map';
 import { isObject } from '../../base/json.js';
-import { definedKinds } from '../../ecosystems/index.js';
-import { containersAmong } from '../../kube/containment.js';
+import { dependentsAmong } from '../../kube/containment.js';
 import { uidOf } from '../../kube/objects.js';
+import { stackCommand } from '../../model/command-line.js';
 import { problem } from '../../model/diagnostic.js';
 import type { Consent, Task } from '../../model/work.js';
-import { type Decision, type Draft, forgotten, hasCause, mapDecisions } from '../decision.js';
-import { assessDeletes } from './impact.js';
+import { type Decision, type Draft, forgotten, mapDecisions, untouched } from '../decision.js';
+import type { Planning } from '../planning.js';
+import { byproductOf } from './contents.js';
+import type { Candidate, GateContext, Objection, Verdict } from './gate.js';
+import { judgeDelete } from './gate.js';
+import type { DeleteImpact, DeleteSet } from './impact.js';
+import { NO_IMPACT } from './impact.js';
+import type { Survey } from './survey.js';
+import { rolloutsOf } from './users.js';
 
 /** The UID of the object that a task deletes together with its dependents. */
 export function uidDeletedBy(task: Task | undefined): string | undefined {
@@ -14,75 +21,134 @@ export function uidDeletedBy(task: Task | undefined): string | undefined {
   return task?.type === 'write' && task.replaces?.propagation !== 'Orphan' ? task.replaces?.uid : undefined;
 }
 
-/**
- * Adds to each delete of these stacks, which share a cluster, what it takes along and the consent that this needs,
- * and stops those that must not be. What one of the stacks deletes is no loss to another.
- */
-export async function guardDeletes(drafts: readonly Draft[]): Promise<Draft[]> {
-  const [first] = drafts;
-  if (!first) return [];
-  const { cluster, settings } = first.planning;
-  const { operation, targets } = settings;
-  const decisions = drafts.flatMap((draft) => draft.decisions);
-  const deletes = decisions.filter(({ task }) => uidDeletedBy(task));
-  const impacts = await assessDeletes({
-    cluster,
-    operation,
-    destroyed: operation === 'destroy' && !targets ? drafts.map(({ planning }) => planning.key) : [],
-    deleted: deletes.map(({ live }) => live).filter(isObject),
-    kept: new Set(decisions.filter(isKept).map(({ live }) => uidOf(live))),
-  });
-  const children = stayingChildren(decisions, deletes);
-  const keptIn = (decision: Decision): string | undefined =>
-    impacts.get(uidDeletedBy(decision.task))?.holdsKept ?? children.get(decision)?.find(isKept)?.resource;
+/** What the gate must know of all the steps of a run on one cluster. */
+export function deleteSetOf(
+  steps: readonly (Pick<Decision, 'task' | 'live'> & Partial<Pick<Decision, 'notes'>>)[],
+): Pick<DeleteSet, 'kept' | 'dependents' | 'isByproduct'> & { readonly deleted: Set<string | undefined> } {
+  const deleted = steps.map(({ task, live }) => uidDeletedBy(task) && live).filter(isObject);
+  const isKept = ({ task, notes = [] }: (typeof steps)[number]): boolean =>
+    (task?.type === 'forget' && task.uid !== undefined) || notes.some(({ cause }) => cause === 'left-alone');
+  return {
+    deleted: new Set(deleted.map(uidOf)),
+    kept: new Set(steps.filter(isKept).flatMap(({ live }) => uidOf(live) ?? [])),
+    dependents: dependentsAmong(steps.map(({ live }) => live).filter(isObject)),
+    isByproduct: byproductOf(deleted),
+  };
+}
 
-  // An object that is not deleted because it holds a kept one counts as kept itself, so the rest are judged again.
-  const mustStay = (decision: Decision): boolean => decision.action === 'delete' && keptIn(decision) !== undefined;
-  if (deletes.some(mustStay)) {
-    return guardDeletes(
-      mapDecisions(drafts, (decision) =>
-        mustStay(decision) ? forgotten(decision, { cause: 'holds-kept', subject: keptIn(decision) }) : decision,
+/** By UID, the id of each live object that the input of one of these stacks holds. */
+export function wantedBy(drafts: readonly Draft[]): GateContext['wanted'] {
+  return new Map(
+    drafts.flatMap(({ decisions, planning: { byId, settings } }) =>
+      decisions.flatMap(({ resource, action, live }): [string | undefined, string][] =>
+        live && settings.operation === 'apply' && byId.has(resource) && action !== 'delete'
+          ? [[uidOf(live), resource]]
+          : [],
       ),
-    );
-  }
-  return mapDecisions(drafts, (decision, { report }) => {
-    const { resource, source, action, task } = decision;
-    const impact = impacts.get(uidDeletedBy(task));
+    ),
+  );
+}
+
+/**
+ * Passes each delete of these stacks, which share a cluster, through the gate. Stops those that must not be, and adds
+ * to the rest what they take along and the consent that this needs.
+ */
+export async function guardDeletes(
+  drafts: readonly Draft[],
+  wanted: GateContext['wanted'],
+  survey: Survey,
+): Promise<readonly Draft[]> {
+  const deletes = drafts.flatMap(({ decisions, planning }) =>
     // A create follows a delete that someone else has begun.
-    if (!impact || action === 'create') return decision;
-    const kept = keptIn(decision);
-    if (kept)
-      report(problem('kept-object', `cannot be made anew, since it owns ${kept}, which is kept`, { resource, source }));
-    const losses = [
-      ...impact.losses,
-      ...(children.get(decision) ?? []).map((child) => `${child.resource}, which it owns`),
-    ];
-    if (losses.length + impact.accepted.length === 0) return decision;
-    const consents = [...(decision.consents ?? []), ...(losses.length > 0 ? [lossConsent(decision, losses)] : [])];
-    return { ...decision, takesAlong: [...losses, ...impact.accepted], consents };
+    decisions.flatMap((decision) =>
+      uidDeletedBy(decision.task) && decision.action !== 'create' ? { decision, planning } : [],
+    ),
+  );
+  if (!deletes[0]) return drafts;
+  const { operation, targets } = deletes[0].planning.settings;
+  const context: GateContext = {
+    ...deleteSetOf(drafts.flatMap(({ decisions }) => decisions)),
+    ...{ survey, operation, wanted },
+    destroyed: operation === 'destroy' && !targets ? drafts.map(({ planning }) => planning.key) : [],
+    rollouts: rolloutsOf(drafts),
+  };
+  const judge = async ({ decision, planning }: (typeof deletes)[number]): Promise<[Decision, Verdict]> => [
+    decision,
+    await judgeDelete(candidateOf(decision, planning), context, 0),
+  ];
+  const verdicts = new Map(await pMap(deletes, judge, { concurrency: 8 }));
+  const objectionTo = (decision: Decision): Objection | undefined => {
+    const { objection, impact } = (decision.action === 'delete' && verdicts.get(decision)) || {};
+    return impact?.holdsKept
+      ? { note: { cause: 'holds-kept', subject: impact.holdsKept }, fate: 'released' }
+      : objection;
+  };
+
+  // What stays may use or hold more, and counts no longer as deleted, so the rest are judged again.
+  if (deletes.some(({ decision }) => objectionTo(decision)))
+    return guardDeletes(
+      mapDecisions(drafts, (decision) => spared(decision, objectionTo(decision))),
+      wanted,
+      survey,
+    );
+  return mapDecisions(drafts, (decision, planning) => {
+    const { resource, source } = decision;
+    const { impact = NO_IMPACT } = verdicts.get(decision) ?? {};
+    const message = `cannot be made anew, since it owns ${impact.holdsKept}, which is kept`;
+    if (impact.holdsKept) planning.report(problem('kept-object', message, { resource, source }));
+    return withImpact(decision, impact, planning);
   });
 }
 
-function isKept(decision: Decision): boolean {
-  return (decision.task?.type === 'forget' && decision.task.uid !== undefined) || hasCause(decision, 'left-alone');
+function candidateOf(
+  { resource, action, live = {}, entry = { id: resource, apiVersion: '' } }: Decision,
+  planning: Planning,
+): Candidate {
+  const { marks, recordCreatedAt } = planning;
+  return { resource, live, entry, marks, recordCreatedAt, purpose: action === 'delete' ? 'removal' : 'replacement' };
 }
 
-/** For each delete, the stacks' objects that are meant to stay and that the garbage collector would take with it. */
-function stayingChildren(decisions: readonly Decision[], deletes: readonly Decision[]): Map<Decision, Decision[]> {
-  const containersOf = containersAmong(deletes, definedKinds);
-  const children = new Map<Decision, Decision[]>();
-  for (const child of decisions.filter(({ task }) => !uidDeletedBy(task) && !(task?.type === 'forget' && !task.uid)))
-    for (const { container, by } of containersOf(child)) if (by === 'owner') append(children, container, child);
-  return children;
+function spared(decision: Decision, objection: Objection | undefined): Decision {
+  if (!objection) return decision;
+  const { note, fate } = objection;
+  if (fate === 'recorded') return { ...untouched(decision, decision.entry, note), phase: 'apply' };
+  const released = forgotten(decision, note);
+  return fate === 'released' ? released : { ...released, task: { type: 'forget', address: decision.address } };
 }
 
-function lossConsent({ resource, source }: Decision, losses: readonly string[]): Consent {
+/** The step shows what it takes along, and needs consent if any of that is a loss. */
+export function withImpact(
+  decision: Decision,
+  { losses, unknown, accepted }: DeleteImpact,
+  planning: Planning,
+): Decision {
+  const guarded = [...losses, ...unknown];
+  if (guarded.length + accepted.length === 0) return decision;
+  const consents = [
+    ...(decision.consents ?? []),
+    ...(guarded.length > 0 ? [lossConsent(decision, guarded, planning)] : []),
+  ];
+  const task = decision.task && unknown.length > 0 ? { ...decision.task, unlisted: true } : decision.task;
+  return { ...decision, task, takesAlong: [...guarded, ...accepted], consents };
+}
+
+function lossConsent(
+  { resource, source, action }: Decision,
+  losses: readonly string[],
+  { cluster, key }: Planning,
+): Consent {
   const shown = losses.length > 10 ? [...losses.slice(0, 9), `and ${losses.length - 9} more`] : losses;
-  const diagnostic = problem('data-loss', 'deleting it would lose data, or objects that the stack does not manage', {
+  const forget = stackCommand('forget', cluster, key, '--target', resource);
+  const safeWay = action === 'delete' ? `to let it stay, run ${forget}` : 'to lose nothing, undo the change';
+  const message =
+    action === 'update'
+      ? 'this change would lose data'
+      : 'deleting it would lose data, or objects that the stack does not manage';
+  const diagnostic = problem('data-loss', message, {
     resource,
     source,
     details: shown.map((text) => ({ text })),
-    hint: `agree with --allow-data-loss ${resource}, or keep it with the annotation kplan.dev/keep: "true"`,
+    hint: `${safeWay}; to lose these for good, agree with --allow-data-loss=${resource}`,
   });
   return { flag: 'allow-data-loss', resource, diagnostic };
 }

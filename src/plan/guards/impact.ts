@@ -1,153 +1,173 @@
 import pMap from 'p-map';
 import { groupBy } from '../../base/collections.js';
-import { type JsonObject, textAt } from '../../base/json.js';
+import { isObject, type JsonObject, textAt } from '../../base/json.js';
 import { cascadesOf } from '../../ecosystems/index.js';
 import { unlessForbidden } from '../../kube/api-error.js';
-import { ownersOf } from '../../kube/containment.js';
-import { served } from '../../kube/discovery.js';
-import { builtinKind } from '../../kube/kinds.js';
-import { uidOf } from '../../kube/objects.js';
-import type { ClusterReader, Discovery } from '../../model/cluster.js';
-import { formatId, refOf, splitApiVersion } from '../../model/id.js';
+import { ancestorsOf, ownersOf, ownerUids } from '../../kube/containment.js';
+import { builtinKind, isKind } from '../../kube/kinds.js';
+import { isTerminating, uidOf } from '../../kube/objects.js';
+import { formatId, formatKind, refOf } from '../../model/id.js';
 import type { Operation } from '../../model/plan.js';
 import type { StackKey } from '../../model/record.js';
 import { partOf, recordName } from '../../ownership/marks.js';
-import { foreignOwner, keepGuard } from '../../ownership/owner.js';
-import { byproductOf, contentsOf } from './contents.js';
+import { foreignOwner, isDeployed, isKeptItself } from '../../ownership/owner.js';
+import { contentsOf } from './contents.js';
+import type { Inventory, Survey } from './survey.js';
 
 /** What deleting one object would do besides. */
 export interface DeleteImpact {
-  /** An object in it that must never be deleted. */
+  /** An object that would go with it, and must never be deleted. */
   readonly holdsKept?: string;
   /** What would be lost that needs the user's consent. */
   readonly losses: readonly string[];
-  /** What goes without further consent: Secrets that only the stack's pods use and, in a destroy, its bound claims. */
+  /** What could not be listed, which needs consent too. */
+  readonly unknown: readonly string[];
+  /** What goes without further consent: Secrets that only the stack's pods use and, in a destroy, its own data. */
   readonly accepted: readonly string[];
 }
 
+/** All that one run deletes on one cluster. What one of its stacks deletes is no loss to another. */
 export interface DeleteSet {
-  readonly cluster: ClusterReader;
+  readonly survey: Survey;
+  readonly operation: Operation;
   /** The stacks that are wholly destroyed, whose records are no loss. */
   readonly destroyed: readonly StackKey[];
-  readonly operation: Operation;
-  /** Every live object that the run deletes or replaces. */
-  readonly deleted: readonly JsonObject[];
-  /** The UIDs of objects that the record alone says to keep. */
+  /** The UIDs of the objects that the run deletes or replaces. */
+  readonly deleted: ReadonlySet<string | undefined>;
+  /** The UIDs of the objects that the stacks let go of so that they stay. */
   readonly kept: ReadonlySet<string | undefined>;
+  /** Among the stacks' own objects, which are known even to a user who may list nothing. */
+  readonly dependents: ReadonlyMap<string, readonly JsonObject[]>;
+  readonly isByproduct: (object: JsonObject) => boolean;
 }
 
-const CLAIMS = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
-const LONGEST_OWNER_CHAIN = 8;
+export const NO_IMPACT: DeleteImpact = { losses: [], unknown: [], accepted: [] };
 
-/** By the UID of each deleted object. */
-export type DeleteImpacts = ReadonlyMap<string | undefined, DeleteImpact>;
-
-export async function assessDeletes(deleteSet: DeleteSet): Promise<DeleteImpacts> {
-  const { cluster, deleted, operation } = deleteSet;
-  const volumes = await boundVolumes(cluster, deleted);
-  const relationOf = relations(deleteSet, await cluster.discover());
-  const assess = async (live: JsonObject): Promise<[string | undefined, DeleteImpact]> => {
-    const { objects = [], unreadable = [] } = (await contentsOf(cluster, live)) ?? {};
-    const by = groupBy(objects, (object) => relationOf(object, live));
-    const idsOf = (found: readonly JsonObject[] = []): string[] =>
-      found.map((object) => formatId(refOf(object))).sort();
-    const unknown = unreadable.length > 0 ? [`any ${unreadable.join(', ')} in it, which could not be listed`] : [];
-    const cascades = cascadesOf(live).map(({ deletes, finalizer }) => `${deletes} (finalizer ${finalizer})`);
-    const data = [...(volumes.get(uidOf(live)) ?? []), ...cascades];
-    const losses = [...idsOf(by.get('foreign')), ...unknown, ...(operation === 'apply' ? data : [])];
-    const secrets = idsOf(by.get('byproduct')?.filter(({ kind }) => kind === 'Secret'));
-    const accepted = [...secrets, ...(operation === 'apply' ? [] : data)];
-    return [uidOf(live), { holdsKept: idsOf(by.get('kept'))[0], losses, accepted }];
-  };
-  return new Map(await pMap(deleted, assess, { concurrency: 4 }));
-}
-
-type Relation = 'ours' | 'byproduct' | 'foreign' | 'kept';
-
-/** What an object in a deleted Namespace, or of a deleted kind, is to the stacks of the run. */
-function relations(
-  deleteSet: DeleteSet,
-  discovery: Discovery,
-): (object: JsonObject, container: JsonObject) => Relation {
-  const { deleted, destroyed, kept, operation } = deleteSet;
-  const own = new Set(deleted.map(uidOf));
-  const isByproduct = byproductOf(deleted);
-  const isNamespaced = ({ apiVersion, kind }: JsonObject): boolean =>
-    served(discovery, { group: splitApiVersion(String(apiVersion)).group, kind: String(kind) })?.namespaced === true;
-  return (object, container) => {
-    const { kind, namespace, name } = refOf(object);
-    const owners = ownersOf(object);
-    if (kept.has(uidOf(object))) return 'kept';
-    // An owner in the same Namespace is listed too, and is judged for its children, which copy its annotations.
-    if (owners.some((owner) => own.has(String(owner.uid)) || (container.kind === 'Namespace' && isNamespaced(owner))))
-      return 'ours';
-    if (keepGuard(object, undefined, operation)) return 'kept';
-    const isRecordOf = (stack: StackKey): boolean =>
-      kind === 'Secret' && namespace === stack.namespace && `${name}.`.startsWith(`${recordName(stack)}.`);
-    if (own.has(uidOf(object)) || destroyed.some(isRecordOf)) return 'ours';
-    // Endpoints and claims get their labels from what made them.
-    const claimed =
-      kind !== 'Endpoints' && kind !== 'PersistentVolumeClaim' && (partOf(object) ?? foreignOwner(object));
-    return !claimed && isByproduct(object) ? 'byproduct' : 'foreign';
-  };
-}
-
-/** The bound claims that go with each deleted object: as itself, through a chain of owners, or in its Namespace. */
-async function boundVolumes(
-  cluster: ClusterReader,
-  deleted: readonly JsonObject[],
-): Promise<Map<string | undefined, string[]>> {
-  const found = new Map<string | undefined, string[]>();
-  const note = (uid: string | undefined, object: JsonObject): void =>
-    void found.set(uid, [...(found.get(uid) ?? []), `the data of ${formatId(refOf(object))}`]);
-  const isBound = (object: JsonObject): boolean => textAt(object, 'status', 'phase') === 'Bound';
-  const namespaces = new Map(
-    deleted.filter(({ kind }) => kind === 'Namespace').map((live) => [refOf(live).name, uidOf(live)]),
+/** `isOwnData` says of a claim or volume whether the stack made it, so that a destroy may take it unasked. */
+export async function impactOf(
+  live: JsonObject,
+  isOwnData: (claim: JsonObject) => boolean,
+  set: DeleteSet,
+  since: number,
+): Promise<DeleteImpact> {
+  const { survey, operation, deleted } = set;
+  const [inventory, contents] = await Promise.all([
+    survey.inventory(refOf(live).namespace, since),
+    contentsOf(live, survey, since),
+  ]);
+  const taken = withDependents([live, ...contents.objects], [inventory.dependents, set.dependents]).slice(1);
+  const inside = new Set(contents.objects.map(uidOf));
+  const relationOf = (object: JsonObject): Relation =>
+    relation(object, inside.has(uidOf(object)) && !hasOwnerIn(object, inside, set), set);
+  const by = groupBy(
+    taken.filter((object) => !isTerminating(object)),
+    relationOf,
   );
-  const uids = new Set(deleted.map(uidOf));
-  for (const live of deleted)
-    if (/^PersistentVolume(Claim)?$/.test(String(live.kind)) && isBound(live)) note(uidOf(live), live);
-  const searched = new Set([...namespaces.keys(), ...deleted.flatMap((live) => refOf(live).namespace ?? [])]);
-  const search = async (namespace: string): Promise<void> => {
-    const claims = await unlessForbidden(cluster.list({ ...CLAIMS, namespace }), undefined);
-    for (const live of claims
-      ? []
-      : deleted.filter((object) => refOf(object).namespace === namespace && mayOwnClaims(object))) {
-      found.set(uidOf(live), ['any volume claims that it owns, which could not be listed']);
-    }
-    for (const claim of (claims ?? []).filter((object) => isBound(object) && !uids.has(uidOf(object)))) {
-      const owner = (await deletedOwner(cluster, claim, uids)) ?? namespaces.get(namespace);
-      if (owner) note(owner, claim);
-    }
+
+  // A claim's data is shown once, at the nearest delete that takes it.
+  const isTakenHere = (claim: JsonObject): boolean =>
+    [uidOf(claim), ...ancestorsOf(claim, inventory.byUid), uidOf(live)].find(
+      (uid) => uid === uidOf(live) || deleted.has(uid),
+    ) === uidOf(live);
+  const claims = [live, ...taken].filter((object) => holdsData(object) && isTakenHere(object));
+  const isAccepted = (claim: JsonObject): boolean => operation === 'destroy' && isOwnData(claim);
+  const cascades = cascadesOf(live).map(({ deletes, finalizer }) => `${deletes} (finalizer ${finalizer})`);
+  const unlistedClaims = mayOwnUnlistedClaims(live, inventory)
+    ? ['any volume claims that it owns, which could not be listed']
+    : [];
+  const unlisted =
+    contents.unreadable.length > 0 ? [`any ${contents.unreadable.join(', ')} in it, which could not be listed`] : [];
+  const inApply = (items: readonly string[]): readonly string[] => (operation === 'apply' ? items : []);
+  const inDestroy = (items: readonly string[]): readonly string[] => (operation === 'destroy' ? items : []);
+  return {
+    holdsKept: idsOf(by.get('kept'))[0] ?? (await keptVolume(claims, set)),
+    losses: [
+      ...idsOf(by.get('foreign')),
+      ...idsOf(by.get('claimed')).map((id) => `${id}, which it owns`),
+      ...claims.filter((claim) => !isAccepted(claim)).map(dataOf),
+      ...inApply(cascades),
+    ],
+    unknown: [...unlisted, ...inApply(unlistedClaims)],
+    accepted: [
+      ...idsOf(by.get('byproduct')?.filter(({ kind }) => kind === 'Secret')),
+      ...claims.filter(isAccepted).map(dataOf),
+      ...inDestroy([...cascades, ...unlistedClaims]),
+    ],
   };
-  await pMap(searched, search, { concurrency: 8 });
-  return found;
 }
 
-function mayOwnClaims(live: JsonObject): boolean {
-  return (
-    textAt(live, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenDeleted') === 'Delete' ||
-    !builtinKind(refOf(live))
-  );
-}
-
-async function deletedOwner(
-  cluster: ClusterReader,
-  claim: JsonObject,
-  deleted: ReadonlySet<string | undefined>,
-): Promise<string | undefined> {
-  const discovery = await cluster.discover();
-  const { namespace } = refOf(claim);
-  // A claim that a pod owns is that pod's scratch space.
-  let owners = ownersOf(claim).filter(({ kind }) => kind !== 'Pod');
-  for (let depth = 0; owners.length > 0 && depth < LONGEST_OWNER_CHAIN; depth++) {
-    const hit = owners.find(({ uid }) => deleted.has(String(uid)));
-    if (hit) return String(hit.uid);
-    const parents = await pMap(owners, ({ apiVersion, kind, name }) => {
-      const known = served(discovery, { group: splitApiVersion(String(apiVersion)).group, kind: String(kind) });
-      return known && unlessForbidden(cluster.get({ ...known, namespace, name: String(name) }), undefined);
-    });
-    owners = parents.flatMap(ownersOf);
+/** These objects, and then all that the garbage collector deletes with them. */
+function withDependents(roots: readonly JsonObject[], indexes: readonly DeleteSet['dependents'][]): JsonObject[] {
+  const found = new Map(roots.map((object) => [uidOf(object) ?? '', object]));
+  // The loop also visits what it adds.
+  for (const uid of found.keys()) {
+    for (const dependent of indexes.flatMap((index) => index.get(uid) ?? []))
+      if (!found.has(uidOf(dependent) ?? '')) found.set(uidOf(dependent) ?? '', dependent);
   }
-  return undefined;
+  return [...found.values()];
+}
+
+/** An owner that goes too is judged for its dependents. One that is not there is taking them with it already. */
+function hasOwnerIn(object: JsonObject, inside: ReadonlySet<string | undefined>, set: DeleteSet): boolean {
+  return ownerUids(object).some((uid) => inside.has(uid) || set.deleted.has(uid));
+}
+
+/** `claimed` goes with its owner, although a stack or another tool deploys it. */
+type Relation = 'ours' | 'byproduct' | 'foreign' | 'claimed' | 'kept';
+
+/** What an object that goes along is to the stacks of the run. `isContent` says that it is not just its owner's. */
+function relation(object: JsonObject, isContent: boolean, set: DeleteSet): Relation {
+  const { deleted, destroyed, kept, operation } = set;
+  const { kind, namespace, name } = refOf(object);
+  if (kept.has(uidOf(object)) || isKeptItself(object, operation)) return 'kept';
+  const isRecordOf = (stack: StackKey): boolean =>
+    kind === 'Secret' && namespace === stack.namespace && `${name}.`.startsWith(`${recordName(stack)}.`);
+  if (deleted.has(uidOf(object)) || destroyed.some(isRecordOf)) return 'ours';
+  if (!isContent) return isDeployed(object) ? 'claimed' : 'ours';
+  return set.isByproduct(object) && !hasOwnMarks(object) ? 'byproduct' : 'foreign';
+}
+
+/** Endpoints and claims get their labels from what made them. */
+function hasOwnMarks(object: JsonObject): boolean {
+  const isCopy = object.kind === 'Endpoints' || object.kind === 'PersistentVolumeClaim';
+  return isCopy ? isDeployed(object) : (partOf(object) ?? foreignOwner(object)) !== undefined;
+}
+
+/** A claim that only a pod owns is that pod's scratch space. */
+function holdsData(object: JsonObject): boolean {
+  const owners = ownersOf(object);
+  const isScratch = owners.length > 0 && owners.every(({ kind }) => kind === 'Pod');
+  const isVolume = isKind(refOf(object), 'PersistentVolumeClaim') || isKind(refOf(object), 'PersistentVolume');
+  return isVolume && !isScratch && !isTerminating(object) && textAt(object, 'status', 'phase') === 'Bound';
+}
+
+export function dataOf(claim: JsonObject): string {
+  return `the data of ${formatId(refOf(claim))}`;
+}
+
+function mayOwnUnlistedClaims(live: JsonObject, { objects, unreadable }: Inventory): boolean {
+  const mayOwn =
+    textAt(live, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenDeleted') === 'Delete' ||
+    !builtinKind(refOf(live));
+  const hasUnlistedOwner = (claim: JsonObject): boolean =>
+    ownersOf(claim).some((owner) => owner.uid !== uidOf(live) && unreadable.includes(formatKind(refOf(owner))));
+  if (!mayOwn || unreadable.length === 0 || !refOf(live).namespace) return false;
+  return unreadable.includes('PersistentVolumeClaim') || objects.filter(holdsData).some(hasUnlistedOwner);
+}
+
+/** A volume whose reclaim policy is Delete goes with its claim. */
+export async function keptVolume(
+  claims: readonly JsonObject[],
+  { survey, operation }: Pick<DeleteSet, 'survey' | 'operation'>,
+): Promise<string | undefined> {
+  const names = claims.flatMap((claim) => textAt(claim, 'spec', 'volumeName') ?? []);
+  const read = (name: string): Promise<JsonObject | undefined> =>
+    unlessForbidden(survey.cluster.get({ apiVersion: 'v1', kind: 'PersistentVolume', name }), undefined);
+  const volumes = (await pMap(names, read, { concurrency: 8 })).filter(isObject);
+  const isLost = (volume: JsonObject): boolean => textAt(volume, 'spec', 'persistentVolumeReclaimPolicy') === 'Delete';
+  return idsOf(volumes.filter((volume) => isLost(volume) && isKeptItself(volume, operation)))[0];
+}
+
+function idsOf(objects: readonly JsonObject[] = []): string[] {
+  return objects.map((object) => formatId(refOf(object))).sort();
 }

@@ -2,26 +2,30 @@ import { definedKinds } from '../../ecosystems/index.js';
 import { containersAmong } from '../../kube/containment.js';
 import { type Diagnostic, warning } from '../../model/diagnostic.js';
 import { stepKey } from '../../model/plan.js';
+import { disowned } from '../../ownership/owner.js';
 import { type Decision, type Draft, mapDecisions, untouched } from '../decision.js';
 
-/** The deletes that a rollback leaves out. A Namespace from `--create-namespace` stays until an apply prunes it. */
+/**
+ * A rollback deletes only what a later revision created. What came from another stack or owner stays, and so does a
+ * Namespace from `--create-namespace`, until an apply prunes it.
+ */
 export function limitRollbackDeletes(drafts: readonly Draft[]): readonly Draft[] {
-  const rollback = drafts[0]?.planning.settings.rollback;
-  if (!rollback) return drafts;
-  const limited = mapDecisions(drafts, (decision) => {
-    const { action, entry } = decision;
-    return action === 'delete' && entry?.implicit
-      ? untouched(decision, entry, { cause: 'implicit-namespace' })
-      : decision;
+  if (!drafts[0]?.planning.settings.rollback) return drafts;
+  return mapDecisions(drafts, (decision, { marks }) => {
+    const { action, phase, entry, live = {} } = decision;
+    if (action !== 'delete' || phase !== 'delete' || !entry || disowned(live, entry, marks)) return decision;
+    if (entry.implicit) return untouched(decision, entry, { cause: 'implicit-namespace' });
+    return entry.origin ? untouched(decision, entry, { cause: 'not-created' }) : decision;
   });
-  return rollback.deletable ? withoutUnattendedDeletes(limited, rollback.deletable) : limited;
 }
 
 /**
  * A rollback that nobody reviews deletes only what the failed apply created, and of that nothing that needs consent.
  * The other deletes are left out, so that they do not keep the rest from going back.
  */
-function withoutUnattendedDeletes(drafts: readonly Draft[], deletable: ReadonlySet<string>): Draft[] {
+export function limitUnattendedDeletes(drafts: readonly Draft[]): readonly Draft[] {
+  const deletable = drafts[0]?.planning.settings.rollback?.deletable;
+  if (!deletable) return drafts;
   const isDelete = ({ phase, action }: Decision): boolean => phase === 'delete' && action === 'delete';
   const reasons = new Map<Decision, Diagnostic>();
   for (const { planning, decisions } of drafts) {

@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { hashOf, isObject, type JsonObject, withValue } from '../../base/json.js';
+import { hashOf, type JsonObject, withValue } from '../../base/json.js';
 import { servedAsOrPreferred } from '../../kube/discovery.js';
 import { matchFields, parseFieldPath } from '../../kube/field-path.js';
 import { isTerminating, uidOf } from '../../kube/objects.js';
@@ -12,7 +12,10 @@ import { marksOf } from '../../ownership/marks.js';
 import { injectable } from '../decide/left-fields.js';
 import type { Decision } from '../decision.js';
 import { uidDeletedBy } from '../guards/deletes.js';
-import { assessDeletes, type DeleteImpacts } from '../guards/impact.js';
+import type { GateContext } from '../guards/gate.js';
+import { impactOf } from '../guards/impact.js';
+import { contextOf } from '../guards/sending.js';
+import { surveyOf } from '../guards/survey.js';
 import { observe } from './objects.js';
 
 /** How the plan saw its objects, so that a later change to one can be noticed. */
@@ -65,16 +68,8 @@ export async function checkPreconditions<S extends { readonly work: Work }>(
     concurrency: 8,
   });
   if (seen.some(({ differences }) => differences.length > 0)) return seen;
-  const impacts = await assessDeletes({
-    cluster,
-    operation: stacks[0]?.work.plan.operation ?? 'apply',
-    destroyed: stacks.flatMap(({ work }) => (work.plan.operation === 'destroy' && !work.partial ? work.stack : [])),
-    deleted: seen
-      .flatMap(({ work, live }) => deletingSteps(work).map(({ resource }) => live.get(resource)))
-      .filter(isObject),
-    kept: new Set(),
-  });
-  return seen.map((stack) => ({ ...stack, differences: newImpact(stack.work, stack.live, impacts) }));
+  const context = contextOf(seen, surveyOf(cluster));
+  return pMap(seen, async (stack) => ({ ...stack, differences: await newImpact(stack.work, stack.live, context) }));
 }
 
 async function reread(cluster: ClusterReader, work: Work): Promise<Freshness> {
@@ -105,19 +100,16 @@ function differenceOf(precondition: Precondition, now: JsonObject | undefined, s
   return fingerprint(salt, now, precondition.leave) === precondition.fingerprint ? undefined : 'was changed';
 }
 
-function deletingSteps({ plan, tasks }: Work): Step[] {
-  return plan.steps.filter(({ id }) => uidDeletedBy(tasks[id]));
-}
-
-function newImpact(work: Work, live: ReadonlyMap<string, JsonObject>, impacts: DeleteImpacts): Detail[] {
-  return deletingSteps(work).flatMap(({ resource, action, takesAlong }): Detail[] => {
-    const impact = action === 'create' ? undefined : impacts.get(uidOf(live.get(resource)));
+async function newImpact(work: Work, live: ReadonlyMap<string, JsonObject>, context: GateContext): Promise<Detail[]> {
+  const ofStep = async ({ id, resource, action, takesAlong = [] }: Step): Promise<Detail[]> => {
+    const object = live.get(resource);
+    if (!object || action === 'create' || !uidDeletedBy(work.tasks[id])) return [];
+    const { holdsKept, losses, unknown, accepted } = await impactOf(object, () => true, context, 0);
     const known = new Set(takesAlong);
-    const news = [
-      ...(impact?.holdsKept ? [impact.holdsKept] : []),
-      ...(impact?.losses ?? []),
-      ...(impact?.accepted ?? []),
-    ].filter((loss) => !known.has(loss));
+    const news = [...(holdsKept ? [holdsKept] : []), ...losses, ...unknown, ...accepted].filter(
+      (loss) => !known.has(loss),
+    );
     return news.map((loss) => ({ resource, text: `would now take along ${loss}` }));
-  });
+  };
+  return (await pMap(work.plan.steps, ofStep, { concurrency: 8 })).flat();
 }

@@ -1,5 +1,5 @@
 import { type JsonObject, objectAt } from '../../base/json.js';
-import { matchesSelector } from '../../kube/selector.js';
+import { matchesSelector } from '../../kube/objects.js';
 import type { Api } from '../api.js';
 import { type Informer, informer } from './informer.js';
 import { labelsOf, namespaceOf } from './objects.js';

@@ -1,5 +1,5 @@
 import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt } from '../../base/json.js';
-import { matchesSelector } from '../../kube/selector.js';
+import { matchesSelector } from '../../kube/objects.js';
 import { labelsOf, nameOf } from './objects.js';
 import { quantity } from './quantity.js';
 

@@ -1,6 +1,5 @@
 import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt } from '../../base/json.js';
-import { isTerminating, uidOf, versionOf } from '../../kube/objects.js';
-import { matchesSelector } from '../../kube/selector.js';
+import { isTerminating, matchesSelector, uidOf, versionOf } from '../../kube/objects.js';
 import type { NodeContext } from './context.js';
 import { annotationOf, labelsOf, NODE_NAME, nameOf, namespaceOf, pathOf } from './objects.js';
 import { quantity } from './quantity.js';

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import pMap from 'p-map';
 import { onAbort } from '../../base/abort.js';
-import { allEnded, compareText, groupBy } from '../../base/collections.js';
+import { allEnded, compareText, groupBy, memoize } from '../../base/collections.js';
 import { stage } from '../../base/trace.js';
 import { allowances } from '../../execute/allowance.js';
 import { type Execution, execute } from '../../execute/index.js';
@@ -16,12 +16,13 @@ import { nothingRun, type Outcome } from '../../model/event.js';
 import type { Journal, StoredRecord } from '../../model/record.js';
 import type { PlannedStack } from '../../model/stack.js';
 import type { Work } from '../../model/work.js';
+import { deleteGate } from '../../plan/guards/sending.js';
 import { checkPreconditions } from '../../plan/observe/preconditions.js';
 import { type Authorship, RecordJournal } from '../../record/journal.js';
 import { acquireLock, type Lock, lockAddress } from '../../record/lock.js';
 import { readRecord } from '../../record/store.js';
 import type { InputOptions, RunOptions } from '../options.js';
-import { emitter } from './events.js';
+import { emitDiagnostic, emitter } from './events.js';
 import { awaitLock, holderName, lockWait, whoAmI } from './locks.js';
 
 const DEFAULTS = { timeoutMs: 300_000, patienceMs: 60_000, concurrency: 32, schedule: 'graph' } as const;
@@ -42,7 +43,7 @@ export interface RunContext extends Omit<Authorship, 'by'> {
 type Options = RunOptions & Pick<InputOptions, 'host'>;
 
 /** A stack that is locked. `begin` comes before its first write, and `finish` after its last. */
-type OpenRun = StackRun & Pick<RecordJournal, 'begin' | 'finish'>;
+type OpenRun = Omit<StackRun, 'gate'> & Pick<RecordJournal, 'begin' | 'finish'>;
 
 /** The one way in which plans are carried out: check, lock, store the next record, execute, store the outcome, unlock. */
 export async function runStacks(
@@ -92,7 +93,7 @@ export async function runStacks(
     const { timeoutMs = DEFAULTS.timeoutMs, patienceMs = DEFAULTS.patienceMs } = options;
     const { concurrency = DEFAULTS.concurrency, schedule = DEFAULTS.schedule } = options;
     execution = await stage('execute', () =>
-      execute(runs, { timeoutMs, patienceMs, concurrency, schedule, signal, emit }),
+      execute(withGates(runs, signal), { timeoutMs, patienceMs, concurrency, schedule, signal, emit }),
     ).finally(beforeUnlock);
   } catch (error) {
     if (!signal.aborted) errors.push(error);
@@ -114,13 +115,25 @@ export async function runStacks(
   errors.unshift(...locks.flatMap(({ lost }) => (lost.aborted ? [lost.reason] : [])));
   for (const error of [...new Set(errors)].map(explained)) {
     if (!(error instanceof KplanError)) throw error;
-    for (const diagnostic of error.diagnostics) emit(names, { type: 'diagnostic', diagnostic });
+    for (const diagnostic of error.diagnostics) emitDiagnostic(options, names, diagnostic);
   }
   const outcome = execution?.succeeded.size === stacks.length && errors.length === 0 ? 'succeeded' : unfinished;
   const { summary, failed, skipped, criticalPath } = execution ?? nothingRun();
   const durationMs = Date.now() - began;
   emit(names, { type: 'run.finished', outcome, durationMs, summary, failed, skipped, criticalPath });
   return outcome;
+}
+
+function withGates(runs: readonly OpenRun[], signal: AbortSignal): StackRun[] {
+  const gateOf = memoize(
+    ({ cluster }: OpenRun) =>
+      deleteGate(
+        cluster.within(signal),
+        runs.filter((run) => run.cluster.server === cluster.server),
+      ),
+    ({ cluster }) => cluster.server,
+  );
+  return runs.map((run) => ({ ...run, gate: gateOf(run) }));
 }
 
 /**

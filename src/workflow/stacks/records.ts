@@ -12,6 +12,7 @@ import type { Document } from '../../model/resource.js';
 import type { Stack, StackLocation } from '../../model/stack.js';
 import { namespaceState } from '../../plan/observe/namespaces.js';
 import { currentRevision } from '../../record/history.js';
+import { withServedScopes } from '../../record/scopes.js';
 import { listStacks, type OpenRecord, readInput, readRecord } from '../../record/store.js';
 import { bareStack } from './declare.js';
 
@@ -19,7 +20,9 @@ const NAMESPACE_DELETION_MS = 60_000;
 
 export async function withRecord(stack: Stack): Promise<Stack> {
   const stored = await openRecord(stack.cluster, stack.key);
-  return stored ? { ...stack, record: stored.record, recordVersion: stored.version } : stack;
+  if (!stored) return stack;
+  const record = withServedScopes(stored.record, await stack.cluster.discover(), stack.namespace);
+  return { ...stack, record, recordVersion: stored.version, recordCreatedAt: stored.createdAt };
 }
 
 /** The stack with the manifests that it last applied, or those of `revision`, in place of its sources: none if lost. */

@@ -157,3 +157,89 @@ a finalizer that is told to leave things behind takes nothing:
     Database/cloud: { finalizers: [finalizer.managedresource.crossplane.io], spec: { deletionPolicy: Orphan } }
   settings: *destroy
   plan: [delete Application/web, delete Kustomization/web, delete Database/cloud]
+
+a claim that was adopted is guarded in a destroy too:
+  applied: { PersistentVolumeClaim/data }
+  entries: { PersistentVolumeClaim/data: { origin: adopted } }
+  settings: *destroy
+  plan: delete PersistentVolumeClaim/data; takes the data of PersistentVolumeClaim/data; needs --allow-data-loss
+
+the claims of an owner that was adopted are guarded in a destroy too:
+  applied: { Database/db }
+  live: { PersistentVolumeClaim/data: { owner: Database/db } }
+  entries: { Database/db: { origin: adopted } }
+  settings: *destroy
+  plan: delete Database/db; takes the data of PersistentVolumeClaim/data; needs --allow-data-loss
+
+a claim that another stack of the project made is only shown in a destroy:
+  applied: { PersistentVolumeClaim/data }
+  entries: { PersistentVolumeClaim/data: { origin: moved } }
+  settings: *destroy
+  plan: delete PersistentVolumeClaim/data; takes the data of PersistentVolumeClaim/data
+
+a bound claim goes with an owner that is cluster-scoped:
+  applied: { ClusterRole/owner, ConfigMap/a }
+  live: { PersistentVolumeClaim/default/data: { owner: ClusterRole/owner } }
+  input: { ConfigMap/a }
+  plan: >
+    delete ClusterRole/owner (no longer in the input);
+    takes the data of PersistentVolumeClaim/default/data; needs --allow-data-loss
+
+an owner of another stack's object is guarded:
+  applied: [{ input: { ConfigMap/parent } }, { stack: db, input: { Secret/child } }]
+  live: { Secret/child: { owner: ConfigMap/parent } }
+  settings: *destroy
+  plan: delete ConfigMap/parent; takes Secret/child, which it owns; needs --allow-data-loss
+
+a dependent with marks that its controller copied is no loss:
+  applied: { Database/db }
+  live: { Secret/child: { owner: Database/db, by: operator, labels: { applyset.kubernetes.io/part-of: applyset-x-v1 } } }
+  settings: *destroy
+  plan: delete Database/db
+
+scaling down with whenScaled Delete is guarded: &scaled
+  applied:
+    StatefulSet/db:
+      spec:
+        replicas: 3
+        persistentVolumeClaimRetentionPolicy: { whenScaled: Delete }
+        volumeClaimTemplates: [{ metadata: { name: data } }]
+  live: &claims { PersistentVolumeClaim/data-db-0, PersistentVolumeClaim/data-db-1, PersistentVolumeClaim/data-db-2 }
+  edited: { StatefulSet/db: { spec: { replicas: 2 } } }
+  plan: update StatefulSet/db spec.replicas; takes the data of PersistentVolumeClaim/data-db-2; needs --allow-data-loss
+
+moving the first ordinal up is guarded like scaling down:
+  <<: *scaled
+  edited: { StatefulSet/db: { spec: { ordinals: { start: 1 } } } }
+  plan: update StatefulSet/db spec.ordinals.start; takes the data of PersistentVolumeClaim/data-db-0; needs --allow-data-loss
+
+undoing a scale-up by hand is guarded:
+  <<: *scaled
+  live: { StatefulSet/db: { spec: { replicas: 4 } }, PersistentVolumeClaim/data-db-3 }
+  edited: {}
+  plan: >
+    update StatefulSet/db (drift) spec.replicas by kubectl-edit;
+    takes the data of PersistentVolumeClaim/data-db-3; needs --allow-data-loss
+
+scaling down loses nothing if the same change retains the claims:
+  <<: *scaled
+  edited: { StatefulSet/db: { spec: { replicas: 2, persistentVolumeClaimRetentionPolicy: { whenScaled: Retain } } } }
+  plan: update StatefulSet/db spec.replicas, spec.persistentVolumeClaimRetentionPolicy.whenScaled
+
+scaling up loses nothing:
+  <<: *scaled
+  edited: { StatefulSet/db: { spec: { replicas: 4 } } }
+  plan: update StatefulSet/db spec.replicas
+
+scaling down is refused if a claim that would go is kept:
+  <<: *scaled
+  live: { PersistentVolumeClaim/data-db-2: { annotations: { kplan.dev/keep: 'true' } } }
+  plan: error kept-object StatefulSet/db
+
+setting a released volume's policy to Delete is guarded:
+  applied: { PersistentVolume/disk: { spec: { persistentVolumeReclaimPolicy: Retain } } }
+  live: { PersistentVolume/disk: { status: { phase: Released } } }
+  edited: { PersistentVolume/disk: { spec: { persistentVolumeReclaimPolicy: Delete } } }
+  plan: >
+    update PersistentVolume/disk spec.persistentVolumeReclaimPolicy;
+    takes the data of PersistentVolume/disk; needs --allow-data-loss

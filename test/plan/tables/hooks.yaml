@@ -46,7 +46,7 @@ taking over from Helm is an upgrade:
     Job/install: { annotations: { helm.sh/hook: post-install } }
     Job/upgrade: { annotations: { helm.sh/hook: post-upgrade } }
   settings: { adopt: true }
-  plan: [update ConfigMap/a (adopted from Helm release web), run post-apply Job/upgrade]
+  plan: ['update ConfigMap/a (adopted from Helm release web) metadata.annotations["meta.helm.sh/release-name"]', run post-apply Job/upgrade]
 
 taking over from another stack is an upgrade:
   applied: [{ stack: db, input: { ConfigMap/a } }]

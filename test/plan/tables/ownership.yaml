@@ -26,15 +26,15 @@ each tool's object stops the plan: &tools
     error owned-elsewhere ConfigMap/e
     error owned-elsewhere ConfigMap/f
 
---adopt takes each tool's object, and names the owner:
+--adopt takes each tool's object, names the owner and removes its mark:
   <<: *tools
   settings: { adopt: true }
   plan: |
-    update ConfigMap/a (adopted from Helm release web)
-    update ConfigMap/b (adopted from Argo CD application web)
-    update ConfigMap/c (adopted from Flux Kustomization web)
-    update ConfigMap/d (adopted from kapp app 17)
-    update ConfigMap/e (adopted from kpt inventory web)
+    update ConfigMap/a (adopted from Helm release web) metadata.annotations["meta.helm.sh/release-name"]
+    update ConfigMap/b (adopted from Argo CD application web) metadata.annotations["argocd.argoproj.io/tracking-id"]
+    update ConfigMap/c (adopted from Flux Kustomization web) metadata.labels["kustomize.toolkit.fluxcd.io/name"]
+    update ConfigMap/d (adopted from kapp app 17) metadata.labels["kapp.k14s.io/app"]
+    update ConfigMap/e (adopted from kpt inventory web) metadata.annotations["config.k8s.io/owning-inventory"]
     update ConfigMap/f (adopted from ApplySet applyset-x-v1)
 
 the objects of one owner make one error:
@@ -42,7 +42,7 @@ the objects of one owner make one error:
   input: { ConfigMap/a, ConfigMap/b }
   plan: error owned-elsewhere
   details: [ConfigMap/a, ConfigMap/b]
-  says: 2 objects already belong to Helm release web take it over with --adopt, and stop managing it with that tool
+  says: 2 objects already belong to Helm release web if it is to be kplan's, stop managing it with that tool
 
 another stack's object stops the plan, with the flags that name that stack:
   applied: &inDb [{ stack: db, input: { ConfigMap/a, ConfigMap/b } }]
@@ -66,6 +66,23 @@ marks that were there at adoption need no second --adopt:
   live: { ConfigMap/a: *helm }
   entries: { ConfigMap/a: { adoptedFrom: Helm release web } }
   plan: []
+
+a tool that writes again under the marks that it had at adoption has taken the object back: &takenBack
+  applied: { ConfigMap/a }
+  live: { ConfigMap/a: { <<: *helm, by: helm } }
+  entries: { ConfigMap/a: { adoptedFrom: Helm release web } }
+  plan: error owned-elsewhere ConfigMap/a
+
+an object that a tool has taken back is not destroyed:
+  <<: *takenBack
+  settings: { operation: destroy }
+  plan: forget ConfigMap/a (now belongs to Helm release web)
+
+adoption leaves the labels of a Pod, since a Service may select by them:
+  live: { Pod/web: { labels: { kapp.k14s.io/app: '17' } } }
+  input: { Pod/web }
+  settings: { adopt: true }
+  plan: update Pod/web (adopted from kapp app 17)
 
 marks that the manifest itself carries need no --adopt:
   live: { ConfigMap/a: *helm }

@@ -91,11 +91,11 @@ a webhook that is down is only a warning:
   plan: [create ConfigMap/a (checked at apply), warning webhook-unreachable ConfigMap/a]
 
 a reference to what is nowhere, or to what the plan deletes, is a warning:
-  applied: { Secret/old }
-  input: { Deployment/web: { container: { envFrom: [{ secretRef: { name: old } }, { secretRef: { name: none } }] } } }
+  applied: { PriorityClass/old }
+  input: { Deployment/web: { pod: { priorityClassName: old }, container: { envFrom: [{ secretRef: { name: none } }] } } }
   plan: |
     create Deployment/web
-    delete Secret/old (no longer in the input)
+    delete PriorityClass/old (no longer in the input)
     warning missing-reference Deployment/web
     warning missing-reference Deployment/web
   says: is deleted by this plan

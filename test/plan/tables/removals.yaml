@@ -168,7 +168,7 @@ the owner of a kept object stays, and so does that owner's CRD:
   plan: |
     forget Secret/child (kept by kplan.dev/keep)
     forget Kettle/k (not deleted: it holds Secret/child, which is kept)
-    forget CustomResourceDefinition/kettles.a.test (not deleted: it holds Kettle/k, which is kept)
+    forget CustomResourceDefinition/kettles.a.test (not deleted: it holds Secret/child, which is kept)
 
 what one stack keeps holds the Namespace of another:
   applied: [{ input: { Namespace/team } }, { stack: db, input: { Secret/team/key: *keep } }]

@@ -59,7 +59,7 @@ a Namespace from --create-namespace stays:
   plan: [delete ConfigMap/team/b (no longer in the input), keep Namespace/team (made by --create-namespace)]
   recorded: [ConfigMap/a, ConfigMap/team/b, Namespace/team]
 
-a Namespace from --create-namespace that holds a kept object leaves the stack with it:
+a Namespace from --create-namespace that holds a kept object stays:
   applied:
     - input: { ConfigMap/a }
     - input: { ConfigMap/a, ConfigMap/team/b: { metadata: { annotations: { kplan.dev/keep: "true" } } } }
@@ -67,7 +67,7 @@ a Namespace from --create-namespace that holds a kept object leaves the stack wi
   rollback: *first
   plan: |
     forget ConfigMap/team/b (kept by kplan.dev/keep)
-    forget Namespace/team (not deleted: it holds ConfigMap/team/b, which is kept)
+    keep Namespace/team (made by --create-namespace)
 
 an apply prunes an unused Namespace from --create-namespace:
   applied: *implicit
@@ -112,3 +112,12 @@ after a failure, no ConstraintTemplate takes along a constraint that stays:
     keep ConstraintTemplate/labels (left in place)
     warning left-in-place Labels/owner
     warning left-in-place ConstraintTemplate/labels
+
+an object that came from another stack, or was adopted, is left in place:
+  applied: [{ input: { ConfigMap/a } }, { input: { ConfigMap/a, ConfigMap/moved, ConfigMap/adopted, ConfigMap/new } }]
+  entries: { ConfigMap/moved: { origin: moved }, ConfigMap/adopted: { origin: adopted } }
+  rollback: { to: 1 }
+  plan: |
+    keep ConfigMap/moved (left in place: the stack did not create it)
+    keep ConfigMap/adopted (left in place: the stack did not create it)
+    delete ConfigMap/new (no longer in the input)

@@ -1,0 +1,120 @@
+import type { JsonObject } from '../../base/json.js';
+import { textAt } from '../../base/json.js';
+import { ancestorsOf } from '../../kube/containment.js';
+import { isTerminating, uidOf } from '../../kube/objects.js';
+import type { Fate } from '../../model/gate.js';
+import { formatId, refOf } from '../../model/id.js';
+import type { Entry } from '../../model/record.js';
+import type { Marks } from '../../ownership/marks.js';
+import { describeDisowned, disowned, keepGuard } from '../../ownership/owner.js';
+import type { Note } from '../notes.js';
+import type { DeleteImpact, DeleteSet } from './impact.js';
+import { impactOf, NO_IMPACT } from './impact.js';
+import type { Rollouts } from './users.js';
+import { isNeededByPods } from './users.js';
+
+/** One delete, with its object as the cluster has it now. */
+export interface Candidate {
+  readonly resource: string;
+  readonly live: JsonObject;
+  readonly marks: Marks;
+  /** What shows that the object is the stack's. */
+  readonly entry: Pick<Entry, 'uid' | 'pending' | 'adoptedFrom' | 'keep' | 'origin'>;
+  /** `removal` is a prune or a destroy. The object of any other is in the input, and is made again or has done its work. */
+  readonly purpose: 'removal' | 'replacement' | 'clean-up';
+  /** Its dependents stay. */
+  readonly orphans?: boolean;
+  /** When the stack's record was made. The stack cannot have made anything older. */
+  readonly recordCreatedAt?: string;
+}
+
+/** What the gate knows of the run. */
+export interface GateContext extends DeleteSet {
+  /** By UID, the id under which an input holds the object. */
+  readonly wanted: ReadonlyMap<string | undefined, string>;
+  /** Absent once the writes are done, and the cluster itself shows what is in use. */
+  readonly rollouts?: Rollouts;
+}
+
+/** Why an object is not deleted. */
+export interface Objection {
+  readonly note: Note;
+  readonly fate: Fate;
+}
+
+export interface Verdict {
+  readonly objection?: Objection;
+  /** Empty if there is an objection. */
+  readonly impact: DeleteImpact;
+}
+
+type Check = (
+  candidate: Candidate,
+  context: GateContext,
+  since: number,
+) => Objection | undefined | Promise<Objection | undefined>;
+
+/** The first to object decides. Whether the lock is held is asked later still, by the connection, as the request leaves. */
+const CHECKS: Readonly<Record<string, Check>> = { isOurs, isUnwanted, isNotKept, isUnused };
+
+/**
+ * The one gate of every delete: a plan passes it, and each request again as it is sent. All that it learns from the
+ * cluster is read after `since`.
+ */
+export async function judgeDelete(candidate: Candidate, context: GateContext, since: number): Promise<Verdict> {
+  for (const check of Object.values(CHECKS)) {
+    const objection = await check(candidate, context, since);
+    if (objection) return { objection, impact: NO_IMPACT };
+  }
+  // Nothing can stop a delete that has begun.
+  if (candidate.orphans || isTerminating(candidate.live)) return { impact: NO_IMPACT };
+  return { impact: await impactOf(candidate.live, (claim) => isOwnData(claim, candidate), context, since) };
+}
+
+/** An object that is replaced may be adopted in the same step, so its step has checked that it is the one planned. */
+function isOurs({ live, entry, marks, purpose }: Candidate, { operation }: GateContext): Objection | undefined {
+  const loss = purpose === 'removal' ? disowned(live, entry, marks) : undefined;
+  if (loss?.cause !== 'restored')
+    return loss && { note: { cause: 'disowned', subject: describeDisowned(loss) }, fate: 'forgotten' };
+  return keepGuard(live, entry, operation) ? undefined : { note: { cause: 'restored' }, fate: 'recorded' };
+}
+
+/** By UID, since one object can have two ids: under two API groups, or on one cluster that has two addresses. */
+function isUnwanted({ live, purpose }: Candidate, { wanted }: GateContext): Objection | undefined {
+  const id = purpose === 'removal' ? wanted.get(uidOf(live)) : undefined;
+  return id === undefined ? undefined : { note: { cause: 'same-object', subject: id }, fate: 'forgotten' };
+}
+
+/** A Job cannot run again unless it is replaced, and that is all that a kept one is spared for. */
+function isNotKept({ live, entry, purpose }: Candidate, { operation }: GateContext): Objection | undefined {
+  const runsAgain = purpose === 'replacement' && (live.kind === 'Job' || live.kind === 'Pod');
+  const guard =
+    runsAgain || (purpose !== 'removal' && isTerminating(live)) ? undefined : keepGuard(live, entry, operation);
+  return guard === undefined ? undefined : { note: { cause: 'kept', subject: guard }, fate: 'released' };
+}
+
+async function isUnused(
+  { live, purpose }: Candidate,
+  context: GateContext,
+  since: number,
+): Promise<Objection | undefined> {
+  const { survey, operation, deleted, rollouts } = context;
+  if (purpose !== 'removal' || operation !== 'apply' || !isNeededByPods(live) || isTerminating(live)) return undefined;
+  const id = formatId(refOf(live));
+  const { namespace = '' } = refOf(live);
+  const [users, { byUid }] = await Promise.all([survey.users(namespace, since), survey.inventory(namespace, since)]);
+  const stays = (user: JsonObject): boolean =>
+    !deleted.has(uidOf(user)) &&
+    !rollouts?.rewritten.has(uidOf(user)) &&
+    !ancestorsOf(user, byUid).some((uid) => deleted.has(uid) || rollouts?.rolled.has(uid));
+  const user = rollouts?.users.get(id)?.[0] ?? users.get(id)?.find(stays);
+  return user && { note: { cause: 'in-use', subject: formatId(refOf(user)) }, fate: 'recorded' };
+}
+
+/** A claim is not the stack's own if it, or its owner, was adopted, or if it was there before the stack. */
+function isOwnData(claim: JsonObject, { live, entry, recordCreatedAt = '' }: Candidate): boolean {
+  if (entry.origin === 'adopted' && live.kind !== 'Namespace') return false;
+  return (
+    entry.origin === 'moved' || (textAt(claim, 'metadata', 'creationTimestamp') ?? recordCreatedAt) >= recordCreatedAt
+  );
+}
