@@ -1,6 +1,8 @@
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { corpus } from '../support/corpus.js';
 import { ownCluster, until } from './support/harness.js';
+import { kettleCrd, yaml } from './support/objects.js';
 import { actions, succeeded, writesSince } from './support/stack.js';
 
 let cluster: Awaited<ReturnType<typeof ownCluster>>;
@@ -63,3 +65,24 @@ test.for([
     expect(await inventory()).toEqual(before);
   },
 );
+
+test('Calico, recorded with the guessed scopes of the CRDs that its operator makes, has an empty plan', async (context) => {
+  const input = [corpus(context, 'installs', 'tigera', 'manifests'), '--stack', 'calico'];
+  const crds = ['Installation', 'APIServer', 'Goldmane', 'Whisker'].map((kind) => {
+    const { spec, ...crd } = kettleCrd('operator.tigera.io');
+    const names = { kind, plural: `${kind.toLowerCase()}s` };
+    return { ...crd, metadata: { name: `${names.plural}.${spec.group}` }, spec: { ...spec, scope: 'Cluster', names } };
+  });
+  const run = cluster.start(['apply', ...input, '--yes']);
+  await until(() => cluster.get('deployment', 'tigera-operator', 'tigera-operator'));
+  await cluster.kubectl(['create', '-f', '-'], { input: `---\n${yaml(crds)}` });
+  succeeded(await run.done);
+
+  const { data } = await cluster.get('secret', 'kplan.calico', 'default');
+  const record = JSON.parse(gunzipSync(Buffer.from(data.record, 'base64')).toString());
+  const entries = record.entries.map(({ guessedId, ...entry }) => ({ ...entry, id: guessedId ?? entry.id }));
+  expect(entries.map(({ id }) => id)).toContain('Installation.operator.tigera.io/default/default');
+  const patch = { data: { record: gzipSync(JSON.stringify({ ...record, entries })).toString('base64') } };
+  await cluster.kubectl(['patch', 'secret', 'kplan.calico', '-p', JSON.stringify(patch)]);
+  succeeded(await cluster.kplan(['plan', ...input, '--detailed-exitcode']));
+});
