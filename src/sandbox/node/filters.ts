@@ -1,7 +1,7 @@
 import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt } from '../../base/json.js';
 import { matchesSelector } from '../../kube/objects.js';
+import { quantity } from '../../kube/quantity.js';
 import { labelsOf, nameOf } from './objects.js';
-import { quantity } from './quantity.js';
 
 /** A node selector has the operators of a label selector, and two that compare numbers. */
 function meets(values: JsonObject, requirement: JsonObject): boolean {

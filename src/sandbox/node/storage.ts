@@ -1,8 +1,8 @@
 import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt } from '../../base/json.js';
 import { isTerminating, matchesSelector, uidOf, versionOf } from '../../kube/objects.js';
+import { quantity } from '../../kube/quantity.js';
 import type { NodeContext } from './context.js';
 import { annotationOf, labelsOf, NODE_NAME, nameOf, namespaceOf, pathOf } from './objects.js';
-import { quantity } from './quantity.js';
 import { workQueue } from './queue.js';
 
 const PROVISIONER = 'sandbox.kplan.dev/simulated';
