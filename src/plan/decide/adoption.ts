@@ -33,7 +33,7 @@ export function adoptionOf(resource: Resource, live: JsonObject, planning: Plann
   const restored = isRestored(live, entry, marks);
   const ours = label === marks.label && (uidOf(live) === entry?.uid || stampedByUs(live, marks));
   // Marks that the manifest itself carries, or that were there at adoption, say nothing new.
-  const expected = [entry?.adoptedFrom, foreignOwner(resource.manifest), ...(ours && !entry ? [adoptedFrom] : [])];
+  const expected = [entry?.adoptedFrom, foreignOwner(resource.manifest)];
   const tool =
     ours && !entry?.pending
       ? newToolOwner(live, expected)

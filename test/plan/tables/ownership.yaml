@@ -61,6 +61,12 @@ an object that a tool has marked since is no longer the stack's to write:
   live: { ConfigMap/a: *helm }
   plan: error owned-elsewhere ConfigMap/a
 
+nor is one that has the stack's marks and is no longer in its record:
+  applied: { ConfigMap/a }
+  live: { ConfigMap/a: *helm }
+  entries: { ConfigMap/a: { id: ConfigMap/shop/another } }
+  plan: error owned-elsewhere ConfigMap/a
+
 marks that were there at adoption need no second --adopt:
   applied: { ConfigMap/a }
   live: { ConfigMap/a: *helm }
