@@ -30,11 +30,11 @@ function readFrom(path: string, offset: number): string {
 }
 
 /** The requests that were completed after the log was `offset` bytes long, in the order of their completion. */
-export function readAudit(path: string, offset: number): AuditedRequest[] {
+export function readAudit(path: string, offset: number, containing = ''): AuditedRequest[] {
   // Either end can fall inside a line that the server is writing.
   const lines = readFrom(path, offset).split('\n').slice(0, -1);
   return lines
-    .filter((line) => line.startsWith('{"kind":"Event"'))
+    .filter((line) => line.startsWith('{"kind":"Event"') && line.includes(containing))
     .map((line) => JSON.parse(line))
     .filter((event) => event.stage === 'ResponseComplete')
     .map((event) => ({

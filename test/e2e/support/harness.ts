@@ -31,8 +31,8 @@ export interface Cluster {
   /** Makes sure of a Namespace in which pods can be created. */
   namespace(name: string): Promise<string>;
   auditMark(): number;
-  /** On the shared cluster this has other tests' requests too. */
-  auditSince(mark: number): AuditedRequest[];
+  /** On the shared cluster this has other tests' requests too, unless `containing` tells them apart. */
+  auditSince(mark: number, containing?: string): AuditedRequest[];
   /** Kills the API server and waits for its successor. Only for a cluster of the test's own. */
   restartApiServer(): Promise<void>;
   /** A client certificate that the API server takes for `user`. */
@@ -95,7 +95,7 @@ function clusterOf(sandbox: Sandbox): Cluster {
       return name;
     },
     auditMark: () => statSync(sandbox.auditLog).size,
-    auditSince: (mark) => readAudit(sandbox.auditLog, mark),
+    auditSince: (mark, containing) => readAudit(sandbox.auditLog, mark, containing),
     async restartApiServer() {
       const pid = await until(() => livePid(layout, 'kube-apiserver'));
       process.kill(pid, 'SIGKILL');
