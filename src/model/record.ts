@@ -22,6 +22,8 @@ export interface Entry {
   /** The hash of the manifest last applied, and of the live content known to satisfy it. */
   readonly applied?: string;
   readonly verified?: string;
+  /** The paths of the fields that are left to others. The server takes one that kplan has sent along for kplan's. */
+  readonly left?: readonly string[];
   /** For a Job: the hash of the manifest that last succeeded. */
   readonly succeeded?: string;
   /** For a hook: the step, and the input, for which its object was made. */

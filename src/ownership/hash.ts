@@ -1,5 +1,7 @@
-import { hashOf, type JsonObject, objectAt } from '../base/json.js';
+import { hashOf, type JsonObject, objectAt, valueAt } from '../base/json.js';
+import { matchFields, parseFieldPath } from '../kube/field-path.js';
 import { managersOf } from '../kube/managed-fields.js';
+import { isEmpty } from './item-pairs.js';
 
 /** An object without its status, the server's bookkeeping and the notes that the built-in controllers keep on it. */
 export function contentOf(live: JsonObject): JsonObject {
@@ -15,5 +17,7 @@ export function contentOf(live: JsonObject): JsonObject {
 
 /** What the record keeps as proof that this live content satisfied a manifest, given the fields left to others. */
 export function verifiedHash(salt: string, live: JsonObject, leave: readonly string[] = []): string {
-  return hashOf(salt, [contentOf(live), leave]);
+  const isSet = (path: string): boolean =>
+    matchFields(parseFieldPath(path), live, {}).some(({ left }) => left && !isEmpty(valueAt(live, ...left)));
+  return hashOf(salt, [contentOf(live), leave.filter(isSet)]);
 }

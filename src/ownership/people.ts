@@ -4,6 +4,7 @@
  */
 const HAND_TOOLS = [
   'k9s',
+  'flux',
   'lens',
   'openlens',
   'freelens',

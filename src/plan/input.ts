@@ -2,6 +2,7 @@ import type { JsonObject } from '../base/json.js';
 import type { ClusterReader } from '../model/cluster.js';
 import type { Health, HealthRule } from '../model/health.js';
 import type { Operation } from '../model/plan.js';
+import type { Entry } from '../model/record.js';
 import type { Stack } from '../model/stack.js';
 
 /** A stack as the planner may see it: with only the read half of its cluster. */
@@ -22,6 +23,11 @@ export interface PlanSettings {
   readonly rollback?: RollbackSettings;
   /** Set by a watcher, which plans one input many times. */
   readonly retry?: RetrySettings;
+  /** The manifest that was last applied to an object. Undefined if no revision holds it, as after `--target`. */
+  readonly appliedManifest: (
+    stack: Pick<ReadOnly<Stack>, 'cluster' | 'key' | 'record'>,
+    entry: Entry,
+  ) => Promise<JsonObject | undefined>;
   readonly assess: (live: JsonObject, rule?: HealthRule) => Health;
 }
 

@@ -26,6 +26,7 @@ import { listStacks, readRecord } from '../record/store.js';
 import { historyOf } from './history.js';
 import type { StackOptions } from './options.js';
 import { withSession } from './session.js';
+import { appliedManifests } from './stacks/applied-manifests.js';
 import { declareStacks, projectFile } from './stacks/declare.js';
 import { readInputs } from './stacks/input.js';
 import { openRecorded } from './stacks/open.js';
@@ -79,7 +80,8 @@ async function objectsOf(stack: Stack, host: Host): Promise<ObjectStatus[]> {
   const seen = record.entries.map((entry) => ({ entry, ...observed(...addressesOf(entry, discovery)) }));
   const resources = [...byId.values()];
   const entries = entriesById(record);
-  const leftOf = findLeftFields({ cluster, resources, byId, entries, settings: { operation: 'apply' } });
+  const settings = { operation: 'apply', appliedManifest: appliedManifests() } as const;
+  const leftOf = findLeftFields({ cluster, key, record, resources, byId, entries, settings });
   // A controller may quote a Secret in the status that it writes.
   const redact = redactor([...resources.map(({ manifest }) => manifest), ...seen.map(({ live }) => live ?? {})]);
 

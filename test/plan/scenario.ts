@@ -9,6 +9,7 @@ import { stepKey } from '../../src/model/plan.js';
 import { draftPlans, finishPlans } from '../../src/plan/index.js';
 import { newRecord } from '../../src/record/format.js';
 import { readRecord } from '../../src/record/store.js';
+import { appliedManifests } from '../../src/workflow/stacks/applied-manifests.js';
 import { MemoryCluster, merge } from '../support/memory-cluster.js';
 import { fieldsOf, fullId, manifestOf, yamlOf } from '../support/short-objects.js';
 
@@ -172,6 +173,7 @@ function settingsOf(scenario: Scenario) {
     targets: settings?.targets?.map(fullId),
     rollback: rollback && { succeededJobs, deletable: rollback.deletable && keysOf(rollback.deletable) },
     retry: retry && { succeeded: keysOf(retry.succeeded), isStarting: (key) => keysOf(retry.starting).has(key) },
+    appliedManifest: appliedManifests(),
     assess: (live, rule) => assessHealth(live, { rule }),
   };
 }

@@ -1,4 +1,4 @@
-import { hashOf, type JsonObject, objectAt, textAt, withValue } from '../../base/json.js';
+import { hashOf, type JsonObject, objectAt, textAt, valueAt, withValue } from '../../base/json.js';
 import { isKind } from '../../kube/kinds.js';
 import type { Health } from '../../model/health.js';
 import type { Entry } from '../../model/record.js';
@@ -44,6 +44,8 @@ export function judgeJob({ resource, entry, hash, health, trigger }: JobFacts): 
   if (!remembered && !health) return undefined;
   if (run === 'always') return { run: true, note: { cause: 'job-runs-always' } };
   if (trigger && run !== 'once') return { run: true, note: trigger };
+  // A Job that starts suspended counts as done at once. While it waits in its queue or runs, it is edited in place.
+  if (health && health.state !== 'ready' && valueAt(resource.manifest, 'spec', 'suspend') === true) return undefined;
   if (remembered && remembered !== hash) return { run: true, note: { cause: 'job-changed' } };
   return health ? undefined : { run: false, note: { cause: 'job-ran' } };
 }

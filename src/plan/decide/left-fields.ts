@@ -1,4 +1,4 @@
-import { type FieldPath, type JsonObject, numberAt, objectAt, textAt, valueAt } from '../../base/json.js';
+import { type FieldPath, hashOf, type JsonObject, numberAt, objectAt, textAt, valueAt } from '../../base/json.js';
 import { factsOf, hasTrait } from '../../ecosystems/index.js';
 import { unlessForbidden } from '../../kube/api-error.js';
 import { ownersOf } from '../../kube/containment.js';
@@ -9,11 +9,15 @@ import { managersOf } from '../../kube/managed-fields.js';
 import { podTemplates } from '../../kube/pod-spec.js';
 import { warning } from '../../model/diagnostic.js';
 import { formatId, formatKind, refOf } from '../../model/id.js';
+import type { Entry } from '../../model/record.js';
 import type { Resource } from '../../model/resource.js';
 import { isDeployer } from '../../ownership/adoption.js';
 import { CONFIG_HASH } from '../../ownership/shape.js';
+import type { Decision } from '../decision.js';
 import type { PlanSettings } from '../input.js';
 import type { Planning } from '../planning.js';
+import { bindingFields, CLAIM_SIZE, exceedsManifest, grownClaimWarning, hasAppliedSize } from './left/storage.js';
+import { awaitedFields, patternOf, valuesIn, writtenFields } from './left/written.js';
 
 const WEBHOOK_FIELDS = ['webhooks[*].clientConfig.caBundle'];
 
@@ -29,9 +33,9 @@ const INJECTED: Readonly<Record<string, readonly string[]>> = {
 
 const AUTOSCALER = { group: 'autoscaling', kind: 'HorizontalPodAutoscaler' };
 
-/** What it takes to tell which autoscalers will stand after a plan. */
-type StackState = Pick<Planning, 'cluster' | 'resources' | 'byId' | 'entries'> & {
-  readonly settings: Pick<PlanSettings, 'operation'>;
+/** What it takes to tell which autoscalers will stand after a plan, and what was applied before it. */
+type StackState = Pick<Planning, 'cluster' | 'key' | 'record' | 'resources' | 'byId' | 'entries'> & {
+  readonly settings: Pick<PlanSettings, 'operation' | 'rollback' | 'appliedManifest'>;
 };
 
 export type LeftFields = (live: JsonObject, resource?: Resource) => Promise<string[]>;
@@ -58,8 +62,46 @@ export function findLeftFields(planning: StackState): LeftFields {
     // Zero on either side is someone switching the workload off or on, which a plain autoscaler does not do.
     const switched = replicas === 0 || numberAt(manifest, 'spec', 'replicas') === 0;
     if (scaler === 'to zero' || (scaler && !switched)) paths.push('spec.replicas');
-    return paths;
+    if (resource) paths.push(...(await writtenByOthers(resource, live, planning)));
+    return [...new Set(paths)];
   };
+}
+
+/** What others have written where the manifest has no say. An edit to the manifest takes such a field back. */
+async function writtenByOthers({ id, manifest }: Resource, live: JsonObject, stack: StackState): Promise<string[]> {
+  const { entries, record, settings } = stack;
+  const entry = entries.get(id);
+  const remembered = entry?.left ?? [];
+  const edited = (): Entry | undefined =>
+    entry?.applied && entry.applied !== hashOf(record.salt, manifest) ? entry : undefined;
+  const paths = bindingFields(live, manifest);
+  if (exceedsManifest(live, manifest)) {
+    const isLowered = hasAppliedSize(live, remembered) && edited() && !settings.rollback;
+    if (!isLowered) paths.push(CLAIM_SIZE);
+  }
+  let written = writtenFields(manifest, live, remembered);
+  const outdated = written.length > 0 && edited();
+  if (outdated) {
+    const applied = await settings.appliedManifest(stack, outdated);
+    const previous = applied && valuesIn(applied, live);
+    written = written.filter(({ isEdited }) => !isEdited(previous));
+  }
+  return [...paths, ...written.map(({ path }) => path)];
+}
+
+/** Has the record remember what a decision leaves to others, and its write spare what they may write meanwhile. */
+export function withLeftFields(decision: Decision, { byId, report }: Planning): Decision {
+  const { live, leave, entry, task, action } = decision;
+  const resource = byId.get(decision.resource);
+  if (!resource || !leave || !entry) return decision;
+  const { directives, manifest } = resource;
+  const inPlace = live && (action === 'keep' || action === 'update');
+  const paths = inPlace ? leave.filter((path) => !directives.ignoreFields.includes(path)) : [];
+  if (live && paths.includes(CLAIM_SIZE) && directives.mode === 'apply') report(grownClaimWarning(resource, live));
+  const left = paths.length > 0 ? [...new Set(paths.map(patternOf))] : undefined;
+  const remembering = { ...decision, entry: { ...entry, left } };
+  if (!live || task?.type !== 'write' || !task.uid) return remembering;
+  return { ...remembering, task: { ...task, leave: [...new Set([...leave, ...awaitedFields(manifest, live)])] } };
 }
 
 function injected(live: JsonObject, manifest: JsonObject): string[] {

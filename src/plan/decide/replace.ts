@@ -9,6 +9,7 @@ import { keepGuard } from '../../ownership/owner.js';
 import type { Decision } from '../decision.js';
 import type { Planning } from '../planning.js';
 import { isOneShot } from './jobs.js';
+import { exceedsManifest } from './left/storage.js';
 
 /** Deleting one of these deletes all that is in it, and neither can be tried out under another name. */
 const CONTAINERS = ['Namespace', 'CustomResourceDefinition.apiextensions.k8s.io', 'APIService.apiregistration.k8s.io'];
@@ -34,8 +35,8 @@ export function replacement(
       'undo the change, or give the new object another name; only if this one may be lost, remove the annotation in an apply of its own first';
     planning.report(problem('kept-object', `${cause}, and ${guard} forbids deleting it`, { ...place, hint }));
   }
-  const hint =
-    'undo the change to keep it; to lose it and what it holds, agree for this whole plan with --allow-replace, or for this object from now on with kplan.dev/replace: "true"';
+  const shrinks = exceedsManifest(live, resource.manifest) ? 'a claim cannot shrink: ' : '';
+  const hint = `${shrinks}undo the change to keep it; to lose it and what it holds, agree for this whole plan with --allow-replace, or for this object from now on with kplan.dev/replace: "true"`;
   // A CRD's own rule may have something more to say. What comes before its last colon quotes the value.
   const reasons = builtinKind(resource.ref) ? [] : causes.map(({ message }) => message.replace(/^.*: /s, ''));
   const details = [...new Set(reasons)].map((text) => ({ text: planning.redact(text) }));

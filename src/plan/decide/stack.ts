@@ -9,7 +9,7 @@ import type { Planning } from '../planning.js';
 import { decideDesired } from './desired.js';
 import { duePhases, helmActionOf, hookMemory } from './hooks.js';
 import { otherSkipped, unlessSkipped } from './left-alone.js';
-import { findLeftFields } from './left-fields.js';
+import { findLeftFields, withLeftFields } from './left-fields.js';
 import { decideRemovals, isTakenOver } from './removals.js';
 import { warnOfStaleValues } from './restart.js';
 import { takeBackRestored } from './restored.js';
@@ -46,7 +46,7 @@ export async function decideStack(planning: Planning): Promise<Draft> {
     planning,
     namespaces,
     decisions: [
-      ...desired.map((decision) => takeBackRestored(decision, planning)),
+      ...desired.map((decision) => withLeftFields(takeBackRestored(decision, planning), planning)),
       ...awaited.filter((decision) => decision !== undefined),
       ...removals,
       ...skipped,

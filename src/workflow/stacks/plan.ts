@@ -6,12 +6,13 @@ import type { Draft } from '../../plan/decision.js';
 import { draftPlans, finishPlans } from '../../plan/index.js';
 import type { PlanSettings } from '../../plan/input.js';
 import type { RepairChoice } from '../../plan/order/repair.js';
+import { appliedManifests } from './applied-manifests.js';
 import { filesToRecord, unknownEmptyFiles } from './emptied-files.js';
 import type { InferredSet } from './infer.js';
 import { ofOtherProject } from './relations.js';
 import { withNeedWarnings } from './still-needed.js';
 
-type Settings = Omit<PlanSettings, 'operation' | 'targets' | 'assess'>;
+type Settings = Omit<PlanSettings, 'operation' | 'targets' | 'assess' | 'appliedManifest'>;
 
 /** A stack with what is to happen to each of its objects, before that is put in order. */
 export interface DraftedStack extends InferredStack {
@@ -29,9 +30,11 @@ export async function draftStacks(inferred: InferredSet, settings: Settings): Pr
   const { adopt, prune, wait, hooks, restartOnChange, rollback, retry } = settings;
   const assess: PlanSettings['assess'] = (object, rule) => assessHealth(object, { rule });
   const all = { operation, targets, adopt, prune, wait, hooks, restartOnChange, rollback, retry, assess };
-  const drafts = await draftPlans(stacks, others, all).catch((error: unknown) => {
-    throw error instanceof KplanError ? new KplanError([...warnings, ...error.diagnostics]) : error;
-  });
+  const drafts = await draftPlans(stacks, others, { ...all, appliedManifest: appliedManifests() }).catch(
+    (error: unknown) => {
+      throw error instanceof KplanError ? new KplanError([...warnings, ...error.diagnostics]) : error;
+    },
+  );
   const drafted = stacks.map((stack) => {
     const draft = withFiles(drafts.get(stack.key.name) as Draft);
     // The warnings of the earlier stages go with the first plan.

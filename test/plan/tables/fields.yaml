@@ -108,3 +108,72 @@ kplan.dev/restart-on-change runs a Job again:
     Job/seed: { <<: *readsLevel, annotations: { kplan.dev/restart-on-change: 'true' } }
   edited: *newLevel
   plan: [update ConfigMap/a data.level, replace Job/seed (its config changed)]
+
+a placeholder is left to the controller that filled it:
+  applied: &placeholders { ConfigMap/a: { annotations: { id: '' }, data: { ca: '', level: info } } }
+  live: &filled { ConfigMap/a: { by: rotator, annotations: { id: a }, data: { ca: a } } }
+  edited: { ConfigMap/a: { data: { level: debug } } }
+  plan: update ConfigMap/a data.level
+
+a value that the manifest empties is emptied, though a controller wrote it last:
+  applied: { ConfigMap/a: { data: { ca: b } } }
+  live: *filled
+  edited: { ConfigMap/a: { data: { ca: '' } } }
+  plan: update ConfigMap/a data.ca by rotator
+
+a placeholder that a person filled is drift, except in a Secret:
+  applied: { ConfigMap/a: { data: { key: '' } }, Secret/a: { data: { key: '' } } }
+  live: { ConfigMap/a: { by: k9s, data: { key: a } }, Secret/a: { data: { key: YQ== } } }
+  plan: update ConfigMap/a (drift) data.key by k9s
+
+keys that a controller adds inside an atomic list are left to it:
+  applied: &pools { Database/a: { spec: { pools: [{ cidr: a, nat: true }] } } }
+  live: &defaulted { Database/a: { by: operator, spec: { pools: [{ cidr: a, nat: true, size: 26 }] } } }
+  plan: []
+
+a key that leaves an item of that list goes:
+  applied: *pools
+  live: *defaulted
+  edited: { Database/a: { spec: { pools: [{ cidr: a }] } } }
+  plan: update Database/a spec.pools[0].nat by operator
+
+a value of the manifest that a controller changes in that list is drift:
+  applied: *pools
+  live: { Database/a: { by: operator, spec: { pools: [{ cidr: a, nat: false, size: 26 }] } } }
+  plan: update Database/a (drift) spec.pools[0].nat by operator
+
+a key that a person adds inside an atomic list is drift:
+  applied: *pools
+  live: { Database/a: { spec: { pools: [{ cidr: a, nat: true, size: 26 }] } } }
+  plan: update Database/a (drift) spec.pools[0].size by kubectl-edit
+
+a suspend is left to the queue that lifted it, and not to a person or in a CronJob:
+  applied: { Database/a: &held { spec: { suspend: true } }, Database/b: *held, CronJob/c: *held }
+  live:
+    Database/a: &lifted { by: kueue, spec: { suspend: false } }
+    Database/b: { spec: { suspend: false } }
+    CronJob/c: *lifted
+  plan: [update Database/b (drift) spec.suspend by kubectl-edit, update CronJob/c (drift) spec.suspend by kueue]
+
+a suspend that the manifest newly sets is applied:
+  applied: { Database/a: { spec: { suspend: false } } }
+  live: { Database/a: *lifted }
+  edited: { Database/a: *held }
+  plan: update Database/a spec.suspend by kueue
+
+a claim that has grown keeps its size:
+  applied: &small { PersistentVolumeClaim/data: { spec: { resources: { requests: { storage: 900Mi } } } } }
+  live: &grown { PersistentVolumeClaim/data: { spec: { resources: { requests: { storage: 5Gi } } } } }
+  plan: warning claim-grown PersistentVolumeClaim/data
+  says: raise the manifest to 5Gi
+
+a claim that has grown grows with a manifest that passes it:
+  applied: *small
+  live: *grown
+  edited: { PersistentVolumeClaim/data: { spec: { resources: { requests: { storage: 10Gi } } } } }
+  plan: update PersistentVolumeClaim/data spec.resources.requests.storage by kubectl-edit
+
+a rollback past a claim's growth keeps its size:
+  applied: [{ input: *small }, { input: *grown }]
+  rollback: { to: 1 }
+  plan: warning claim-grown PersistentVolumeClaim/data
