@@ -80,12 +80,13 @@ export const PLANNING_FLAGS = {
   adopt: toggle('Take over objects that another stack or tool owns, or that were restored from a backup', 'Plan:'),
   'create-namespace': toggle('Add missing Namespaces to the plan', 'Plan:'),
   'restart-on-change': toggle('Roll workloads whose ConfigMaps or Secrets change', 'Plan:'),
+  'revert-edits': toggle('Remove the fields that people have added by hand', 'Plan:'),
   prune: toggle('--no-prune leaves objects that are no longer in the input', 'Plan:'),
   wait: toggle('--no-wait does not wait for objects to be healthy', 'Plan:'),
 } as const;
 
 /** The flags that affect only the plan of an apply: not a destroy, and not a saved plan. */
-export const APPLY_SHAPING = ['create-namespace', 'restart-on-change', 'prune', 'wait'] as const;
+export const APPLY_SHAPING = ['create-namespace', 'restart-on-change', 'revert-edits', 'prune', 'wait'] as const;
 
 export const RUN_FLAGS = {
   yes: { ...toggle('Do not ask', 'Run:'), alias: ['y', 'auto-approve'] },
@@ -159,6 +160,7 @@ export function planningOptions(flags: Flags<typeof PLANNING_FLAGS>): PlanningOp
     allowReplace: flags['allow-replace'],
     createNamespace: flags['create-namespace'],
     restartOnChange: flags['restart-on-change'],
+    revertEdits: flags['revert-edits'],
   };
 }
 

@@ -27,6 +27,7 @@ export const watchCommand: CommandModule = defineCommand({
     ...STACK_FLAGS,
     'create-namespace': PLANNING_FLAGS['create-namespace'],
     'restart-on-change': PLANNING_FLAGS['restart-on-change'],
+    'revert-edits': PLANNING_FLAGS['revert-edits'],
     prune: PLANNING_FLAGS.prune,
     heal: toggle('Apply changes to the sources, and repair drift', 'Run:'),
     yes: { ...RUN_FLAGS.yes, describe: 'Agree that --heal never asks' },
@@ -49,6 +50,7 @@ export const watchCommand: CommandModule = defineCommand({
       ...stackOptions(flags),
       ...runOptions(flags),
       ...{ heal, prune, createNamespace: flags['create-namespace'], restartOnChange: flags['restart-on-change'] },
+      revertEdits: flags['revert-edits'],
       intervalMs: duration('interval', flags.interval, 1000),
     };
     const interrupts = handleInterrupts({ announce: false });

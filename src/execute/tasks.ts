@@ -1,5 +1,6 @@
 import { allEnded } from '../base/collections.js';
 import type { JsonObject } from '../base/json.js';
+import { ApiError } from '../kube/api-error.js';
 import { isKind } from '../kube/kinds.js';
 import { refAt, uidOf } from '../kube/objects.js';
 import { proveReplacement } from '../kube/replacement.js';
@@ -9,8 +10,8 @@ import { formatId, parseId, refOf } from '../model/id.js';
 import type { Task, WriteTask } from '../model/work.js';
 import { verifiedHash } from '../ownership/hash.js';
 import { partOf, stampedByUs } from '../ownership/marks.js';
+import { sendOmitting } from '../ownership/omissions.js';
 import { foreignOwner } from '../ownership/owner.js';
-import { shape } from '../ownership/shape.js';
 import { handOver } from './hand-over.js';
 import { deletedContainer, release, startDelete } from './remove.js';
 import { type Running, StepFailure } from './step.js';
@@ -18,7 +19,7 @@ import { awaitGone } from './wait/gone.js';
 import { ObjectWatch } from './wait/object-watch.js';
 import type { Readiness } from './wait/readiness.js';
 import { awaitReady } from './wait/ready.js';
-import { write } from './write.js';
+import { newBody, write } from './write.js';
 
 /** Does a step's work, and resolves to a remark on the result, if any. */
 export async function perform(running: Running, task: Task | undefined): Promise<string | undefined> {
@@ -121,11 +122,16 @@ async function deleteReplaced(
   task: WriteTask,
   old: NonNullable<WriteTask['replaces']>,
 ): Promise<void> {
-  const { cluster, work, step, marks, policy, journal } = running;
+  const { cluster, step, marks, policy, journal } = running;
   if (step.action === 'replace') {
     // Again, since what the new object needs may have changed in this run.
-    const body = shape(work.manifests[step.resource] ?? {}, task, marks, undefined);
-    await retry(() => proveReplacement(cluster, body), policy);
+    const prove = async (): Promise<void> => {
+      const { result } = await sendOmitting(cluster, newBody(running, task), task.lenient === true, (body) =>
+        proveReplacement(cluster, body),
+      );
+      if (result instanceof ApiError) throw result;
+    };
+    await retry(prove, policy);
   }
   // Stored first, so that a run killed between the delete and the create does not take the Job for done.
   journal.update(step.resource, { pending: true, succeeded: undefined });

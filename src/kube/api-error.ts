@@ -53,7 +53,12 @@ const FAULTS: readonly (readonly [Fault, (error: ApiError) => boolean])[] = [
   ],
   ['webhook unreachable', says(/failed calling webhook|conversion webhook for .* failed|failed to call webhook/)],
   ['invalid', says(/failed to create typed (patch|live) object|failed to convert new object|request is too large/)],
-  ['invalid', says(/failed to (create manager for existing|prune) fields|larger than max|failed to merge config/)],
+  [
+    'invalid',
+    says(
+      /failed to (create manager for existing|prune) fields|larger than max|failed to merge config|not declared in schema/,
+    ),
+  ],
   ['throttled', ({ status }) => status === 429],
   ['storage conflict', says(/etcdserver:|cannot be fulfilled on resourcequotas|status unknown for quota/i)],
   ['terminating', says(/because it is being terminated|custom resource definition is terminating/)],
@@ -82,6 +87,21 @@ export function isPassing(fault: Fault | undefined): boolean {
   );
 }
 
+/**
+ * Whether server-side apply itself cannot take what a create or a patch may: a body with repeated or missing list keys,
+ * or an object whose `managedFields` no longer fit its schema.
+ */
+export function applyLimit(error: unknown): 'body' | 'managed fields' | undefined {
+  const message = error instanceof ApiError ? error.message : '';
+  if (/failed to create typed patch object/.test(message))
+    return /duplicate entries|associative list/.test(message) ? 'body' : undefined;
+  return /failed to (create typed live object|create manager for existing|prune fields|convert|merge config)|not declared in schema/.test(
+    message,
+  )
+    ? 'managed fields'
+    : undefined;
+}
+
 /** RBAC's own refusal, as against an admission plugin's 403. */
 export function lacksRight(error: unknown): boolean {
   return (
@@ -102,4 +122,9 @@ export async function unlessForbidden<T, F>(request: Promise<T>, fallback: F): P
 /** Whether the server has answered, if only with a refusal. */
 export function isAnswer(error: unknown): error is ApiError {
   return error instanceof ApiError && faultOf(error) !== 'connection lost';
+}
+
+/** Resolves to the server's refusal in place of throwing it. */
+export function answerTo<T>(request: Promise<T>): Promise<T | ApiError> {
+  return request.catch((error: unknown) => (isAnswer(error) ? error : Promise.reject(error)));
 }

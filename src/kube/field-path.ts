@@ -1,5 +1,5 @@
 import { memoize } from '../base/collections.js';
-import { type FieldPath, isList, isObject, type Json, valueAt } from '../base/json.js';
+import { type FieldPath, isList, isObject, type Json, listAt, objectAt, valueAt } from '../base/json.js';
 
 /** Fields that tell the items of a list apart, in the order in which they are tried. */
 const ITEM_KEYS = ['name', 'mountPath', 'containerPort', 'port', 'topologyKey', 'ip'];
@@ -94,4 +94,40 @@ export function fieldsAt(root: Json, path: string): Field[] {
     });
   }
   return fields;
+}
+
+/** A path into `object` as the plan prints it, with each item of a list under its label. */
+export function formatFieldPath(path: FieldPath, object: Json): string {
+  return path.reduce<string>((text, step, depth) => {
+    if (typeof step === 'string') return appendKey(text, step);
+    const list = listAt(object, ...path.slice(0, depth));
+    return `${text}[${labelsOf(list, itemKey(list))[step] ?? step}]`;
+  }, '');
+}
+
+/** Where the fields at these printed paths are in `object`. */
+export function locateFields(paths: readonly string[], object: Json): FieldPath[] {
+  return paths.flatMap((path) =>
+    matchFields(parseFieldPath(path), object, {}).flatMap(({ left }) => (left ? [left] : [])),
+  );
+}
+
+/**
+ * The field that the server names as `spec.ports[1].name` or `data[a.b]`, as far as `object` has it. The server does not
+ * quote keys with dots in them, so only the object can tell where one ends.
+ */
+export function locateCause(field: string, object: Json | undefined): FieldPath {
+  const rest = field.replace(/^\./, '');
+  const steps = isList(object) ? [...object.keys()] : Object.keys(objectAt(object)).sort((a, b) => b.length - a.length);
+  for (const step of steps) {
+    const spelt = [`[${step}]`, `${step}`].find(
+      (text) => rest.startsWith(text) && /^([.[]|$)/.test(rest.slice(text.length)),
+    );
+    if (spelt) return [step, ...locateCause(rest.slice(spelt.length), valueAt(object, step))];
+  }
+  return [];
+}
+
+export function startsWith(path: FieldPath, prefix: FieldPath): boolean {
+  return prefix.every((step, depth) => path[depth] === step);
 }

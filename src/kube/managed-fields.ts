@@ -28,19 +28,12 @@ function holdOf(fields: JsonObject, live: JsonObject, path: FieldPath): Hold {
 }
 
 /** A list's item is `k:` and its key fields, or in a set `v:` and its value. */
-function namesItem(member: string, item: Json | undefined): boolean {
+export function namesItem(member: string, item: Json | undefined): boolean {
   if (member.startsWith('v:')) return member.slice(2) === JSON.stringify(item);
   if (!member.startsWith('k:')) return false;
   return Object.entries(JSON.parse(member.slice(2)) as JsonObject).every(
     ([key, value]) => valueAt(item, key) === value,
   );
-}
-
-/** The field of an object that a member of a field set stands for, as a step of a path. */
-export function stepFor(member: string, parent: Json | undefined): string | number | undefined {
-  if (member.startsWith('f:')) return member.slice(2);
-  const index = Array.isArray(parent) ? parent.findIndex((item) => namesItem(member, item)) : -1;
-  return index < 0 ? undefined : index;
 }
 
 export function unionOfFields(a: JsonObject, b: JsonObject): JsonObject {

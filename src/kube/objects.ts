@@ -1,6 +1,7 @@
-import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt } from '../base/json.js';
-import type { Address } from '../model/cluster.js';
+import { type JsonObject, objectAt, objectsAt, textAt, textsAt, valueAt, withValue } from '../base/json.js';
+import type { Address, Write, Written } from '../model/cluster.js';
 import { type Ref, splitApiVersion } from '../model/id.js';
+import { applyLimit } from './api-error.js';
 
 export function addressOf(object: JsonObject): Address {
   return {
@@ -42,4 +43,14 @@ export function matchesSelector(labelSelector: JsonObject, labels: JsonObject): 
       return valueAt(holds, textAt(expression, 'operator') ?? '') === true;
     })
   );
+}
+
+/** Creates by an apply, which records what the manifest sets, or plainly if an apply cannot say the manifest. */
+export async function createBy(send: (write: Write) => Promise<Written>, manifest: JsonObject): Promise<Written> {
+  try {
+    return await send({ verb: 'apply', manifest });
+  } catch (error) {
+    if (applyLimit(error) !== 'body') throw error;
+    return send({ verb: 'create', manifest: withValue(manifest, ['metadata', 'resourceVersion'], undefined) });
+  }
 }

@@ -29,16 +29,19 @@ export function explainRefusal(
     source: locate?.(pathIn(manifest, field)) ?? source,
   });
   const fault = faultOf(error) ?? 'invalid';
+  const unknownField = (field: string): Diagnostic =>
+    problem('unknown-field', `unknown field ${field}`, {
+      ...at(field),
+      hint: 'check its spelling and its indentation; --validate=warn, or `validate: warn` on its source, leaves it out instead',
+    });
+  if (unknownFieldsIn(error).length > 0) return unknownFieldsIn(error).map(unknownField);
   const typed = /failed to create typed patch object \(.*?\): (?:errors:\s*)?(.*)/s.exec(error.message)?.[1];
   if (typed) {
     return typed.split('\n').map((line) => {
       const [, raw = '', complaint = line] = /^\s*\.(.*?): (.*)/.exec(line) ?? [];
       const field = raw.replace(/\[\w+="?([^\]",]*)"?[^\]]*\]/g, '[$1]');
       if (complaint === 'field not declared in schema') {
-        return problem('unknown-field', `unknown field ${field}`, {
-          ...at(field),
-          hint: 'check its spelling and its indentation',
-        });
+        return unknownField(field);
       }
       const plain = complaint.replace(/&value\.value\w+\{Value:(.*)\}/, '$1');
       return problem('invalid-object', clean(`${field}: ${plain}`), at(field));
@@ -53,6 +56,12 @@ export function explainRefusal(
   const hint = fault === 'forbidden' && !lacksRight(error) ? undefined : HINTS[fault];
   const code = fault === 'invalid' ? 'invalid-object' : fault.replaceAll(' ', '-');
   return [problem(code, clean(error.message), { resource, source, hint })];
+}
+
+/** The fields that a create or a patch was refused for. Unlike an apply's refusal, it names them all. */
+export function unknownFieldsIn({ message }: ApiError): string[] {
+  const listed = /strict decoding error: (.*)/s.exec(message)?.[1] ?? '';
+  return Array.from(listed.matchAll(/unknown field "([^"]*)"/g), ([, field = '']) => field);
 }
 
 /** The server prints a whole structure where a large field is refused. */

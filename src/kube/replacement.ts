@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { type JsonObject, parseJson, stringifyJson, withValue } from '../base/json.js';
 import type { ClusterReader } from '../model/cluster.js';
 import { ApiError, faultOf } from './api-error.js';
-import { addressOf } from './objects.js';
+import { addressOf, createBy } from './objects.js';
 
 /**
  * Shows that the server would accept `body` as a new object, by a dry run under another name, since its own is
@@ -13,7 +13,7 @@ export async function proveReplacement(cluster: ClusterReader, body: JsonObject)
   const probe = `${name.slice(0, Math.max(1, name.length - 6))}${randomBytes(3).toString('hex')}`;
   const restore = (text: string): string => text.replaceAll(probe, () => name);
   try {
-    const { object } = await cluster.dryRun({ verb: 'apply', manifest: withValue(body, ['metadata', 'name'], probe) });
+    const { object } = await createBy((write) => cluster.dryRun(write), withValue(body, ['metadata', 'name'], probe));
     return parseJson(restore(stringifyJson(object))) as JsonObject;
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;

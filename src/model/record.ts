@@ -1,3 +1,4 @@
+import type { FieldPath } from '../base/json.js';
 import type { Rule } from './dependency.js';
 import type { Directives } from './directives.js';
 import type { Outcome } from './event.js';
@@ -35,6 +36,10 @@ export interface Entry {
   readonly adoptedFrom?: string;
   /** Set if the stack did not create the object. One that `moved` was created by another stack of the project. */
   readonly origin?: 'adopted' | 'moved';
+  /** The paths of that tool's marks in selectors and pod templates, which every write keeps. */
+  readonly carry?: readonly string[];
+  /** The fields of its manifest that the server does not take. */
+  readonly omit?: readonly FieldPath[];
   /** The id that it was planned under while its kind's scope could only be guessed, if that guess was wrong. */
   readonly guessedId?: string;
   /** A Namespace that `--create-namespace` added. */

@@ -10,6 +10,8 @@ export interface Document {
   readonly source: Source;
   /** The line of a field, or of its nearest ancestor that is written. May parse again: not for hot paths. */
   readonly locate: (path: FieldPath) => Source;
+  /** True if a field that the server does not know is a warning rather than an error. */
+  readonly lenient?: boolean;
 }
 
 /** One file of a stack's sources. */

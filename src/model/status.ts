@@ -13,8 +13,8 @@ export interface ObjectStatus {
   readonly resource: string;
   readonly health: Health;
   readonly drift: Drift;
-  /** The fields that have drifted, without their values. */
-  readonly changes: readonly { readonly path: string; readonly changedBy?: string }[];
+  /** The fields that have drifted, without their values. `addedAt` is set for one that a person has added. */
+  readonly changes: readonly { readonly path: string; readonly changedBy?: string; readonly addedAt?: string }[];
 }
 
 /** Who holds a Lease. */

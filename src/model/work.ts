@@ -18,6 +18,10 @@ export interface Shaping {
   readonly name?: string;
   /** Paths of the fields that are left to others. */
   readonly leave?: readonly string[];
+  /** Paths of the fields that are sent as the live object has them: a former tool's marks, and what admission added. */
+  readonly carry?: readonly string[];
+  /** The fields of the manifest that the server does not take: nulls that a schema forbids, and unknown fields. */
+  readonly omit?: readonly FieldPath[];
   /** Written into the pod template, to roll the pods. */
   readonly restart?: { readonly template: FieldPath; readonly hash: string };
 }
@@ -35,8 +39,10 @@ export interface WriteTask extends Shaping {
   };
   /** The fields of its former managers are taken over. */
   readonly adopts?: boolean;
-  /** Parts that are patched before the apply, since it cannot clear a field that nobody owns. */
-  readonly overwrite?: readonly Overwrite[];
+  /** Set if an apply cannot say the update. */
+  readonly rewrite?: Rewrite;
+  /** Unknown fields are left out with a warning. Set only where the plan could not check for them. */
+  readonly lenient?: boolean;
   /** The server could not check it at plan time, so a refusal may only mean that it has not caught up. */
   readonly unchecked?: boolean;
   /** Set if the update can make a controller delete data. */
@@ -55,10 +61,16 @@ export interface WriteTask extends Shaping {
 export type Retention =
   { readonly type: 'scale'; readonly start: number; readonly replicas?: number } | { readonly type: 'reclaim' };
 
-/** Sets the manifest's fields of the map at `path`, and removes the keys in `clear`. */
-export interface Overwrite {
-  readonly path: string;
-  readonly clear: readonly string[];
+/** An update that kplan merges itself, and sends as a patch. Paths are those of the live object. */
+export interface Rewrite {
+  /** The other field managers whose fields go, if the manifest lacks them. */
+  readonly drops: readonly string[];
+  /** Within these fields, theirs stay all the same. */
+  readonly spare?: readonly string[];
+  /** These go whoever holds them, since the object would be invalid with them. */
+  readonly clear?: readonly string[];
+  /** `managedFields` of another API version are relabelled, since the server cannot convert them. */
+  readonly relabel?: boolean;
 }
 
 /** What a step does. A step with no task has nothing to do. */

@@ -1,12 +1,14 @@
 import { readDirectives } from '../annotations/index.js';
 import type { FieldPath } from '../base/json.js';
 import { type JsonObject, objectsAt, textAt, valueAt, withValue } from '../base/json.js';
+import { formatFieldPath } from '../kube/field-path.js';
 import { managersOf } from '../kube/managed-fields.js';
 import { uidOf } from '../kube/objects.js';
+import { podTemplates } from '../kube/pod-spec.js';
 import type { Operation } from '../model/plan.js';
 import type { Entry, StackKey } from '../model/record.js';
 import { isDeployer } from './adoption.js';
-import { type Marks, PART_OF, partOf, STACK_ANNOTATION, stampedByUs } from './marks.js';
+import { MANAGER, type Marks, PART_OF, partOf, STACK_ANNOTATION, stampedByUs } from './marks.js';
 
 /** Whose marks a live object has. */
 export type Owner =
@@ -27,8 +29,13 @@ const TOOL_MARKS = [
 const COMPANION_MARKS = [
   'meta.helm.sh/release-namespace',
   'kustomize.toolkit.fluxcd.io/namespace',
+  'helm.toolkit.fluxcd.io/name',
+  'helm.toolkit.fluxcd.io/namespace',
   'kapp.k14s.io/association',
 ];
+
+/** Argo CD before 3.0 tracks by one of these labels. Charts set the first too, so it counts only if Argo CD wrote it. */
+const ARGO_LABELS = ['app.kubernetes.io/instance', 'argocd.argoproj.io/instance'];
 
 /** Records hold these words in `adoptedFrom`, so they cannot change. */
 const TOOL_UNITS = {
@@ -45,7 +52,45 @@ export function toolOwner(live: JsonObject): Owner | undefined {
     const value = textAt(live, 'metadata', 'annotations', key) || textAt(live, 'metadata', 'labels', key);
     if (value) return { type, name: type === 'argocd' ? value.replace(/:.*/s, '') : value };
   }
-  return undefined;
+  const label = ARGO_LABELS.map((key) => ['metadata', 'labels', key]).find((path) => isArgosLabel(live, path));
+  return label && { type: 'argocd', name: textAt(live, ...label) ?? '' };
+}
+
+/** A write of Argo CD's from before kplan's own is left over from an adoption. */
+function isArgosLabel(live: JsonObject, path: FieldPath): boolean {
+  const argo = valueAt(live, ...path)
+    ? managersOf(live, path).find((manager) => manager.startsWith('argocd'))
+    : undefined;
+  const timeOf = (name: string): string =>
+    textAt(
+      objectsAt(live, 'metadata', 'managedFields').find(({ manager }) => manager === name),
+      'time',
+    ) ?? '';
+  return argo !== undefined && timeOf(argo) >= timeOf(MANAGER);
+}
+
+/** The paths of the tools' marks in the selectors and pod templates of `live` that the manifest lacks. */
+export function marksWithin(live: JsonObject, manifest: JsonObject): string[] {
+  const keys = [
+    ...TOOL_MARKS.map(({ key }) => key),
+    ...COMPANION_MARKS,
+    ...ARGO_LABELS,
+    'app.kubernetes.io/managed-by',
+  ];
+  const templates = podTemplates(live).map(({ path }) => [...path.slice(0, -1), 'metadata']);
+  const maps = [
+    ['spec', 'selector'],
+    ['spec', 'selector', 'matchLabels'],
+    ...templates.flatMap((metadata) => [
+      [...metadata, 'labels'],
+      ...(live.kind === 'Pod' ? [] : [[...metadata, 'annotations']]),
+    ]),
+  ];
+  const paths = maps.flatMap((map) => keys.map((key) => [...map, key]));
+  const lacking = paths.filter(
+    (path) => valueAt(live, ...path) !== undefined && valueAt(manifest, ...path) === undefined,
+  );
+  return lacking.map((path) => formatFieldPath(path, live));
 }
 
 /** That tool as a record's `adoptedFrom` names it, such as `Helm release podinfo`. */

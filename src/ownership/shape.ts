@@ -1,20 +1,51 @@
-import { type JsonObject, valueAt, withValue } from '../base/json.js';
+import type { Json } from '../base/json.js';
+import { isList, isObject, type JsonObject, listAt, textAt, valueAt, withValue } from '../base/json.js';
 import { matchFields, parseFieldPath } from '../kube/field-path.js';
+import { builtinKind } from '../kube/kinds.js';
 import { managersOf } from '../kube/managed-fields.js';
+import { refOf } from '../model/id.js';
 import type { Shaping } from '../model/work.js';
-import { CLIENT_SIDE } from './adoption.js';
+import { withImplied } from './implied.js';
 import { placesIn } from './item-pairs.js';
 import { MANAGER, type Marks, stamp } from './marks.js';
+import { omit } from './omissions.js';
 
 export const CONFIG_HASH = 'kplan.dev/config-hash';
 
 /** The body that is sent for a manifest. The dry run and the write both come from here, so they cannot differ. */
 export function shape(manifest: JsonObject, shaping: Shaping, marks: Marks, live: JsonObject | undefined): JsonObject {
-  const { name, leave = [], restart } = shaping;
-  let body = stamp(manifest, marks);
+  const { name, leave = [], carry = [], restart } = shaping;
+  let body = stamp(omit(manifest, shaping.omit ?? []), marks);
   if (name) body = withValue(body, ['metadata', 'name'], name);
+  if (live) body = withCarried(withImplied(withoutNullMaps(body, live), live), carry, live);
   if (live) body = leaveFields(body, leave, live);
   return restart ? withValue(body, [...restart.template, 'metadata', 'annotations', CONFIG_HASH], restart.hash) : body;
+}
+
+/** The body with the live object's values at these paths. A replacement carries them over from the original. */
+export function withCarried(manifest: JsonObject, paths: readonly string[], live: JsonObject): JsonObject {
+  const matches = paths.flatMap((path) => matchFields(parseFieldPath(path), manifest, live));
+  const placeOf = placesIn(manifest, live);
+  return matches.reduce((body, { left: wanted, right: actual }) => {
+    const place = actual && (wanted ?? placeOf(actual));
+    return place ? withValue(body, place, valueAt(live, ...actual)) : body;
+  }, manifest);
+}
+
+/** To kubectl a null removes a map, where an apply reads it as an empty one and leaves the map's defaults. */
+function withoutNullMaps(body: JsonObject, live: JsonObject): JsonObject {
+  const strip = (value: Json | undefined, actual: Json | undefined): Json | undefined => {
+    if (value === null && typeof actual === 'object') return undefined;
+    if (isList(value)) return value.map((item, index) => strip(item, counterpart(item, index, actual)) ?? item);
+    if (!isObject(value) || !isObject(actual)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, strip(member, actual[key])]));
+  };
+  const counterpart = (item: Json, index: number, list: Json | undefined): Json | undefined =>
+    listAt(list).find((other) => textAt(item, 'name') && textAt(other, 'name') === textAt(item, 'name')) ??
+    valueAt(list, index);
+  // In a custom resource, or a CRD's defaults, a null may be a value.
+  const isTyped = builtinKind(refOf(body)) && body.kind !== 'CustomResourceDefinition';
+  return isTyped ? (strip(body, live) as JsonObject) : body;
 }
 
 /**
@@ -34,7 +65,7 @@ function leaveFields(manifest: JsonObject, paths: readonly string[], live: JsonO
         continue;
       }
       const managers = managersOf(live, actual);
-      const owners = managersOf(live, actual, true).filter((manager) => manager !== CLIENT_SIDE);
+      const owners = managersOf(live, actual, true);
       const theirs = !managers.includes(MANAGER) && owners.length > 0;
       const paired = wanted || (!theirs && managers.length > 0) ? placeOf(actual) : undefined;
       // An index names an item of the live list, which may be elsewhere in the manifest's.

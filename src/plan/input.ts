@@ -19,6 +19,7 @@ export interface PlanSettings {
   /** False leaves out the hooks of a destroy. */
   readonly hooks?: boolean;
   readonly restartOnChange?: boolean;
+  readonly revertEdits?: boolean;
   /** Set when the input is an earlier revision. */
   readonly rollback?: RollbackSettings;
   /** Set by a watcher, which plans one input many times. */

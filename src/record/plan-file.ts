@@ -10,9 +10,10 @@ import {
   textAt,
   valueAt,
 } from '../base/json.js';
+import { appendKey } from '../kube/field-path.js';
 import { isSecret } from '../kube/secrets.js';
 import { failure } from '../model/diagnostic.js';
-import type { Work } from '../model/work.js';
+import type { Task, Work } from '../model/work.js';
 
 /** Raise it for any change that an older kplan would misread, and migrate in `decodePlan`. */
 const PLAN_VERSION = 1;
@@ -29,7 +30,17 @@ export function toSaved({ nextRecord, preconditions, ...work }: Work): SavedWork
 }
 
 export function fromSaved({ intent, sightings, ...work }: SavedWork): Work {
-  return { ...work, preconditions: sightings, nextRecord: intent };
+  const tasks = Object.fromEntries(Object.entries(work.tasks).map(([id, task]) => [id, withRewrite(task)]));
+  return { ...work, tasks, preconditions: sightings, nextRecord: intent };
+}
+
+/** Format 1 has `overwrite` for what a write clears, and its adoptions remove only what a client-side apply had set. */
+function withRewrite(
+  task: Task & { readonly overwrite?: readonly { path: string; clear: readonly string[] }[] },
+): Task {
+  if (task.type !== 'write' || task.rewrite || !(task.overwrite || task.adopts)) return task;
+  const clear = task.overwrite?.flatMap(({ path, clear: keys }) => keys.map((key) => appendKey(path, key)));
+  return { ...task, rewrite: { drops: task.adopts ? ['kubectl-client-side-apply'] : [], clear, spare: task.leave } };
 }
 
 export interface SavedStack {

@@ -16,7 +16,9 @@ const RESTORED =
 const LONGEST_REMARK = 200;
 
 function objectRow({ resource, health, drift, changes }: ObjectStatus): Cell[] {
-  const fields = changes.map(({ path, changedBy }) => (changedBy ? `${path} (by ${changedBy})` : path));
+  const fields = changes.map(({ path, changedBy, addedAt }) =>
+    addedAt ? `${path} (added by ${changedBy}, ${shortTime(addedAt)})` : changedBy ? `${path} (by ${changedBy})` : path,
+  );
   const remarks = [![health.state, EXISTS_MESSAGE].includes(health.message) && health.message, listNames(fields)];
   return [
     resource,
@@ -98,7 +100,7 @@ export function statusJson(stacks: readonly StackStatus[]): string {
         resource,
         health: { state: health.state, message: health.message },
         drift,
-        changes: changes.map(({ path, changedBy }) => ({ path, changedBy })),
+        changes: changes.map(({ path, changedBy, addedAt }) => ({ path, changedBy, addedAt })),
       })),
     };
   };

@@ -50,6 +50,8 @@ export interface PlanningOptions extends StackOptions, Consents {
   readonly prune?: boolean;
   readonly wait?: boolean;
   readonly restartOnChange?: boolean;
+  /** Removes the fields that people have added by hand. */
+  readonly revertEdits?: boolean;
 }
 
 export interface PlanOptions extends PlanningOptions {

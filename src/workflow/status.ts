@@ -20,6 +20,7 @@ import { isRestored } from '../ownership/owner.js';
 import { shape } from '../ownership/shape.js';
 import { findLeftFields } from '../plan/decide/left-fields.js';
 import { driftedFields } from '../plan/diff/drift.js';
+import { handEdits } from '../plan/diff/hand-edits.js';
 import { observe } from '../plan/observe/objects.js';
 import { addressesOf, type LiveEntry } from '../plan/observe/resources.js';
 import { listStacks, readRecord } from '../record/store.js';
@@ -91,9 +92,16 @@ async function objectsOf(stack: Stack, host: Host): Promise<ObjectStatus[]> {
     const isLeftAlone = resource?.directives.mode === 'create-only' || resource?.directives.hook !== undefined;
     if (isRestored(live, entry, marks)) return { drift: 'restored', changes: [] };
     if (entry.pending) return { drift: 'pending', changes: [] };
-    if (isLeftAlone || entry.verified === verifiedHash(record.salt, live, leave)) return { drift: 'none', changes: [] };
-    if (!resource) return { drift: 'unknown', changes: [] };
-    const changes = driftedFields(live, shape(resource.manifest, { leave }, marks, live));
+    const isVerified = entry.verified === verifiedHash(record.salt, live, leave);
+    if (isLeftAlone || !resource) return { drift: isLeftAlone || isVerified ? 'none' : 'unknown', changes: [] };
+    const body = shape(resource.manifest, { leave, carry: entry.carry, omit: entry.omit }, marks, live);
+    const added = handEdits(live, body, leave).flatMap(({ manager, at, paths }) =>
+      paths.map((path) => ({ path, changedBy: manager, addedAt: at })),
+    );
+    const changed = isVerified
+      ? []
+      : driftedFields(live, body).filter(({ path }) => !added.some((field) => field.path === path));
+    const changes = [...changed, ...added];
     return { drift: changes.length > 0 ? 'changed' : 'none', changes };
   };
   const statusOf = async ({ entry, live, error }: LiveEntry): Promise<ObjectStatus> => {

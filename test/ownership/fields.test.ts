@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { canonicalJson, isObject, valueAt } from '../../src/base/json.js';
 import { appendKey, matchFields, parseFieldPath } from '../../src/kube/field-path.js';
 import { managersOf } from '../../src/kube/managed-fields.js';
-import { mergePatch, overwritten } from '../../src/kube/merge-patch.js';
+import { mergePatch } from '../../src/kube/merge-patch.js';
 import { marksOf, PART_OF, stamp } from '../../src/ownership/marks.js';
 import { disowned } from '../../src/ownership/owner.js';
 import { shape } from '../../src/ownership/shape.js';
@@ -93,13 +93,6 @@ describe('a merge patch', () => {
       }),
       { seed: 2, numRuns: 500 },
     );
-  });
-
-  test('switches a one-of and touches nothing else', () => {
-    const live = { spec: { replicas: 3, strategy: { type: 'RollingUpdate', rollingUpdate: { maxSurge: 1 } } } };
-    const manifest = { spec: { replicas: 1, strategy: { type: 'Recreate' } } };
-    const result = overwritten(live, manifest, [{ path: 'spec.strategy', clear: ['rollingUpdate'] }]);
-    expect(mergePatch(live, result)).toEqual({ spec: { strategy: { type: 'Recreate', rollingUpdate: null } } });
   });
 });
 

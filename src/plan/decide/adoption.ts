@@ -3,6 +3,7 @@ import { uidOf } from '../../kube/objects.js';
 import { problem } from '../../model/diagnostic.js';
 import type { Entry } from '../../model/record.js';
 import type { Resource } from '../../model/resource.js';
+import { predecessorsOf } from '../../ownership/adoption.js';
 import { partOf, stampedByUs } from '../../ownership/marks.js';
 import {
   describeOwner,
@@ -22,6 +23,8 @@ export interface Adoption {
   readonly adoption?: Note;
   readonly adoptedFrom?: string;
   readonly origin?: Entry['origin'];
+  /** What another tool set, and the manifest lacks, goes. */
+  readonly takesOver?: boolean;
 }
 
 /** Reports an object that someone else owns, unless the user has agreed to take it. */
@@ -40,17 +43,26 @@ export function adoptionOf(resource: Resource, live: JsonObject, planning: Plann
       : expected.includes(adoptedFrom)
         ? undefined
         : toolOwner(live);
+  // A run that was killed halfway through the adoption leaves that to be finished.
+  if (ours && !tool && entry?.origin === 'adopted' && !entry.applied && predecessorsOf(live).length > 0)
+    return { adoption: { cause: 'adopted' }, adoptedFrom, origin: 'adopted', takesOver: true };
   if (ours && !tool) return { adoptedFrom, origin: entry?.origin };
   const owner = otherSet(live, marks) ?? tool;
   if (restored && !owner) return { adoption: { cause: 'restored' }, adoptedFrom, origin: entry?.origin };
-  if (!owner) return { adoption: { cause: 'adopted' }, adoptedFrom, origin: 'adopted' };
+  if (!owner)
+    return { adoption: { cause: 'adopted' }, adoptedFrom, origin: 'adopted', takesOver: label !== marks.label };
   if (siblings.has(label) && !reserved.has(resource.id)) {
     const subject = owner.type === 'stack' ? `stack ${owner.key.name}` : describeOwner(owner);
     const origin = planning.adoptedBySiblings.has(resource.id) ? 'adopted' : 'moved';
     return { adoption: { cause: 'handed-over', subject }, adoptedFrom, origin };
   }
   if (!settings.adopt) report(ownedElsewhere(resource, owner));
-  return { adoption: { cause: 'adopted', subject: describeOwner(owner) }, adoptedFrom, origin: 'adopted' };
+  return {
+    adoption: { cause: 'adopted', subject: describeOwner(owner) },
+    adoptedFrom,
+    origin: 'adopted',
+    takesOver: owner.type !== 'stack',
+  };
 }
 
 function ownedElsewhere({ id, source }: Resource, owner: Owner): PlanProblem {

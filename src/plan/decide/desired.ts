@@ -13,6 +13,7 @@ import type { Planning } from '../planning.js';
 import { decideHook } from './hooks.js';
 import { decideFrozen } from './left-alone.js';
 import type { LeftFields } from './left-fields.js';
+import { carriedMarks, warnOfHandEdits } from './other-fields.js';
 import { type Circumstances, decide, decision, subjectOf } from './resource.js';
 import { configStates } from './restart.js';
 import { newOwnerOf, withoutFinishedJobs } from './rollback.js';
@@ -38,6 +39,7 @@ export async function decideDesired(
 ): Promise<readonly Decision[]> {
   const { graph, entries } = planning;
   const configs = configStates(planning);
+  const carriedBy = carriedMarks(found, planning);
   const crdEdges = planning.edges.filter(({ rule }) => rule === 'crd');
   const definers = edgesBy(crdEdges, 'dependent');
   const decided = new Map<string, Decision[]>();
@@ -58,6 +60,7 @@ export async function decideDesired(
     const circumstances: Circumstances = {
       leave: live ? await leftFields(live, resource) : [],
       leaveIn: (later) => leftFields(later, resource),
+      carry: carriedBy(object),
       wait: waitFor(id),
       config: configs.get(id),
       namespaceTerminating: namespaces.get(address.namespace ?? '') === 'terminating',
@@ -92,6 +95,7 @@ export async function decideDesired(
   const all = found.flatMap(({ resource }) => decided.get(resource.id) ?? []);
   const decisions = await withoutFinishedJobs(all, planning);
   reportRefusals(decisions, planning);
+  for (const decision of decisions) warnOfHandEdits(decision, planning);
   return decisions;
 }
 

@@ -120,7 +120,14 @@ export async function decideHook(subject: Subject, phases: readonly Phase[], inp
     planning.report({ ...problem('owned-elsewhere', message, { resource: id, source, hint }), group });
   }
   const first = live ? await (recreates ? recreate(subject, []) : update(subject)) : await create(subject, []);
-  const base = writes(first) ? first : writing(subject, first, { uid: uidOf(live) }, { type: 'replace', causes: [] });
+  const base = writes(first)
+    ? first
+    : writing(
+        subject,
+        first,
+        { uid: uidOf(live), omit: first.entry?.omit },
+        { type: 'replace', causes: [], nulls: [], unknown: [] },
+      );
   const write = base.task as WriteTask;
   // Nothing would ever delete what a destroy leaves, since the record goes too.
   const wanted = operation === 'destroy' ? [...policies, 'succeeded' as const] : policies;

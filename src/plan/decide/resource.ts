@@ -1,22 +1,28 @@
 import { hashOf, type JsonObject, textAt } from '../../base/json.js';
+import type { FieldCause } from '../../kube/api-error.js';
+import { formatFieldPath } from '../../kube/field-path.js';
+import { isKind } from '../../kube/kinds.js';
 import { isTerminating, uidOf, versionOf } from '../../kube/objects.js';
 import { warning } from '../../model/diagnostic.js';
+import { refOf } from '../../model/id.js';
 import type { Action } from '../../model/plan.js';
 import type { Entry } from '../../model/record.js';
-import type { Wait, WriteTask } from '../../model/work.js';
+import type { Shaping, Wait, WriteTask } from '../../model/work.js';
 import { verifiedHash } from '../../ownership/hash.js';
 import { partOf } from '../../ownership/marks.js';
 import { foreignOwner, withoutToolMarks } from '../../ownership/owner.js';
-import { shape } from '../../ownership/shape.js';
+import { shape, withCarried } from '../../ownership/shape.js';
 import type { Decision } from '../decision.js';
-import { estimatedChanges, updateChanges } from '../diff/changes.js';
+import { estimatedChanges, estimatedUpdate, updateChanges } from '../diff/changes.js';
+import { handEdits } from '../diff/hand-edits.js';
 import type { Note } from '../notes.js';
-import { afterMigration, type Preview, preview, previewFresh } from '../observe/dry-run.js';
+import { type Preview, previewCreate, previewFresh, previewUpdate } from '../observe/dry-run.js';
 import type { LiveResource } from '../observe/resources.js';
 import { hasSucceeded, type Planning, redactFor } from '../planning.js';
 import { type Adoption, adoptionOf } from './adoption.js';
 import { isOneShot, jobHash, judgeJob } from './jobs.js';
 import { warnOfIdleEdits } from './left-fields.js';
+import { rewriteFor, warnOfSpared } from './other-fields.js';
 import { isReplaceable, replacement } from './replace.js';
 import { type ConfigState, startsNewPods } from './restart.js';
 
@@ -25,6 +31,8 @@ export interface Circumstances {
   readonly leave: readonly string[];
   /** `leave` for a later version of the live object. */
   readonly leaveIn: (live: JsonObject) => Promise<readonly string[]>;
+  /** The paths of a former tool's marks, which stay. */
+  readonly carry: readonly string[];
   readonly wait: Wait | undefined;
   readonly config: ConfigState | undefined;
   /** Its Namespace is being deleted, and it with that. */
@@ -65,7 +73,11 @@ export async function decide(found: LiveResource, circumstances: Circumstances, 
   if (resource.directives.mode === 'create-only') return keep(subject, undefined);
   const verified =
     entry.applied === subject.applied && entry.verified === verifiedHash(planning.record.salt, live, subject.leave);
-  return verified && !subject.adoption && !config?.restart ? keep(subject, entry.verified) : update(subject);
+  const losesMarks = String(entry.carry) !== String(planning.entries.get(resource.id)?.carry);
+  const reverts = planning.settings.revertEdits && handEdits(live, bodyOf(subject), subject.leave).length > 0;
+  return verified && !subject.adoption && !config?.restart && !losesMarks && !reverts
+    ? keep(subject, entry.verified)
+    : update(subject);
 }
 
 export function subjectOf(found: LiveResource, circumstances: Circumstances, planning: Planning): Subject {
@@ -83,6 +95,7 @@ export function subjectOf(found: LiveResource, circumstances: Circumstances, pla
     adoptedFrom: adopted.adoptedFrom,
     origin: adopted.origin,
     guessedId: undefined,
+    carry: circumstances.carry.length > 0 ? circumstances.carry : undefined,
     implicit: planning.implicit?.has(resource.id) || undefined,
   };
   const applied = hashOf(salt, resource.manifest);
@@ -130,6 +143,8 @@ export function writing(
     name,
     wait,
     unchecked: unchecked || undefined,
+    omit: omissions(subject, answer),
+    lenient: (unchecked && resource.lenient) || undefined,
     fallbackNamespace: subject.unreachable === 'kind' && !address.namespace ? planning.namespace : undefined,
     onWritten: {
       applied,
@@ -150,15 +165,27 @@ export function writing(
     ...base,
     notes: notes.filter((note) => note !== undefined),
     task,
-    entry: { ...entry, uid: uidOf(live), pending: true, names, verified: undefined },
+    entry: { ...entry, uid: uidOf(live), pending: true, names, verified: undefined, omit: task.omit },
     refusal: answer?.type === 'refused' ? answer.error : undefined,
   };
+}
+
+/** The fields that are left out of the write. Warns of those that are unknown. */
+function omissions({ resource, planning }: Subject, answer: Preview | undefined): WriteTask['omit'] {
+  const { nulls = [], unknown = [] } = answer ?? {};
+  for (const path of unknown) {
+    const message = `unknown field ${formatFieldPath(path, resource.manifest)} is left out`;
+    planning.report(warning('unknown-field', message, { resource: resource.id, source: resource.locate(path) }));
+  }
+  return nulls.length + unknown.length > 0 ? [...nulls, ...unknown] : undefined;
 }
 
 export async function create(subject: Subject, notes: readonly Note[]): Promise<Decision> {
   const { cluster, marks } = subject.planning;
   const body = shape(subject.resource.manifest, { name: subject.newName }, marks, undefined);
-  const answer = subject.unreachable ? undefined : await preview(cluster, body, undefined, false);
+  const answer = subject.unreachable
+    ? undefined
+    : await previewCreate(cluster, body, subject.resource.lenient === true);
   return writing(subject, decision(subject, 'create', ...notes), {}, answer);
 }
 
@@ -168,15 +195,30 @@ const JOB_FIELDS = ['spec.template', 'spec.selector', 'spec.completions'].map((f
 }));
 
 /** Deletes the live object and makes a new one, whether or not an update would do. */
-export async function recreate(subject: Subject, notes: readonly Note[], known?: Preview): Promise<Decision> {
+export async function recreate(
+  subject: Subject,
+  notes: readonly Note[],
+  known?: Preview,
+  causes?: readonly FieldCause[],
+): Promise<Decision> {
   const { resource, live = {}, planning, address } = subject;
-  const body = shape(resource.manifest, { name: address.name }, planning.marks, undefined);
+  const { carry } = subject.entry;
+  const body = withCarried(
+    shape(resource.manifest, { name: address.name }, planning.marks, undefined),
+    carry ?? [],
+    live,
+  );
   const ask = !subject.unreachable && !subject.namespaceTerminating && isReplaceable(resource);
-  const answer = known ?? (ask ? await previewFresh(planning.cluster, body) : undefined);
+  const answer = known ?? (ask ? await previewFresh(planning.cluster, body, resource.lenient === true) : undefined);
   const proved = answer?.type === 'replace' ? answer : undefined;
-  const changes = estimatedChanges(live, body, proved?.object, subject.jobHash ? JOB_FIELDS : proved?.causes);
+  const changes = estimatedChanges(
+    live,
+    body,
+    proved?.object,
+    subject.jobHash ? JOB_FIELDS : (causes ?? proved?.causes),
+  );
   const replaces = { address, uid: uidOf(live) };
-  return writing(subject, { ...decision(subject, 'replace', ...notes), changes }, { replaces }, answer);
+  return writing(subject, { ...decision(subject, 'replace', ...notes), changes }, { replaces, carry }, answer);
 }
 
 const REREADS = 3;
@@ -196,27 +238,59 @@ async function newerVersion(
   return now && identity(now) === identity(live) ? now : undefined;
 }
 
-export async function update(subject: Subject, rereads: number = REREADS): Promise<Decision> {
-  const { resource, live = {}, planning, leave, config, adoption } = subject;
-  const { cluster, marks } = planning;
+function shapingOf({ address, leave, entry, config }: Subject): Shaping {
   const restart = config?.restart ? { template: config.template, hash: config.hash } : undefined;
-  const body = shape(resource.manifest, { name: subject.address.name, leave, restart }, marks, live);
-  const replaceable = isReplaceable(resource) && !subject.schemaChanges;
-  const answer = subject.unreachable ? undefined : await preview(cluster, body, live, replaceable);
-  if (answer?.type === 'replace') return replacement(await recreate(subject, [], answer), subject, answer.causes);
+  return { name: address.name, leave, carry: entry.carry, restart };
+}
 
+function bodyOf(subject: Subject): JsonObject {
+  return shape(subject.resource.manifest, shapingOf(subject), subject.planning.marks, subject.live);
+}
+
+export async function update(subject: Subject, rereads: number = REREADS): Promise<Decision> {
+  const { resource, live = {}, planning, leave, adoption } = subject;
+  const body = bodyOf(subject);
+  const wanted = rewriteFor(live, body, leave, subject.takesOver === true, planning);
+  const replaceable = isReplaceable(resource) && !subject.schemaChanges;
+  const terms = { lenient: resource.lenient === true, replaceable, rewrite: wanted };
+  const answer = subject.unreachable ? undefined : await previewUpdate(planning.cluster, body, live, terms);
+  if (answer?.type === 'replace') return replacement(await recreate(subject, [], answer), subject, answer.causes);
   const accepted = answer?.type === 'accepted' ? answer : undefined;
-  const adopted = accepted && adoption && withoutToolMarks(await afterMigration(cluster, accepted.object, live), body);
-  const result = adopted ?? accepted?.object;
-  const changes = result ? updateChanges(live, result, !adoption) : estimatedChanges(live, body);
+  const stuck = accepted ? fieldsThatCannotLeave(accepted.object, body, leave) : [];
+  if (stuck.length > 0) return replacement(await recreate(subject, [], undefined, stuck), subject, stuck);
+
+  const rewrite = accepted ? accepted.rewrite : wanted.drops.length > 0 ? wanted : undefined;
+  const result = accepted && adoption ? withoutToolMarks(accepted.object, body) : accepted?.object;
+  const changes = result ? updateChanges(live, result, !adoption) : estimatedUpdate(live, body, rewrite);
   const newer =
     accepted && changes.length > 0 && rereads > 0 ? await newerVersion(subject, accepted.object) : undefined;
   if (newer) return update({ ...subject, live: newer, leave: await subject.leaveIn(newer) }, rereads - 1);
   const sameManifest =
     subject.entry.applied === subject.applied && textAt(live, 'apiVersion') === subject.address.apiVersion;
-  if (changes.length === 0 && !adoption && (result || sameManifest))
-    return keep(subject, result && verifiedHash(planning.record.salt, live, leave));
+  if (changes.length === 0 && !adoption && (result || sameManifest)) {
+    const entry = { ...subject.entry, omit: omissions(subject, answer) };
+    return keep({ ...subject, entry }, result && verifiedHash(planning.record.salt, live, leave));
+  }
+  if (rewrite) warnOfSpared(resource, live, body, rewrite, leave, planning);
+  const { restart, carry = [] } = shapingOf(subject);
   const notes: Note[] = restart ? [{ cause: 'restart' }] : sameManifest && !adoption ? [{ cause: 'drift' }] : [];
-  const parts = { uid: uidOf(live), leave, restart, adopts: adoption && true, overwrite: accepted?.overwrite };
+  const carried = [...carry, ...(accepted?.carry ?? [])];
+  const parts = {
+    uid: uidOf(live),
+    leave,
+    restart,
+    rewrite,
+    adopts: adoption && true,
+    carry: carried.length > 0 ? carried : undefined,
+  };
   return writing(subject, { ...decision(subject, 'update', ...notes), changes }, parts, answer);
+}
+
+/** The server keeps a headless Service's `None` as if it were an allocated address, so only a new object is rid of it. */
+function fieldsThatCannotLeave(result: JsonObject, body: JsonObject, leave: readonly string[]): FieldCause[] {
+  const field = 'spec.clusterIP';
+  const isHeadless = (service: JsonObject): boolean =>
+    textAt(service, 'spec', 'clusterIP') === 'None' || textAt(service, 'spec', 'clusterIPs', 0) === 'None';
+  const isStuck = isKind(refOf(result), 'Service') && isHeadless(result) && !isHeadless(body) && !leave.includes(field);
+  return isStuck ? [{ field, message: 'immutable' }] : [];
 }

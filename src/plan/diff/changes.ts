@@ -3,7 +3,9 @@ import type { FieldCause } from '../../kube/api-error.js';
 import { matchFields, parseFieldPath } from '../../kube/field-path.js';
 import { managersOf } from '../../kube/managed-fields.js';
 import type { Change } from '../../model/plan.js';
+import type { Rewrite } from '../../model/work.js';
 import { MANAGER } from '../../ownership/marks.js';
+import { mergeLocally } from '../../ownership/merge.js';
 import { isOursToChange } from '../observe/dry-run.js';
 import { type Difference, diff } from './diff.js';
 
@@ -29,6 +31,14 @@ export function estimatedChanges(
       ? { ...difference.change, forcesReplace: true }
       : difference.change,
   );
+}
+
+/** The same for an update, which may also drop what other managers hold. */
+export function estimatedUpdate(live: JsonObject, body: JsonObject, rewrite: Rewrite | undefined): Change[] {
+  const dropped = rewrite
+    ? diff(mergeLocally(live, body, { drops: [] }).object, mergeLocally(live, body, rewrite).object)
+    : [];
+  return [...estimatedChanges(live, body), ...dropped.map(({ change }) => change)];
 }
 
 /** A StatefulSet's or Pod's refusal names all of `spec`, and then lists the fields that may change. */

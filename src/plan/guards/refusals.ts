@@ -8,7 +8,7 @@ import type { Dependency } from '../../model/dependency.js';
 import { warning } from '../../model/diagnostic.js';
 import { shape } from '../../ownership/shape.js';
 import { type Decision, writes } from '../decision.js';
-import { preview } from '../observe/dry-run.js';
+import { previewCreate } from '../observe/dry-run.js';
 import type { LiveResource } from '../observe/resources.js';
 import { type Planning, redactFor } from '../planning.js';
 
@@ -60,7 +60,7 @@ export async function checkFields(
   );
   const refused = async ({ resource, newName }: LiveResource): Promise<boolean> => {
     const body = shape(resource.manifest, { name: newName }, marks, undefined);
-    const answer = await preview(cluster, body, undefined, false);
+    const answer = await previewCreate(cluster, body, resource.lenient === true);
     if (answer.type !== 'refused' || faultOf(answer.error) !== 'invalid') return false;
     for (const diagnostic of explainRefusal(answer.error, resource.id, resource, redact)) report(diagnostic);
     return true;

@@ -27,9 +27,9 @@ export function planStacks(inferred: InferredSet, settings: Settings): Promise<P
 /** The first half of `planStacks`. A watcher looks at the drafts before it chooses what to carry out. */
 export async function draftStacks(inferred: InferredSet, settings: Settings): Promise<DraftedStack[]> {
   const { stacks, others, operation, targets, warnings } = inferred;
-  const { adopt, prune, wait, hooks, restartOnChange, rollback, retry } = settings;
+  const { adopt, prune, wait, hooks, restartOnChange, revertEdits, rollback, retry } = settings;
   const assess: PlanSettings['assess'] = (object, rule) => assessHealth(object, { rule });
-  const all = { operation, targets, adopt, prune, wait, hooks, restartOnChange, rollback, retry, assess };
+  const all = { operation, targets, adopt, prune, wait, hooks, restartOnChange, revertEdits, rollback, retry, assess };
   const drafts = await draftPlans(stacks, others, { ...all, appliedManifest: appliedManifests() }).catch(
     (error: unknown) => {
       throw error instanceof KplanError ? new KplanError([...warnings, ...error.diagnostics]) : error;

@@ -125,7 +125,7 @@ a destroy only shows the claims that a StatefulSet leaves behind:
 
 an owner of an object that is still in the input is guarded:
   applied: { ConfigMap/parent, Secret/child }
-  live: { Secret/child: { owner: ConfigMap/parent } }
+  live: { Secret/child: { owner: ConfigMap/parent, by: operator } }
   removed: [ConfigMap/parent]
   plan: delete ConfigMap/parent (no longer in the input); takes Secret/child, which it owns; needs --allow-data-loss
 

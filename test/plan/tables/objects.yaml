@@ -20,11 +20,25 @@ a changed object is drift, and names who changed it:
   live: { ConfigMap/a: { data: { level: debug } } }
   plan: update ConfigMap/a (drift) data.level by kubectl-edit
 
-a field that someone added is no drift:
+a field that a controller added is no drift:
   applied: *settings
-  live: { ConfigMap/a: { data: { extra: x } } }
+  live: { ConfigMap/a: { data: { extra: x }, by: operator } }
   plan: []
   dryRuns: ConfigMap/a
+
+a field that a person added is reported, and stays: &added
+  applied: *settings
+  live: { ConfigMap/a: { data: { extra: x }, annotations: { kplan.dev/keep: 'true' } } }
+  plan: warning edited-by-hand ConfigMap/a
+  details: data.extra
+  says: added by kubectl-edit
+
+--revert-edits removes a field that a person added, and no mark:
+  <<: *added
+  settings: { revertEdits: true }
+  plan: update ConfigMap/a (drift) data.extra by kubectl-edit
+  details: []
+  says: ''
 
 an object that someone deleted is created again:
   applied: *settings

@@ -5,7 +5,7 @@ an object with no owner is adopted:
   plan: update ConfigMap/a (adopted)
 
 the label that helm template writes proves no owner:
-  live: { ConfigMap/a: { labels: { app.kubernetes.io/managed-by: Helm } } }
+  live: { ConfigMap/a: { labels: { app.kubernetes.io/managed-by: Helm }, by: script } }
   input: { ConfigMap/a }
   plan: update ConfigMap/a (adopted)
 
@@ -69,7 +69,7 @@ nor is one that has the stack's marks and is no longer in its record:
 
 marks that were there at adoption need no second --adopt:
   applied: { ConfigMap/a }
-  live: { ConfigMap/a: *helm }
+  live: { ConfigMap/a: { <<: *helm, by: nobody } }
   entries: { ConfigMap/a: { adoptedFrom: Helm release web } }
   plan: []
 
@@ -84,8 +84,41 @@ an object that a tool has taken back is not destroyed:
   settings: { operation: destroy }
   plan: forget ConfigMap/a (now belongs to Helm release web)
 
+Argo CD's tracking label is a mark only if Argo CD wrote it:
+  live:
+    ConfigMap/a: { labels: &instance { app.kubernetes.io/instance: web }, by: argocd-application-controller }
+    ConfigMap/b: { labels: *instance, by: script }
+  input: { ConfigMap/a, ConfigMap/b }
+  plan: error owned-elsewhere ConfigMap/a
+  says: Argo CD application web
+
+adoption removes what each former tool set and the manifest lacks, and nothing of anyone else's:
+  live:
+    ConfigMap/a: { data: &old { old: x }, by: helm-controller }
+    ConfigMap/b: { data: *old, by: kustomize-controller }
+    ConfigMap/c: { data: *old, by: argocd-controller }
+    ConfigMap/d: { data: *old, by: kapp }
+    ConfigMap/e: { data: *old, by: kubectl-create }
+    ConfigMap/f: { data: *old, by: operator }
+    ConfigMap/g: { finalizers: [finalizers.fluxcd.io], by: kustomize-controller }
+  input: { ConfigMap/a, ConfigMap/b, ConfigMap/c, ConfigMap/d, ConfigMap/e, ConfigMap/f, ConfigMap/g }
+  plan: |
+    update ConfigMap/a (adopted) data.old
+    update ConfigMap/b (adopted) data.old
+    update ConfigMap/c (adopted) data.old
+    update ConfigMap/d (adopted) data.old
+    update ConfigMap/e (adopted) data.old
+    update ConfigMap/f (adopted)
+    update ConfigMap/g (adopted)
+
+adoption leaves the values of a Secret that was made by hand, and says so:
+  live: { Secret/login: { data: { password: c2VjcmV0 }, by: kubectl-create } }
+  input: { Secret/login }
+  plan: [update Secret/login (adopted), warning field-stays Secret/login]
+  details: data.password
+
 adoption leaves the labels of a Pod, since a Service may select by them:
-  live: { Pod/web: { labels: { kapp.k14s.io/app: '17' } } }
+  live: { Pod/web: { labels: { kapp.k14s.io/app: '17' }, by: kapp } }
   input: { Pod/web }
   settings: { adopt: true }
   plan: update Pod/web (adopted from kapp app 17)

@@ -1,0 +1,64 @@
+import type { FieldPath, JsonObject } from '../../base/json.js';
+import { ApiError, answerTo } from '../../kube/api-error.js';
+import { formatFieldPath, locateCause, startsWith } from '../../kube/field-path.js';
+import { managersOf } from '../../kube/managed-fields.js';
+import { addressOf } from '../../kube/objects.js';
+import { isSecret } from '../../kube/secrets.js';
+import type { ClusterReader, Written } from '../../model/cluster.js';
+import type { Rewrite } from '../../model/work.js';
+import type { Merged, Remnant } from '../../ownership/merge.js';
+import { rewritePatch } from '../../ownership/merge.js';
+import { isPerson } from '../../ownership/people.js';
+
+const ROUNDS = 4;
+const IMMUTABLE = /immutable|may not change|cannot change|updates (to|may not)|may not be changed/i;
+
+/**
+ * Dry-runs an update as a local merge. Where the server refuses that, the remnants of the live object that it complains
+ * of are cleared or, if a former tool's fields cannot be removed, those are spared.
+ */
+export async function previewRewrite(
+  cluster: ClusterReader,
+  body: JsonObject,
+  live: JsonObject,
+  first: Rewrite,
+): Promise<{ rewrite: Rewrite; result: Written | ApiError }> {
+  let rewrite = first;
+  for (let round = 1; ; round++) {
+    const { patch, ...merged } = rewritePatch(live, body, rewrite);
+    const result = await answerTo(cluster.dryRun({ verb: 'patch', address: addressOf(live), patch }));
+    const next = result instanceof ApiError && round < ROUNDS ? amended(rewrite, result, merged, live) : undefined;
+    if (!next) return { rewrite, result };
+    rewrite = next;
+  }
+}
+
+function amended(rewrite: Rewrite, { causes }: ApiError, merged: Merged, live: JsonObject): Rewrite | undefined {
+  const { drops, clear = [], spare = [] } = rewrite;
+  const blamed = causes.flatMap(({ field, message }) =>
+    IMMUTABLE.test(message) ? [] : remnantsAround(locateCause(field, merged.object), merged, live),
+  );
+  const cleared = blamed.map(({ inLive }) => formatFieldPath(inLive, live));
+  if (cleared.length > 0) return { ...rewrite, clear: [...new Set([...clear, ...cleared])] };
+  const paths = causes.map(({ field }) => formatFieldPath(locateCause(field, live), live));
+  const spared = paths.filter((path) => path !== '' && !spare.includes(path));
+  return drops.length > 0 && spared.length > 0 ? { ...rewrite, spare: [...new Set([...spare, ...spared])] } : undefined;
+}
+
+/**
+ * The remnant that holds the field or, failing that, the nearest that it may clash with: the other branch of a one-of,
+ * or another item of its list. Those are never a controller's, nor a Secret's values.
+ */
+function remnantsAround(field: FieldPath, { remnants }: Merged, live: JsonObject): Remnant[] {
+  if (field.length === 0 || isSecret(live)) return [];
+  const named = remnants.filter(({ inResult }) => startsWith(field, inResult));
+  if (named.length > 0) return named;
+  const free = remnants.filter(({ inLive }) => managersOf(live, inLive).every(isPerson));
+  for (let depth = field.length; depth >= (field[0] === 'metadata' ? 2 : 1); depth--) {
+    const near = free.filter(
+      ({ inResult }) => startsWith(inResult, field.slice(0, depth)) && inResult.length === depth + 1,
+    );
+    if (near.length > 0) return near;
+  }
+  return [];
+}
