@@ -103,6 +103,7 @@ describe.concurrent('replacement', () => {
     expect(await s.stands('pvc', 'data')).toBe(true);
     await s.apply([claim('data'), user(0)]);
     await until(async () => (await s.podUids()).join() === '');
+    expect(refused(await s.tryApply([smaller, user(0)]))).toContain('hint: a claim cannot shrink');
     expect(refused(await s.tryApply([smaller, user(0)], '--allow-replace'))).toContain('--allow-data-loss');
     await s.apply([smaller, user(0)], '--allow-replace', '--allow-data-loss');
     expect((await s.get('pvc', 'data')).spec.resources.requests.storage).toBe('1Mi');

@@ -44,7 +44,7 @@ export function judgeJob({ resource, entry, hash, health, trigger }: JobFacts): 
   if (!remembered && !health) return undefined;
   if (run === 'always') return { run: true, note: { cause: 'job-runs-always' } };
   if (trigger && run !== 'once') return { run: true, note: trigger };
-  // A Job that starts suspended counts as done at once. While it waits in its queue or runs, it is edited in place.
+  // Until a queued Job has finished it is edited in place, even if a run that did not wait has counted it as done.
   if (health && health.state !== 'ready' && valueAt(resource.manifest, 'spec', 'suspend') === true) return undefined;
   if (remembered && remembered !== hash) return { run: true, note: { cause: 'job-changed' } };
   return health ? undefined : { run: false, note: { cause: 'job-ran' } };

@@ -83,6 +83,8 @@ async function writtenByOthers({ id, manifest }: Resource, live: JsonObject, sta
   const outdated = written.length > 0 && edited();
   if (outdated) {
     const applied = await settings.appliedManifest(stack, outdated);
+    // The rules that a ClusterRole had by aggregation are no placeholder's: they go when the aggregation does.
+    if (applied?.aggregationRule) written = written.filter(({ path }) => path !== 'rules');
     const previous = applied && valuesIn(applied, live);
     written = written.filter(({ isEdited }) => !isEdited(previous));
   }

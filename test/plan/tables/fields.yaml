@@ -63,6 +63,12 @@ the rules of an aggregated ClusterRole are left alone:
   live: { ClusterRole/all: { rules: [{ verbs: [get] }] } }
   plan: []
 
+aggregated rules go when the aggregation does:
+  applied: { ClusterRole/all: { aggregationRule: { clusterRoleSelectors: [] }, rules: [] } }
+  live: { ClusterRole/all: { by: aggregator, rules: [{ verbs: [get] }] } }
+  input: { ClusterRole/all: { rules: [] } }
+  plan: update ClusterRole/all rules[0] by aggregator
+
 ignore-fields leaves those fields, and no others:
   applied: { ConfigMap/a: { annotations: { kplan.dev/ignore-fields: data.theirs }, data: { theirs: a, ours: a } } }
   live: { ConfigMap/a: { data: { theirs: b, ours: b } } }
