@@ -1,6 +1,7 @@
 import parseDuration from 'parse-duration';
 import type { InferredOptionTypes, Options } from 'yargs';
 import { failure } from '../src/model/diagnostic.js';
+import type { Validation } from '../src/model/project.js';
 import type { InputOptions, PlanningOptions, RunOptions, StackOptions } from '../src/workflow/options.js';
 import { host } from './terminal.js';
 
@@ -73,6 +74,24 @@ export const DELETE_FLAGS = {
 
 export const HOOKS_FLAG = toggle('--no-hooks leaves out the hooks of a destroy', 'Plan:');
 
+/** kubectl's other values. kplan drops no field in silence, so to ignore one is to warn of it. */
+const VALIDATE_ALIASES: ReadonlyMap<string, Validation> = new Map([
+  ['true', 'strict'],
+  ['false', 'warn'],
+  ['ignore', 'warn'],
+]);
+
+const VALIDATE_FLAG: ValueFlag<Validation> = {
+  ...text('Whether an unknown field is an error or a warning, in every source', 'Plan:'),
+  choices: ['strict', 'warn'],
+  defaultDescription: 'strict; warn for a chart',
+  coerce(value): Validation {
+    const typed = valuesOf(value).at(-1) ?? '';
+    // yargs checks the choices after this.
+    return VALIDATE_ALIASES.get(typed) ?? (typed as Validation);
+  },
+};
+
 export const PLANNING_FLAGS = {
   ...STACK_FLAGS,
   ...DELETE_FLAGS,
@@ -83,10 +102,18 @@ export const PLANNING_FLAGS = {
   'revert-edits': toggle('Remove the fields that people have added by hand', 'Plan:'),
   prune: toggle('--no-prune leaves objects that are no longer in the input', 'Plan:'),
   wait: toggle('--no-wait does not wait for objects to be healthy', 'Plan:'),
+  validate: VALIDATE_FLAG,
 } as const;
 
 /** The flags that affect only the plan of an apply: not a destroy, and not a saved plan. */
-export const APPLY_SHAPING = ['create-namespace', 'restart-on-change', 'revert-edits', 'prune', 'wait'] as const;
+export const APPLY_SHAPING = [
+  'create-namespace',
+  'restart-on-change',
+  'revert-edits',
+  'prune',
+  'wait',
+  'validate',
+] as const;
 
 export const RUN_FLAGS = {
   yes: { ...toggle('Do not ask', 'Run:'), alias: ['y', 'auto-approve'] },
@@ -152,11 +179,11 @@ export function deleteOptions(
 }
 
 export function planningOptions(flags: Flags<typeof PLANNING_FLAGS>): PlanningOptions {
-  const { adopt, prune, wait } = flags;
+  const { adopt, prune, wait, validate } = flags;
   return {
     ...stackOptions(flags),
     ...deleteOptions(flags),
-    ...{ adopt, prune, wait },
+    ...{ adopt, prune, wait, validate },
     allowReplace: flags['allow-replace'],
     createNamespace: flags['create-namespace'],
     restartOnChange: flags['restart-on-change'],

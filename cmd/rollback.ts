@@ -13,6 +13,7 @@ export const rollbackCommand: CommandModule = defineCommand({
     adopt: PLANNING_FLAGS.adopt,
     'restart-on-change': PLANNING_FLAGS['restart-on-change'],
     wait: PLANNING_FLAGS.wait,
+    validate: { ...PLANNING_FLAGS.validate, defaultDescription: 'warn' },
     ...RUN_FLAGS,
   },
   examples: [

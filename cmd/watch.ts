@@ -29,6 +29,7 @@ export const watchCommand: CommandModule = defineCommand({
     'restart-on-change': PLANNING_FLAGS['restart-on-change'],
     'revert-edits': PLANNING_FLAGS['revert-edits'],
     prune: PLANNING_FLAGS.prune,
+    validate: PLANNING_FLAGS.validate,
     heal: toggle('Apply changes to the sources, and repair drift', 'Run:'),
     yes: { ...RUN_FLAGS.yes, describe: 'Agree that --heal never asks' },
     interval: { ...text('Between two full passes', 'Run:'), defaultDescription: '5m' },
@@ -51,6 +52,7 @@ export const watchCommand: CommandModule = defineCommand({
       ...runOptions(flags),
       ...{ heal, prune, createNamespace: flags['create-namespace'], restartOnChange: flags['restart-on-change'] },
       revertEdits: flags['revert-edits'],
+      validate: flags.validate,
       intervalMs: duration('interval', flags.interval, 1000),
     };
     const interrupts = handleInterrupts({ announce: false });

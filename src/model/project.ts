@@ -2,8 +2,19 @@ import type { JsonObject } from '../base/json.js';
 import type { Source } from './diagnostic.js';
 import type { HealthRule } from './health.js';
 
+/** Whether a field that the server does not know is an error or a warning. */
+export type Validation = 'strict' | 'warn';
+
+/** What any type of source may have. */
+interface SourceSettings {
+  /** Its place in kplan.yaml. */
+  readonly source?: Source;
+  /** By default that of the source's type. */
+  readonly validate?: Validation;
+}
+
 /** A Helm chart and what to render it with. */
-export interface ChartSpec {
+export interface ChartSpec extends SourceSettings {
   readonly type: 'helm';
   /** A folder or archive, an `oci://` or `https://` address, `alias/name`, or with `repo` a name. */
   readonly chart: string;
@@ -17,13 +28,12 @@ export interface ChartSpec {
   readonly set?: JsonObject;
   /** Reach an OCI registry without TLS. */
   readonly plainHttp?: boolean;
-  readonly source?: Source;
 }
 
-/** Where manifests come from. Paths are as the user would name them from `host.cwd`; `source` is in kplan.yaml. */
+/** Where manifests come from. Paths are as the user would name them from `host.cwd`. */
 export type SourceSpec =
-  | { readonly type: 'path'; readonly path: string; readonly source?: Source }
-  | { readonly type: 'kustomize'; readonly path: string; readonly source?: Source }
+  | (SourceSettings & { readonly type: 'path'; readonly path: string })
+  | (SourceSettings & { readonly type: 'kustomize'; readonly path: string })
   | ChartSpec;
 
 /** One stack of a project, with the project's defaults and variables merged in. */

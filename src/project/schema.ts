@@ -41,6 +41,12 @@ const settings = {
     .describe('Health rules, by Kind or Kind.group.'),
 };
 
+const validate = z
+  .string()
+  .regex(/^(?:warn|strict)$/, 'must be warn or strict')
+  .meta({ pattern: '^(?:warn|strict)$|\\$\\{', examples: ['warn', 'strict'] })
+  .describe('Whether an unknown field is a warning or an error. By default warn for a chart, and otherwise strict.');
+
 const chart = z.strictObject({
   chart: text.describe('A folder or archive, an oci:// or https:// address, alias/name, or with repo a name.'),
   repo: z
@@ -62,12 +68,13 @@ const source = z.union([
       path: text.optional().describe('A file or folder.'),
       kustomize: text.optional().describe('A folder for kustomize build.'),
       helm: z.union([text, chart]).optional().describe('A chart for helm template.'),
+      validate: validate.optional(),
     })
-    .refine((stated) => Object.keys(stated).length === 1, {
+    .refine(({ validate, ...types }) => Object.keys(types).length === 1, {
       error: 'needs exactly one of path, kustomize and helm',
       when: hasNoIssues,
     })
-    .meta({ minProperties: 1, maxProperties: 1 }),
+    .meta({ oneOf: ['path', 'kustomize', 'helm'].map((key) => ({ required: [key] })) }),
 ]);
 
 const stack = z.strictObject({

@@ -4,7 +4,7 @@ import type { JsonObject } from '../base/json.js';
 import { isLocalChart } from '../load/syntax/chart-reference.js';
 import type { Source } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
-import type { SourceSpec } from '../model/project.js';
+import type { SourceSpec, Validation } from '../model/project.js';
 import type { ProjectFile } from './schema.js';
 
 type Stated = Exclude<ProjectFile['stacks'][string]['sources'], string>[number];
@@ -18,10 +18,12 @@ export function sourceSpec(stated: Stated, source: Source, host: Host): SourceSp
     return joined === '-' ? './-' : joined;
   };
   if (typeof stated === 'string') return { type: 'path', path: rebase(stated), source };
+  const { validate, ...types } = stated;
+  const settings = { source, validate: validate as Validation | undefined };
   if (stated.helm === undefined) {
     // The schema lets exactly one key through, and every type but `helm` is given by a path alone.
-    const [[type, path]] = Object.entries(stated) as [[Exclude<SourceSpec['type'], 'helm'>, string]];
-    return { type, path: rebase(path), source };
+    const [[type, path]] = Object.entries(types) as [[Exclude<SourceSpec['type'], 'helm'>, string]];
+    return { type, path: rebase(path), ...settings };
   }
 
   const helm = typeof stated.helm === 'string' ? { chart: stated.helm } : stated.helm;
@@ -37,6 +39,6 @@ export function sourceSpec(stated: Stated, source: Source, host: Host): SourceSp
     values: [helm.values ?? []].flat().map(rebase),
     set: (helm.set ?? undefined) as JsonObject | undefined,
     plainHttp: helm.plainHttp === true || undefined,
-    source,
+    ...settings,
   };
 }

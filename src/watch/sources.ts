@@ -116,7 +116,9 @@ export class Sources {
     const inputs = await readInputs(stacks, options.host);
     const diagnostics = inputs.flatMap((input) => input.diagnostics);
     if (diagnostics.some(isError)) throw new KplanError(diagnostics);
-    const manifests = inputs.map(({ resources }) => resources.map(({ manifest }) => manifest));
+    const manifests = inputs.map(({ resources }) =>
+      resources.map(({ manifest, lenient = false }) => [manifest, lenient]),
+    );
     return {
       declared,
       stacks,

@@ -3,6 +3,7 @@ import type { RunEvent } from '../model/event.js';
 import type { Inspect } from '../model/health.js';
 import type { Host } from '../model/host.js';
 import type { Plan } from '../model/plan.js';
+import type { Validation } from '../model/project.js';
 
 export interface InputOptions {
   /** Usually `{ cwd: process.cwd(), env: process.env }`. */
@@ -52,6 +53,8 @@ export interface PlanningOptions extends StackOptions, Consents {
   readonly restartOnChange?: boolean;
   /** Removes the fields that people have added by hand. */
   readonly revertEdits?: boolean;
+  /** Whether an unknown field is a warning or an error, for every source, whatever the project says. */
+  readonly validate?: Validation;
 }
 
 export interface PlanOptions extends PlanningOptions {

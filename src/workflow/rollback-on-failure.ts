@@ -77,7 +77,7 @@ function wayBack(revisions: readonly Revision[]): { revision?: Revision; obstacl
 }
 
 /** Agreeing to lose data, or to adopt, on the way forward says nothing about the way back. */
-function unattended({ confirm, adopt, allowDataLoss, ambiguousIds, ...options }: ApplyOptions): ApplyOptions {
+function unattended({ confirm, adopt, validate, allowDataLoss, ambiguousIds, ...options }: ApplyOptions): ApplyOptions {
   // A reader goes by the last event, and the apply has failed even if its rollback succeeds.
   const onEvent = (event: RunEvent): void =>
     options.onEvent?.(event.type === 'run.finished' ? { ...event, outcome: 'failed', rollback: event.outcome } : event);

@@ -24,7 +24,7 @@ export interface RollbackOptions
   extends StackOptions,
     RunOptions,
     Consents,
-    Pick<PlanningOptions, 'adopt' | 'restartOnChange' | 'wait'> {
+    Pick<PlanningOptions, 'adopt' | 'restartOnChange' | 'validate' | 'wait'> {
   /** By default the latest that succeeded with other manifests than the current ones. */
   readonly revision?: number;
 }

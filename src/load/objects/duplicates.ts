@@ -12,7 +12,11 @@ export function dropDuplicates(all: readonly Resource[]): { resources: Resource[
   const spell = memoize(({ manifest }: Resource) => canonicalJson(manifest));
   for (const resource of all) {
     const first = byId.get(resource.id);
-    if (first && spell(first) === canonicalJson(resource.manifest)) continue;
+    if (first && spell(first) === canonicalJson(resource.manifest)) {
+      // Whichever comes first, a source that allows the object's unknown fields allows them.
+      if (resource.lenient && !first.lenient) byId.set(resource.id, resource);
+      continue;
+    }
     const kept = first ? joinHooks(first, resource) : resource;
     if (kept) byId.set(resource.id, kept);
     else if (first) append(clashes, first, resource);

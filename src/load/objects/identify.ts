@@ -72,7 +72,15 @@ function identifyDocument(
   const id = formatId(ref);
   const keepStatus = manifest.status !== undefined && hasPlainStatus(manifest, definitions);
   return {
-    resource: { id, ref, directives, manifest: normalize(manifest, ref.namespace, keepStatus), source, locate },
+    resource: {
+      id,
+      ref,
+      directives,
+      manifest: normalize(manifest, ref.namespace, keepStatus),
+      source,
+      locate,
+      ...(document.lenient && { lenient: true }),
+    },
     diagnostics: diagnostics.map((diagnostic) => ({ resource: id, ...diagnostic })),
   };
 }

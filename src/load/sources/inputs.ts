@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
-import { basename, resolve } from 'node:path';
+import { basename, join, resolve, sep } from 'node:path';
 import { type Diagnostic, problem } from '../../model/diagnostic.js';
-import type { SourceSpec } from '../../model/project.js';
+import type { SourceSpec, Validation } from '../../model/project.js';
 import { inaccessible } from './path-errors.js';
 import type { SourceInput } from './source-type.js';
 import { typeOf } from './types.js';
@@ -22,7 +22,8 @@ export function listInputs(
 
   const add = (spec: SourceSpec, isNamed: boolean): void => {
     const location = typeOf(spec).locate(spec, cwd);
-    const input = { ...spec, isNamed, location };
+    const validate = spec.validate ?? validationAt('path' in spec ? spec.path : spec.chart, sources, cwd);
+    const input = { ...spec, validate, isNamed, location };
     const known = inputs.get(location.path);
     if (typeOf(spec).isRepeatable) inputs.set(input, input);
     else if (!known || (!known.isNamed && (isNamed || isHiddenFile(known)))) inputs.set(location.path, input);
@@ -52,6 +53,15 @@ export function listInputs(
     }
   }
   return { inputs: [...inputs.values()], diagnostics };
+}
+
+/** The setting of the innermost source that holds a path, since several may lead to one file. */
+function validationAt(path: string, sources: readonly SourceSpec[], cwd: string): Validation | undefined {
+  const asFolder = (label: string): string => join(resolve(cwd, label), sep);
+  return sources
+    .flatMap((spec) => (spec.validate && 'path' in spec ? { folder: asFolder(spec.path), stated: spec.validate } : []))
+    .filter(({ folder }) => asFolder(path).startsWith(folder))
+    .sort((a, b) => b.folder.length - a.folder.length)[0]?.stated;
 }
 
 function isHiddenFile(input: SourceInput): boolean {

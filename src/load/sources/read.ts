@@ -48,7 +48,10 @@ export async function readSources(sources: readonly SourceSpec[], given: SourceC
 
 async function readInput(input: SourceInput, context: LoadContext): Promise<SourceContent> {
   try {
-    return await typeOf(input).read(input, context);
+    const type = typeOf(input);
+    const content = await type.read(input, context);
+    if ((input.validate ?? type.validate) !== 'warn') return content;
+    return { ...content, documents: content.documents.map((document) => ({ ...document, lenient: true })) };
   } catch (error) {
     if (!(error instanceof KplanError)) throw error;
     const place = input.source && { source: input.source, stack: context.stack };

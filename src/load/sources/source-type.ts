@@ -1,6 +1,6 @@
 import { isObject, type JsonObject, textAt } from '../../base/json.js';
 import type { Host } from '../../model/host.js';
-import type { SourceSpec } from '../../model/project.js';
+import type { SourceSpec, Validation } from '../../model/project.js';
 import type { SourceFile } from '../../model/resource.js';
 import { joined, onlyDiagnostics, type Parsed } from '../objects/parse.js';
 import { LIMITS, pastLimit, type Usage } from '../syntax/limits.js';
@@ -49,6 +49,8 @@ export interface SourceType<Spec> {
   readonly folder?: { matches(path: string, names: readonly string[]): boolean; specFor(label: string): Spec };
   /** Whether one location may be given several times, each with settings of its own. Its `locate` may not throw. */
   readonly isRepeatable?: boolean;
+  /** For a source that does not say. Without it, `strict`. */
+  readonly validate?: Validation;
   /** Throws the file system's error if there is nothing at the path. */
   locate(spec: Spec, cwd: string): InputLocation;
   /** An expected failure is a `KplanError`. */

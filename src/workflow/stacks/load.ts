@@ -17,7 +17,7 @@ import { unappliedPrerequisites } from './relations.js';
 /** What can be found wrong even when other parts of the input could not be read. */
 const INPUT_ERROR_CODES = ['unknown-kind', 'unknown-field', 'invalid-object', 'dependency-cycle'];
 
-type LoadOptions = Pick<PlanningOptions, 'host' | 'createNamespace'>;
+type LoadOptions = Pick<PlanningOptions, 'host' | 'createNamespace' | 'validate'>;
 
 /**
  * Reads what each stack is to hold. Throws everything that is wrong with that. With input from the records, the
@@ -29,7 +29,7 @@ export function loadStacks(
   inputFrom: StackSet['inputFrom'] = 'sources',
 ): Promise<StackSet<LoadedStack>> {
   return stage('load', async () => {
-    const read = await readInputs(opened.stacks, options.host);
+    const read = (await readInputs(opened.stacks, options.host)).map((stack) => withValidation(stack, options));
     const warnings = [...read.flatMap(({ diagnostics }) => diagnostics), ...read.flatMap(badRules)];
     if (warnings.some(isError))
       throw new KplanError([...warnings, ...(await furtherErrors({ ...opened, stacks: read, warnings }, options))]);
@@ -44,6 +44,11 @@ export function loadStacks(
       stacks: await withImplicitNamespaces(own, options.createNamespace),
     };
   });
+}
+
+function withValidation<S extends LoadedStack>(stack: S, { validate }: LoadOptions): S {
+  if (validate === undefined) return stack;
+  return { ...stack, resources: stack.resources.map((resource) => ({ ...resource, lenient: validate === 'warn' })) };
 }
 
 /** For a failure to open the stacks: what is wrong with the input is worth knowing even without a cluster. */

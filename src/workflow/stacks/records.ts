@@ -37,6 +37,8 @@ export async function atRevision<S extends Stack>(
     manifest,
     source,
     locate: () => source,
+    // They were accepted once, and nobody can edit them now.
+    lenient: true,
   }));
   return { ...stack, documents, lostRevision: manifests ? undefined : number };
 }

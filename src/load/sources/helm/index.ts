@@ -22,6 +22,8 @@ const SOURCE_COMMENT = /^---\n# Source: (.*)\n/m;
 export const helm: SourceType<ChartSpec> = {
   folder: { matches: markedBy('Chart.yaml'), specFor: (chart) => ({ type: 'helm', chart, values: [] }) },
   isRepeatable: true,
+  // Helm lets unknown fields through, so many charts have some, and their users cannot edit the templates.
+  validate: 'warn',
   locate: ({ chart }, cwd) => ({ path: resolve(cwd, chart) }),
   read: renderChart,
   filesOf: ({ chart, repo, values }, cwd) => [
