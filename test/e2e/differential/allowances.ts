@@ -1,0 +1,59 @@
+// All that the comparison lets pass, each with its reason.
+import { overlaps } from './compare.js';
+
+/** Keys of the object's own labels and annotations. */
+const BOOKKEEPING = [
+  // How kplan and kubectl know their objects.
+  'applyset.kubernetes.io/part-of',
+  'kplan.dev/stack',
+  'kubectl.kubernetes.io/last-applied-configuration',
+  // Counters of rollouts.
+  'deployment.kubernetes.io/revision',
+  'deprecated.daemonset.template.generation',
+];
+
+/** What is compared of a live object in `lane`, whose manifest is `manifest`. */
+export function comparable(live, lane: string, manifest) {
+  const text = JSON.stringify(live)
+    // The copies differ in their lane, and a Job's selector holds its UID.
+    .replaceAll(lane, 'LANE')
+    .replaceAll(live.metadata.uid, 'UID')
+    // Admission gives a Pod's token volume a random name.
+    .replace(/kube-api-access-\w{5}/g, 'kube-api-access');
+  // The status, and the rest of the metadata, are the server's account of the object's past.
+  const { status: _, metadata, ...object } = JSON.parse(text);
+  const { labels = {}, annotations = {}, finalizers, ownerReferences } = metadata;
+  for (const key of BOOKKEEPING) for (const map of [labels, annotations]) delete map[key];
+  object.metadata = { labels, annotations, finalizers, ownerReferences };
+
+  const { spec } = object;
+  if (manifest.kind === 'Service') {
+    // The cluster allocates addresses and node ports. Whether there is an address still counts.
+    const address = (ip) => (ip && ip !== 'None' ? 'allocated' : ip);
+    Object.assign(spec, { clusterIP: address(spec.clusterIP), clusterIPs: spec.clusterIPs?.map(address) });
+    spec.healthCheckNodePort &&= 'allocated';
+    for (const port of spec.ports ?? []) delete port.nodePort;
+  }
+  // The scheduler allocates a node, in its own time.
+  if (manifest.kind === 'Pod') delete spec.nodeName;
+  // The server gives a Job without labels those of its pods, and kplan's Job always has its mark.
+  if (manifest.kind === 'Job' && !Object.values(manifest.metadata.labels ?? {}).some((value) => value !== null))
+    delete object.metadata.labels;
+  return object;
+}
+
+/** Whether the plan may show a replacement although kubectl updates in place. `before` is the live object. */
+export function mayReplace(before, b) {
+  // A changed Job is run again.
+  if (b.kind === 'Job') return true;
+  // The server puts a removed `clusterIP: None` back, so kubectl's Service stays headless and a fresh one is not.
+  return before.spec?.clusterIP === 'None' && b.spec?.clusterIP !== 'None' && b.spec?.type !== 'ExternalName';
+}
+
+/** Whether a warning of the plan names this field as one that stays. With `--revert-edits` a person's may not. */
+export function planSaidSo(path: string, warnings, reverts: boolean) {
+  return warnings
+    .filter(({ code }) => code === 'field-stays' || (code === 'edited-by-hand' && !reverts))
+    .flatMap(({ details = [] }) => details.map(({ text }) => /^(\[[^\]]*]|[^\s:,])*/.exec(text)[0]))
+    .some((said) => overlaps(said, path));
+}
