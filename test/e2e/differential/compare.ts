@@ -34,14 +34,20 @@ export function differences(actual, expected, path = '') {
   ];
 }
 
-export const withoutIndexes = (path) => path.replace(/\[[^"\]][^\]]*]/g, '[]');
-
 const stepsOf = (path) => path.match(/\["[^"]*"]|\[[^\]]*]|\(order\)|[^.[(]+/g) ?? [];
 
-/** Whether one path is the other or lies within it. Lists may be keyed otherwise in each, so any two items match. */
+const NAMED_LISTS = ['containers', 'initContainers', 'env', 'volumes', 'imagePullSecrets', 'webhooks', 'members'];
+
+/** Whether one path is the other or lies within it. Where each may key a list in its own way, any two items match. */
 export function overlaps(one: string, other: string) {
-  const [left, right] = [one, other].map((path) => stepsOf(withoutIndexes(path)));
-  return left.length > 0 && left.every((step, index) => index >= right.length || step === right[index]);
+  const [left, right] = [stepsOf(one), stepsOf(other)];
+  const matches = (step, index) => {
+    const both = [step, right[index]];
+    if (step === right[index]) return true;
+    if (!both.every((each) => /^\[[^"]/.test(each))) return false;
+    return !NAMED_LISTS.includes(left[index - 1]) || both.some((each) => /^\[\d+]$/.test(each));
+  };
+  return left.length > 0 && left.slice(0, right.length).every(matches);
 }
 
 /** What a manifest has at a path of `differences`. */

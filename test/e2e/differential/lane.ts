@@ -31,8 +31,10 @@ export async function openLane({ cluster, api, helm, home }, name: string) {
     /** Gives the seeds of the pairs that kubectl accepted. It goes on after an object that it cannot write. */
     async kubectl(command: string, pairs, side) {
       if (pairs.length === 0) return new Set();
-      // The server has validated each manifest strictly, and kubectl's own check is most of its time.
-      const args = [...command.split(' '), '--validate=false', '-o', 'name', '-f', folder(files(pairs, side))];
+      // Reading the OpenAPI document is nine tenths of kubectl's time. The server has validated each manifest strictly,
+      // and kubectl's own types have the same merge keys.
+      const quick = ['--validate=false', ...(command === 'apply' ? ['--openapi-patch=false'] : [])];
+      const args = [...command.split(' '), ...quick, '-o', 'name', '-f', folder(files(pairs, side))];
       const { stdout } = await launch(join(cluster.dir, 'kubectl'), args, { env }).done;
       return new Set(stdout.split('\n').filter(Boolean).map(seedIn));
     },

@@ -1,4 +1,4 @@
-import { valueAt, withoutIndexes } from './compare.js';
+import { valueAt } from './compare.js';
 
 export function totalsOf(pairs) {
   const count = (test) => pairs.filter(test).length;
@@ -14,6 +14,10 @@ export function totalsOf(pairs) {
     differing: count(({ found }) => found.length > 0),
   };
 }
+
+/** A path without its indexes, and without the key of a label and the like. */
+const generalized = (path) =>
+  path.replace(/\[[^"\]][^\]]*]/g, '[]').replace(/\b(labels|matchLabels|annotations|data)[.[].*/, '$1.*');
 
 const brief = (value) => (JSON.stringify(value) ?? 'absent').slice(0, 300);
 const sizeOf = ({ pair }) => Object.values(pair.mutations).flat().length + (pair.origin === 'kplan' ? 0 : 1);
@@ -41,7 +45,7 @@ export function kindsOfDifference(pairs) {
   const groups = new Map();
   for (const pair of pairs) {
     for (const difference of pair.found) {
-      const title = `${difference.check}: ${pair.b.kind} ${withoutIndexes(difference.path)}`;
+      const title = `${difference.check}: ${pair.b.kind} ${generalized(difference.path)}`;
       groups.set(title, [...(groups.get(title) ?? []), { ...difference, pair }]);
     }
   }
