@@ -11,7 +11,7 @@ import { safeText } from '../src/ui/safe-text.js';
 import type { Tui } from '../src/ui/tui/index.js';
 import type { RunOptions, RunResult } from '../src/workflow/options.js';
 import { handleInterrupts } from './signals.js';
-import { complain, EXIT, hasColour, print, report, style } from './terminal.js';
+import { complain, EXIT, hasColour, holdTerminal, print, report, style } from './terminal.js';
 
 interface Mode {
   readonly output: string;
@@ -69,6 +69,7 @@ export async function attend<Options>(
     const onInterrupt = interrupts.interrupt;
     const screen = tui?.openTui({ plans, stdin, stdout, colour: hasColour(stdout), inspect, onInterrupt });
     progress = screen;
+    holdTerminal(screen);
     return screen;
   };
   const openProgress = (): void => {
@@ -121,7 +122,19 @@ async function askInPlain(plans: readonly Plan[], onInterrupt: () => void): Prom
   const reader = createInterface({ input: process.stdin, output: process.stderr }).on('SIGINT', onInterrupt);
   const closed = new Promise<string>((resolve) => reader.on('close', () => resolve('')));
   const question = reader.question(`\n${VERBS[plans[0]?.operation ?? 'apply']} this on ${places}? Type yes: `);
+  const setRawMode = (isRaw: boolean): void => void process.stdin.setRawMode(isRaw && reader.terminal);
+  holdTerminal({
+    suspend(): void {
+      setRawMode(false);
+      complain('\n');
+    },
+    resume(): void {
+      setRawMode(true);
+      reader.prompt(true);
+    },
+  });
   const answer = await Promise.race([question.catch(() => ''), closed]);
+  holdTerminal(undefined);
   reader.close();
   return /^y(es)?$/i.test(answer.trim());
 }

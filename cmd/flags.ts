@@ -146,7 +146,7 @@ export function refuseFlags(
 export function inputOptions(flags: Flags<typeof INPUT_FLAGS>): InputOptions {
   const { paths = [], filename = [], kustomize, project } = flags;
   return {
-    host: host(),
+    host: host([...paths, ...filename]),
     paths: [...paths, ...filename],
     ...{ kustomize, project, vars: flags.var, varFiles: flags['var-file'] },
     stacks: flags.stack?.flatMap((names) => String(names).split(',')),

@@ -1,5 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { isatty } from 'node:tty';
 import { type Diagnostic, problem } from '../src/model/diagnostic.js';
 import type { Host } from '../src/model/host.js';
 import { formatDiagnostics } from '../src/ui/diagnostics.js';
@@ -7,14 +9,58 @@ import { type Style, styleFor } from '../src/ui/style.js';
 
 export const EXIT = { success: 0, error: 1, changes: 2, interrupted: 130 } as const;
 
-export function host(): Host {
+/** `inputs` are the files that the command is to read. */
+export function host(inputs: readonly string[] = []): Host {
+  const canAsk = isatty(0) && !inputs.some((path) => path === '-' || path === '/dev/stdin');
   return {
     cwd: process.cwd(),
     env: process.env,
     pid: process.pid,
     // Merely touching `process.stdin` opens it.
     stdin: { [Symbol.asyncIterator]: () => process.stdin[Symbol.asyncIterator]() },
+    terminal: canAsk || isatty(1) ? { canAsk, lend: lendTerminal } : undefined,
   };
+}
+
+/** What draws on the terminal or reads from it, and can stop for a while. */
+interface TerminalHolder {
+  readonly suspend: () => void;
+  readonly resume: () => void;
+}
+
+let holder: TerminalHolder | undefined;
+let isLent = false;
+let queue: Promise<unknown> = Promise.resolve();
+
+/** Names the view or question that has the terminal from now on, if any. */
+export function holdTerminal(next: TerminalHolder | undefined): void {
+  holder = next;
+  if (isLent) void stepAside();
+}
+
+/** Gives the terminal to one program at a time. */
+function lendTerminal<T>(use: () => Promise<T>): Promise<T> {
+  const result = queue.then(async () => {
+    isLent = true;
+    try {
+      await stepAside();
+      return await use();
+    } finally {
+      isLent = false;
+      holder?.resume();
+    }
+  });
+  queue = result.catch(() => {});
+  return result;
+}
+
+async function stepAside(): Promise<void> {
+  if (!holder) return;
+  holder.suspend();
+  // Node goes on reading after its last listener has left, and would take what is typed for the program.
+  await nextTurn();
+  if (isLent) process.stdin.pause();
+  await nextTurn();
 }
 
 export function hasColour(stream: NodeJS.WriteStream): boolean {

@@ -18,8 +18,8 @@ import type {
   Written,
 } from '../model/cluster.js';
 import { MANAGER } from '../ownership/marks.js';
-import { CONNECT_MS } from './credentials.js';
 import { discover, groupPath } from './discovery.js';
+import { CONNECT_MS } from './route.js';
 import { type ApiRequest, jsonOf, type Transport } from './transport.js';
 
 /** Long enough to outlast a restart of the API server. */

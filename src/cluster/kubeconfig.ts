@@ -1,9 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { parse, YAMLParseError } from 'yaml';
+import { Document, isMap, parse, parseDocument, YAMLParseError } from 'yaml';
 import { decodeText } from '../base/encoding.js';
-import { type JsonObject, objectAt, objectsAt, textAt, withValue } from '../base/json.js';
+import { type JsonObject, listAt, objectAt, objectsAt, textAt, tryParseJson, withValue } from '../base/json.js';
 import { nearest } from '../base/nearest.js';
 import { failure, messageOf } from '../model/diagnostic.js';
 import type { Host } from '../model/host.js';
@@ -16,6 +16,14 @@ export interface ClusterTarget {
   readonly namespace: string;
   readonly cluster: JsonObject;
   readonly user: JsonObject;
+  /** Set if the user has the `oidc` auth provider, whose tokens are kept in the kubeconfig. */
+  readonly oidcUser?: UserEntry;
+}
+
+/** Where a user is defined. */
+export interface UserEntry {
+  readonly file: string;
+  readonly name: string;
 }
 
 export interface Connection {
@@ -33,6 +41,8 @@ interface ConfigFile {
 }
 
 const PATH_FIELDS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile'];
+const YAML_OPTIONS = { uniqueKeys: false, merge: true, logLevel: 'error' } as const;
+const PROVIDER_CONFIG = ['user', 'auth-provider', 'config'];
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 /** Finds the cluster as kubectl does, except that with no configuration at all it refuses to guess. */
@@ -57,10 +67,42 @@ export function findTarget(choice: Connection, host: Host, serviceAccount: strin
       hint: `check ${files.map(({ path }) => path).join(' and ')}`,
     });
   }
-  const user = namedEntry(files, 'user', textAt(context, 'user') ?? '') ?? {};
+  const userName = textAt(context, 'user') ?? '';
+  const user = namedEntry(files, 'user', userName) ?? {};
+  const file = files.find((candidate) => namedEntry([candidate], 'user', userName))?.path;
+  const oidc = file && textAt(user, 'auth-provider', 'name') === 'oidc' ? { oidcUser: { file, name: userName } } : {};
   const namespace = textAt(context, 'namespace') || 'default';
   const flags = [...(choice.kubeconfig ? ['--kubeconfig', ...paths] : []), '--context', name];
-  return { context: name, flags, server: serverUrl(server), namespace, cluster, user };
+  return { context: name, flags, server: serverUrl(server), namespace, cluster, user, ...oidc };
+}
+
+/** What an entry holds in `KEY-data`, or else in the file `KEY`. */
+export function fileOrData(entry: JsonObject, key: string): string | undefined {
+  const [data, file] = [textAt(entry, `${key}-data`), textAt(entry, key)];
+  if (data) return Buffer.from(data, 'base64').toString();
+  return file ? readFileSync(file, 'utf8') : undefined;
+}
+
+/** The settings of a user's auth provider, as the file has them now. */
+export function readProviderConfig({ file, name }: UserEntry): JsonObject {
+  return objectAt(namedEntry([readConfig(file)], 'user', name), 'auth-provider', 'config');
+}
+
+/** Writes in place, as kubectl does, so that links, owner and mode stay. */
+export function updateProviderConfig({ file, name }: UserEntry, changes: Readonly<Record<string, string>>): void {
+  const { text } = decodeText(readFileSync(file));
+  const parsed: Document = parseDocument(text, YAML_OPTIONS);
+  const content: unknown = parsed.toJS();
+  const index = listAt(content, 'users').findIndex((user) => textAt(user, 'name') === name);
+  if (index < 0) return;
+  const path = ['users', index, ...PROVIDER_CONFIG];
+  // Settings that are reached through an alias cannot be edited where they stand.
+  const document = isMap(parsed.getIn(path))
+    ? parsed
+    : new Document(content, { aliasDuplicateObjects: false, compat: 'yaml-1.1' });
+  for (const [key, value] of Object.entries(changes)) document.setIn([...path, key], value);
+  const isJson = tryParseJson(text) !== undefined;
+  writeFileSync(file, isJson ? `${JSON.stringify(document, null, 2)}\n` : document.toString({ lineWidth: 0 }));
 }
 
 function configPaths({ kubeconfig }: Connection, { env }: Host): string[] {
@@ -72,7 +114,7 @@ function configPaths({ kubeconfig }: Connection, { env }: Host): string[] {
 function readConfig(path: string): ConfigFile {
   try {
     const { text } = decodeText(readFileSync(path));
-    return { path, content: parse(text, { uniqueKeys: false, merge: true, logLevel: 'error' }) };
+    return { path, content: parse(text, YAML_OPTIONS) };
   } catch (error) {
     // The parser's own message quotes the line, which may hold a token.
     if (!(error instanceof YAMLParseError)) throw failure('bad-kubeconfig', `cannot read ${path}: ${messageOf(error)}`);

@@ -4,7 +4,10 @@ import type { Host } from '../model/host.js';
 import type { ClusterTarget } from './kubeconfig.js';
 
 /** The kubeconfig's proxy, else the environment's by Go's rules, which kubectl follows: NO_PROXY may hold CIDR ranges. */
-export function proxyOf({ server, cluster }: ClusterTarget, env: Host['env']): string | undefined {
+export function proxyOf(
+  { server, cluster }: Pick<ClusterTarget, 'server' | 'cluster'>,
+  env: Host['env'],
+): string | undefined {
   const configured = textAt(cluster, 'proxy-url');
   if (configured) return configured;
   const url = new URL(server);

@@ -11,8 +11,9 @@ import { startTrace } from '../base/trace.js';
 import { ApiError } from '../kube/api-error.js';
 import { replyWaitMs } from '../kube/cutoff.js';
 import { failure, messageOf } from '../model/diagnostic.js';
-import { CONNECT_MS, type Credential } from './credentials.js';
+import type { Credential } from './credentials.js';
 import { isLoopback } from './proxy.js';
+import { CONNECT_MS } from './route.js';
 import { Throttle } from './throttle.js';
 
 export interface ApiRequest {
@@ -126,10 +127,10 @@ export class Transport {
       signal: request.signal,
       timeout: CONNECT_MS,
       headers: {
+        ...(compress ? { 'accept-encoding': 'gzip' } : {}),
         ...credential.headers,
         'user-agent': 'kplan',
         accept: request.accept ?? 'application/json',
-        ...(compress ? { 'accept-encoding': 'gzip' } : {}),
         ...(body ? { 'content-type': request.contentType ?? 'application/json', 'content-length': body.length } : {}),
       },
     };
@@ -176,7 +177,7 @@ export class Transport {
     const cause = causeOf(error);
     if (this.reached || !TLS_ERROR.test(error.code ?? '')) return new ApiError(0, cause);
     return failure('tls', `no secure connection to ${this.#url.origin}: ${cause.split('\n')[0]}`, {
-      hint: "check the cluster's server and certificate-authority in the kubeconfig",
+      hint: "check the cluster's server and certificate-authority in the kubeconfig; without one, the system's trust store or SSL_CERT_FILE decides",
     });
   }
 }

@@ -101,6 +101,26 @@ describe('a credential plugin', () => {
     expect(bearer(calls)).toBe('Bearer run-2');
   });
 
+  test.for([
+    ['Never', true, false],
+    ['IfAvailable', true, true],
+    [undefined, true, true],
+    ['IfAvailable', false, false],
+    ['Always', true, true],
+    ['Always', false, 'credential-plugin'],
+    ['Sometimes', true, 'credential-plugin'],
+  ] as const)('in the mode %s, where canAsk is %s, gives %s', async ([interactiveMode, canAsk, expected]) => {
+    const { user, runs } = plugin();
+    const exec = { ...user.exec, interactiveMode };
+    const target = { context: 'c', server: 'http://127.0.0.1', namespace: 'n', cluster: {}, user: { exec } };
+    const lend = vi.fn((use) => use());
+    const obtain = () => obtainCredential(target, {}, { cwd: '/', env: {}, terminal: { canAsk, lend } });
+    if (typeof expected === 'string') return expect((await refusal(obtain)).code).toBe(expected);
+    await obtain();
+    expect(runs().map((line) => JSON.parse(line).spec.interactive)).toEqual([expected]);
+    expect(lend).toHaveBeenCalledOnce();
+  });
+
   test('runs once more after a 401, however many requests met it', async () => {
     const { user, runs } = plugin();
     const { open } = await scripted(

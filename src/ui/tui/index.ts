@@ -27,6 +27,9 @@ export interface Tui {
   /** Shows the plans and waits for the answer. With no keys to answer with, they are declined. */
   readonly review: () => Promise<ReviewResult>;
   readonly onEvent: (event: RunEvent) => void;
+  /** Gives the terminal back until `resume`. Events are still taken in. */
+  readonly suspend: () => void;
+  readonly resume: () => void;
   /** Restores the terminal and prints the summary. Safe at any time, and more than once. */
   readonly close: () => Promise<void>;
 }
@@ -54,12 +57,13 @@ export function openTui({ plans, stdin, stdout, colour, inspect, onInterrupt }: 
   let timer: NodeJS.Timeout | undefined;
   let answer: ((verdict: ReviewResult) => void) | undefined;
   let resized = false;
+  let suspended = false;
   let closed = false;
 
   const viewState = (): ViewState => ({ ...fixed, ...sizeOf(stdout), run, controls, inspected, now: Date.now() });
   const drawIn = (delayMs: number): void => {
     clearTimeout(timer);
-    if (!closed) timer = setTimeout(draw, delayMs);
+    if (!closed && !suspended) timer = setTimeout(draw, delayMs);
   };
   const inspectStep = inspector(inspect, (latest) => {
     inspected = latest;
@@ -121,6 +125,16 @@ export function openTui({ plans, stdin, stdout, colour, inspect, onInterrupt }: 
     },
     onEvent: (event) => {
       run = reduce(run, event);
+    },
+    suspend: (): void => {
+      suspended = true;
+      clearTimeout(timer);
+      if (!closed) screen?.leave();
+      screen = undefined;
+    },
+    resume: (): void => {
+      suspended = false;
+      drawIn(0);
     },
     close: async () => {
       if (closed) return;
