@@ -1,4 +1,5 @@
 import { type ApiError, type Fault, isPassing, lacksRight } from '../kube/api-error.js';
+import { isCollision } from '../kube/exclusive/values.js';
 import type { RetryPolicy } from '../kube/retry.js';
 import { parseId } from '../model/id.js';
 import type { Task, Work } from '../model/work.js';
@@ -10,7 +11,7 @@ const UNTIL_TIMEOUT = Number.POSITIVE_INFINITY;
 export type Allowances = (namespace: string | undefined, task?: Task) => RetryPolicy['allowanceMs'];
 
 /** How long each fault is worth retrying, given what else this run writes that could cure it. */
-export function allowances({ plan }: Work): Allowances {
+export function allowances({ plan, tasks, manifests }: Work): Allowances {
   const written = plan.steps.filter(({ action }) => action === 'create' || action === 'update' || action === 'run');
   const created = new Set(written.filter(({ action }) => action === 'create').map(({ resource }) => resource));
   const groups = new Set(written.map(({ resource }) => parseId(resource).group));
@@ -18,10 +19,17 @@ export function allowances({ plan }: Work): Allowances {
   const schemaChanges = written.some(
     ({ action, resource }) => action === 'update' && resource.startsWith('CustomResourceDefinition.'),
   );
+  const takers = new Map(
+    plan.steps
+      .filter(({ action, after }) => action === 'replace' || after.some(({ rule }) => rule === 'exclusive'))
+      .map(({ id, resource }) => [tasks[id], manifests[resource] ?? {}]),
+  );
 
   return (namespace, task) => (fault: Fault, error: ApiError) => {
     if (isPassing(fault) || fault === 'webhook unreachable') return UNTIL_TIMEOUT;
     if (fault === 'kind not served') return task?.type === 'delete' ? GRACE_MS : UNTIL_TIMEOUT;
+    // Allocators and webhooks learn a moment late that the old holder is gone.
+    if (task && isCollision(takers.get(task) ?? {}, error)) return GRACE_MS;
     if (fault === 'denied') return 0;
     // An updated CRD stays Established throughout, so nothing says when its new schema is in force.
     if (fault === 'invalid') return schemaChanges && task?.type === 'write' && task.unchecked ? GRACE_MS : 0;

@@ -23,14 +23,23 @@ export function walkNodes(
   const included = plans.flatMap((plan) =>
     plan.steps.filter((step) => include(plan, step)).map((step) => ({ stack: plan.stack, step })),
   );
+  // Nothing that is running is disturbed by these. A Job's replacement is a new run.
+  const isHarmless = ({ action, resource }: Step): boolean =>
+    action === 'create' || action === 'run' || (action === 'replace' && resource.startsWith('Job.batch/'));
+  // A step that prepares one of those waits on the same guesses, and must give way as they do.
+  const preparing = new Set(
+    included.flatMap(({ stack, step }) =>
+      step.after.flatMap((link) =>
+        isHarmless(step) && (link.rule === 'exclusive' || link.rule === 'stateful-set')
+          ? stepKey(link.stack ?? stack, link.step)
+          : [],
+      ),
+    ),
+  );
   const steps = included.map(({ stack, step }) => ({
     id: stepKey(stack, step.id),
     after: linksOf(stack, step.after),
-    // Nothing that is running is disturbed by these. A Job's replacement is a new run.
-    releasable:
-      step.action === 'create' ||
-      step.action === 'run' ||
-      (step.action === 'replace' && step.resource.startsWith('Job.batch/')),
+    releasable: isHarmless(step) || preparing.has(stepKey(stack, step.id)),
   }));
   if (schedule === 'graph') return [...steps, ...barriers];
   const unchanged = included.flatMap(({ stack, step }) => (step.action === 'keep' ? stepKey(stack, step.id) : []));

@@ -1,9 +1,10 @@
 import { allEnded } from '../base/collections.js';
 import type { JsonObject } from '../base/json.js';
 import { ApiError } from '../kube/api-error.js';
+import { otherHolder } from '../kube/exclusive/holders.js';
+import { proveReplacement } from '../kube/exclusive/replacement.js';
 import { isKind } from '../kube/kinds.js';
 import { refAt, uidOf } from '../kube/objects.js';
-import { proveReplacement } from '../kube/replacement.js';
 import { retry } from '../kube/retry.js';
 import type { Hold } from '../model/gate.js';
 import { formatId, parseId, refOf } from '../model/id.js';
@@ -14,6 +15,7 @@ import { sendOmitting } from '../ownership/omissions.js';
 import { foreignOwner } from '../ownership/owner.js';
 import { handOver } from './hand-over.js';
 import { deletedContainer, release, startDelete } from './remove.js';
+import { deleteStuckPod, growClaim } from './stateful-set.js';
 import { type Running, StepFailure } from './step.js';
 import { awaitGone } from './wait/gone.js';
 import { ObjectWatch } from './wait/object-watch.js';
@@ -31,6 +33,8 @@ export async function perform(running: Running, task: Task | undefined): Promise
     return undefined;
   }
   if (task.type === 'delete') return remove(running, task);
+  if (task.type === 'grow-claim') return growClaim(running, task);
+  if (task.type === 'delete-stuck-pod') return deleteStuckPod(running, task);
   const known = task.type === 'check' && task.uid ? live.get(step.resource) : undefined;
   const { state, message } =
     task.type === 'write'
@@ -132,6 +136,9 @@ async function deleteReplaced(
       if (result instanceof ApiError) throw result;
     };
     await retry(prove, policy);
+    const held = await retry(() => otherHolder(cluster, newBody(running, task)), policy);
+    if (held)
+      throw new StepFailure('already-held', `was not replaced: ${held.holder} holds ${held.value}`, 'plan again');
   }
   // Stored first, so that a run killed between the delete and the create does not take the Job for done.
   journal.update(step.resource, { pending: true, succeeded: undefined });

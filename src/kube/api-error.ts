@@ -59,6 +59,8 @@ const FAULTS: readonly (readonly [Fault, (error: ApiError) => boolean])[] = [
       /failed to (create manager for existing|prune) fields|larger than max|failed to merge config|not declared in schema/,
     ),
   ],
+  // A health check node port that is taken is a 500.
+  ['invalid', says(/port is already allocated/)],
   ['throttled', ({ status }) => status === 429],
   ['storage conflict', says(/etcdserver:|cannot be fulfilled on resourcequotas|status unknown for quota/i)],
   ['terminating', says(/because it is being terminated|custom resource definition is terminating/)],

@@ -40,8 +40,11 @@ export interface Link {
   readonly step: string;
   /** Set when that step is in another stack's plan. */
   readonly stack?: string;
-  /** `phase` orders hooks and pruning around the ordinary objects; `stack` is a project's `dependsOn`. */
-  readonly rule: Rule | 'phase' | 'stack';
+  /**
+   * `phase` orders hooks and pruning around the ordinary objects, and `stack` is a project's `dependsOn`. `exclusive` waits
+   * for the old holder of a value such as a node port, and `stateful-set` orders a StatefulSet with its claims and pods.
+   */
+  readonly rule: Rule | 'phase' | 'stack' | 'exclusive' | 'stateful-set';
   readonly reason: string;
   readonly strength: Strength;
   readonly gate: Gate;

@@ -73,12 +73,30 @@ export interface Rewrite {
   readonly relabel?: boolean;
 }
 
+/** Raises the request of a StatefulSet's claim to `size`. */
+export interface GrowClaimTask {
+  readonly type: 'grow-claim';
+  readonly address: Address;
+  readonly uid: string;
+  readonly size: string;
+}
+
+/** Deletes a pod if it still holds up the rollout of `statefulSet`. */
+export interface StuckPodTask {
+  readonly type: 'delete-stuck-pod';
+  readonly address: Address;
+  readonly uid: string;
+  readonly statefulSet: Address;
+}
+
 /** What a step does. A step with no task has nothing to do. */
 export type Task = {
   /** The plan has said that it cannot list all that the step takes along. */
   readonly unlisted?: boolean;
 } & (
   | WriteTask
+  | GrowClaimTask
+  | StuckPodTask
   /** Waits for an object that kplan does not write. With no `uid` it need not exist yet. */
   | {
       readonly type: 'check';

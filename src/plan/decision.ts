@@ -4,7 +4,7 @@ import type { ApiError } from '../kube/api-error.js';
 import { uidOf } from '../kube/objects.js';
 import type { Address } from '../model/cluster.js';
 import type { Diagnostic, Source } from '../model/diagnostic.js';
-import type { Action, Change, Phase } from '../model/plan.js';
+import type { Action, Change, Link, Phase } from '../model/plan.js';
 import type { Entry, StackRecord } from '../model/record.js';
 import type { Consent, Task } from '../model/work.js';
 import type { Note } from './notes.js';
@@ -29,6 +29,10 @@ export interface Decision {
   readonly entry?: Entry;
   /** The stack that takes over an object which this one forgets. */
   readonly movesTo?: string;
+  /** Links that come of this plan, and not of the graph. */
+  readonly after?: readonly Link[];
+  /** For a claim or a pod, which is no member of the stack: the id of the StatefulSet for whose sake it is changed. */
+  readonly statefulSet?: string;
   readonly consents?: readonly Consent[];
   /** The dry run's refusal, which is an error unless something else in the plan may cure it. */
   readonly refusal?: ApiError;
@@ -86,4 +90,9 @@ export function mapDecisions(
     ...draft,
     decisions: draft.decisions.map((decision) => change(decision, draft.planning)),
   }));
+}
+
+/** Whether the decision gives a workload another pod template. */
+export function changesTemplate({ changes }: Decision): boolean {
+  return changes.some(({ path }) => path.startsWith('spec.template.'));
 }

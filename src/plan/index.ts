@@ -9,6 +9,7 @@ import { reportRestored } from './decide/restored.js';
 import { decideStack } from './decide/stack.js';
 import { type Draft, stepId } from './decision.js';
 import { guardDeletes, wantedBy } from './guards/deletes.js';
+import { orderExclusives } from './guards/exclusive.js';
 import type { GateContext } from './guards/gate.js';
 import { reportMountedClaims, warnOfLooseReferences } from './guards/references.js';
 import { checkRights } from './guards/rights.js';
@@ -18,6 +19,7 @@ import { guardUpdates } from './guards/update-losses.js';
 import type { PlanSettings, ReadOnly } from './input.js';
 import { nextRecordOf } from './next-record.js';
 import { preconditionsOf } from './observe/preconditions.js';
+import { addOwnLinks } from './order/own-links.js';
 import { onlyRepairs, type RepairChoice } from './order/repair.js';
 import { linkStacks, type Scheduled, schedule } from './order/schedule.js';
 import { type PlanProblem, prepare } from './planning.js';
@@ -59,7 +61,7 @@ export async function draftPlans(
 async function guard(decided: readonly Draft[], wanted: GateContext['wanted']): Promise<readonly Draft[]> {
   const survey = surveyOf((decided[0] as Draft).planning.cluster);
   const gated = await guardDeletes(limitRollbackDeletes(cancelUnwrittenMoves(decided)), wanted, survey);
-  const drafts = limitUnattendedDeletes(await guardUpdates(gated, survey));
+  const drafts = await orderExclusives(limitUnattendedDeletes(await guardUpdates(gated, survey)));
   for (const draft of drafts) reportRestored(draft);
   const all = new Map(
     drafts.flatMap(({ decisions }) => decisions.toReversed().map((decision) => [decision.resource, decision])),
@@ -78,6 +80,7 @@ export function finishPlans(
   repair?: RepairChoice,
 ): Map<string, Pick<PlannedStack, 'work' | 'live'>> {
   const linked = linkStacks(drafts.map((draft) => ({ ...draft, nextRecord: nextRecordOf(draft) })));
+  addOwnLinks(linked);
   return new Map(
     schedule(repair ? onlyRepairs(linked, repair) : linked).map((stack) => {
       const live = new Map(stack.decisions.flatMap(({ resource, live }) => (live ? [[resource, live]] : [])));

@@ -10,6 +10,9 @@ const WORDS = {
   drift: () => DRIFT_NOTE,
   restart: () => 'restarts for its changed config',
   'pods-kept': () => 'its pods keep running',
+  'goes-first': (what) => `goes first, to free ${what}`,
+  'claim-grows': (id) => `grows to the claim template of ${id}`,
+  'stuck-pod': (id) => `was never ready, and holds up the new revision of ${id}`,
 
   'job-failed': () => 'failed last time',
   'job-changed': () => 'changed since it last ran',

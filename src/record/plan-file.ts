@@ -15,8 +15,22 @@ import { isSecret } from '../kube/secrets.js';
 import { failure } from '../model/diagnostic.js';
 import type { Task, Work } from '../model/work.js';
 
-/** Raise it for any change that an older kplan would misread, and migrate in `decodePlan`. */
-const PLAN_VERSION = 1;
+/** The newest format that this kplan reads. */
+const PLAN_VERSION = 2;
+
+/**
+ * What an older kplan would misread in a task, with the first format that may hold it. A plan is written in the oldest
+ * format that holds all of it. Once a format is released, a new row needs a new format and a fixture.
+ */
+const NEWER_TASKS: readonly { readonly format: number; readonly type: string; readonly field?: string }[] = [
+  { format: 2, type: 'grow-claim' },
+  { format: 2, type: 'delete-stuck-pod' },
+  { format: 2, type: 'write', field: 'rewrite' },
+  { format: 2, type: 'write', field: 'omit' },
+  { format: 2, type: 'write', field: 'carry' },
+  { format: 2, type: 'write', field: 'lenient' },
+];
+
 const KIND = 'kplan saved plan';
 
 /** A `Work` under the keys of format 1. */
@@ -80,7 +94,15 @@ export function encodePlan(plan: SavedPlan, passphrase: string | undefined): str
   const hashed = { ...plan, stacks };
   // All of it is sealed, since a weak password can be guessed from its salted hash.
   const body = passphrase ? seal(stringifyJson({ plan: hashed, values: [...values] }), passphrase) : hashed;
-  return `${stringifyJson({ kind: KIND, formatVersion: PLAN_VERSION, checksum: checksumOf(body), body })}\n`;
+  return `${stringifyJson({ kind: KIND, formatVersion: formatOf(plan), checksum: checksumOf(body), body })}\n`;
+}
+
+function formatOf({ stacks }: SavedPlan): number {
+  const tasks = stacks.flatMap(({ work }) => Object.values(work.tasks));
+  const used = NEWER_TASKS.filter(({ type, field = 'type' }) =>
+    tasks.some((task) => task.type === type && valueAt(task, field) !== undefined),
+  );
+  return Math.max(1, ...used.map(({ format }) => format));
 }
 
 /** `values` is undefined if the plan was saved without a passphrase. */

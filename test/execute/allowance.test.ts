@@ -30,9 +30,12 @@ test.each([
   [500, 'failed to create typed patch object', 'a CRD update', 5000],
 ])('%i %s, in a run that writes %s, is retried for %d ms', (status, message, run, ms) => {
   const error = new ApiError(status, message);
-  const allowanceMs = allowances({ plan: { steps: RUNS[run], warnings: [] } })('shop', {
-    type: 'write',
-    unchecked: true,
-  });
+  const allowanceMs = allowances({ plan: { steps: RUNS[run].map((step) => ({ ...step, after: [] })), warnings: [] } })(
+    'shop',
+    {
+      type: 'write',
+      unchecked: true,
+    },
+  );
   expect(allowanceMs(faultOf(error), error)).toBe(ms);
 });

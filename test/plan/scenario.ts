@@ -55,6 +55,7 @@ const REFUSALS = {
   denied: () => new ApiError(400, 'admission webhook "policy.test" denied the request: no'),
   policy: () => new ApiError(422, "ValidatingAdmissionPolicy 'frozen' with binding 'frozen' denied request: no"),
   unreachable: () => new ApiError(500, 'failed calling webhook "policy.test": connection refused'),
+  unexpandable: () => new ApiError(403, 'the storageclass that provisions the pvc must support resize'),
   quota: () => new ApiError(403, 'exceeded quota: limits'),
   missing: () => new ApiError(403, 'error looking up service account: not found'),
 };
@@ -78,7 +79,9 @@ export async function clusterOf(scenario: Scenario) {
     const manifest = (cluster.objects.has(fullId(id)) ? fieldsOf : manifestOf)(id, rest);
     if (owner) {
       const { apiVersion, kind, metadata } = cluster.objects.get(fullId(owner));
-      manifest.metadata.ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];
+      manifest.metadata.ownerReferences = [
+        { apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true },
+      ];
     }
     cluster.edit(manifest, by);
   }

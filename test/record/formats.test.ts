@@ -125,10 +125,10 @@ describe('a saved plan of format 1', () => {
   test.for([
     [
       'is newer',
-      plain.replace('"formatVersion":1', '"formatVersion":2'),
+      plain.replace('"formatVersion":1', '"formatVersion":3'),
       undefined,
       'plan-too-new',
-      /format 2, .* up to 1/,
+      /format 3, .* up to 2/,
     ],
     ['is cut off', plain.slice(0, 900), undefined, 'plan-damaged', /cut off/],
     ['was edited', plain.replace('"update"', '"delete"'), undefined, 'plan-damaged', /checksum/],

@@ -4,9 +4,11 @@ import { unlessForbidden } from '../../kube/api-error.js';
 import { servedAs } from '../../kube/discovery.js';
 import { isKind } from '../../kube/kinds.js';
 import { addressOf } from '../../kube/objects.js';
+import { observedGeneration, outdated } from '../../kube/status.js';
+import { holdsBackTemplate, isPausedByOthers, resumeHint } from '../../kube/workloads/pause.js';
 import { refOf, splitApiVersion } from '../../model/id.js';
 import type { Wait } from '../../model/work.js';
-import type { Running } from '../step.js';
+import { type Running, StepFailure } from '../step.js';
 
 export interface Readiness {
   /** `excused` ends the wait although the object is not known to work. `silent` is a wait for its first status. */
@@ -28,6 +30,14 @@ export async function readinessOf(
   wait: Wait,
   waitedMs: number,
 ): Promise<Readiness> {
+  const { step, work, cluster } = running;
+  if (step.action !== 'await' && isPausedByOthers(object, work.manifests[step.resource])) {
+    const unobserved = outdated(object, observedGeneration(object) ?? 0);
+    if (unobserved) return { state: 'waiting', message: unobserved.message };
+    const message =
+      'is not rolled out: it is paused, which its manifest does not ask for, and its pods run an earlier template';
+    if (holdsBackTemplate(object)) throw new StepFailure('paused', message, resumeHint(object, cluster));
+  }
   // The last that is seen of a Job with a TTL is its deletion, which does not undo its outcome.
   const settled = object.kind === 'Job' ? withValue(object, ['metadata', 'deletionTimestamp'], undefined) : object;
   const { state, message } = assessHealth(settled, { rule: wait.rule });

@@ -1,5 +1,6 @@
 import pMap from 'p-map';
 import { edgesBy } from '../../../graph/edge.js';
+import { isCollision } from '../../kube/exclusive/values.js';
 import { isKind } from '../../kube/kinds.js';
 import type { Phase } from '../../model/plan.js';
 import type { Wait } from '../../model/work.js';
@@ -94,7 +95,10 @@ export async function decideDesired(
 
   const all = found.flatMap(({ resource }) => decided.get(resource.id) ?? []);
   const decisions = await withoutFinishedJobs(all, planning);
-  reportRefusals(decisions, planning);
+  // Whether a value that is taken will be freed is known only once all the stacks have been decided.
+  const isFinal = ({ resource, refusal }: Decision): boolean =>
+    refusal !== undefined && !isCollision(planning.byId.get(resource)?.manifest ?? {}, refusal);
+  reportRefusals(decisions.filter(isFinal), decisions, planning);
   for (const decision of decisions) warnOfHandEdits(decision, planning);
   return decisions;
 }

@@ -34,7 +34,7 @@ export function driftIn({ planning: { record, byId }, decisions }: Draft): Drift
   const entries = entriesById(record);
   return decisions.flatMap((decision): Drifted | [] => {
     const { resource, action, task } = decision;
-    if (action === 'keep' || action === 'await' || action === 'run') return [];
+    if (action === 'keep' || action === 'await' || action === 'run' || decision.statefulSet) return [];
     const entry = entries.get(resource);
     if (task?.type !== 'write' || !entry || entry.applied !== task.onWritten.applied)
       return { ...decision, restorable: false, retriesJob: false };

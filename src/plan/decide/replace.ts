@@ -36,7 +36,10 @@ export function replacement(
     planning.report(problem('kept-object', `${cause}, and ${guard} forbids deleting it`, { ...place, hint }));
   }
   const shrinks = exceedsManifest(live, resource.manifest) ? 'a claim cannot shrink: ' : '';
-  const hint = `${shrinks}undo the change to keep it; to lose it and what it holds, agree for this whole plan with --allow-replace, or for this object from now on with kplan.dev/replace: "true"`;
+  const stakes = keepsItsPods(resource, live)
+    ? 'its pods and their claims stay; to go on'
+    : 'undo the change to keep it; to lose it and what it holds';
+  const hint = `${shrinks}${stakes}, agree for this whole plan with --allow-replace, or for this object from now on with kplan.dev/replace: "true"`;
   // A CRD's own rule may have something more to say. What comes before its last colon quotes the value.
   const reasons = builtinKind(resource.ref) ? [] : causes.map(({ message }) => message.replace(/^.*: /s, ''));
   const details = [...new Set(reasons)].map((text) => ({ text: planning.redact(text) }));

@@ -1,11 +1,13 @@
 import pMap from 'p-map';
 import { parseId } from '../../model/id.js';
 import type { Draft } from '../decision.js';
+import { warnOfPauses } from '../guards/paused.js';
 import { withKnownKinds } from '../observe/kinds.js';
 import { namespaceStates, reportMissingNamespaces } from '../observe/namespaces.js';
 import { observeResources } from '../observe/resources.js';
 import { select } from '../observe/selection.js';
 import type { Planning } from '../planning.js';
+import { withStatefulSetSteps } from '../stateful-sets/index.js';
 import { decideDesired } from './desired.js';
 import { duePhases, helmActionOf, hookMemory } from './hooks.js';
 import { otherSkipped, unlessSkipped } from './left-alone.js';
@@ -41,18 +43,24 @@ export async function decideStack(planning: Planning): Promise<Draft> {
   }));
   const skipped = await otherSkipped([...desired, ...removals], planning);
 
+  const written = await withStatefulSetSteps(desired, planning);
+  // A StatefulSet whose stuck pod is deleted is about to recover, so its dependents wait for it.
+  const recovering = new Set(written.map(({ action, statefulSet }) => action === 'delete' && statefulSet));
+  const unaided = new Map([...byResource].filter(([id]) => !recovering.has(id)));
+
   warnOfStaleValues(byResource, planning);
+  warnOfPauses(desired, planning);
   return {
     planning,
     namespaces,
     decisions: [
-      ...desired.map((decision) => withLeftFields(takeBackRestored(decision, planning), planning)),
+      ...written.map((decision) => withLeftFields(takeBackRestored(decision, planning), planning)),
       ...awaited.filter((decision) => decision !== undefined),
       ...removals,
       ...skipped,
     ],
     examined: new Set([...resources, ...removed].map(({ id }) => id)),
-    unhealthy: alreadyUnhealthy(byResource, planning),
+    unhealthy: alreadyUnhealthy(unaided, planning),
     memory: { hooks, installed: record.installed || occasion !== 'install' },
     warnings: [],
   };

@@ -17,7 +17,7 @@ import { rolloutsOf } from './users.js';
 
 /** The UID of the object that a task deletes together with its dependents. */
 export function uidDeletedBy(task: Task | undefined): string | undefined {
-  if (task?.type === 'delete') return task.uid;
+  if (task?.type === 'delete' || task?.type === 'delete-stuck-pod') return task.uid;
   return task?.type === 'write' && task.replaces?.propagation !== 'Orphan' ? task.replaces?.uid : undefined;
 }
 
@@ -101,17 +101,19 @@ export async function guardDeletes(
 }
 
 function candidateOf(
-  { resource, action, live = {}, entry = { id: resource, apiVersion: '' } }: Decision,
+  { resource, action, statefulSet, live = {}, entry = { id: resource, apiVersion: '' } }: Decision,
   planning: Planning,
 ): Candidate {
   const { marks, recordCreatedAt } = planning;
-  return { resource, live, entry, marks, recordCreatedAt, purpose: action === 'delete' ? 'removal' : 'replacement' };
+  const purpose = statefulSet ? 'clean-up' : action === 'delete' ? 'removal' : 'replacement';
+  return { resource, live, entry, marks, recordCreatedAt, purpose };
 }
 
 function spared(decision: Decision, objection: Objection | undefined): Decision {
   if (!objection) return decision;
   const { note, fate } = objection;
-  if (fate === 'recorded') return { ...untouched(decision, decision.entry, note), phase: 'apply' };
+  if (fate === 'recorded' || decision.statefulSet)
+    return { ...untouched(decision, decision.entry, note), phase: 'apply' };
   const released = forgotten(decision, note);
   return fate === 'released' ? released : { ...released, task: { type: 'forget', address: decision.address } };
 }

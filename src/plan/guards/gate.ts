@@ -20,7 +20,7 @@ export interface Candidate {
   readonly marks: Marks;
   /** What shows that the object is the stack's. */
   readonly entry: Pick<Entry, 'uid' | 'pending' | 'adoptedFrom' | 'keep' | 'origin'>;
-  /** `removal` is a prune or a destroy. The object of any other is in the input, and is made again or has done its work. */
+  /** `removal` is a prune or a destroy. Any other object is made again, by kplan or by its controller, or has done its work. */
   readonly purpose: 'removal' | 'replacement' | 'clean-up';
   /** Its dependents stay. */
   readonly orphans?: boolean;

@@ -16,12 +16,12 @@ import { type Planning, redactFor } from '../planning.js';
  * A dry run sees nothing else in the plan. Reports the refusals that nothing in the plan could cure; the others
  * stay marked as checked at apply.
  */
-export function reportRefusals(decisions: readonly Decision[], planning: Planning): void {
+export function reportRefusals(refused: readonly Decision[], decisions: readonly Decision[], planning: Planning): void {
   const written = new Set(decisions.filter(writes).map(({ resource }) => resource));
   const edges = edgesBy(planning.edges, 'dependent');
   const isComing = ({ prerequisite, rule }: Dependency): boolean =>
     written.has(prerequisite) || planning.peers.changes(prerequisite) || (rule === 'wave' && written.size > 1);
-  for (const { resource: id, refusal, live } of decisions) {
+  for (const { resource: id, refusal, live } of refused) {
     const resource = planning.byId.get(id);
     if (!refusal || !resource) continue;
     const excused = isExcused(refusal, edges.get(id)?.filter(isComing) ?? []);

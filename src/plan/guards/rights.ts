@@ -59,7 +59,8 @@ export async function checkRights(
 function needsOf(task: Task | undefined): Need[] {
   if (!task || task.type === 'check') return [];
   const { address } = task;
-  if (task.type === 'delete') return [['delete', address]];
+  if (task.type === 'delete' || task.type === 'delete-stuck-pod') return [['delete', address]];
+  if (task.type === 'grow-claim') return [['patch', address]];
   if (task.type === 'forget') return task.uid ? [['patch', address]] : [];
   // Creating a Namespace is often all that a tenant may do to one.
   if (address.kind === 'Namespace' && !task.uid) return [['create', address]];

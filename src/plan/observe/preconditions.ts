@@ -28,7 +28,11 @@ export function preconditionsOf(decisions: readonly Decision[], salt: string): P
 
 function preconditionOf({ resource, address, live, leave, action, task }: Decision, salt: string): Precondition {
   if (!live) return { resource, address };
-  const mayVanish = isTerminating(live) || (address.kind === 'Job' && (action !== 'keep' || !task)) || undefined;
+  const mayVanish =
+    isTerminating(live) ||
+    task?.type === 'delete-stuck-pod' ||
+    (address.kind === 'Job' && (action !== 'keep' || !task)) ||
+    undefined;
   const seenAt = { ...address, apiVersion: String(live.apiVersion) };
   return { resource, address: seenAt, uid: uidOf(live), fingerprint: fingerprint(salt, live, leave), leave, mayVanish };
 }

@@ -17,7 +17,14 @@ export interface RepairChoice {
  * Narrows each stack that gets no whole run to its repairs, and to the waits for what those need. Nothing else is
  * waited for, so an unhealthy object delays only the repair of its dependents. A stack with nothing left is dropped.
  */
-export function onlyRepairs(stacks: readonly Linked[], { repairs, whole }: RepairChoice): Linked[] {
+export function onlyRepairs(stacks: readonly Linked[], { repairs: chosen, whole }: RepairChoice): Linked[] {
+  // The steps for a StatefulSet's claims and pods are part of its repair.
+  const parts = stacks.flatMap(({ planning: { key }, decisions }) =>
+    decisions.flatMap(({ resource, statefulSet }) =>
+      statefulSet && chosen.has(stepKey(key.name, statefulSet)) ? stepKey(key.name, resource) : [],
+    ),
+  );
+  const repairs = new Set([...chosen, ...parts]);
   const edges = stepEdges(stacks);
   const ofWholeRuns = stacks.flatMap(({ planning: { key }, decisions }) =>
     whole.has(key.name) ? decisions.map((decision) => stepKey(key.name, stepId(decision))) : [],

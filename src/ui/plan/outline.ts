@@ -34,6 +34,8 @@ export function stackTitle(operation: Operation = 'apply'): string {
 
 /** Which prerequisite a step's line names, lowest first: what is specific to it comes before what holds for any object. */
 const RULE_PRIORITY: Readonly<Record<Exclude<Link['rule'], 'phase'>, number>> = {
+  exclusive: -2,
+  'stateful-set': -1,
   'depends-on': 0,
   service: 1,
   operator: 2,
@@ -51,8 +53,10 @@ const RULE_PRIORITY: Readonly<Record<Exclude<Link['rule'], 'phase'>, number>> = 
 
 /** Steps under their titles, in the order given. */
 export function sectionsOf(steps: readonly Step[], operation: Plan['operation']): [string, Step[]][] {
-  const isPrune = ({ phase, action }: Step): boolean =>
-    operation === 'apply' && phase === 'delete' && action !== 'forget';
+  const lastWrite = steps.findLast(({ phase }) => phase === 'apply')?.level ?? 0;
+  // A delete that a write waits for shows in its level.
+  const isPrune = ({ phase, action, level }: Step): boolean =>
+    operation === 'apply' && phase === 'delete' && action !== 'forget' && level >= lastWrite;
   const firstChange = steps.find(({ action }) => action !== 'keep');
   const pruneTitle = firstChange && isPrune(firstChange) ? 'Delete' : 'Then delete';
   const titleOf = (step: Step): string => {

@@ -91,7 +91,8 @@ export function podStatus(pod: JsonObject, state: PodState, previous: JsonObject
   const conditions = Object.entries(unmet).map(([type, cause]) => {
     const status = cause ? 'False' : 'True';
     const same = objectsAt(previous, 'conditions').find((old) => old.type === type && old.status === status);
-    const lastTransitionTime = same?.lastTransitionTime ?? timestamp(now);
+    // As with a kubelet, the first conditions are as old as `startTime`.
+    const lastTransitionTime = same?.lastTransitionTime ?? timestamp(previous ? now : state.startedAt);
     return { type, status, reason: cause?.reason ?? null, message: cause?.message ?? null, lastTransitionTime };
   });
   const statuses = (main: boolean): JsonObject[] =>
