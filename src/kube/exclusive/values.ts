@@ -66,7 +66,7 @@ const EXCLUSIVES: readonly Exclusive[] = [
         .map(nodePort),
     fields: /^spec\.(ports|healthCheckNodePort)/,
     refusal: /port is already allocated/,
-    without(object, names) {
+    without(object, names): JsonObject {
       const free = (owner: JsonObject, key: string): JsonObject =>
         names.includes(nodePort(owner[key])) ? withValue(owner, [key], undefined) : owner;
       const spec = free(objectAt(object, 'spec'), 'healthCheckNodePort');
@@ -121,7 +121,7 @@ const EXCLUSIVES: readonly Exclusive[] = [
     // The pods of a second one stay pending on every node that the two share.
     kind: 'DaemonSet.apps',
     refusedBy: 'nobody',
-    held(object) {
+    held(object): string[] {
       const pod = objectAt(object, 'spec', 'template', 'spec');
       return objectsAt(pod, 'containers')
         .flatMap((container) => objectsAt(container, 'ports'))
