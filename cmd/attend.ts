@@ -11,7 +11,7 @@ import { safeText } from '../src/ui/safe-text.js';
 import type { Tui } from '../src/ui/tui/index.js';
 import type { RunOptions, RunResult } from '../src/workflow/options.js';
 import { handleInterrupts } from './signals.js';
-import { complain, EXIT, hasColour, holdTerminal, print, report, style } from './terminal.js';
+import { complain, EXIT, hasColour, hasLostOutput, holdTerminal, print, report, style } from './terminal.js';
 
 interface Mode {
   readonly output: string;
@@ -84,6 +84,7 @@ export async function attend<Options>(
     if (!json) print(planText(plans, style()));
     else if (!yes && process.stdin.isTTY) complain(planText(plans, style()));
     tell(plans.flatMap(({ warnings }) => warnings));
+    if (hasLostOutput()) throw failure('output-lost', 'the plan could not be shown, so it is not carried out');
   };
   const onInspector: RunOptions['onInspector'] = (inspector) => {
     inspect = inspector;

@@ -76,9 +76,14 @@ export function style(): Style {
 /** A reader that goes away, such as `head`, has had all that it wants. */
 const READER_GONE = ['EPIPE', 'ECONNRESET'];
 
+let lost = false;
+
+export function hasLostOutput(): boolean {
+  return lost;
+}
+
 /** Output that cannot be written is reported and turns success into failure. It never ends a run halfway. */
 export function failOnLostOutput(): void {
-  let lost = false;
   for (const stream of [process.stdout, process.stderr]) {
     const onError = ({ code = '', message }: NodeJS.ErrnoException): void => {
       if (lost || READER_GONE.includes(code)) return;

@@ -18,6 +18,8 @@ export interface Deletion {
   readonly purpose: Exclude<DeleteRequest['purpose'], 'update'>;
   /** For an object of the input, which the gate cannot tell from a namesake: whether it is the one that is meant. */
   readonly isMeant?: (live: JsonObject) => boolean;
+  /** For a replacement that leaves the pods: the object that takes them over. */
+  readonly body?: JsonObject;
   readonly propagation?: Removal['propagation'];
 }
 
@@ -36,9 +38,10 @@ export function askGate(
   running: Running,
   purpose: DeleteRequest['purpose'],
   live: JsonObject,
+  body?: JsonObject,
 ): Promise<Hold | undefined> {
   const { gate, work, step, visit } = running;
-  return unlessAborted(gate.check({ work, step, purpose, live, readyAt: visit.readyAt() }), running.signal);
+  return unlessAborted(gate.check({ work, step, purpose, live, body, readyAt: visit.readyAt() }), running.signal);
 }
 
 /** The only sender of a step's delete. It names the version that was judged, so nobody can take the object over in between. */
@@ -54,7 +57,7 @@ export async function startDelete(
       const live = (tries === 0 ? known : undefined) ?? (await cluster.get(address));
       if (!live) return {};
       if (!isMeant(live)) return { hold: { reason: 'is not the object that the plan saw' }, live };
-      const hold = await askGate(running, purpose, live);
+      const hold = await askGate(running, purpose, live, deletion.body);
       if (hold) return { hold, live };
       if (isTerminating(live)) return { terminating: live };
       const resourceVersion = tries < STRICT_ATTEMPTS ? versionOf(live) : undefined;

@@ -149,7 +149,8 @@ async function deleteReplaced(
       partOf(live) === (before ? partOf(before) : marks.label) &&
       foreignOwner(live) === foreignOwner(before ?? live)) ||
     (step.action === 'run' && stampedByUs(live, marks));
-  const result = await startDelete(running, { ...old, purpose: 'replacement', isMeant }, undefined);
+  const body = old.propagation === 'Orphan' ? newBody(running, task) : undefined;
+  const result = await startDelete(running, { ...old, purpose: 'replacement', isMeant, body }, undefined);
   if (result.hold) throw new StepFailure('stale-plan', `was not replaced: ${result.hold.reason}`, 'plan again');
   if (result.terminating) await awaitGone(running, old.address, result.terminating);
 }

@@ -86,11 +86,10 @@ async function update(running: Running, task: WriteTask, manifest: JsonObject): 
   if (owner && !task.adopts) {
     throw new StepFailure('owned-elsewhere', `was taken over by ${describeOwner(owner)} during this run`, 'plan again');
   }
-  const hold = task.retention && (await askGate(running, 'update', live));
+  const shaped = shape(manifest, task, marks, live);
+  const hold = await askGate(running, 'update', live, shaped);
   if (hold) throw new StepFailure('stale-plan', `was not updated: it ${hold.reason}`, 'plan again');
-  return omitting(running, task, shape(manifest, task, marks, live), (body) =>
-    updateInPlace(cluster, body, live, task),
-  );
+  return omitting(running, task, shaped, (body) => updateInPlace(cluster, body, live, task));
 }
 
 async function current(cluster: Cluster, { address, uid }: WriteTask): Promise<JsonObject> {

@@ -12,6 +12,8 @@ export interface DeleteRequest {
   readonly purpose: 'removal' | 'replacement' | 'clean-up' | 'update';
   /** The request names this very version of the object. */
   readonly live: JsonObject;
+  /** What is written over it, or in its place around its pods. */
+  readonly body?: JsonObject;
   /** When the last of the step's prerequisites ended. */
   readonly readyAt: number;
 }

@@ -45,8 +45,6 @@ export interface WriteTask extends Shaping {
   readonly lenient?: boolean;
   /** The server could not check it at plan time, so a refusal may only mean that it has not caught up. */
   readonly unchecked?: boolean;
-  /** Set if the update can make a controller delete data. */
-  readonly retention?: Retention;
   /** For a kind that is not served yet and is guessed to be cluster-scoped: where the object goes if it is not. */
   readonly fallbackNamespace?: string;
   readonly wait?: Wait;
@@ -56,10 +54,6 @@ export interface WriteTask extends Shaping {
   readonly onWritten: Partial<Entry>;
   readonly onSucceeded?: Partial<Entry>;
 }
-
-/** After a write, a StatefulSet keeps the claims of only these ordinals, or a volume is deleted once it is released. */
-export type Retention =
-  { readonly type: 'scale'; readonly start: number; readonly replicas?: number } | { readonly type: 'reclaim' };
 
 /** An update that kplan merges itself, and sends as a patch. Paths are those of the live object. */
 export interface Rewrite {

@@ -174,6 +174,15 @@ describe.concurrent('what changes during a run', () => {
   });
 });
 
+test.concurrent('the rollback of a failed scale-up deletes only the claims that it made', async () => {
+  const s = await newStack('undo');
+  await s.apply(withClaims({ whenScaled: 'Delete' }));
+  const failing = job('check', { script: { exit: 1 }, metadata: dependsOn('sts/db') });
+  refused(await s.tryApply([withClaims({ whenScaled: 'Delete' }, 2), failing], '--rollback-on-failure'));
+  expect((await s.get('statefulset', 'db')).spec.replicas).toBe(1);
+  expect(await s.stands('pvc', 'data-db-0')).toBe(true);
+});
+
 describe.concurrent('a ConfigMap that has left the input', () => {
   test('stays while a pod below a partition uses it, and goes once that has rolled', async () => {
     const s = await newStack('partition');

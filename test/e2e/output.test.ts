@@ -10,7 +10,7 @@ const cluster = sharedCluster();
 const MAPS = Array.from({ length: 20 }, (_, index) => configMap(`settings-${index}`));
 
 function shell(script: string) {
-  const env = { PATH: process.env.PATH, NODE: process.execPath, BIN: bin() };
+  const env = { PATH: process.env.PATH, NODE: process.execPath, BIN: bin(), KUBECONFIG: cluster.kubeconfig };
   const cwd = folder({ 'a.yaml': MAPS.map((map) => yaml(map)).join('\n---\n') });
   return launch('sh', ['-c', `kplan() { "$NODE" "$BIN" "$@"; }; ${script}`], { env, cwd }).done;
 }
@@ -28,6 +28,12 @@ describe.concurrent('output that cannot be written', () => {
       code: 1,
       stderr: expect.stringContaining('EFBIG'),
     });
+  });
+
+  test.skipIf(!existsSync('/dev/full'))('keeps a plan that it would have shown from being carried out', async () => {
+    const name = await cluster.namespace(unique('output'));
+    expect((await shell(`kplan apply a.yaml -n ${name} --yes >/dev/full`)).code).toBe(1);
+    expect(await contents(cluster, name, 'configmaps,secrets')).toEqual([]);
   });
 
   test('neither ends nor fails a run when the reader has gone', async () => {

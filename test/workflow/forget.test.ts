@@ -166,3 +166,11 @@ describe('a target', () => {
     expect(marked(cluster).sort()).toEqual(['ConfigMap/a', 'ConfigMap/b']);
   });
 });
+
+test('a forgotten claim does not go with its owner unasked', async () => {
+  const { cluster, options } = await installed({ app: { 'Database/db': {}, 'PersistentVolumeClaim/data': {} } });
+  const { uid } = cluster.objects.get(fullId('Database/db')).metadata;
+  cluster.edit(fieldsOf('PersistentVolumeClaim/data', { metadata: { ownerReferences: [{ uid }] } }), 'operator');
+  await forget({ ...options, targets: ['pvc/data'] });
+  await expect(destroy(options)).rejects.toMatchObject({ diagnostics: [{ code: 'data-loss' }] });
+});

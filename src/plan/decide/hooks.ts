@@ -111,8 +111,17 @@ export async function decideHook(subject: Subject, phases: readonly Phase[], inp
   const lasting = LASTING.includes(formatKind(ref)) || kept !== undefined;
   const isDisposable = policies.includes('before-creation') || jobHash || ref.kind === 'Pod';
   const recreates = live && isDisposable && (!lasting || jobHash) && !isUnderWay(subject, phases[0], input);
+  // Nothing would ever delete what a destroy leaves, since the record goes too.
+  const wanted = operation === 'destroy' ? [...policies, 'succeeded' as const] : policies;
+  const cleanUp = lasting ? [] : wanted.filter((when) => when !== 'before-creation');
   // Helm leaves no mark of ownership on its hooks, so one that it left behind is known by being a hook.
-  if (recreates && adoption && !adopt && !readDirectives(live, resource.locate).directives.hook) {
+  if (
+    live &&
+    (recreates || cleanUp.length > 0) &&
+    adoption &&
+    !adopt &&
+    !readDirectives(live, resource.locate).directives.hook
+  ) {
     const hint =
       'rename the hook; --adopt would delete that object, and take over all else in the input that has another owner';
     const message = 'this hook would replace an object that is not part of the stack';
@@ -129,9 +138,6 @@ export async function decideHook(subject: Subject, phases: readonly Phase[], inp
         { type: 'replace', causes: [], nulls: [], unknown: [] },
       );
   const write = base.task as WriteTask;
-  // Nothing would ever delete what a destroy leaves, since the record goes too.
-  const wanted = operation === 'destroy' ? [...policies, 'succeeded' as const] : policies;
-  const cleanUp = lasting ? [] : wanted.filter((when) => when !== 'before-creation');
   return (lasting && !jobHash ? phases.slice(0, 1) : phases).map((phase, index): Decision => {
     const task = { ...write, cleanUp, onWritten: { ...write.onWritten, startedFor: `${phase} ${input}` } };
     const run = { ...base, action: 'run', phase, changes: [], consents: undefined } as const;

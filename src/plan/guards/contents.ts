@@ -1,19 +1,57 @@
 import { isList, isObject, type Json, type JsonObject, objectsAt, textAt } from '../../base/json.js';
 import { definedKinds, fromEcosystems } from '../../ecosystems/index.js';
+import { unlessForbidden } from '../../kube/api-error.js';
 import { extentOf } from '../../kube/containment.js';
+import { isKind } from '../../kube/kinds.js';
+import { addressOf, uidOf } from '../../kube/objects.js';
 import { formatId, formatKind, refOf } from '../../model/id.js';
 import type { Inventory, Survey } from './survey.js';
 
 /** What the server deletes with a Namespace or a CRD. */
-export type Contents = Pick<Inventory, 'objects' | 'unreadable'>;
+type Contents = Pick<Inventory, 'objects' | 'unreadable'>;
 
 /** What Kubernetes puts in every Namespace. */
 const IN_EVERY_NAMESPACE = ['ServiceAccount/default', 'ConfigMap/kube-root-ca.crt'];
 
-/** Empty for an object that is neither. */
-export async function contentsOf(container: JsonObject, survey: Survey, since: number): Promise<Contents> {
+/** All that goes with an object, and which of that is in a Namespace or of a kind that goes. */
+export interface Taken extends Contents {
+  readonly inside: ReadonlySet<string | undefined>;
+}
+
+/** Follows dependents and contents as far as they lead: a dependent may itself be a Namespace or a CRD. */
+export async function takenWith(
+  live: JsonObject,
+  indexes: readonly Inventory['dependents'][],
+  survey: Survey,
+  since: number,
+): Promise<Taken> {
+  const found = new Map([[uidOf(live) ?? '', live]]);
+  const [inside, unreadable] = [new Set<string | undefined>(), new Set<string>()];
+  // The loop also visits what it adds.
+  for (const [uid, object] of found) {
+    const isDefinition = isKind(refOf(object), 'CustomResourceDefinition.apiextensions.k8s.io');
+    const whole =
+      object !== live && isDefinition
+        ? await unlessForbidden(survey.cluster.get(addressOf(object)), undefined)
+        : object;
+    const contents = await contentsOf(whole ?? object, survey, since);
+    for (const kind of contents.unreadable) unreadable.add(kind);
+    for (const content of contents.objects) inside.add(uidOf(content));
+    for (const next of [...contents.objects, ...indexes.flatMap((index) => index.get(uid) ?? [])])
+      if (!found.has(uidOf(next) ?? '')) found.set(uidOf(next) ?? '', next);
+  }
+  return { objects: [...found.values()].slice(1), inside, unreadable: [...unreadable].sort() };
+}
+
+/** Empty for an object that is neither a Namespace nor defines a kind. */
+async function contentsOf(container: JsonObject, survey: Survey, since: number): Promise<Contents> {
   const { namespace, kinds } = extentOf({ resource: formatId(refOf(container)), live: container }, definedKinds);
-  if (namespace) return survey.inventory(namespace, since);
+  if (namespace) {
+    // The whole cluster is listed anyway, for the Namespace's dependents. A tenant may list only what is in it.
+    const { objects, unreadable } = await survey.inventory(undefined, since);
+    if (unreadable.length > 0) return survey.inventory(namespace, since);
+    return { objects: objects.filter((object) => refOf(object).namespace === namespace), unreadable };
+  }
   const defined = kinds.map(formatKind);
   if (defined.length === 0) return { objects: [], unreadable: [] };
   // A CRD that serves no version may still store objects.

@@ -70,6 +70,7 @@ export async function guardDeletes(
     ...deleteSetOf(drafts.flatMap(({ decisions }) => decisions)),
     ...{ survey, operation, wanted },
     destroyed: operation === 'destroy' && !targets ? drafts.map(({ planning }) => planning.key) : [],
+    forgotten: new Set(drafts.flatMap(({ planning }) => planning.record.forgotten ?? [])),
     rollouts: rolloutsOf(drafts),
   };
   const judge = async ({ decision, planning }: (typeof deletes)[number]): Promise<[Decision, Verdict]> => [
@@ -143,8 +144,8 @@ function lossConsent(
   const forget = stackCommand('forget', cluster, key, '--target', resource);
   const safeWay = action === 'delete' ? `to let it stay, run ${forget}` : 'to lose nothing, undo the change';
   const message =
-    action === 'update'
-      ? 'this change would lose data'
+    action !== 'delete'
+      ? 'this change would lose data, or objects that the stack does not manage'
       : 'deleting it would lose data, or objects that the stack does not manage';
   const diagnostic = problem('data-loss', message, {
     resource,

@@ -11,7 +11,7 @@ import type { Operation } from '../../model/plan.js';
 import type { StackKey } from '../../model/record.js';
 import { partOf, recordName } from '../../ownership/marks.js';
 import { foreignOwner, isDeployed, isKeptItself } from '../../ownership/owner.js';
-import { contentsOf } from './contents.js';
+import { takenWith } from './contents.js';
 import type { Inventory, Survey } from './survey.js';
 
 /** What deleting one object would do besides. */
@@ -36,6 +36,8 @@ export interface DeleteSet {
   readonly deleted: ReadonlySet<string | undefined>;
   /** The UIDs of the objects that the stacks let go of so that they stay. */
   readonly kept: ReadonlySet<string | undefined>;
+  /** The ids of the objects that `kplan forget` took out of the stacks, which are no longer theirs to lose. */
+  readonly forgotten: ReadonlySet<string>;
   /** Among the stacks' own objects, which are known even to a user who may list nothing. */
   readonly dependents: ReadonlyMap<string, readonly JsonObject[]>;
   readonly isByproduct: (object: JsonObject) => boolean;
@@ -51,12 +53,12 @@ export async function impactOf(
   since: number,
 ): Promise<DeleteImpact> {
   const { survey, operation, deleted } = set;
-  const [inventory, contents] = await Promise.all([
-    survey.inventory(refOf(live).namespace, since),
-    contentsOf(live, survey, since),
-  ]);
-  const taken = withDependents([live, ...contents.objects], [inventory.dependents, set.dependents]).slice(1);
-  const inside = new Set(contents.objects.map(uidOf));
+  const inventory = await survey.inventory(refOf(live).namespace, since);
+  const {
+    objects: taken,
+    inside,
+    unreadable,
+  } = await takenWith(live, [inventory.dependents, set.dependents], survey, since);
   const relationOf = (object: JsonObject): Relation =>
     relation(object, inside.has(uidOf(object)) && !hasOwnerIn(object, inside, set), set);
   const by = groupBy(
@@ -70,13 +72,13 @@ export async function impactOf(
       (uid) => uid === uidOf(live) || deleted.has(uid),
     ) === uidOf(live);
   const claims = [live, ...taken].filter((object) => holdsData(object) && isTakenHere(object));
-  const isAccepted = (claim: JsonObject): boolean => operation === 'destroy' && isOwnData(claim);
+  const isAccepted = (claim: JsonObject): boolean =>
+    operation === 'destroy' && isOwnData(claim) && !set.forgotten.has(formatId(refOf(claim)));
   const cascades = cascadesOf(live).map(({ deletes, finalizer }) => `${deletes} (finalizer ${finalizer})`);
   const unlistedClaims = mayOwnUnlistedClaims(live, inventory)
     ? ['any volume claims that it owns, which could not be listed']
     : [];
-  const unlisted =
-    contents.unreadable.length > 0 ? [`any ${contents.unreadable.join(', ')} in it, which could not be listed`] : [];
+  const unlisted = unreadable.length > 0 ? [`any ${unreadable.join(', ')} in it, which could not be listed`] : [];
   const inApply = (items: readonly string[]): readonly string[] => (operation === 'apply' ? items : []);
   const inDestroy = (items: readonly string[]): readonly string[] => (operation === 'destroy' ? items : []);
   return {
@@ -96,17 +98,6 @@ export async function impactOf(
   };
 }
 
-/** These objects, and then all that the garbage collector deletes with them. */
-function withDependents(roots: readonly JsonObject[], indexes: readonly DeleteSet['dependents'][]): JsonObject[] {
-  const found = new Map(roots.map((object) => [uidOf(object) ?? '', object]));
-  // The loop also visits what it adds.
-  for (const uid of found.keys()) {
-    for (const dependent of indexes.flatMap((index) => index.get(uid) ?? []))
-      if (!found.has(uidOf(dependent) ?? '')) found.set(uidOf(dependent) ?? '', dependent);
-  }
-  return [...found.values()];
-}
-
 /** An owner that goes too is judged for its dependents. One that is not there is taking them with it already. */
 function hasOwnerIn(object: JsonObject, inside: ReadonlySet<string | undefined>, set: DeleteSet): boolean {
   return ownerUids(object).some((uid) => inside.has(uid) || set.deleted.has(uid));
@@ -123,8 +114,9 @@ function relation(object: JsonObject, isContent: boolean, set: DeleteSet): Relat
   const isRecordOf = (stack: StackKey): boolean =>
     kind === 'Secret' && namespace === stack.namespace && `${name}.`.startsWith(`${recordName(stack)}.`);
   if (deleted.has(uidOf(object)) || destroyed.some(isRecordOf)) return 'ours';
-  if (!isContent) return isDeployed(object) ? 'claimed' : 'ours';
-  return set.isByproduct(object) && !hasOwnMarks(object) ? 'byproduct' : 'foreign';
+  const isForgotten = set.forgotten.has(formatId(refOf(object)));
+  if (!isContent) return isForgotten || isDeployed(object) ? 'claimed' : 'ours';
+  return set.isByproduct(object) && !isForgotten && !hasOwnMarks(object) ? 'byproduct' : 'foreign';
 }
 
 /** Endpoints and claims get their labels from what made them. */

@@ -6,8 +6,9 @@ import { entriesById } from '../../model/record.js';
 import type { PlannedStack } from '../../model/stack.js';
 import type { Task, Work } from '../../model/work.js';
 import { marksOf } from '../../ownership/marks.js';
+import { mergeLocally } from '../../ownership/merge.js';
 import { noteText } from '../notes.js';
-import { deleteSetOf } from './deletes.js';
+import { deleteSetOf, uidDeletedBy } from './deletes.js';
 import type { GateContext } from './gate.js';
 import { judgeDelete } from './gate.js';
 import type { DeleteImpact } from './impact.js';
@@ -26,14 +27,18 @@ export function contextOf(
   survey: Survey,
 ): GateContext & { readonly deleted: Set<string | undefined>; readonly wanted: Map<string | undefined, string> } {
   const steps = stacks.flatMap(({ work, live }) =>
-    work.plan.steps.map(({ id, resource }) => ({ task: work.tasks[id], live: live.get(resource) })),
+    work.plan.steps.map(({ id, resource }) => ({ resource, task: work.tasks[id], live: live.get(resource) })),
+  );
+  const staying = steps.filter(
+    ({ task, live }) => live && (task?.type === 'check' || task?.type === 'write') && !uidDeletedBy(task),
   );
   return {
     ...deleteSetOf(steps),
     survey,
     operation: stacks[0]?.work.plan.operation ?? 'apply',
     destroyed: stacks.flatMap(({ work }) => (work.plan.operation === 'destroy' && !work.partial ? work.stack : [])),
-    wanted: new Map(),
+    forgotten: new Set(stacks.flatMap(({ work }) => work.nextRecord.forgotten ?? [])),
+    wanted: new Map(staying.map(({ resource, live }) => [uidOf(live), resource])),
   };
 }
 
@@ -44,12 +49,11 @@ export function deleteGate(cluster: ClusterReader, stacks: readonly Planned[]): 
   const entriesOf = memoize((work: Work) => entriesById(work.nextRecord));
 
   const judge = async (request: DeleteRequest, since: number): Promise<Hold | undefined> => {
-    const { work, step, live, purpose } = request;
+    const { work, step, live, purpose, body } = request;
     const task = work.tasks[step.id];
-    if (purpose === 'update') {
-      const retention = task?.type === 'write' && task.retention;
-      return retention ? surprise(await updateImpact(live, retention, context.survey, since), task, shown) : undefined;
-    }
+    const next = body && (purpose === 'update' ? mergeLocally(live, body, { drops: [] }).object : body);
+    const byUpdate = next && surprise(await updateImpact(live, next, context.survey, since), task, shown);
+    if (byUpdate || purpose === 'update') return byUpdate;
     const { origin } = entriesOf(work).get(step.resource) ?? {};
     const entry = task?.type === 'delete' ? { uid: task.uid, adoptedFrom: task.adoptedFrom, origin } : {};
     const orphans = purpose === 'replacement' && task?.type === 'write' && task.replaces?.propagation === 'Orphan';

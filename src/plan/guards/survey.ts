@@ -77,7 +77,7 @@ export function surveyOf(cluster: ClusterReader, maxAgeMs: number = Infinity): S
   };
   const users = async (namespace: string): Promise<Map<string, JsonObject[]>> => {
     const discovery = await cluster.discover();
-    const kinds = POD_SPEC_KINDS.flatMap((kind) => served(discovery, parseKind(kind)) ?? []);
+    const kinds = [...POD_SPEC_KINDS, 'ServiceAccount'].flatMap((kind) => served(discovery, parseKind(kind)) ?? []);
     const lists = await pMap(kinds, (kind) => list(kind, namespace, false));
     return usersAmong(lists.flatMap((found) => found ?? []));
   };

@@ -1,6 +1,6 @@
 import { append } from '../../base/collections.js';
 import type { JsonObject } from '../../base/json.js';
-import { numberAt, textAt, valueAt } from '../../base/json.js';
+import { numberAt, objectsAt, textAt, valueAt } from '../../base/json.js';
 import { ownersOf } from '../../kube/containment.js';
 import { builtinKind } from '../../kube/kinds.js';
 import { isTerminating, uidOf } from '../../kube/objects.js';
@@ -18,13 +18,18 @@ export function isNeededByPods(live: JsonObject): boolean {
   return NEEDED_BY_PODS.includes(formatKind(refOf(live)));
 }
 
-/** By id, those of these objects that run a pod which names it, or may yet start one. Workloads come before pods. */
+/** By id, those of these objects whose pods, running or still to come, need it. Workloads come before pods. */
 export function usersAmong(objects: readonly JsonObject[]): Map<string, JsonObject[]> {
   const users = new Map<string, JsonObject[]>();
   const active = objects.filter((object) => !isTerminating(object) && !isOver(object));
   for (const user of active.sort((a, b) => ownersOf(a).length - ownersOf(b).length)) {
     const { namespace } = refOf(user);
-    for (const { kind, name } of podTemplates(user).flatMap(({ spec }) => referencesOfPod(spec)))
+    // A pod gets the pull Secrets of its ServiceAccount.
+    const pulled = objectsAt(user, 'imagePullSecrets').map(({ name }) => ({ kind: 'Secret', name: String(name) }));
+    const needed = podTemplates(user)
+      .flatMap(({ spec }) => referencesOfPod(spec))
+      .filter(({ optional }) => !optional);
+    for (const { kind, name } of [...needed, ...pulled])
       append(users, formatId({ ...parseKind(kind), namespace, name }), user);
   }
   return users;

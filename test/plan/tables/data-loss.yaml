@@ -243,3 +243,15 @@ setting a released volume's policy to Delete is guarded:
   plan: >
     update PersistentVolume/disk spec.persistentVolumeReclaimPolicy;
     takes the data of PersistentVolume/disk; needs --allow-data-loss
+
+a new StatefulSet that scales down the pods that one of its name left is guarded:
+  live: { Pod/db-0, Pod/db-1, PersistentVolumeClaim/data-db-0, PersistentVolumeClaim/data-db-1 }
+  input:
+    StatefulSet/db:
+      spec: { persistentVolumeClaimRetentionPolicy: { whenScaled: Delete }, volumeClaimTemplates: [{ metadata: { name: data } }] }
+  plan: create StatefulSet/db; takes the data of PersistentVolumeClaim/data-db-1; needs --allow-data-loss
+
+an update that names only owners that do not exist is refused:
+  applied: { ConfigMap/a }
+  edited: { ConfigMap/a: { metadata: { ownerReferences: [{ apiVersion: v1, kind: Secret, name: gone, uid: old }] } } }
+  plan: error absent-owner ConfigMap/a

@@ -19,6 +19,24 @@ a kept object in any namespace spares a cluster-scoped owner:
   settings: *destroy
   plan: 'forget ClusterRole/owner (not deleted: it holds Secret/default/key, which is kept)'
 
+a kept object in a Namespace or of a CRD that is a dependent spares the owner:
+  applied: { ClusterRole/tenant, ClusterRole/package }
+  live:
+    Namespace/team: { owner: ClusterRole/tenant }
+    Secret/team/key: { annotations: *keep }
+    CustomResourceDefinition/kettles.a.test: { owner: ClusterRole/package }
+    Kettle/k: { annotations: *keep }
+  settings: *destroy
+  plan: |
+    forget ClusterRole/tenant (not deleted: it holds Secret/team/key, which is kept)
+    forget ClusterRole/package (not deleted: it holds Kettle/k, which is kept)
+
+someone else's object in a Namespace that is a dependent is a loss:
+  applied: { ClusterRole/tenant }
+  live: { Namespace/team: { owner: ClusterRole/tenant }, Secret/team/key }
+  settings: *destroy
+  plan: delete ClusterRole/tenant; takes Secret/team/key; needs --allow-data-loss
+
 a kept volume spares the claim that would take it along: &volume
   applied: { PersistentVolumeClaim/data: { spec: { volumeName: disk } } }
   live: { PersistentVolume/disk: { annotations: *keep, spec: { persistentVolumeReclaimPolicy: Delete } } }
@@ -43,7 +61,7 @@ what someone else's pod uses is not pruned, and stays recorded: &used
       spec: &uses
         serviceAccountName: runner
         imagePullSecrets: [{ name: key }]
-        containers: [{ name: main, envFrom: [{ configMapRef: { name: conf, optional: true } }] }]
+        containers: [{ name: main, envFrom: [{ configMapRef: { name: conf } }] }]
         volumes: [{ name: data, persistentVolumeClaim: { claimName: data } }]
   input: { ConfigMap/a }
   plan: |
@@ -58,6 +76,18 @@ a template that has no pods is a user too:
   live: { CronJob/nightly: { spec: { jobTemplate: { spec: { template: { spec: *uses } } } } } }
   removed: [ConfigMap/conf]
   plan: 'keep ConfigMap/conf (not pruned yet: CronJob/nightly still uses it)'
+
+a ServiceAccount uses its pull Secrets:
+  applied: { ConfigMap/a, Secret/key }
+  live: { ServiceAccount/runner: { imagePullSecrets: [{ name: key }] } }
+  removed: [Secret/key]
+  plan: 'keep Secret/key (not pruned yet: ServiceAccount/runner still uses it)'
+
+what a pod can do without is pruned:
+  applied: *conf
+  live: { Pod/theirs: { spec: { volumes: [{ name: conf, configMap: { name: conf, optional: true } }] } } }
+  removed: [ConfigMap/conf]
+  plan: delete ConfigMap/conf (no longer in the input)
 
 finished pods and Jobs, a Deployment's history and other namespaces are no users:
   applied: *conf

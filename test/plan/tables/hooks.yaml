@@ -138,3 +138,8 @@ an object that was merely recreated stops no destroy hook:
   live: { ConfigMap/a }
   settings: { operation: destroy }
   plan: [run pre-destroy Job/backup; deleted once succeeded, forget ConfigMap/a (recreated by someone else)]
+
+a hook that is cleaned up may not take over someone else's object:
+  live: { Secret/login }
+  input: { Secret/login: { annotations: { helm.sh/hook: pre-install, helm.sh/hook-delete-policy: hook-succeeded } } }
+  plan: error owned-elsewhere Secret/login
