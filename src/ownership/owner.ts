@@ -110,11 +110,10 @@ export function newToolOwner(live: JsonObject, known: readonly (string | undefin
   return objectsAt(live, 'metadata', 'managedFields').some((entry) => entry.manager === manager) ? tool : undefined;
 }
 
-/** The object without the marks of other tools, apart from any that the manifest has. Selectors may name a pod's labels. */
+/** The object without the marks of other tools, apart from any that the manifest has. */
 export function withoutToolMarks(live: JsonObject, manifest: JsonObject): JsonObject {
   return [...TOOL_MARKS.map(({ key }) => key), ...COMPANION_MARKS]
     .flatMap(placesOf)
-    .filter((path) => live.kind !== 'Pod' || !path.includes('labels'))
     .reduce(
       (object, path) => (valueAt(manifest, ...path) === undefined ? withValue(object, path, undefined) : object),
       live,

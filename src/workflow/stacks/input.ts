@@ -66,7 +66,9 @@ export async function readInputs<S extends InputSource>(stacks: readonly S[], ho
       diagnostics: found,
     } = identify(read.documents, { namespace: stack.namespace, isNamespaced });
     const { files } = read;
-    const diagnostics = [...emptiedFiles(files ?? [], stack.record), ...read.diagnostics, ...found];
+    const emptied = emptiedFiles(files ?? [], stack.record);
+    const said = read.diagnostics.filter(({ code }) => emptied.length === 0 || code !== 'empty-source');
+    const diagnostics = [...emptied, ...said, ...found];
     const empty =
       resources.length === 0 && !coversRecord(skipped, stack.record) && !diagnostics.some(isError) && !stack.documents;
     return {

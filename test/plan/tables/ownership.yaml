@@ -118,8 +118,8 @@ adoption leaves the values of a Secret that was made by hand, and says so:
   details: data.password
 
 adoption leaves the labels of a Pod, since a Service may select by them:
-  live: { Pod/web: { labels: { kapp.k14s.io/app: '17' }, by: kapp } }
-  input: { Pod/web }
+  live: { Pod/web: { labels: { kapp.k14s.io/app: '17' }, by: kapp, spec: {} } }
+  input: { Pod/web: { spec: {} } }
   settings: { adopt: true }
   plan: update Pod/web (adopted from kapp app 17)
 
