@@ -102,7 +102,10 @@ export function updateProviderConfig({ file, name }: UserEntry, changes: Readonl
     : new Document(content, { aliasDuplicateObjects: false, compat: 'yaml-1.1' });
   for (const [key, value] of Object.entries(changes)) document.setIn([...path, key], value);
   const isJson = tryParseJson(text) !== undefined;
-  writeFileSync(file, isJson ? `${JSON.stringify(document, null, 2)}\n` : document.toString({ lineWidth: 0 }));
+  writeFileSync(
+    file,
+    isJson ? `${JSON.stringify(document, null, 2)}\n` : document.toString({ lineWidth: 0, indentSeq: false }),
+  );
 }
 
 function configPaths({ kubeconfig }: Connection, { env }: Host): string[] {

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
-import { rootCertificates } from 'node:tls';
+import tls from 'node:tls';
 import type { Host } from '../model/host.js';
 
 /** Where systems keep their certificates, in the order in which Go looks. Only the first bundle that exists counts. */
@@ -28,8 +28,13 @@ export function systemAuthorities({ cwd, env }: Host): string[] {
   const bundle = (file ? [file] : BUNDLES).map(read).find(({ length }) => length > 0) ?? [];
   const folders = listed ? listed.split(delimiter).filter(Boolean) : FOLDERS;
   const found = [...bundle, ...folders.flatMap(filesIn).flatMap(read)];
-  const own = found.length > 0 || file || listed ? found : rootCertificates;
-  return [...new Set([...own, ...(extra ? read(extra) : [])])];
+  const defaults = file || listed ? [] : [...(found.length > 0 ? [] : tls.rootCertificates), ...nativeStore()];
+  return [...new Set([...found, ...defaults, ...(extra ? read(extra) : [])])];
+}
+
+/** The macOS keychain or the Windows store, which Node reads from 22.15 on. */
+function nativeStore(): string[] {
+  return (tls as { getCACertificates?: (type: 'system') => string[] }).getCACertificates?.('system') ?? [];
 }
 
 function unlessUnreadable(read: () => string[]): string[] {

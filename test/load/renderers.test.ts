@@ -140,6 +140,17 @@ describe('Kustomize', () => {
 });
 
 describe('Helm', () => {
+  test.for([
+    [helm(), true],
+    [path('.'), true],
+    [helm({ validate: 'strict' }), undefined],
+    [{ ...path('.'), validate: 'strict' }, undefined],
+  ] as const)('may have unknown fields unless its source is strict: %j', async ([source, lenient], context) => {
+    tools(context, 'helm');
+    const { documents } = await read(tree(ECHO), [source]);
+    expect(documents.map((document) => document.lenient)).toEqual([lenient]);
+  });
+
   test('gives CRDs and hooks, each placed in its template', async (context) => {
     tools(context, 'helm');
     const hook = map('hook').replace('metadata:', 'metadata:\n  annotations: {helm.sh/hook: pre-install}');

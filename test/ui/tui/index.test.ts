@@ -42,6 +42,22 @@ test('closing ends a review that is still open, and gives the terminal back', as
   expect(tui.stdin.setRawMode).toHaveBeenLastCalledWith(false);
 });
 
+test('while suspended it leaves the terminal alone, and then the review goes on', async () => {
+  const tui = open();
+  const verdict = tui.review();
+  await tui.shows('q decline');
+  tui.suspend();
+  await vi.waitFor(() => expect(tui.stdin.setRawMode).toHaveBeenLastCalledWith(false));
+  tui.stdout.emit('resize');
+  await new Promise((resolve) => setTimeout(resolve));
+  expect(tui.written().split(LEAVE)[1]).not.toContain('q decline');
+  tui.resume();
+  await vi.waitFor(() => expect(tui.stdin.setRawMode).toHaveBeenLastCalledWith(true), 20_000);
+  tui.stdin.write('q');
+  expect(await verdict).toBe('declined');
+  await tui.close();
+});
+
 test('with piped input it draws, reads no keys, and leaves the failure in the scrollback', async () => {
   const tui = open(false);
   untilDb.forEach(tui.onEvent);
