@@ -39,7 +39,7 @@ test.concurrent('a fix gets past a pod that was never ready', async () => {
   expect([spec.containers[0].image, status.phase]).toEqual(['kplan.test/idle:1', 'Running']);
 });
 
-test.concurrent('nothing follows a Deployment that was paused by hand, until it is resumed', async () => {
+test.concurrent('nothing follows a Deployment that was paused by hand, until the pause is reverted', async () => {
   const s = await newStack('paused');
   await s.apply([deployment('web'), configMap('spare')]);
   await s.kubectl(['rollout', 'pause', 'deployment/web']);
@@ -47,7 +47,6 @@ test.concurrent('nothing follows a Deployment that was paused by hand, until it 
   expect(refused(await s.tryApply(next))).toContain('is not rolled out');
   expect(refused(await s.tryApply(next))).toContain('kubectl rollout resume deployment/web');
   expect(await s.stands('configmap', 'spare')).toBe(true);
-  await s.kubectl(['rollout', 'resume', 'deployment/web']);
-  await s.apply(next);
+  await s.apply(next, '--revert-edits');
   expect(await s.stands('configmap', 'spare')).toBe(false);
 });

@@ -141,3 +141,24 @@ describe('a saved plan of format 1', () => {
     await expect((async () => decodePlan(text, 'file', key))()).rejects.toMatchObject(refusedAs(code, cause));
   });
 });
+
+describe('a saved plan of format 2', () => {
+  const text = fixture('plan-2.json');
+  const { plan } = decodePlan(text, 'file', undefined);
+
+  test('opens whole', () => {
+    const { work } = plan.stacks[0];
+    expect(plan).toEqual(JSON.parse(text).body);
+    expect(work.plan.steps.map(({ id }) => work.tasks[id].type)).toEqual(['grow-claim', 'write', 'delete-stuck-pod']);
+  });
+
+  test.for([
+    [{ type: 'write', uid: 'u' }, 1],
+    [{ type: 'write', omit: [['spec', 'size']] }, 2],
+    [{ type: 'grow-claim' }, 2],
+    [{ type: 'delete-stuck-pod' }, 2],
+  ] as const)('is written only where a task needs it: %j', ([task, format]) => {
+    const stacks = [{ work: { ...plan.stacks[0].work, tasks: { step: task } } }];
+    expect(JSON.parse(encodePlan({ ...plan, stacks }, undefined)).formatVersion).toBe(format);
+  });
+});

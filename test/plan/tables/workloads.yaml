@@ -128,6 +128,7 @@ a Deployment that someone has paused gets a warning with a new template: &paused
   edited: { Deployment/web: *fix }
   plan: |
     update Deployment/web spec.template.spec.containers[main].image
+    warning edited-by-hand Deployment/web
     warning paused Deployment/web
   says: kubectl rollout resume deployment/web -n shop
 
@@ -135,7 +136,9 @@ and for as long as its pods run an earlier one:
   <<: *paused
   live: { Deployment/web: { spec: { paused: true }, status: { updatedReplicas: 0 } } }
   edited: {}
-  plan: warning paused Deployment/web
+  plan: |
+    warning edited-by-hand Deployment/web
+    warning paused Deployment/web
 
 a pause that the manifest asks for gets none:
   applied: { Deployment/web: { spec: { paused: true } } }
@@ -145,4 +148,4 @@ a pause that the manifest asks for gets none:
 nor does a pause with nothing pending:
   applied: { Deployment/web }
   live: { Deployment/web: { spec: { paused: true } } }
-  plan: []
+  plan: warning edited-by-hand Deployment/web
