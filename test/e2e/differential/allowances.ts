@@ -1,4 +1,5 @@
 // All that the comparison lets pass, each with its reason.
+import { isDeepStrictEqual } from 'node:util';
 import { overlaps } from './compare.js';
 
 /** Keys of the object's own labels and annotations. */
@@ -56,4 +57,27 @@ export function planSaidSo(path: string, warnings, reverts: boolean) {
     .filter(({ code }) => code === 'field-stays' || (code === 'edited-by-hand' && !reverts))
     .flatMap(({ details = [] }) => details.map(({ text }) => /^(\[[^\]]*]|[^\s:,])*/.exec(text)[0]))
     .some((said) => overlaps(said, path));
+}
+
+/** The variables that a container gets: the last of a name wins, and `$(NAME)` is the value so far. */
+function effectiveEnv(env) {
+  const variables = new Map();
+  for (const { name, value, valueFrom } of env) {
+    const expand = (text, other) => (variables.has(other) ? `<${JSON.stringify(variables.get(other))}>` : text);
+    variables.set(name, { name, value: value?.replace(/\$\((\w+)\)/g, expand), valueFrom });
+  }
+  return [...variables.keys()].sort().map((name) => variables.get(name));
+}
+
+/** If the plan said that it drops a repeated variable or port, what counts is that the container gets the same. */
+export function asContainersSeeIt(object, warnings) {
+  if (!warnings.some(({ code }) => code === 'repeated-item')) return object;
+  return JSON.parse(JSON.stringify(object), (key, value) => {
+    if (key !== 'containers' && key !== 'initContainers') return value;
+    return value.map(({ env, ports, ...rest }) => ({
+      ...rest,
+      env: env && effectiveEnv(env),
+      ports: ports?.filter((port, index) => !ports.slice(index + 1).some((later) => isDeepStrictEqual(later, port))),
+    }));
+  });
 }

@@ -1,4 +1,4 @@
-import { comparable, mayReplace, planSaidSo } from './allowances.js';
+import { asContainersSeeIt, comparable, mayReplace, planSaidSo } from './allowances.js';
 import { differences } from './compare.js';
 import { kplanIn } from './kplan.js';
 import { openLane } from './lane.js';
@@ -88,7 +88,8 @@ async function upgrade(kplan, subject, fresh, pairs, flags) {
       found.push({ check: 'in place', path: '', detail: replaced.has(seed) ? 'replaced' : 'replaced, not as planned' });
 
     const said = warnings.filter(({ resource }) => seedIn(resource) === seed);
-    const all = differences(comparable(live, subject.name, b), comparable(expected.get(seed), fresh.name, b));
+    const view = (object, lane) => asContainersSeeIt(comparable(object, lane.name, b), said);
+    const all = differences(view(live, subject), view(expected.get(seed), fresh));
     const unsaid = all.filter(({ path }) => !planSaidSo(path, said, pair.reverts));
     found.push(...unsaid.map((difference) => ({ check: 'ends as a fresh B', ...difference })));
     Object.assign(pair, { compared: true, staysAsSaid: unsaid.length < all.length });
