@@ -10,8 +10,6 @@ export default defineConfig({
         test: {
           name: 'e2e',
           include: ['test/e2e/**/*.test.ts'],
-          // The differential test runs only on request while it still finds differences.
-          exclude: process.env.KPLAN_PAIRS ? [] : ['test/e2e/differential.test.ts'],
           globalSetup: ['test/e2e/support/global-setup.ts'],
           testTimeout: 240_000,
           hookTimeout: 240_000,

@@ -61,7 +61,7 @@ export interface Rewrite {
   readonly drops: readonly string[];
   /** Within these fields, theirs stay all the same. */
   readonly spare?: readonly string[];
-  /** These go whoever holds them, since the object would be invalid with them. */
+  /** These go whoever holds them: they have left the manifest, or the object would be invalid with them. */
   readonly clear?: readonly string[];
   /** `managedFields` of another API version are relabelled, since the server cannot convert them. */
   readonly relabel?: boolean;

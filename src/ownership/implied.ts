@@ -57,9 +57,10 @@ function pullPolicies(body: JsonObject, live: JsonObject): Implied[] {
 function policyTypes(body: JsonObject, live: JsonObject): Implied[] {
   const path = ['spec', 'policyTypes'];
   const hasEgress = (policy: JsonObject): boolean => listAt(policy, 'spec', 'egress').length > 0;
-  const isStale =
-    body.kind === 'NetworkPolicy' && listAt(body, ...path).length === 0 && hasEgress(body) !== hasEgress(live);
-  return isStale && isDefault(live, path) ? [[path, hasEgress(body) ? ['Ingress', 'Egress'] : ['Ingress']]] : [];
+  const types = hasEgress(body) ? ['Ingress', 'Egress'] : ['Ingress'];
+  if (body.kind !== 'NetworkPolicy' || listAt(body, ...path).length > 0 || hasEgress(body) === hasEgress(live))
+    return [];
+  return isDefault(live, path) && String(listAt(live, ...path)) !== String(types) ? [[path, types]] : [];
 }
 
 /** The server keeps the old policy when an update has none. */

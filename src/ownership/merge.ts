@@ -1,7 +1,7 @@
 import type { FieldPath, Json, JsonObject } from '../base/json.js';
 import { isList, isObject, objectAt, objectsAt, valueAt, withValue } from '../base/json.js';
 import { locateFields, startsWith } from '../kube/field-path.js';
-import { namesItem } from '../kube/managed-fields.js';
+import { namesItem, unionOfFields } from '../kube/managed-fields.js';
 import { mergePatch } from '../kube/merge-patch.js';
 import type { Rewrite } from '../model/work.js';
 import { MANAGER } from './marks.js';
@@ -84,13 +84,19 @@ export function mergeLocally(live: JsonObject, body: JsonObject, { drops, spare 
 
   const entries = objectsAt(live, 'metadata', 'managedFields');
   const setsOf = (chosen: (manager: string) => boolean): JsonObject[] =>
-    entries.filter(({ manager }) => chosen(String(manager))).map((entry) => objectAt(entry, 'fieldsV1'));
+    entries.filter(({ manager }) => chosen(String(manager))).map(fieldSetOf);
   const claims = {
     ours: setsOf((manager) => manager === MANAGER),
     dropped: setsOf((manager) => drops.includes(manager)),
     others: setsOf((manager) => manager !== MANAGER && !drops.includes(manager)),
   };
   return { object: merge(live, body, claims, { inLive: [], inResult: [] }) as JsonObject, remnants };
+}
+
+/** Whoever applies a Secret's `stringData` is recorded as holding that, though the keys are stored in `data`. */
+function fieldSetOf(entry: JsonObject): JsonObject {
+  const set = objectAt(entry, 'fieldsV1');
+  return set['f:stringData'] ? unionOfFields(set, { 'f:data': set['f:stringData'] }) : set;
 }
 
 /** What becomes of a field that the body lacks. A map stays for what others hold in it, and an item only if they hold it. */
@@ -133,6 +139,11 @@ function mergeOrder(
     pairs.splice(pairs.findLastIndex((pair) => pair.index >= 0 && pair.index < index) + 1, 0, { index });
   }
   return pairs;
+}
+
+/** Whether a rewrite removes what an apply would leave. */
+export function removesAny({ drops, clear = [] }: Rewrite): boolean {
+  return drops.length + clear.length > 0;
 }
 
 /** The merge patch that carries out a rewrite, and the merge that it comes from. */

@@ -69,14 +69,12 @@ function isArgosLabel(live: JsonObject, path: FieldPath): boolean {
   return argo !== undefined && timeOf(argo) >= timeOf(MANAGER);
 }
 
-/** The paths of the tools' marks in the selectors and pod templates of `live` that the manifest lacks. */
-export function marksWithin(live: JsonObject, manifest: JsonObject): string[] {
-  const keys = [
-    ...TOOL_MARKS.map(({ key }) => key),
-    ...COMPANION_MARKS,
-    ...ARGO_LABELS,
-    'app.kubernetes.io/managed-by',
-  ];
+/** The paths of the marks that the object's tool has put in its selectors and pod templates. */
+export function marksWithin(live: JsonObject): string[] {
+  const tool = toolOwner(live)?.type;
+  if (!tool) return [];
+  const common = tool === 'argocd' ? ARGO_LABELS : tool === 'helm' ? ['app.kubernetes.io/managed-by'] : [];
+  const keys = [...TOOL_MARKS.map(({ key }) => key), ...COMPANION_MARKS, ...common];
   const templates = podTemplates(live).map(({ path }) => [...path.slice(0, -1), 'metadata']);
   const maps = [
     ['spec', 'selector'],
@@ -87,10 +85,7 @@ export function marksWithin(live: JsonObject, manifest: JsonObject): string[] {
     ]),
   ];
   const paths = maps.flatMap((map) => keys.map((key) => [...map, key]));
-  const lacking = paths.filter(
-    (path) => valueAt(live, ...path) !== undefined && valueAt(manifest, ...path) === undefined,
-  );
-  return lacking.map((path) => formatFieldPath(path, live));
+  return paths.flatMap((path) => (valueAt(live, ...path) === undefined ? [] : formatFieldPath(path, live)));
 }
 
 /** That tool as a record's `adoptedFrom` names it, such as `Helm release podinfo`. */

@@ -1,5 +1,5 @@
 import type { Json } from '../base/json.js';
-import { isList, isObject, type JsonObject, listAt, textAt, valueAt, withValue } from '../base/json.js';
+import { isList, isObject, type JsonObject, valueAt, withValue } from '../base/json.js';
 import { matchFields, parseFieldPath } from '../kube/field-path.js';
 import { builtinKind } from '../kube/kinds.js';
 import { managersOf } from '../kube/managed-fields.js';
@@ -15,9 +15,9 @@ export const CONFIG_HASH = 'kplan.dev/config-hash';
 /** The body that is sent for a manifest. The dry run and the write both come from here, so they cannot differ. */
 export function shape(manifest: JsonObject, shaping: Shaping, marks: Marks, live: JsonObject | undefined): JsonObject {
   const { name, leave = [], carry = [], restart } = shaping;
-  let body = stamp(omit(manifest, shaping.omit ?? []), marks);
+  let body = stamp(withoutNulls(omit(manifest, shaping.omit ?? [])), marks);
   if (name) body = withValue(body, ['metadata', 'name'], name);
-  if (live) body = withCarried(withImplied(withoutNullMaps(body, live), live), carry, live);
+  if (live) body = withCarried(withImplied(body, live), carry, live);
   if (live) body = leaveFields(body, leave, live);
   return restart ? withValue(body, [...restart.template, 'metadata', 'annotations', CONFIG_HASH], restart.hash) : body;
 }
@@ -32,20 +32,20 @@ export function withCarried(manifest: JsonObject, paths: readonly string[], live
   }, manifest);
 }
 
-/** To kubectl a null removes a map, where an apply reads it as an empty one and leaves the map's defaults. */
-function withoutNullMaps(body: JsonObject, live: JsonObject): JsonObject {
-  const strip = (value: Json | undefined, actual: Json | undefined): Json | undefined => {
-    if (value === null && typeof actual === 'object') return undefined;
-    if (isList(value)) return value.map((item, index) => strip(item, counterpart(item, index, actual)) ?? item);
-    if (!isObject(value) || !isObject(actual)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, strip(member, actual[key])]));
+/**
+ * To kubectl a null means no field. To an apply it means an empty map that keeps its defaults, or a limit of 0. In a
+ * custom resource, or a CRD's defaults, a null may be a value, and a key of `data` with none is one that pods may need.
+ */
+function withoutNulls(manifest: JsonObject): JsonObject {
+  const strip = (value: Json | undefined): Json | undefined => {
+    if (isList(value)) return value.map((item) => strip(item) ?? null);
+    if (!isObject(value)) return value;
+    return Object.fromEntries(
+      Object.entries(value).flatMap(([key, member]) => (member === null ? [] : [[key, strip(member)]])),
+    );
   };
-  const counterpart = (item: Json, index: number, list: Json | undefined): Json | undefined =>
-    listAt(list).find((other) => textAt(item, 'name') && textAt(other, 'name') === textAt(item, 'name')) ??
-    valueAt(list, index);
-  // In a custom resource, or a CRD's defaults, a null may be a value.
-  const isTyped = builtinKind(refOf(body)) && body.kind !== 'CustomResourceDefinition';
-  return isTyped ? (strip(body, live) as JsonObject) : body;
+  if (!builtinKind(refOf(manifest)) || manifest.kind === 'CustomResourceDefinition') return manifest;
+  return withValue(strip(manifest) as JsonObject, ['data'], manifest.data ?? undefined);
 }
 
 /**

@@ -11,8 +11,8 @@ import type { Entry, StackKey, StackRecord } from '../model/record.js';
 import type { Resource } from '../model/resource.js';
 import type { InferredStack, OtherStack } from '../model/stack.js';
 import { type Marks, marksOf } from '../ownership/marks.js';
+import { withoutRepeats } from './decide/fields/list-keys.js';
 import { type Handover, handovers } from './decide/handover.js';
-import { withoutRepeats } from './decide/list-keys.js';
 import type { PlanSettings, ReadOnly } from './input.js';
 
 /** A diagnostic. Those of one stack with the same `group.key` are shown as one, under `group.message`. */

@@ -18,7 +18,7 @@ import { verifiedHash } from '../ownership/hash.js';
 import { marksOf } from '../ownership/marks.js';
 import { isRestored } from '../ownership/owner.js';
 import { shape } from '../ownership/shape.js';
-import { findLeftFields } from '../plan/decide/left-fields.js';
+import { findLeftFields } from '../plan/decide/fields/left.js';
 import { driftedFields } from '../plan/diff/drift.js';
 import { handEdits } from '../plan/diff/hand-edits.js';
 import { observe } from '../plan/observe/objects.js';

@@ -28,6 +28,7 @@ function batchesOf(outlines) {
 }
 
 test('from A to B, kplan does what kubectl can', { timeout: 240_000 + seeds.length * 3000 }, async (context) => {
+  context.skip(!!process.env.KPLAN_TEST_KUBERNETES, 'what kubectl makes of a null depends on its version');
   const [helm] = tools(context, 'helm');
   const cluster = sharedCluster();
   const api = connect(cluster.kubeconfig);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { until } from './support/harness.js';
-import { configMap, deployment, kettleCrd, object, service } from './support/objects.js';
+import { configMap, deployment, kettleCrd, object, secret, service } from './support/objects.js';
 import { actions, changes, newStack, refused, succeeded } from './support/stack.js';
 
 const idle = (parts = {}) => deployment('web', { ...parts, spec: { replicas: 0 } });
@@ -109,6 +109,17 @@ describe.concurrent("a person's edit", () => {
     expect((await podOf(s)).containers[0].env).toBeUndefined();
     expect((await s.get('deployment', 'web')).metadata.annotations['kplan.dev/keep']).toBe('true');
   });
+});
+
+test.concurrent('adoption keeps an empty value of the manifest, and removes a key that came by stringData', async () => {
+  const s = await newStack('keys');
+  await s.kubectl(
+    ['apply', '--server-side', '-f', '-'],
+    [configMap('one', { empty: '', k: 'v' }), secret('login', { a: 'one', b: 'two' })],
+  );
+  await s.apply([configMap('one', { empty: '', k: 'w' }), secret('login', { a: 'one' })]);
+  expect((await s.get('configmap', 'one')).data).toEqual({ empty: '', k: 'w' });
+  expect(Object.keys((await s.get('secret', 'login')).data)).toEqual(['a']);
 });
 
 test.concurrent("adoption keeps kapp's labels in selectors and templates, for as long as the pods have them", async () => {

@@ -11,13 +11,14 @@ import type { Note } from '../notes.js';
 import type { NamespaceState } from '../observe/namespaces.js';
 import type { LiveResource } from '../observe/resources.js';
 import type { Planning } from '../planning.js';
+import type { LeftFields } from './fields/left.js';
+import { carriedMarks, warnOfHandEdits } from './fields/others.js';
 import { decideHook } from './hooks.js';
 import { decideFrozen } from './left-alone.js';
-import type { LeftFields } from './left-fields.js';
-import { carriedMarks, warnOfHandEdits } from './other-fields.js';
-import { type Circumstances, decide, decision, subjectOf } from './resource.js';
+import { decide } from './resource.js';
 import { configStates } from './restart.js';
 import { newOwnerOf, withoutFinishedJobs } from './rollback.js';
+import { type Circumstances, decision, subjectOf } from './subject.js';
 import { awaiting } from './waits.js';
 
 export interface Desired {

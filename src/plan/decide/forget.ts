@@ -14,7 +14,7 @@ import { brokenGroup } from '../observe/kinds.js';
 import { namespaceStates } from '../observe/namespaces.js';
 import { addressesOf, type LiveEntry, observeResources } from '../observe/resources.js';
 import type { Planning } from '../planning.js';
-import { findLeftFields } from './left-fields.js';
+import { findLeftFields } from './fields/left.js';
 
 /** The draft of `kplan forget`: a step for each entry, or for exactly the targets. It can hold no delete and no hook. */
 export async function decideForget(planning: Planning): Promise<Draft> {

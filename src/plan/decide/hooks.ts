@@ -14,7 +14,8 @@ import { keepGuard, otherSet, toolOwner } from '../../ownership/owner.js';
 import { type Decision, stepId, writes } from '../decision.js';
 import type { LiveResource } from '../observe/resources.js';
 import { hasSucceeded, type Planning } from '../planning.js';
-import { create, recreate, type Subject, update, writing } from './resource.js';
+import { create, recreate, update } from './resource.js';
+import { type Subject, writing } from './subject.js';
 
 /** As hooks these are applied in place and never cleaned up, since deleting one takes data with it. */
 const LASTING = [

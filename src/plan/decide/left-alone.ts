@@ -11,7 +11,7 @@ import type { Decision } from '../decision.js';
 import { observe } from '../observe/objects.js';
 import { addressesOf, type LiveResource } from '../observe/resources.js';
 import type { Planning } from '../planning.js';
-import { decision } from './resource.js';
+import { decision } from './subject.js';
 
 /** An object that is skipped stays in its stack, so that taking the mark off needs no adoption. */
 export function unlessSkipped(removal: Decision, { skipped = [], settings, marks }: Planning): Decision {

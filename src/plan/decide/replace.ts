@@ -8,8 +8,8 @@ import type { Resource } from '../../model/resource.js';
 import { keepGuard } from '../../ownership/owner.js';
 import type { Decision } from '../decision.js';
 import type { Planning } from '../planning.js';
+import { exceedsManifest } from './fields/storage.js';
 import { isOneShot } from './jobs.js';
-import { exceedsManifest } from './left/storage.js';
 
 /** Deleting one of these deletes all that is in it, and neither can be tried out under another name. */
 const CONTAINERS = ['Namespace', 'CustomResourceDefinition.apiextensions.k8s.io', 'APIService.apiregistration.k8s.io'];

@@ -10,6 +10,7 @@ import type { ClusterReader, Written } from '../../model/cluster.js';
 import type { Rewrite } from '../../model/work.js';
 import { isHeldByPatch } from '../../ownership/adoption.js';
 import { MANAGER } from '../../ownership/marks.js';
+import { removesAny } from '../../ownership/merge.js';
 import type { Omissions } from '../../ownership/omissions.js';
 import { sendOmitting } from '../../ownership/omissions.js';
 import { withCarried } from '../../ownership/shape.js';
@@ -46,7 +47,7 @@ export async function previewFresh(cluster: ClusterReader, first: JsonObject, le
 export interface UpdateTerms {
   readonly lenient: boolean;
   readonly replaceable: boolean;
-  /** It is used if it drops any manager, or if an apply cannot say the update. */
+  /** It is used if it removes anything, or if an apply cannot say the update. */
   readonly rewrite: Rewrite;
 }
 
@@ -79,7 +80,7 @@ async function previewInPlace(
     const applied = await answerTo(cluster.dryRun({ verb: 'apply', manifest }));
     const refusal = applied instanceof ApiError ? applied : undefined;
     const limit = applyLimit(refusal);
-    const needsRewrite = refusal ? limit || isInvalid(refusal) : terms.rewrite.drops.length > 0 || isHeldByPatch(live);
+    const needsRewrite = refusal ? limit || isInvalid(refusal) : removesAny(terms.rewrite) || isHeldByPatch(live);
     // The nulls that it names are omitted first, since the apply after a rewrite must be accepted too.
     const isForNull = refusal?.causes.some(({ field }) => valueAt(manifest, ...locateCause(field, manifest)) === null);
     const tried =

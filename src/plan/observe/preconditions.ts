@@ -9,7 +9,7 @@ import type { Step } from '../../model/plan.js';
 import type { Precondition, Work } from '../../model/work.js';
 import { contentOf } from '../../ownership/hash.js';
 import { marksOf } from '../../ownership/marks.js';
-import { injectable } from '../decide/left-fields.js';
+import { injectable } from '../decide/fields/left.js';
 import type { Decision } from '../decision.js';
 import { uidDeletedBy } from '../guards/deletes.js';
 import type { GateContext } from '../guards/gate.js';

@@ -27,12 +27,27 @@ export function comparable(live, lane: string, manifest) {
   for (const key of BOOKKEEPING) for (const map of [labels, annotations]) delete map[key];
   object.metadata = { labels, annotations, finalizers, ownerReferences };
 
+  // kubectl itself has changed on a key with no value: 1.30 makes it empty, as Helm does, and 1.34 leaves it out.
+  for (const [map, stated] of [
+    [labels, manifest.metadata.labels],
+    [annotations, manifest.metadata.annotations],
+    [object.data, manifest.data],
+  ])
+    for (const key of Object.keys(map ?? {})) if (stated?.[key] === null && !map[key]) delete map[key];
+  if (object.data && Object.keys(object.data).length === 0) delete object.data;
+  // Where a custom resource's schema allows a null, it can be a value, such as one that unsets a chart's default.
+  if (!/^(v1|apps\/|batch\/|policy\/|autoscaling\/|[^/]*\.k8s\.io\/)/.test(manifest.apiVersion))
+    object.spec &&= JSON.parse(JSON.stringify(object.spec, (_key, value) => value ?? undefined));
+
   const { spec } = object;
   if (manifest.kind === 'Service') {
     // The cluster allocates addresses and node ports. Whether there is an address still counts.
     const address = (ip) => (ip && ip !== 'None' ? 'allocated' : ip);
     Object.assign(spec, { clusterIP: address(spec.clusterIP), clusterIPs: spec.clusterIPs?.map(address) });
     spec.healthCheckNodePort &&= 'allocated';
+    // So it does the families of a headless Service, by whether that had a selector when it was made.
+    if (spec.clusterIP === 'None' && !manifest.spec.ipFamilyPolicy)
+      Object.assign(spec, { ipFamilies: 0, ipFamilyPolicy: 0 });
     for (const port of spec.ports ?? []) delete port.nodePort;
   }
   // The scheduler allocates a node, in its own time.

@@ -33,6 +33,18 @@ a field that a person added is reported, and stays: &added
   details: data.extra
   says: added by kubectl-edit
 
+a field that leaves the manifest goes, though a person or an addition to its list has taken it from kplan:
+  applied: { Database/db: { spec: { size: 1, mode: a, pools: [{ cidr: a }], kept: 1 } } }
+  live: { Database/db: { spec: { mode: b, pools: [{ cidr: a, block: 26 }] } } }
+  input: { Database/db: { spec: { kept: 1 } } }
+  plan: update Database/db spec.size, spec.mode by kubectl-edit, spec.pools by kubectl-edit
+
+a value that leaves the manifest stays if a controller has taken it:
+  applied: { Database/db: { spec: { image: a, pools: [{ cidr: a }], kept: 1 } } }
+  live: { Database/db: { spec: { image: b, pools: [{ cidr: a, block: 26 }] }, by: operator } }
+  input: { Database/db: { spec: { kept: 1 } } }
+  plan: update Database/db spec.pools by operator
+
 --revert-edits removes a field that a person added, and no mark:
   <<: *added
   settings: { revertEdits: true }

@@ -121,7 +121,7 @@ adoption leaves the labels of a Pod, since a Service may select by them:
   live: { Pod/web: { labels: { kapp.k14s.io/app: '17' }, by: kapp, spec: {} } }
   input: { Pod/web: { spec: {} } }
   settings: { adopt: true }
-  plan: update Pod/web (adopted from kapp app 17)
+  plan: [update Pod/web (adopted from kapp app 17), warning field-stays Pod/web]
 
 marks that the manifest itself carries need no --adopt:
   live: { ConfigMap/a: *helm }

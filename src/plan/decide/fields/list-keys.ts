@@ -1,7 +1,7 @@
-import { canonicalJson, type FieldPath, type JsonObject, objectsAt, textAt, withValue } from '../../base/json.js';
-import { podTemplates } from '../../kube/pod-spec.js';
-import { type Diagnostic, warning } from '../../model/diagnostic.js';
-import type { Resource } from '../../model/resource.js';
+import { canonicalJson, type FieldPath, type JsonObject, objectsAt, textAt, withValue } from '../../../base/json.js';
+import { podTemplates } from '../../../kube/pod-spec.js';
+import { type Diagnostic, warning } from '../../../model/diagnostic.js';
+import type { Resource } from '../../../model/resource.js';
 
 type Superseded = (item: JsonObject, later: readonly JsonObject[]) => boolean;
 

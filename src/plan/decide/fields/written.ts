@@ -118,7 +118,7 @@ export function awaitedFields(manifest: JsonObject, live: JsonObject): string[] 
   const paths = waiting.map((at) => at.join('.'));
   visitFields(manifest, live, ({ path, at, wanted, actual }) => {
     const isOpen = isEmpty(wanted) ? !isObject(wanted) : waiting.length > 0 && PLACEMENT.includes(at.at(-1));
-    if (isOpen && isSame(wanted, actual) && managersOf(live, at, true).length > 0) paths.push(path);
+    if (isOpen && isSame(wanted, actual) && managersOf(live, at, true).includes(MANAGER)) paths.push(path);
     return true;
   });
   return paths;

@@ -1,23 +1,23 @@
-import { type FieldPath, hashOf, type JsonObject, numberAt, objectAt, textAt, valueAt } from '../../base/json.js';
-import { factsOf, hasTrait } from '../../ecosystems/index.js';
-import { unlessForbidden } from '../../kube/api-error.js';
-import { ownersOf } from '../../kube/containment.js';
-import { served } from '../../kube/discovery.js';
-import { appendKey, matchFields, parseFieldPath } from '../../kube/field-path.js';
-import { isKind } from '../../kube/kinds.js';
-import { managersOf } from '../../kube/managed-fields.js';
-import { podTemplates } from '../../kube/pod-spec.js';
-import { warning } from '../../model/diagnostic.js';
-import { formatId, formatKind, refOf } from '../../model/id.js';
-import type { Entry } from '../../model/record.js';
-import type { Resource } from '../../model/resource.js';
-import { isDeployer } from '../../ownership/adoption.js';
-import { CONFIG_HASH } from '../../ownership/shape.js';
-import type { Decision } from '../decision.js';
-import type { PlanSettings } from '../input.js';
-import type { Planning } from '../planning.js';
-import { bindingFields, CLAIM_SIZE, exceedsManifest, grownClaimWarning, hasAppliedSize } from './left/storage.js';
-import { awaitedFields, patternOf, valuesIn, writtenFields } from './left/written.js';
+import { hashOf, type JsonObject, numberAt, objectAt, textAt, valueAt } from '../../../base/json.js';
+import { factsOf, hasTrait } from '../../../ecosystems/index.js';
+import { unlessForbidden } from '../../../kube/api-error.js';
+import { ownersOf } from '../../../kube/containment.js';
+import { served } from '../../../kube/discovery.js';
+import { formatFieldPath, matchFields, parseFieldPath } from '../../../kube/field-path.js';
+import { isKind } from '../../../kube/kinds.js';
+import { managersOf } from '../../../kube/managed-fields.js';
+import { podTemplates } from '../../../kube/pod-spec.js';
+import { warning } from '../../../model/diagnostic.js';
+import { formatId, formatKind, refOf } from '../../../model/id.js';
+import type { Entry } from '../../../model/record.js';
+import type { Resource } from '../../../model/resource.js';
+import { isDeployer } from '../../../ownership/adoption.js';
+import { CONFIG_HASH } from '../../../ownership/shape.js';
+import type { Decision } from '../../decision.js';
+import type { PlanSettings } from '../../input.js';
+import type { Planning } from '../../planning.js';
+import { bindingFields, CLAIM_SIZE, exceedsManifest, grownClaimWarning, hasAppliedSize } from './storage.js';
+import { awaitedFields, patternOf, valuesIn, writtenFields } from './written.js';
 
 const WEBHOOK_FIELDS = ['webhooks[*].clientConfig.caBundle'];
 
@@ -55,7 +55,7 @@ export function findLeftFields(planning: StackState): LeftFields {
     if (live.kind === 'ClusterRole' && manifest.aggregationRule) paths.push('rules');
     for (const { path } of podTemplates(live)) {
       const hash = [...path.slice(0, -1), 'metadata', 'annotations', CONFIG_HASH];
-      if (valueAt(live, ...hash)) paths.push(formatPath(hash, live));
+      if (valueAt(live, ...hash)) paths.push(formatFieldPath(hash, live));
     }
     const replicas = numberAt(live, 'spec', 'replicas');
     const scaler = replicas === undefined ? undefined : await scalerOf(live);
@@ -112,22 +112,15 @@ function injected(live: JsonObject, manifest: JsonObject): string[] {
     .flatMap(({ left: actual, right: wanted }) => {
       if (!actual) return [];
       const managers = managersOf(live, actual);
-      if (managers.some((manager) => !isDeployer(manager))) return formatPath(actual, live);
+      if (managers.some((manager) => !isDeployer(manager))) return formatFieldPath(actual, live);
       // Whoever put a certificate there, a placeholder in the manifest must not wipe it.
       const placeholder = actual.at(-1) === 'caBundle' && !isCertificate(wanted && textAt(manifest, ...wanted));
-      return placeholder && wanted && isCertificate(textAt(live, ...actual)) ? formatPath(actual, live) : [];
+      return placeholder && wanted && isCertificate(textAt(live, ...actual)) ? formatFieldPath(actual, live) : [];
     });
 }
 
 function isCertificate(encoded: string | undefined): boolean {
   return Buffer.from(encoded ?? '', 'base64').includes('-----BEGIN');
-}
-
-function formatPath(path: FieldPath, object: JsonObject): string {
-  return path.reduce<string>((text, step, depth) => {
-    if (typeof step === 'string') return appendKey(text, step);
-    return `${text}[${textAt(object, ...path.slice(0, depth + 1), 'name') ?? step}]`;
-  }, '');
 }
 
 type Scaler = 'plain' | 'to zero';
