@@ -52,6 +52,8 @@ async function main(args: readonly string[]): Promise<void> {
     .parserConfiguration({ 'greedy-arrays': false, 'parse-positional-numbers': false, 'dot-notation': false })
     .option('verbose', { alias: 'v', type: 'boolean', describe: 'Show each request, program and stage, with its time' })
     .middleware(startTracing)
+    // Only a command that runs gets this far. yargs lays its help out all the same, which wrapping makes slow.
+    .middleware(() => void parser.wrap(null))
     .command(COMMANDS)
     .completion('completion', 'Print a completion script for bash or zsh')
     .example([
