@@ -19,11 +19,16 @@ export interface HandEdit {
 /** What kubectl notes for itself. */
 const BOOKKEEPING = ['kubernetes.io/change-cause', 'kubectl.kubernetes.io/last-applied-configuration'];
 
+/** The entries of `managedFields` that stand for people's edits, `kubectl scale` among them. */
+export function writesByHand(live: JsonObject): JsonObject[] {
+  return objectsAt(live, 'metadata', 'managedFields').filter(
+    ({ manager, subresource }) => isPerson(String(manager)) && (!subresource || subresource === 'scale'),
+  );
+}
+
 /** An apply leaves these, since they are not kplan's. They are found from `managedFields`, with no request. */
 export function handEdits(live: JsonObject, body: JsonObject, leave: readonly string[]): HandEdit[] {
-  const entries = objectsAt(live, 'metadata', 'managedFields').filter(
-    ({ manager, subresource = 'scale' }) => isPerson(String(manager)) && subresource === 'scale',
-  );
+  const entries = writesByHand(live);
   if (entries.length === 0) return [];
   const spare = [...leave, ...notEdits(live)];
   const applied = mergeLocally(live, body, { drops: [] }).object;

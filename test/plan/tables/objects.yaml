@@ -39,6 +39,12 @@ a field that leaves the manifest goes, though a person or an addition to its lis
   input: { Database/db: { spec: { kept: 1 } } }
   plan: update Database/db spec.size, spec.mode by kubectl-edit, spec.pools by kubectl-edit
 
+a Secret's value that a person has set stays when its key leaves the manifest:
+  applied: { Secret/login: { data: { password: Y2hhbmdlbWU= } } }
+  live: { Secret/login: { data: { password: cmVhbA== } } }
+  input: { Secret/login }
+  plan: warning edited-by-hand Secret/login
+
 a value that leaves the manifest stays if a controller has taken it:
   applied: { Database/db: { spec: { image: a, pools: [{ cidr: a }], kept: 1 } } }
   live: { Database/db: { spec: { image: b, pools: [{ cidr: a, block: 26 }] }, by: operator } }

@@ -20,7 +20,7 @@ import { isPerson } from '../../../ownership/people.js';
 import { shape } from '../../../ownership/shape.js';
 import type { Decision } from '../../decision.js';
 import { diff } from '../../diff/diff.js';
-import { handEdits, notEdits } from '../../diff/hand-edits.js';
+import { handEdits, notEdits, writesByHand } from '../../diff/hand-edits.js';
 import type { LiveResource } from '../../observe/resources.js';
 import type { Planning } from '../../planning.js';
 import type { Subject } from '../subject.js';
@@ -39,12 +39,13 @@ export async function rewriteFor(subject: Subject, body: JsonObject): Promise<Re
 }
 
 /**
- * The fields that have left the manifest or are null in it, and that an apply would not remove since kplan no longer holds them: a person
- * has edited them, or a controller has added to an atomic list. A plain value that a controller has taken stays its own.
+ * The fields that have left the manifest, or are null in it, and that an apply would not remove since kplan no longer
+ * holds them: a person has edited them, or a controller has added to an atomic list. A plain value that a controller has
+ * taken stays its own, and what a person put in a Secret may exist nowhere else.
  */
 async function withdrawn(subject: Subject, body: JsonObject): Promise<string[]> {
   const { resource, live = {}, leave, entry, applied, planning } = subject;
-  if (entry.applied === applied) return [];
+  if (entry.applied === applied || isSecret(live)) return [];
   const left = locateFields(leave, live);
   const taken = mergeLocally(live, body, { drops: [] }).remnants.filter(({ inLive }) => {
     const managers = managersOf(live, inLive, true);
@@ -61,7 +62,7 @@ async function withdrawn(subject: Subject, body: JsonObject): Promise<string[]> 
   const now = valuesIn(resource.manifest, live);
   const isGone = (path: FieldPath): boolean =>
     !isEmpty(before(path)) || path.some((_, depth) => now(path.slice(0, depth + 1)) === null);
-  return taken.flatMap(({ inLive }) => (!isGone(inLive) ? [] : formatFieldPath(inLive, live)));
+  return taken.flatMap(({ inLive }) => (isGone(inLive) ? formatFieldPath(inLive, live) : []));
 }
 
 /** Says which fields a rewrite would have removed, and leaves. */
@@ -76,7 +77,9 @@ export function warnOfSpared(
   const [spared, bare] = [rewrite, { ...rewrite, spare: [...leave, ...notEdits(live)] }].map(
     (terms) => mergeLocally(live, body, terms).object,
   );
-  const details = diff(spared ?? {}, bare ?? {}).map(({ change }) => ({ text: change.path }));
+  const details = diff(spared ?? {}, bare ?? {}).flatMap(({ change }) =>
+    change.after === undefined ? { text: change.path } : [],
+  );
   const message = `these fields, which ${rewrite.drops.join(' or ')} set, are not in the manifest and stay`;
   const hint = 'add them to the manifest, so that a new object would get them too';
   if (details.length > 0) report(warning('field-stays', message, { resource: id, source, details, hint }));
@@ -98,23 +101,14 @@ export function warnOfInherited({ resource, live = {}, leave, entry, adoption, p
 /** Says what people have added to an object, unless the decision removes it. */
 export function warnOfHandEdits(decision: Decision, { byId, marks, report }: Planning): void {
   const { resource, source, action, live, task, leave = [], entry } = decision;
-  const manifest = byId.get(resource)?.manifest;
-  if (
-    !live ||
-    !manifest ||
-    !task ||
-    (action !== 'keep' && action !== 'update') ||
-    byId.get(resource)?.directives.mode !== 'apply'
-  )
-    return;
+  const { manifest, directives } = byId.get(resource) ?? {};
+  const staysInPlace = task !== undefined && (action === 'keep' || action === 'update');
+  if (!live || !manifest || !staysInPlace || directives?.mode !== 'apply' || writesByHand(live).length === 0) return;
+  const body = shape(manifest, { leave, carry: entry?.carry }, marks, live);
   const rewrite = task.type === 'write' ? task.rewrite : undefined;
   const isRemoved = (path: string): boolean =>
     decision.changes.some((change) => path.startsWith(change.path) && change.after === undefined);
-  for (const { manager, at, paths } of handEdits(
-    live,
-    shape(manifest, { leave, carry: entry?.carry }, marks, live),
-    leave,
-  )) {
+  for (const { manager, at, paths } of handEdits(live, body, leave)) {
     const details = paths.filter((path) => !isRemoved(path)).map((text) => ({ text }));
     if (details.length === 0 || rewrite?.drops.includes(manager)) continue;
     const message = `has fields that are not in the manifest, added by ${manager}${at ? ` (last write ${at})` : ''}`;
