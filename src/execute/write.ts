@@ -8,6 +8,7 @@ import type { Cluster, Written } from '../model/cluster.js';
 import type { Step } from '../model/plan.js';
 import type { Work, WriteTask } from '../model/work.js';
 import { type Marks, marksOf, partOf } from '../ownership/marks.js';
+import { dropsMoreThanReviewed } from '../ownership/merge.js';
 import { sendOmitting } from '../ownership/omissions.js';
 import { describeOwner, otherSet, toolOwner } from '../ownership/owner.js';
 import { shape, withCarried } from '../ownership/shape.js';
@@ -86,6 +87,8 @@ async function update(running: Running, task: WriteTask, manifest: JsonObject): 
   if (owner && !task.adopts) {
     throw new StepFailure('owned-elsewhere', `was taken over by ${describeOwner(owner)} during this run`, 'plan again');
   }
+  if (task.rewrite && dropsMoreThanReviewed(live, task.rewrite))
+    throw new StepFailure('stale-plan', 'was not updated: it has new fields that would be removed', 'plan again');
   const shaped = shape(manifest, task, marks, live);
   const hold = await askGate(running, 'update', live, shaped);
   if (hold) throw new StepFailure('stale-plan', `was not updated: it ${hold.reason}`, 'plan again');

@@ -59,6 +59,8 @@ export interface WriteTask extends Shaping {
 export interface Rewrite {
   /** The other field managers whose fields go, if the manifest lacks them. */
   readonly drops: readonly string[];
+  /** The field set that those managers held when the plan was made. */
+  readonly reviewed?: JsonObject;
   /** Within these fields, theirs stay all the same. */
   readonly spare?: readonly string[];
   /** These go whoever holds them: they have left the manifest, or the object would be invalid with them. */

@@ -1,7 +1,8 @@
 // The server fills in some fields from others, and never looks at them again. An update says them outright, so that
 // the object ends as a new one would.
+
 import type { FieldPath, Json, JsonObject } from '../base/json.js';
-import { listAt, objectAt, objectsAt, textAt, valueAt, withValue } from '../base/json.js';
+import { canonicalJson, listAt, objectAt, objectsAt, textAt, valueAt, withValue } from '../base/json.js';
 import { builtinKind } from '../kube/kinds.js';
 import { managersOf } from '../kube/managed-fields.js';
 import { podTemplates } from '../kube/pod-spec.js';
@@ -13,6 +14,7 @@ type Implied = readonly [path: FieldPath, value: Json];
 const RULES: readonly ((body: JsonObject, live: JsonObject) => Implied[])[] = [
   serviceAccount,
   pullPolicies,
+  repeatedVariables,
   policyTypes,
   ipFamilyPolicy,
 ];
@@ -30,7 +32,9 @@ function serviceAccount(body: JsonObject, live: JsonObject): Implied[] {
     const fields = ['serviceAccountName', 'serviceAccount'].map((field) => [...path, field]);
     const name = textAt(spec, 'serviceAccount') ?? '';
     const isStale = !spec.serviceAccountName && (textAt(live, ...path, 'serviceAccountName') ?? '') !== name;
-    return isStale && fields.some((field) => isOurs(live, field)) ? fields.map((field): Implied => [field, name]) : [];
+    return isStale && (fields.some((field) => isOurs(live, field)) || fields.every((field) => isDefault(live, field)))
+      ? fields.map((field): Implied => [field, name])
+      : [];
   });
 }
 
@@ -49,6 +53,23 @@ function pullPolicies(body: JsonObject, live: JsonObject): Implied[] {
         return isStale && isDefault(live, [...old, 'imagePullPolicy'])
           ? [[[...path, list, index, 'imagePullPolicy'], policyFor(container)]]
           : [];
+      }),
+    ),
+  );
+}
+
+/** Of variables with one name only the last is sent. Dropping the others from a live object would restart it for nothing. */
+function repeatedVariables(body: JsonObject, live: JsonObject): Implied[] {
+  return podTemplates(body).flatMap(({ path }) =>
+    ['initContainers', 'containers'].flatMap((list) =>
+      objectsAt(body, ...path, list).flatMap(({ name, env }, index): Implied[] => {
+        const actual = objectsAt(
+          objectsAt(live, ...path, list).find((container) => container.name === name),
+          'env',
+        );
+        const last = actual.filter((item, at) => actual.findLastIndex((other) => other.name === item.name) === at);
+        const isSame = last.length < actual.length && canonicalJson(last) === canonicalJson(env);
+        return isSame ? [[[...path, list, index, 'env'], actual]] : [];
       }),
     ),
   );

@@ -1,5 +1,5 @@
 import type { FieldPath, Json, JsonObject } from '../base/json.js';
-import { isList, isObject, objectAt, objectsAt, valueAt, withValue } from '../base/json.js';
+import { canonicalJson, isList, isObject, objectAt, objectsAt, valueAt, withValue } from '../base/json.js';
 import { locateFields, startsWith } from '../kube/field-path.js';
 import { namesItem, unionOfFields } from '../kube/managed-fields.js';
 import { mergePatch } from '../kube/merge-patch.js';
@@ -24,12 +24,10 @@ interface Claims {
   readonly others: readonly JsonObject[];
 }
 
+export const RESTARTED_AT = 'spec.template.metadata.annotations["kubectl.kubernetes.io/restartedAt"]';
+
 /** Controllers and `kubectl rollout restart` write these under the same name as a deployment tool writes the rest. */
-const ALWAYS_SPARED = [
-  'status',
-  'metadata.finalizers',
-  'spec.template.metadata.annotations["kubectl.kubernetes.io/restartedAt"]',
-];
+const ALWAYS_SPARED = ['status', 'metadata.finalizers', RESTARTED_AT];
 
 /**
  * What server-side apply would make of `body` and `live` if the dropped managers' fields were kplan's. It is done here
@@ -139,6 +137,20 @@ function mergeOrder(
     pairs.splice(pairs.findLastIndex((pair) => pair.index >= 0 && pair.index < index) + 1, 0, { index });
   }
   return pairs;
+}
+
+/** All that these managers hold, as one field set. */
+export function fieldsOfManagers(live: JsonObject, managers: readonly string[]): JsonObject {
+  return objectsAt(live, 'metadata', 'managedFields')
+    .filter(({ manager, subresource }) => managers.includes(String(manager)) && subresource !== 'status')
+    .map(fieldSetOf)
+    .reduce(unionOfFields, {});
+}
+
+/** Whether the managers that a rewrite drops have set fields since it was planned, which would then go unseen. */
+export function dropsMoreThanReviewed(live: JsonObject, { drops, reviewed }: Rewrite): boolean {
+  const now = reviewed && unionOfFields(reviewed, fieldsOfManagers(live, drops));
+  return canonicalJson(now) !== canonicalJson(reviewed);
 }
 
 /** Whether a rewrite removes what an apply would leave. */

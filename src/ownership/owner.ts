@@ -79,6 +79,14 @@ export function marksWithin(live: JsonObject): string[] {
   const maps = [
     ['spec', 'selector'],
     ['spec', 'selector', 'matchLabels'],
+    ['spec', 'jobTemplate', 'metadata', 'labels'],
+    ...objectsAt(live, 'spec', 'volumeClaimTemplates').map((_, index) => [
+      'spec',
+      'volumeClaimTemplates',
+      index,
+      'metadata',
+      'labels',
+    ]),
     ...templates.flatMap((metadata) => [
       [...metadata, 'labels'],
       ...(live.kind === 'Pod' ? [] : [[...metadata, 'annotations']]),

@@ -1,6 +1,15 @@
 import { describe, expect, test } from 'vitest';
 import { until } from './support/harness.js';
-import { configMap, deployment, kettleCrd, object, secret, service } from './support/objects.js';
+import {
+  configMap,
+  dependsOn,
+  deployment,
+  kettleCrd,
+  object,
+  secret,
+  service,
+  statefulSet,
+} from './support/objects.js';
 import { actions, changes, newStack, refused, succeeded } from './support/stack.js';
 
 const idle = (parts = {}) => deployment('web', { ...parts, spec: { replicas: 0 } });
@@ -80,7 +89,50 @@ describe.concurrent('an update', () => {
   });
 });
 
+test.concurrent('a StatefulSet that is recreated around its pods keeps their number and their restart', async () => {
+  const s = await newStack('around');
+  await s.apply(statefulSet('db'), '--no-wait');
+  await s.kubectl(['scale', 'statefulset/db', '--replicas=2']);
+  await s.kubectl(['rollout', 'restart', 'statefulset/db']);
+  const { replicas, template } = (await s.get('statefulset', 'db')).spec;
+  await s.apply(statefulSet('db', { spec: { podManagementPolicy: 'Parallel' } }), '--allow-replace', '--no-wait');
+  expect((await s.get('statefulset', 'db')).spec).toMatchObject({
+    podManagementPolicy: 'Parallel',
+    replicas,
+    template,
+  });
+});
+
+test.concurrent('adoption removes an account that the manifest lacks, and keeps a repeated variable', async () => {
+  const s = await newStack('account');
+  const repeating = deployment('twice', {
+    spec: { replicas: 0 },
+    container: { env: ['1', '2'].map((value) => ({ name: 'A', value })) },
+  });
+  await s.kubectl(['apply', '--server-side', '-f', '-'], idle({ pod: { serviceAccountName: 'old' } }));
+  await s.kubectl(['apply', '-f', '-'], repeating);
+  const before = (await s.get('deployment', 'twice')).spec;
+  await s.apply([idle(), repeating]);
+  expect((await podOf(s)).serviceAccountName).toBeUndefined();
+  expect((await s.get('deployment', 'twice')).spec).toEqual(before);
+});
+
 describe.concurrent("a person's edit", () => {
+  test('that comes during a run with --revert-edits is not removed', async () => {
+    const s = await newStack('late');
+    const input = configMap('one', {}, dependsOn('cm/gate'));
+    const gate = (annotations) => configMap('gate', { k: 'v' }, { annotations });
+    const add = (name, data) => s.kubectl(['patch', 'configmap', name, '-p', JSON.stringify({ data })]);
+    await s.apply([input, gate({})]);
+    await add('one', { early: 'x' });
+    const run = s.start('apply', [input, gate({ 'kplan.dev/ready-when': 'has(data.go)' })], '--revert-edits');
+    await until(async () => (await s.get('configmap', 'gate')).metadata.annotations['kplan.dev/ready-when']);
+    await add('one', { late: 'x' });
+    await add('gate', { go: 'yes' });
+    expect((await run.done).code).toBe(1);
+    expect((await s.get('configmap', 'one')).data).toEqual({ early: 'x', late: 'x' });
+  });
+
   test('that would merge into an invalid list is undone in place', async () => {
     const s = await newStack('port');
     const input = service('web', { ports: [{ name: 'http', port: 80 }] });

@@ -18,5 +18,5 @@ export function holdsBackTemplate({ status }: JsonObject): boolean {
 export function resumeHint(live: JsonObject, cluster: Pick<ClusterReader, 'flags'>): string {
   const { name, namespace = '' } = refOf(live);
   const resume = commandOn(cluster, 'kubectl', 'rollout', 'resume', `deployment/${name}`, '-n', namespace);
-  return `once the pause has served its purpose, run ${resume} and apply again, or apply with --revert-edits`;
+  return `once the pause has served its purpose, run ${resume} and apply again`;
 }

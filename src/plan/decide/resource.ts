@@ -17,7 +17,7 @@ import { type Preview, previewCreate, previewFresh, previewUpdate } from '../obs
 import type { LiveResource } from '../observe/resources.js';
 import { hasSucceeded, type Planning } from '../planning.js';
 import { warnOfIdleEdits } from './fields/left.js';
-import { rewriteFor, warnOfInherited, warnOfSpared } from './fields/others.js';
+import { carriedIntoReplacement, rewriteFor, warnOfInherited, warnOfSpared } from './fields/others.js';
 import { judgeJob } from './jobs.js';
 import { isReplaceable, replacement } from './replace.js';
 import type { Circumstances, Subject } from './subject.js';
@@ -73,7 +73,7 @@ export async function recreate(
   causes?: readonly FieldCause[],
 ): Promise<Decision> {
   const { resource, live = {}, planning, address } = subject;
-  const { carry } = subject.entry;
+  const carry = carriedIntoReplacement(subject);
   const body = withCarried(
     shape(resource.manifest, { name: address.name }, planning.marks, undefined),
     carry ?? [],

@@ -6,6 +6,7 @@ import type { Change } from '../../model/plan.js';
 import type { Rewrite } from '../../model/work.js';
 import { MANAGER } from '../../ownership/marks.js';
 import { mergeLocally } from '../../ownership/merge.js';
+import { isPerson } from '../../ownership/people.js';
 import { isOursToChange } from '../observe/dry-run.js';
 import { type Difference, diff } from './diff.js';
 
@@ -24,7 +25,12 @@ export function estimatedChanges(
   fresh: JsonObject = body,
   causes: readonly FieldCause[] = [],
 ): Change[] {
-  const differences = diff(live, fresh).filter(({ change, at }) => isOursToChange(change.path, at, body, live));
+  // A new object also lacks what people have added to the old one.
+  const isLost = (at: FieldPath | undefined): boolean =>
+    fresh !== body && at !== undefined && managersOf(live, at).some(isPerson);
+  const differences = diff(live, fresh).filter(
+    ({ change, at }) => isOursToChange(change.path, at, body, live) || isLost(at),
+  );
   const forcing = causes.map(({ field, message }) => ({ steps: parseFieldPath(field), mutable: mutableIn(message) }));
   return differences.map((difference) =>
     forcing.some((cause) => forces(difference, cause, live))

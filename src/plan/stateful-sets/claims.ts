@@ -63,7 +63,7 @@ export async function growClaims(
   }
   if (staying.length > 0) {
     const hint =
-      'only new claims get the size of the template; kplan grows a smaller one at the first apply at which it can';
+      'only new claims get the size of the template; one that is smaller grows at the first apply at which it can, and none shrinks';
     const extras = { resource, source, details: staying, hint };
     planning.report(warning('claims-keep-size', 'these existing claims keep their size', extras));
   }

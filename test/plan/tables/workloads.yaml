@@ -128,7 +128,6 @@ a Deployment that someone has paused gets a warning with a new template: &paused
   edited: { Deployment/web: *fix }
   plan: |
     update Deployment/web spec.template.spec.containers[main].image
-    warning edited-by-hand Deployment/web
     warning paused Deployment/web
   says: kubectl rollout resume deployment/web -n shop
 
@@ -137,7 +136,6 @@ and for as long as its pods run an earlier one:
   live: { Deployment/web: { spec: { paused: true }, status: { updatedReplicas: 0 } } }
   edited: {}
   plan: |
-    warning edited-by-hand Deployment/web
     warning paused Deployment/web
 
 a pause that the manifest asks for gets none:
@@ -148,4 +146,4 @@ a pause that the manifest asks for gets none:
 nor does a pause with nothing pending:
   applied: { Deployment/web }
   live: { Deployment/web: { spec: { paused: true } } }
-  plan: warning edited-by-hand Deployment/web
+  plan: []

@@ -3,18 +3,19 @@
 import type { FieldPath, JsonObject } from '../../../base/json.js';
 import { isList, objectAt, valueAt } from '../../../base/json.js';
 import { formatFieldPath, locateFields, parseFieldPath, startsWith } from '../../../kube/field-path.js';
-import { isKind } from '../../../kube/kinds.js';
+import { builtinKind, isKind } from '../../../kube/kinds.js';
 import { managersOf } from '../../../kube/managed-fields.js';
 import { matchesSelector } from '../../../kube/objects.js';
 import { podTemplates } from '../../../kube/pod-spec.js';
 import { isSecret } from '../../../kube/secrets.js';
 import { warning } from '../../../model/diagnostic.js';
+import { refOf } from '../../../model/id.js';
 import type { Resource } from '../../../model/resource.js';
 import type { Rewrite } from '../../../model/work.js';
 import { predecessorsOf } from '../../../ownership/adoption.js';
 import { isEmpty } from '../../../ownership/item-pairs.js';
 import { MANAGER } from '../../../ownership/marks.js';
-import { mergeLocally } from '../../../ownership/merge.js';
+import { fieldsOfManagers, mergeLocally, RESTARTED_AT } from '../../../ownership/merge.js';
 import { marksWithin } from '../../../ownership/owner.js';
 import { isPerson } from '../../../ownership/people.js';
 import { shape } from '../../../ownership/shape.js';
@@ -35,33 +36,64 @@ export async function rewriteFor(subject: Subject, body: JsonObject): Promise<Re
   const isHandMade =
     isSecret(live) && !settings.revertEdits && former.some((manager) => /^kubectl-(create|replace)$/.test(manager));
   const spare = [...leave, ...(people.length > 0 ? notEdits(live) : []), ...(isHandMade ? ['data'] : [])];
-  return { drops: [...new Set([...former, ...people])], spare, clear: await withdrawn(subject, body) };
+  const drops = [...new Set([...former, ...people])];
+  const clear = [...accountAliases(live, body, drops, leave), ...(await withdrawn(subject, body))];
+  return { drops, spare, clear, reviewed: drops.length > 0 ? fieldsOfManagers(live, drops) : undefined };
+}
+
+/** A dropped `serviceAccountName` would come back from its old alias, which nobody holds. */
+function accountAliases(
+  live: JsonObject,
+  body: JsonObject,
+  drops: readonly string[],
+  leave: readonly string[],
+): string[] {
+  return podTemplates(body).flatMap(({ path, spec }) => {
+    const name = [...path, 'serviceAccountName'];
+    const managers = managersOf(live, name, true);
+    const isDropped = managers.length > 0 && managers.every((manager) => drops.includes(manager));
+    const goes = isDropped && !spec.serviceAccountName && !leave.includes(formatFieldPath(name, live));
+    return goes && builtinKind(refOf(live)) && live.kind !== 'Pod'
+      ? formatFieldPath([...path, 'serviceAccount'], live)
+      : [];
+  });
+}
+
+/** A workload that is made anew keeps its scale, its last restart and its other left fields, as an update would. */
+export function carriedIntoReplacement({ resource, live = {}, leave, entry, jobHash }: Subject): string[] | undefined {
+  const isWorkload = !jobHash && !resource.directives.hook && live.kind !== 'Pod' && podTemplates(live).length > 0;
+  const isOthers = (path: string): boolean =>
+    locateFields([path], resource.manifest).length === 0 &&
+    locateFields([path], live).some((at) => managersOf(live, at).some((manager) => manager !== MANAGER));
+  const paths = [
+    ...(entry.carry ?? []),
+    ...(isWorkload ? [...leave, ...['spec.replicas', RESTARTED_AT].filter(isOthers)] : []),
+  ];
+  return paths.length > 0 ? [...new Set(paths)] : undefined;
 }
 
 /**
  * The fields that have left the manifest, or are null in it, and that an apply would not remove since kplan no longer
- * holds them: a person has edited them, or a controller has added to an atomic list. A plain value that a controller has
- * taken stays its own, and what a person put in a Secret may exist nowhere else.
+ * holds them: a person has edited them, a controller has added to an atomic list, or they had their value before they came
+ * into it. A plain value that a controller has taken stays its own, and what a person put in a Secret may exist nowhere else.
  */
 async function withdrawn(subject: Subject, body: JsonObject): Promise<string[]> {
   const { resource, live = {}, leave, entry, applied, planning } = subject;
-  if (entry.applied === applied || isSecret(live)) return [];
+  if (entry.applied === applied) return [];
   const left = locateFields(leave, live);
   const taken = mergeLocally(live, body, { drops: [] }).remnants.filter(({ inLive }) => {
     const managers = managersOf(live, inLive, true);
-    const isLeft = inLive[0] === 'status' || managers.length === 0 || left.some((path) => startsWith(inLive, path));
-    return (
-      !isLeft &&
-      (managers.every(isPerson) ||
-        (isList(valueAt(live, ...inLive)) && managersOf(live, [...inLive, 0], true).length === 0))
-    );
+    if (inLive[0] === 'status' || left.some((path) => startsWith(inLive, path))) return false;
+    const isAtomicList = isList(valueAt(live, ...inLive)) && managersOf(live, [...inLive, 0], true).length === 0;
+    return managers.length === 0 || (!isSecret(live) && (managers.every(isPerson) || isAtomicList));
   });
   const previous =
     taken.length > 0 && entry.applied ? await planning.settings.appliedManifest(planning, entry) : undefined;
   const before = valuesIn(previous ?? {}, live);
   const now = valuesIn(resource.manifest, live);
   const isGone = (path: FieldPath): boolean =>
-    !isEmpty(before(path)) || path.some((_, depth) => now(path.slice(0, depth + 1)) === null);
+    !isEmpty(before(path)) ||
+    (managersOf(live, path).length > 0 && path.some((_, depth) => now(path.slice(0, depth + 1)) === null));
   return taken.flatMap(({ inLive }) => (isGone(inLive) ? formatFieldPath(inLive, live) : []));
 }
 
@@ -81,7 +113,9 @@ export function warnOfSpared(
     change.after === undefined ? { text: change.path } : [],
   );
   const message = `these fields, which ${rewrite.drops.join(' or ')} set, are not in the manifest and stay`;
-  const hint = 'add them to the manifest, so that a new object would get them too';
+  const hint = isSecret(live)
+    ? 'an object that is made anew would lack them'
+    : 'add them to the manifest, so that a new object would get them too';
   if (details.length > 0) report(warning('field-stays', message, { resource: id, source, details, hint }));
 }
 
@@ -106,14 +140,15 @@ export function warnOfHandEdits(decision: Decision, { byId, marks, report }: Pla
   if (!live || !manifest || !staysInPlace || directives?.mode !== 'apply' || writesByHand(live).length === 0) return;
   const body = shape(manifest, { leave, carry: entry?.carry }, marks, live);
   const rewrite = task.type === 'write' ? task.rewrite : undefined;
+  // A pause has a warning of its own, where it matters.
   const isRemoved = (path: string): boolean =>
     decision.changes.some((change) => path.startsWith(change.path) && change.after === undefined);
   for (const { manager, at, paths } of handEdits(live, body, leave)) {
-    const details = paths.filter((path) => !isRemoved(path)).map((text) => ({ text }));
+    const details = paths.filter((path) => !isRemoved(path) && path !== 'spec.paused').map((text) => ({ text }));
     if (details.length === 0 || rewrite?.drops.includes(manager)) continue;
     const message = `has fields that are not in the manifest, added by ${manager}${at ? ` (last write ${at})` : ''}`;
     const hint =
-      'they stay: add them to the manifest or to kplan.dev/ignore-fields, or remove all such fields with --revert-edits';
+      'they stay: name them in kplan.dev/ignore-fields if that is meant; --revert-edits removes such fields from every object, keys of Secrets too';
     report(warning('edited-by-hand', message, { resource, source, details, hint }));
   }
 }
