@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import { groupBy } from '../../base/collections.js';
-import { isObject, type JsonObject, textAt } from '../../base/json.js';
+import { isObject, type JsonObject, objectsAt, textAt } from '../../base/json.js';
 import { cascadesOf } from '../../ecosystems/index.js';
 import { unlessForbidden } from '../../kube/api-error.js';
 import { ancestorsOf, ownersOf, ownerUids } from '../../kube/containment.js';
@@ -115,8 +115,13 @@ function relation(object: JsonObject, isContent: boolean, set: DeleteSet): Relat
     kind === 'Secret' && namespace === stack.namespace && `${name}.`.startsWith(`${recordName(stack)}.`);
   if (deleted.has(uidOf(object)) || destroyed.some(isRecordOf)) return 'ours';
   const isForgotten = set.forgotten.has(formatId(refOf(object)));
-  if (!isContent) return isForgotten || isDeployed(object) ? 'claimed' : 'ours';
+  if (!isContent) return isForgotten || isDeployed(object) || isMarkedApart(object) ? 'claimed' : 'ours';
   return set.isByproduct(object) && !isForgotten && !hasOwnMarks(object) ? 'byproduct' : 'foreign';
+}
+
+/** What a controller makes names it as its controller, so the marks of an object that has none are its own. */
+function isMarkedApart(object: JsonObject): boolean {
+  return !objectsAt(object, 'metadata', 'ownerReferences').some(({ controller }) => controller) && hasOwnMarks(object);
 }
 
 /** Endpoints and claims get their labels from what made them. */

@@ -11,11 +11,11 @@ import { type Decision, type Draft, mapDecisions, untouched } from '../decision.
  */
 export function limitRollbackDeletes(drafts: readonly Draft[]): readonly Draft[] {
   if (!drafts[0]?.planning.settings.rollback) return drafts;
-  return mapDecisions(drafts, (decision, { marks }) => {
+  return mapDecisions(drafts, (decision, { marks, entries }) => {
     const { action, phase, entry, live = {} } = decision;
     if (action !== 'delete' || phase !== 'delete' || !entry || disowned(live, entry, marks)) return decision;
     if (entry.implicit) return untouched(decision, entry, { cause: 'implicit-namespace' });
-    return entry.origin ? untouched(decision, entry, { cause: 'not-created' }) : decision;
+    return entries.get(entry.id)?.origin ? untouched(decision, entry, { cause: 'not-created' }) : decision;
   });
 }
 

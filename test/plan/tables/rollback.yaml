@@ -121,3 +121,12 @@ an object that came from another stack, or was adopted, is left in place:
     keep ConfigMap/moved (left in place: the stack did not create it)
     keep ConfigMap/adopted (left in place: the stack did not create it)
     delete ConfigMap/new (no longer in the input)
+
+a restored object that a later revision created is deleted with --adopt:
+  applied: [{ input: { ConfigMap/a } }, { input: { ConfigMap/a, ConfigMap/new } }]
+  entries: { ConfigMap/new: { uid: before-the-backup } }
+  rollback: { to: 1 }
+  settings: { adopt: true }
+  plan: |
+    delete ConfigMap/new (no longer in the input, restored: it has the stack's marks and a new UID)
+    warning restored ConfigMap/new
