@@ -75,13 +75,11 @@ export async function clusterOf(scenario: Scenario) {
   }
   for (const id of scenario.deleted ?? []) if (!cluster.objects.delete(fullId(id))) throw new Error(`no ${id}`);
   for (const [id, fields] of Object.entries(scenario.live ?? {})) {
-    const { by, owner, ...rest } = fields ?? {};
+    const { by, owner, controller = true, ...rest } = fields ?? {};
     const manifest = (cluster.objects.has(fullId(id)) ? fieldsOf : manifestOf)(id, rest);
     if (owner) {
       const { apiVersion, kind, metadata } = cluster.objects.get(fullId(owner));
-      manifest.metadata.ownerReferences = [
-        { apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true },
-      ];
+      manifest.metadata.ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid, controller }];
     }
     cluster.edit(manifest, by);
   }

@@ -129,6 +129,14 @@ an owner of an object that is still in the input is guarded:
   removed: [ConfigMap/parent]
   plan: delete ConfigMap/parent (no longer in the input); takes Secret/child, which it owns; needs --allow-data-loss
 
+another tool's mark on a dependent without a controller counts, whoever wrote it:
+  applied: { ConfigMap/parent, ConfigMap/a }
+  live:
+    Secret/child: { owner: ConfigMap/parent, controller: false, by: velero, annotations: { meta.helm.sh/release-name: x } }
+    Secret/copy: { owner: ConfigMap/parent, by: operator, annotations: { meta.helm.sh/release-name: x } }
+  input: { ConfigMap/a }
+  plan: delete ConfigMap/parent (no longer in the input); takes Secret/child, which it owns; needs --allow-data-loss
+
 a finalizer that tears down more is guarded in a prune:
   applied:
     Application/web: &cascading { finalizers: [resources-finalizer.argocd.argoproj.io] }

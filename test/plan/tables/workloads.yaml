@@ -143,7 +143,7 @@ a pause that the manifest asks for gets none:
   edited: { Deployment/web: *fix }
   plan: update Deployment/web spec.template.spec.containers[main].image
 
-nor does a pause with nothing pending:
+a pause with nothing pending is only an edit by hand:
   applied: { Deployment/web }
   live: { Deployment/web: { spec: { paused: true } } }
   plan: []
