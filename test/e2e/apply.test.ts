@@ -176,11 +176,13 @@ describe.concurrent('pruning', () => {
     expect(await s.stands('configmap', 'rendered')).toBe(true);
   });
 
-  test('warns when the input still refers to what goes', async () => {
+  test('spares what has left the input while a workload still uses it', async () => {
     const s = await newStack('needed');
     const web = deployment('web', { container: { envFrom: [{ configMapRef: { name: 'settings' } }] } });
     await s.apply([configMap('settings'), web]);
-    expect(JSON.stringify((await s.plan(web)).warnings)).toMatch(/settings/);
+    expect(JSON.stringify(await s.plan(web))).toMatch(/not pruned yet: \S+ still uses it/);
+    await s.apply(web);
+    expect(await s.get('configmap', 'settings')).toBeDefined();
   });
 });
 

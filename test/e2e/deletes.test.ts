@@ -167,7 +167,7 @@ describe.concurrent('a Namespace', () => {
     await (owner === 'a person' ? create(login) : s.apply(login, '--stack', 'other'));
     const plan = await s.plan(anchor, '--destroy');
     expect(takenAlong(plan)).toContain('login');
-    expect(plan.warnings.map(({ code }) => code)).toEqual(owner === 'a person' ? [] : ['data-loss']);
+    expect(plan.warnings.map(({ code }) => code)).toEqual(owner === 'a person' ? [] : ['still-needed', 'data-loss']);
   });
 
   test('needs consent for an object whose owner is outside it', async () => {
