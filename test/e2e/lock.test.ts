@@ -233,10 +233,12 @@ test.concurrent.for([
     await exchange.forward();
   });
   const args = operation === 'prune' ? ['apply', inputOf([job('stays')])] : ['destroy'];
-  const { all } = await succeed(cluster, [...args, ...stack, '--yes'], { env: proxy.env });
+  const { all, code } = await cluster.kplan([...args, ...stack, '--yes'], { env: proxy.env });
   await Promise.all([meddled, proxy.close()]);
   expect(all).toContain('now belongs to stack heir');
-  expect(all).toContain('recreated by someone else');
-  await succeed(cluster, ['destroy', ...stack, '--yes']);
+  expect(all).toContain('new UID');
+  expect(code, all).toBe(operation === 'prune' ? 0 : 1);
+  // The copy stays in the record, so no destroy succeeds until it is adopted or forgotten.
+  expect((await cluster.kplan(['destroy', ...stack, '--yes'])).code).toBe(1);
   expect(await contents(cluster, name, 'configmaps')).toEqual(['configmap/handed', 'configmap/recreated']);
 });
