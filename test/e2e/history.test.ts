@@ -36,7 +36,7 @@ test.concurrent('status shows health and drift to a user who may only read, and 
     stack.kubectl(['patch', 'cm', 'emptied', '-p', '{"data":{"a":null}}']),
     stack.kubectl(['delete', 'cm', 'gone']),
     stack.kubectl(['patch', 'secret', 'key', '-p', '{"stringData":{"k":"second-password"}}']),
-    stack.kubectl(['label', 'deployment', 'web', 'harmless=yes']),
+    stack.kubectl(['label', 'deployment', 'web', 'added=yes']),
     stack.kubectl(['patch', 'role', 'widened', '--type=json', '-p', JSON.stringify(widen)]),
     stack.kubectl(['create', 'role', 'read', '--verb=get', '--resource=cm,secrets,deployments,jobs,roles']),
     stack.kubectl(['create', 'rolebinding', 'read', '--role=read', '--user=viewer']),
@@ -54,7 +54,12 @@ test.concurrent('status shows health and drift to a user who may only read, and 
     ['edited', 'ready', 'changed', [{ path: 'data.k', changedBy: 'kubectl-patch' }]],
     ['emptied', 'ready', 'changed', [{ path: 'data.a' }]],
     ['gone', 'failed', 'missing', []],
-    ['web', 'ready', 'none', []],
+    [
+      'web',
+      'ready',
+      'changed',
+      [{ path: 'metadata.labels.added', changedBy: 'kubectl-label', addedAt: expect.any(String) }],
+    ],
     ['once', 'ready', 'none', []],
     ['widened', 'ready', 'changed', [{ path: 'rules[1]', changedBy: 'kubectl-patch' }]],
     ['key', 'ready', 'changed', [{ path: 'data.k', changedBy: 'kubectl-patch' }]],
@@ -63,7 +68,7 @@ test.concurrent('status shows health and drift to a user who may only read, and 
   const [text, list, typo] = await Promise.all(
     [['--stack', 'test'], [], ['--stack', 'tset']].map((flags) => stack.kplan(['status', ...flags])),
   );
-  expect(succeeded(text).stdout).toContain('7 objects: 6 ready, 1 failed. Drift: 4 changed, 1 missing.');
+  expect(succeeded(text).stdout).toContain('7 objects: 6 ready, 1 failed. Drift: 5 changed, 1 missing.');
   expect(text.all + JSON.stringify(status)).not.toMatch(/password|cGFzc3dvcm|Bhc3N3b3J|wYXNzd29y/);
   expect(succeeded(list).stdout).toMatch(new RegExp(`^${stack.ns} +test +7 +1 +succeeded`, 'm'));
   expect(refused(typo)).toContain('there is no stack tset');

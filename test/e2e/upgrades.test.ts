@@ -95,7 +95,9 @@ test.concurrent('a StatefulSet that is recreated around its pods keeps their num
   await s.kubectl(['scale', 'statefulset/db', '--replicas=2']);
   await s.kubectl(['rollout', 'restart', 'statefulset/db']);
   const { replicas, template } = (await s.get('statefulset', 'db')).spec;
-  await s.apply(statefulSet('db', { spec: { podManagementPolicy: 'Parallel' } }), '--allow-replace', '--no-wait');
+  const parallel = statefulSet('db', { spec: { podManagementPolicy: 'Parallel' } });
+  await s.apply(parallel, '--allow-replace', '--no-wait');
+  await s.apply(parallel, '--no-wait');
   expect((await s.get('statefulset', 'db')).spec).toMatchObject({
     podManagementPolicy: 'Parallel',
     replicas,

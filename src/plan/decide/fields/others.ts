@@ -62,9 +62,10 @@ function accountAliases(
 /** A workload that is made anew keeps its scale, its last restart and its other left fields, as an update would. */
 export function carriedIntoReplacement({ resource, live = {}, leave, entry, jobHash }: Subject): string[] | undefined {
   const isWorkload = !jobHash && !resource.directives.hook && live.kind !== 'Pod' && podTemplates(live).length > 0;
+  // A scale of replicas that nobody held leaves them with no manager at all.
   const isOthers = (path: string): boolean =>
     locateFields([path], resource.manifest).length === 0 &&
-    locateFields([path], live).some((at) => managersOf(live, at).some((manager) => manager !== MANAGER));
+    locateFields([path], live).some((at) => managersOf(live, at).join() !== MANAGER);
   const paths = [
     ...(entry.carry ?? []),
     ...(isWorkload ? [...leave, ...['spec.replicas', RESTARTED_AT].filter(isOthers)] : []),
