@@ -56,7 +56,7 @@ export async function create(subject: Subject, notes: readonly Note[]): Promise<
   const body = shape(subject.resource.manifest, { name: subject.newName }, marks, undefined);
   const answer = subject.unreachable
     ? undefined
-    : await previewCreate(cluster, body, subject.resource.lenient === true);
+    : await previewCreate(cluster, body, isLenient(subject));
   return writing(subject, decision(subject, 'create', ...notes), {}, answer);
 }
 
@@ -80,7 +80,7 @@ export async function recreate(
     live,
   );
   const ask = !subject.unreachable && !subject.namespaceTerminating && isReplaceable(resource);
-  const answer = known ?? (ask ? await previewFresh(planning.cluster, body, resource.lenient === true) : undefined);
+  const answer = known ?? (ask ? await previewFresh(planning.cluster, body, isLenient(subject)) : undefined);
   const proved = answer?.type === 'replace' ? answer : undefined;
   const changes = estimatedChanges(
     live,
@@ -109,6 +109,11 @@ async function newerVersion(
   return now && identity(now) === identity(live) ? now : undefined;
 }
 
+/** A field that the CRD does not know yet may come with this plan, so only the write itself may leave it out. */
+function isLenient({ resource, schemaChanges }: Subject): boolean {
+  return resource.lenient === true && !schemaChanges;
+}
+
 function shapingOf({ address, leave, entry, config }: Subject): Shaping {
   const restart = config?.restart ? { template: config.template, hash: config.hash } : undefined;
   return { name: address.name, leave, carry: entry.carry, restart };
@@ -123,7 +128,7 @@ export async function update(subject: Subject, rereads: number = REREADS): Promi
   const body = bodyOf(subject);
   const wanted = await rewriteFor(subject, body);
   const replaceable = isReplaceable(resource) && !subject.schemaChanges;
-  const terms = { lenient: resource.lenient === true, replaceable, rewrite: wanted };
+  const terms = { lenient: isLenient(subject), replaceable, rewrite: wanted };
   const answer = subject.unreachable ? undefined : await previewUpdate(planning.cluster, body, live, terms);
   if (answer?.type === 'replace') return replacement(await recreate(subject, [], answer), subject, answer.causes);
   const accepted = answer?.type === 'accepted' ? answer : undefined;
