@@ -54,9 +54,7 @@ export async function decide(found: LiveResource, circumstances: Circumstances, 
 export async function create(subject: Subject, notes: readonly Note[]): Promise<Decision> {
   const { cluster, marks } = subject.planning;
   const body = shape(subject.resource.manifest, { name: subject.newName }, marks, undefined);
-  const answer = subject.unreachable
-    ? undefined
-    : await previewCreate(cluster, body, isLenient(subject));
+  const answer = subject.unreachable ? undefined : await previewCreate(cluster, body, isLenient(subject));
   return writing(subject, decision(subject, 'create', ...notes), {}, answer);
 }
 
