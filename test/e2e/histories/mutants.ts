@@ -34,7 +34,7 @@ export const MUTANTS: readonly Mutant[] = [
   {
     guard: 'the second pass, as a delete is sent',
     file: 'src/execute/remove.ts',
-    find: 'await askGate(running, purpose, live)',
+    find: 'await askGate(running, purpose, live, deletion.body)',
     replace: 'undefined',
     rules: ['kept', 'foreign'],
   },
