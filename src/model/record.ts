@@ -42,6 +42,8 @@ export interface Entry {
   readonly omit?: readonly FieldPath[];
   /** The id that it was planned under while its kind's scope could only be guessed, if that guess was wrong. */
   readonly guessedId?: string;
+  /** The release that it came from, as `namespace/name`. */
+  readonly release?: string;
   /** A Namespace that `--create-namespace` added. */
   readonly implicit?: boolean;
   /** The stack of the project whose sources it has moved to, and which has yet to take it. */

@@ -12,6 +12,10 @@ export interface Document {
   readonly locate: (path: FieldPath) => Source;
   /** True if a field that the server does not know is a warning rather than an error. */
   readonly lenient?: boolean;
+  /** For a chart's object: its release, as `namespace/name`. */
+  readonly release?: string;
+  /** True if it is from the `crds/` folder of that chart or of a subchart. */
+  readonly fromCrds?: boolean;
 }
 
 /** One file of a stack's sources. */

@@ -67,20 +67,12 @@ function identifyDocument(
   const unnamed = checkName(document, directives);
   if (unnamed.length > 0) return { diagnostics: [...unnamed, ...diagnostics] };
 
-  const { manifest, source, locate } = folded.document;
+  const { manifest } = folded.document;
   const ref = settledRef(manifest, definitions, options);
   const id = formatId(ref);
   const keepStatus = manifest.status !== undefined && hasPlainStatus(manifest, definitions);
   return {
-    resource: {
-      id,
-      ref,
-      directives,
-      manifest: normalize(manifest, ref.namespace, keepStatus),
-      source,
-      locate,
-      ...(document.lenient && { lenient: true }),
-    },
+    resource: { ...folded.document, id, ref, directives, manifest: normalize(manifest, ref.namespace, keepStatus) },
     diagnostics: diagnostics.map((diagnostic) => ({ resource: id, ...diagnostic })),
   };
 }

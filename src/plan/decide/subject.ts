@@ -56,6 +56,7 @@ export function subjectOf(found: LiveResource, circumstances: Circumstances, pla
     origin: adopted.origin,
     guessedId: undefined,
     carry: circumstances.carry.length > 0 ? circumstances.carry : undefined,
+    release: resource.release,
     implicit: planning.implicit?.has(resource.id) || undefined,
   };
   const applied = hashOf(salt, resource.manifest);

@@ -56,11 +56,11 @@ async function renderChart(spec: ChartSpec, context: LoadContext): Promise<Parse
     const [output, again] = await Promise.all([runProgram(invocation, context), runProgram(invocation, context)]);
 
     context.usage.bytes += output.stdout.length;
-    const parsed = parseRendered(output, chart, context.usage);
+    const parsed = parseRendered(output, chart, context.usage, `${context.namespace}/${release}`);
     if (parsed.documents.length === 0 && !parsed.diagnostics.some(isError)) throw printedNothing(output, chart.label);
     const unstable = output.stdout.equals(again.stdout)
       ? []
-      : checkStable(chart.label, parsed.documents, parseRendered(again, chart, noUsage()).documents);
+      : checkStable(chart.label, parsed.documents, parseRendered(again, chart, noUsage(), '').documents);
     return joined([onlyDiagnostics(...values.diagnostics, ...warningsOf(output, chart.label), ...unstable), parsed]);
   });
 }
@@ -79,13 +79,15 @@ async function clusterOptions({ cluster }: LoadContext): Promise<string[]> {
 }
 
 /** Each object is placed in its template, with lines counted in what that template gave. */
-function parseRendered({ stdout }: ProgramOutput, chart: LocalChart, usage: Usage): Parsed {
+function parseRendered({ stdout }: ProgramOutput, chart: LocalChart, usage: Usage, release: string): Parsed {
   const [before = '', ...pieces] = decodeText(stdout).text.split(SOURCE_COMMENT);
   const parts = [parseWithin(usage, before, `${chart.label} (rendered)`)];
   for (let index = 0; index < pieces.length && usage.objects <= LIMITS.objects; index += 2) {
     const [template = '', text = ''] = pieces.slice(index, index + 2);
     const file = chart.isFolder ? join(chart.label, template.slice(template.indexOf('/') + 1)) : template;
-    parts.push(parseWithin(usage, text, `${file} (rendered)`));
+    const parsed = parseWithin(usage, text, `${file} (rendered)`);
+    const fromCrds = /^[^/]+\/(?:charts\/[^/]+\/)*crds\//.test(template) || undefined;
+    parts.push({ ...parsed, documents: parsed.documents.map((document) => ({ ...document, release, fromCrds })) });
   }
   return joined(parts);
 }
