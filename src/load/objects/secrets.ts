@@ -11,7 +11,7 @@ const SECRET_KEY = /^[\w.-]+$/;
  * live. Values are checked here because the server's own errors quote them.
  */
 export function foldSecret(document: Document): { document: Document; diagnostics: Diagnostic[] } {
-  const { manifest, source, locate } = document;
+  const { manifest, locate } = document;
   const diagnostics: Diagnostic[] = [];
   const data = new Map<string, Json>();
   for (const field of ['data', 'stringData']) {
@@ -44,5 +44,5 @@ export function foldSecret(document: Document): { document: Document; diagnostic
   const folded = data.size > 0 ? { ...rest, data: Object.fromEntries(data) } : rest;
   const asWritten = (path: FieldPath): FieldPath =>
     path[0] === 'data' && wasFolded(path[1]) ? path.with(0, 'stringData') : path;
-  return { diagnostics, document: { manifest: folded, source, locate: (path) => locate(asWritten(path)) } };
+  return { diagnostics, document: { ...document, manifest: folded, locate: (path) => locate(asWritten(path)) } };
 }
