@@ -1,6 +1,7 @@
 import { readDirectives } from '../annotations/index.js';
 import type { FieldPath } from '../base/json.js';
 import { type JsonObject, objectsAt, textAt, valueAt, withValue } from '../base/json.js';
+import { ownersOf } from '../kube/containment.js';
 import { formatFieldPath } from '../kube/field-path.js';
 import { managersOf } from '../kube/managed-fields.js';
 import { uidOf } from '../kube/objects.js';
@@ -52,8 +53,12 @@ export function toolOwner(live: JsonObject): Owner | undefined {
     const value = textAt(live, 'metadata', 'annotations', key) || textAt(live, 'metadata', 'labels', key);
     if (value) return { type, name: type === 'argocd' ? value.replace(/:.*/s, '') : value };
   }
-  const label = ARGO_LABELS.map((key) => ['metadata', 'labels', key]).find((path) => isArgosLabel(live, path));
+  const label = argoLabelOf(live);
   return label && { type: 'argocd', name: textAt(live, ...label) ?? '' };
+}
+
+function argoLabelOf(live: JsonObject): FieldPath | undefined {
+  return ARGO_LABELS.map((key) => ['metadata', 'labels', key]).find((path) => isArgosLabel(live, path));
 }
 
 /** A write of Argo CD's from before kplan's own is left over from an adoption. */
@@ -127,10 +132,21 @@ function placesOf(key: string): FieldPath[] {
   return ['annotations', 'labels'].map((field) => ['metadata', field, key]);
 }
 
-/** Whether a stack or another tool has itself marked the object, where a controller only copies its owner's marks. */
-export function isDeployed(live: JsonObject): boolean {
-  const paths = [PART_OF, ...TOOL_MARKS.map(({ key }) => key)].flatMap(placesOf);
-  return paths.some((path) => valueAt(live, ...path) !== undefined && managersOf(live, path).some(isDeployer));
+/** These get their labels from what they were made for, and name no controller. */
+const LABELLED_BY_CONTROLLERS = ['Endpoints', 'PersistentVolumeClaim'];
+
+/**
+ * Whether a stack or another tool has marked this very object. A controller copies an owner's marks to what it makes,
+ * so there a mark counts only if a tool or a person wrote it.
+ */
+export function hasOwnMarks(live: JsonObject): boolean {
+  const mayBeCopies =
+    LABELLED_BY_CONTROLLERS.includes(String(live.kind)) || ownersOf(live).some(({ controller }) => controller);
+  const isOwn = (path: FieldPath): boolean =>
+    Boolean(valueAt(live, ...path)) && (!mayBeCopies || managersOf(live, path).some(isDeployer));
+  return (
+    [PART_OF, ...TOOL_MARKS.map(({ key }) => key)].flatMap(placesOf).some(isOwn) || argoLabelOf(live) !== undefined
+  );
 }
 
 /** The stack, or other ApplySet, whose label the object has in place of ours. */

@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import { groupBy } from '../../base/collections.js';
-import { isObject, type JsonObject, objectsAt, textAt } from '../../base/json.js';
+import { isObject, type JsonObject, textAt } from '../../base/json.js';
 import { cascadesOf } from '../../ecosystems/index.js';
 import { unlessForbidden } from '../../kube/api-error.js';
 import { ancestorsOf, ownersOf, ownerUids } from '../../kube/containment.js';
@@ -9,8 +9,8 @@ import { isTerminating, uidOf } from '../../kube/objects.js';
 import { formatId, formatKind, refOf } from '../../model/id.js';
 import type { Operation } from '../../model/plan.js';
 import type { StackKey } from '../../model/record.js';
-import { partOf, recordName } from '../../ownership/marks.js';
-import { foreignOwner, isDeployed, isKeptItself } from '../../ownership/owner.js';
+import { recordName } from '../../ownership/marks.js';
+import { hasOwnMarks, isKeptItself } from '../../ownership/owner.js';
 import { takenWith } from './contents.js';
 import type { Inventory, Survey } from './survey.js';
 
@@ -114,20 +114,9 @@ function relation(object: JsonObject, isContent: boolean, set: DeleteSet): Relat
   const isRecordOf = (stack: StackKey): boolean =>
     kind === 'Secret' && namespace === stack.namespace && `${name}.`.startsWith(`${recordName(stack)}.`);
   if (deleted.has(uidOf(object)) || destroyed.some(isRecordOf)) return 'ours';
-  const isForgotten = set.forgotten.has(formatId(refOf(object)));
-  if (!isContent) return isForgotten || isDeployed(object) || isMarkedApart(object) ? 'claimed' : 'ours';
-  return set.isByproduct(object) && !isForgotten && !hasOwnMarks(object) ? 'byproduct' : 'foreign';
-}
-
-/** What a controller makes names it as its controller, so the marks of an object that has none are its own. */
-function isMarkedApart(object: JsonObject): boolean {
-  return !objectsAt(object, 'metadata', 'ownerReferences').some(({ controller }) => controller) && hasOwnMarks(object);
-}
-
-/** Endpoints and claims get their labels from what made them. */
-function hasOwnMarks(object: JsonObject): boolean {
-  const isCopy = object.kind === 'Endpoints' || object.kind === 'PersistentVolumeClaim';
-  return isCopy ? isDeployed(object) : (partOf(object) ?? foreignOwner(object)) !== undefined;
+  const isOthers = set.forgotten.has(formatId(refOf(object))) || hasOwnMarks(object);
+  if (!isContent) return isOthers ? 'claimed' : 'ours';
+  return set.isByproduct(object) && !isOthers ? 'byproduct' : 'foreign';
 }
 
 /** A claim that only a pod owns is that pod's scratch space. */

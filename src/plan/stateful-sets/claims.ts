@@ -8,7 +8,7 @@ import type { Collection } from '../../model/cluster.js';
 import { type Detail, warning } from '../../model/diagnostic.js';
 import { formatId, refOf } from '../../model/id.js';
 import type { Link } from '../../model/plan.js';
-import { isDeployed } from '../../ownership/owner.js';
+import { hasOwnMarks } from '../../ownership/owner.js';
 import { type Decision, writes } from '../decision.js';
 import type { Planning } from '../planning.js';
 
@@ -81,7 +81,7 @@ async function growth(
   const [resource, address, before] = [formatId(refOf(claim)), addressOf(claim), requestedSize(claim)];
   const stays = (why: string): Detail => ({ resource, text: `stays at ${before}: ${why}` });
   if (quantity(before) > quantity(size)) return stays('a claim cannot shrink');
-  if (byId.has(resource) || peers.objects.has(resource) || peers.skipped.has(resource) || isDeployed(claim))
+  if (byId.has(resource) || peers.objects.has(resource) || peers.skipped.has(resource) || hasOwnMarks(claim))
     return stays('it has a manifest of its own');
   if (textAt(claim, 'status', 'phase') !== 'Bound') return stays('it is not bound');
   const step: Decision = {

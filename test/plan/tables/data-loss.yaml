@@ -137,6 +137,14 @@ another tool's mark on a dependent without a controller counts, whoever wrote it
   input: { ConfigMap/a }
   plan: delete ConfigMap/parent (no longer in the input); takes Secret/child, which it owns; needs --allow-data-loss
 
+a dependent that Argo CD tracks by label counts, although it has a controller:
+  applied: { ConfigMap/parent, ConfigMap/a }
+  live:
+    Secret/child: { owner: ConfigMap/parent, by: argocd-controller, labels: { app.kubernetes.io/instance: x } }
+    Secret/copy: { owner: ConfigMap/parent, by: operator, labels: { app.kubernetes.io/instance: x } }
+  input: { ConfigMap/a }
+  plan: delete ConfigMap/parent (no longer in the input); takes Secret/child, which it owns; needs --allow-data-loss
+
 a finalizer that tears down more is guarded in a prune:
   applied:
     Application/web: &cascading { finalizers: [resources-finalizer.argocd.argoproj.io] }
