@@ -10,13 +10,13 @@ const UNTIL_TIMEOUT = Number.POSITIVE_INFINITY;
 
 export type Allowances = (namespace: string | undefined, task?: Task) => RetryPolicy['allowanceMs'];
 
-/** How long each fault is worth retrying, given what else this run writes that could cure it. */
-export function allowances({ plan, tasks, manifests }: Work): Allowances {
+/** How long each fault is worth retrying, given what else this run writes that could cure it. `peers` share its cluster. */
+export function allowances({ plan, tasks, manifests }: Work, peers: readonly Work[] = []): Allowances {
   const written = plan.steps.filter(({ action }) => action === 'create' || action === 'update' || action === 'run');
   const created = new Set(written.filter(({ action }) => action === 'create').map(({ resource }) => resource));
   const groups = new Set(written.map(({ resource }) => parseId(resource).group));
   const rightsPending = plan.warnings.some(({ code }) => code === 'rights-pending');
-  const schemaChanges = written.some(
+  const schemaChanges = [...written, ...peers.flatMap((peer) => peer.plan.steps)].some(
     ({ action, resource }) => action === 'update' && resource.startsWith('CustomResourceDefinition.'),
   );
   const takers = new Map(

@@ -66,7 +66,10 @@ export class Runner {
     const redact = redactor([...Object.values(run.work.manifests), ...run.live.values()]);
     this.#run = { ...run, peers, redact, marks: marksOf(run.key), informers: new Informers(run.cluster) };
     this.#options = options;
-    this.#allowances = allowances(run.work);
+    this.#allowances = allowances(
+      run.work,
+      peers.map(({ work }) => work),
+    );
     options.signal.addEventListener('abort', () => {
       for (const step of this.#active) step.abort();
     });

@@ -21,7 +21,7 @@ import { awaitGone } from './wait/gone.js';
 import { ObjectWatch } from './wait/object-watch.js';
 import type { Readiness } from './wait/readiness.js';
 import { awaitReady } from './wait/ready.js';
-import { newBody, write } from './write.js';
+import { newBody, retryWrite, write } from './write.js';
 
 /** Does a step's work, and resolves to a remark on the result, if any. */
 export async function perform(running: Running, task: Task | undefined): Promise<string | undefined> {
@@ -129,13 +129,13 @@ async function deleteReplaced(
   const { cluster, step, marks, policy, journal } = running;
   if (step.action === 'replace') {
     // Again, since what the new object needs may have changed in this run.
-    const prove = async (): Promise<void> => {
-      const { result } = await sendOmitting(cluster, newBody(running, task), task.lenient === true, (body) =>
+    const prove = async (lenient: boolean): Promise<void> => {
+      const { result } = await sendOmitting(cluster, newBody(running, task), lenient, (body) =>
         proveReplacement(cluster, body),
       );
       if (result instanceof ApiError) throw result;
     };
-    await retry(prove, policy);
+    await retryWrite(running, task, prove);
     const held = await retry(() => otherHolder(cluster, newBody(running, task)), policy);
     if (held)
       throw new StepFailure('already-held', `was not replaced: ${held.holder} holds ${held.value}`, 'plan again');

@@ -9,9 +9,9 @@ import type { Step } from '../model/plan.js';
 import type { Work, WriteTask } from '../model/work.js';
 import { type Marks, marksOf, partOf } from '../ownership/marks.js';
 import { dropsMoreThanReviewed } from '../ownership/merge.js';
-import { sendOmitting } from '../ownership/omissions.js';
+import { namesUnknownField, sendOmitting } from '../ownership/omissions.js';
 import { describeOwner, otherSet, toolOwner } from '../ownership/owner.js';
-import { shape, withCarried } from '../ownership/shape.js';
+import { shape, shapeAnew } from '../ownership/shape.js';
 import { askGate } from './remove.js';
 import { type Running, StepFailure } from './step.js';
 import { updateInPlace } from './update.js';
@@ -19,35 +19,51 @@ import type { ObjectWatch } from './wait/object-watch.js';
 
 /** Server-side apply, as the plan foresaw it: it creates only where nothing is, and updates only the object reviewed. */
 export async function write(running: Running, task: WriteTask, watch: ObjectWatch | undefined): Promise<JsonObject> {
-  const { cluster, marks, work, step, policy } = running;
+  const { cluster, marks, work, step } = running;
   const manifest = work.manifests[step.resource] ?? {};
-  const attempt = async (): Promise<Written> => {
-    if (task.uid) return update(running, task, manifest);
+  const attempt = async (lenient: boolean): Promise<Written> => {
+    if (task.uid) return update(running, task, manifest, lenient);
     // A Job whose creation went unanswered may have run and been removed by its TTL already.
     const seen = watch?.peek();
     if (seen && uidOf(seen) !== task.replaces?.uid && !isTerminating(seen)) return { object: seen, warnings: [] };
     const isNamespaced = servedAs(await cluster.discover(), task.address)?.namespaced;
     const namespace = task.address.namespace ?? (isNamespaced ? task.fallbackNamespace : undefined);
     const body = withValue(newBody(running, task), ['metadata', 'namespace'], namespace);
-    return omitting(running, task, body, (sent) =>
+    return omitting(running, lenient, body, (sent) =>
       create(cluster, sent, { ...task, address: { ...task.address, namespace } }, marks),
     );
   };
-  const { object, warnings } = await retry(attempt, policy);
+  const { object, warnings } = await retryWrite(running, task, attempt);
   for (const text of task.unchecked ? warnings : []) running.warn('server-warning', text);
   return object;
 }
 
 /** The body of an object that is made anew. */
 export function newBody({ work, step, marks, live }: Running, task: WriteTask): JsonObject {
-  const body = shape(work.manifests[step.resource] ?? {}, task, marks, undefined);
-  return withCarried(body, task.carry ?? [], live.get(step.resource) ?? {});
+  return shapeAnew(work.manifests[step.resource] ?? {}, task, marks, live.get(step.resource));
+}
+
+/**
+ * Retries a request that sends the task's body. The server may still be on the old schema of a CRD that the run has
+ * updated, so an unknown field is left out only once the retries for it are used up.
+ */
+export async function retryWrite<T>(
+  { policy }: Running,
+  task: WriteTask,
+  request: (lenient: boolean) => Promise<T>,
+): Promise<T> {
+  try {
+    return await retry(() => request(false), policy);
+  } catch (error) {
+    if (!task.lenient || !namesUnknownField(error)) throw error;
+    return retry(() => request(true), policy);
+  }
 }
 
 /** What the plan could not check may still hold nulls, or unknown fields, that have to be left out. */
 async function omitting(
   running: Running,
-  { lenient = false }: WriteTask,
+  lenient: boolean,
   body: JsonObject,
   send: (body: JsonObject) => Promise<Written>,
 ): Promise<Written> {
@@ -80,7 +96,7 @@ export async function create(
   }
 }
 
-async function update(running: Running, task: WriteTask, manifest: JsonObject): Promise<Written> {
+async function update(running: Running, task: WriteTask, manifest: JsonObject, lenient: boolean): Promise<Written> {
   const { cluster, marks } = running;
   const live = await current(cluster, task);
   const owner = otherSet(live, marks);
@@ -92,7 +108,7 @@ async function update(running: Running, task: WriteTask, manifest: JsonObject): 
   const shaped = shape(manifest, task, marks, live);
   const hold = await askGate(running, 'update', live, shaped);
   if (hold) throw new StepFailure('stale-plan', `was not updated: it ${hold.reason}`, 'plan again');
-  return omitting(running, task, shaped, (body) => updateInPlace(cluster, body, live, task));
+  return omitting(running, lenient, shaped, (body) => updateInPlace(cluster, body, live, task));
 }
 
 async function current(cluster: Cluster, { address, uid }: WriteTask): Promise<JsonObject> {

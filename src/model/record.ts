@@ -36,7 +36,7 @@ export interface Entry {
   readonly adoptedFrom?: string;
   /** Set if the stack did not create the object. One that `moved` was created by another stack of the project. */
   readonly origin?: 'adopted' | 'moved';
-  /** The paths of that tool's marks in selectors and pod templates, which every write keeps. */
+  /** The paths that every write keeps: that tool's marks, and the scale and restart that a replacement took over. */
   readonly carry?: readonly string[];
   /** The fields of its manifest that the server does not take. */
   readonly omit?: readonly FieldPath[];

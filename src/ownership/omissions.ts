@@ -25,14 +25,15 @@ export async function sendOmitting<T>(
     const forbidden = result.causes
       .map(({ field }) => locateCause(field, body))
       .filter((path) => isNullField(body, path));
-    const strange =
-      lenient && /field not declared in schema|unknown field "/.test(result.message)
-        ? await unknownFields(cluster, body)
-        : [];
+    const strange = lenient && namesUnknownField(result) ? await unknownFields(cluster, body) : [];
     if (forbidden.length + strange.length === 0) return { body, nulls, unknown, result };
     nulls.push(...forbidden);
     unknown.push(...strange);
   }
+}
+
+export function namesUnknownField(error: unknown): boolean {
+  return error instanceof ApiError && /field not declared in schema|unknown field "/.test(error.message);
 }
 
 export function omit(body: JsonObject, paths: readonly FieldPath[]): JsonObject {

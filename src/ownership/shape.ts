@@ -22,7 +22,12 @@ export function shape(manifest: JsonObject, shaping: Shaping, marks: Marks, live
   return restart ? withValue(body, [...restart.template, 'metadata', 'annotations', CONFIG_HASH], restart.hash) : body;
 }
 
-/** The body with the live object's values at these paths. A replacement carries them over from the original. */
+/** The body of an object that is made anew, with what it carries over from the `original` that it replaces. */
+export function shapeAnew(manifest: JsonObject, shaping: Shaping, marks: Marks, original: JsonObject = {}): JsonObject {
+  return withCarried(shape(manifest, shaping, marks, undefined), shaping.carry ?? [], original);
+}
+
+/** The body with the live object's values at these paths. */
 export function withCarried(manifest: JsonObject, paths: readonly string[], live: JsonObject): JsonObject {
   const matches = paths.flatMap((path) => matchFields(parseFieldPath(path), manifest, live));
   const placeOf = placesIn(manifest, live);

@@ -25,6 +25,8 @@ export interface Decision {
   readonly live?: JsonObject;
   /** Paths of the fields that are left to others. */
   readonly leave?: readonly string[];
+  /** Its dry runs leave out unknown fields. */
+  readonly lenient?: boolean;
   /** Its entry in the record before the run's first write. */
   readonly entry?: Entry;
   /** The stack that takes over an object which this one forgets. */

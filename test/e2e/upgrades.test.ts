@@ -97,9 +97,10 @@ test.concurrent('a StatefulSet that is recreated around its pods keeps their num
   const { replicas, template } = (await s.get('statefulset', 'db')).spec;
   const parallel = statefulSet('db', { spec: { podManagementPolicy: 'Parallel' } });
   await s.apply(parallel, '--allow-replace', '--no-wait');
-  await s.apply(parallel, '--no-wait');
+  await s.apply({ ...parallel, spec: { ...parallel.spec, minReadySeconds: 1 } }, '--no-wait');
   expect((await s.get('statefulset', 'db')).spec).toMatchObject({
     podManagementPolicy: 'Parallel',
+    minReadySeconds: 1,
     replicas,
     template,
   });

@@ -50,6 +50,7 @@ export async function decideDesired(
     definers
       .get(resource.id)
       ?.some(({ prerequisite }) => writes(first(prerequisite)) || planning.peers.changes(prerequisite)) ?? false;
+  const isLenient = (object: LiveResource): boolean => object.resource.lenient === true && !schemaChanges(object);
 
   const decideOne = async (object: LiveResource, trigger?: Note): Promise<Decision[]> => {
     const { resource, live, address } = object;
@@ -67,6 +68,7 @@ export async function decideDesired(
       config: configs.get(id),
       namespaceTerminating: namespaces.get(address.namespace ?? '') === 'terminating',
       schemaChanges: schemaChanges(object),
+      lenient: isLenient(object),
       trigger,
     };
     if (!directives.hook)
@@ -85,7 +87,7 @@ export async function decideDesired(
   await decideAll(found.filter(isCrd));
   const rest = found.filter((object) => !isCrd(object));
   const checkable = rest.filter((object) => !schemaChanges(object));
-  await Promise.all([decideAll(rest), checkFields(checkable, planning)]);
+  await Promise.all([decideAll(rest), checkFields(checkable, isLenient, planning)]);
   const triggers = new Map<string, Note>();
   for (const { job, object } of graph.reruns) {
     const isNew = ['create', 'replace'].includes(first(object)?.action ?? '');

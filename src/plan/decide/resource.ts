@@ -8,7 +8,7 @@ import { verifiedHash } from '../../ownership/hash.js';
 import { partOf } from '../../ownership/marks.js';
 import { removesAny } from '../../ownership/merge.js';
 import { foreignOwner, withoutToolMarks } from '../../ownership/owner.js';
-import { shape, withCarried } from '../../ownership/shape.js';
+import { shape, shapeAnew } from '../../ownership/shape.js';
 import type { Decision } from '../decision.js';
 import { estimatedChanges, estimatedUpdate, updateChanges } from '../diff/changes.js';
 import { handEdits } from '../diff/hand-edits.js';
@@ -46,7 +46,9 @@ export async function decide(found: LiveResource, circumstances: Circumstances, 
     entry.applied === subject.applied && entry.verified === verifiedHash(planning.record.salt, live, subject.leave);
   const losesMarks = String(entry.carry) !== String(planning.entries.get(resource.id)?.carry);
   const reverts = planning.settings.revertEdits && handEdits(live, bodyOf(subject), subject.leave).length > 0;
-  return verified && !subject.adoption && !config?.restart && !losesMarks && !reverts
+  // The new schema may know a field that was left out.
+  const mayGainFields = subject.schemaChanges && resource.lenient;
+  return verified && !mayGainFields && !subject.adoption && !config?.restart && !losesMarks && !reverts
     ? keep(subject, entry.verified)
     : update(subject);
 }
@@ -54,7 +56,7 @@ export async function decide(found: LiveResource, circumstances: Circumstances, 
 export async function create(subject: Subject, notes: readonly Note[]): Promise<Decision> {
   const { cluster, marks } = subject.planning;
   const body = shape(subject.resource.manifest, { name: subject.newName }, marks, undefined);
-  const answer = subject.unreachable ? undefined : await previewCreate(cluster, body, isLenient(subject));
+  const answer = subject.unreachable ? undefined : await previewCreate(cluster, body, subject.lenient);
   return writing(subject, decision(subject, 'create', ...notes), {}, answer);
 }
 
@@ -71,14 +73,10 @@ export async function recreate(
   causes?: readonly FieldCause[],
 ): Promise<Decision> {
   const { resource, live = {}, planning, address } = subject;
-  const carry = carriedIntoReplacement(subject);
-  const body = withCarried(
-    shape(resource.manifest, { name: address.name }, planning.marks, undefined),
-    carry ?? [],
-    live,
-  );
+  const { carry, lasting } = carriedIntoReplacement(subject);
+  const body = shapeAnew(resource.manifest, { name: address.name, carry }, planning.marks, live);
   const ask = !subject.unreachable && !subject.namespaceTerminating && isReplaceable(resource);
-  const answer = known ?? (ask ? await previewFresh(planning.cluster, body, isLenient(subject)) : undefined);
+  const answer = known ?? (ask ? await previewFresh(planning.cluster, body, subject.lenient) : undefined);
   const proved = answer?.type === 'replace' ? answer : undefined;
   const changes = estimatedChanges(
     live,
@@ -87,7 +85,13 @@ export async function recreate(
     subject.jobHash ? JOB_FIELDS : (causes ?? proved?.causes),
   );
   const replaces = { address, uid: uidOf(live) };
-  return writing(subject, { ...decision(subject, 'replace', ...notes), changes }, { replaces, carry }, answer);
+  const entry = { ...subject.entry, carry: lasting };
+  return writing(
+    { ...subject, entry },
+    { ...decision(subject, 'replace', ...notes), changes },
+    { replaces, carry },
+    answer,
+  );
 }
 
 const REREADS = 3;
@@ -107,11 +111,6 @@ async function newerVersion(
   return now && identity(now) === identity(live) ? now : undefined;
 }
 
-/** A field that the CRD does not know yet may come with this plan, so only the write itself may leave it out. */
-function isLenient({ resource, schemaChanges }: Subject): boolean {
-  return resource.lenient === true && !schemaChanges;
-}
-
 function shapingOf({ address, leave, entry, config }: Subject): Shaping {
   const restart = config?.restart ? { template: config.template, hash: config.hash } : undefined;
   return { name: address.name, leave, carry: entry.carry, restart };
@@ -126,7 +125,7 @@ export async function update(subject: Subject, rereads: number = REREADS): Promi
   const body = bodyOf(subject);
   const wanted = await rewriteFor(subject, body);
   const replaceable = isReplaceable(resource) && !subject.schemaChanges;
-  const terms = { lenient: isLenient(subject), replaceable, rewrite: wanted };
+  const terms = { lenient: subject.lenient, replaceable, rewrite: wanted };
   const answer = subject.unreachable ? undefined : await previewUpdate(planning.cluster, body, live, terms);
   if (answer?.type === 'replace') return replacement(await recreate(subject, [], answer), subject, answer.causes);
   const accepted = answer?.type === 'accepted' ? answer : undefined;

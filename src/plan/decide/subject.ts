@@ -19,7 +19,7 @@ export interface Circumstances {
   readonly leave: readonly string[];
   /** `leave` for a later version of the live object. */
   readonly leaveIn: (live: JsonObject) => Promise<readonly string[]>;
-  /** The paths of a former tool's marks, which stay. */
+  /** The paths of the fields that stay as the live object has them, such as a former tool's marks. */
   readonly carry: readonly string[];
   readonly wait: Wait | undefined;
   readonly config: ConfigState | undefined;
@@ -27,6 +27,8 @@ export interface Circumstances {
   readonly namespaceTerminating: boolean;
   /** Its CRD changes in this plan, so the server's present opinion of it proves nothing. */
   readonly schemaChanges: boolean;
+  /** Its dry runs leave out unknown fields. One that comes with a change of its CRD is for the write alone to judge. */
+  readonly lenient: boolean;
   /** Why a Job must run again although its manifest is the same. */
   readonly trigger?: Note;
 }
@@ -66,9 +68,9 @@ export function subjectOf(found: LiveResource, circumstances: Circumstances, pla
 
 /** A decision that has no task and no entry yet. */
 export function decision(found: LiveResource & Partial<Circumstances>, action: Action, ...notes: Note[]): Decision {
-  const { resource, address, live, leave } = found;
+  const { resource, address, live, leave, lenient } = found;
   const { id, source } = resource;
-  return { resource: id, source, action, phase: 'apply', changes: [], notes, address, live, leave };
+  return { resource: id, source, action, phase: 'apply', changes: [], notes, address, live, leave, lenient };
 }
 
 /** `verified` is the hash of the live content, if that is known to satisfy the manifest. */

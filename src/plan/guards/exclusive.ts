@@ -162,13 +162,13 @@ function withoutCycles(transfers: readonly Transfer[], drafts: readonly Draft[])
 /** A collision hides any other fault, and that must be known before the holder goes. */
 async function checkTheRest(taker: Taker, transfers: readonly Transfer[], drafts: readonly Draft[]): Promise<void> {
   const { decision, planning, manifest } = taker;
-  const { live, task } = decision;
+  const { live, task, lenient = false } = decision;
   const values = transfers.map(({ value }) => value);
   let { refusal } = decision;
   if (transfers[0] && task?.type === 'write') {
     const existing = task.uid ? live : undefined;
     const body = withoutValues(shape(manifest, task, planning.marks, existing), values);
-    const [{ cluster }, lenient] = [planning, task.lenient === true];
+    const { cluster } = planning;
     const answer = existing
       ? await previewUpdate(cluster, body, existing, {
           lenient,

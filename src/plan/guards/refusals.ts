@@ -51,6 +51,7 @@ function isExcused(refusal: ApiError, coming: readonly Dependency[]): boolean {
  */
 export async function checkFields(
   found: readonly LiveResource[],
+  isLenient: (object: LiveResource) => boolean,
   { cluster, marks, redact, report }: Planning,
 ): Promise<void> {
   const early = found.filter(({ unreachable }) => unreachable === 'namespace');
@@ -58,9 +59,10 @@ export async function checkFields(
     early,
     ({ resource, address }) => `${address.apiVersion} ${address.kind} ${shapeOf(resource.manifest)}`,
   );
-  const refused = async ({ resource, newName }: LiveResource): Promise<boolean> => {
+  const refused = async (object: LiveResource): Promise<boolean> => {
+    const { resource, newName } = object;
     const body = shape(resource.manifest, { name: newName }, marks, undefined);
-    const answer = await previewCreate(cluster, body, resource.lenient === true);
+    const answer = await previewCreate(cluster, body, isLenient(object));
     if (answer.type !== 'refused' || faultOf(answer.error) !== 'invalid') return false;
     for (const diagnostic of explainRefusal(answer.error, resource.id, resource, redact)) report(diagnostic);
     return true;

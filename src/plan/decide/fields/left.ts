@@ -98,7 +98,8 @@ export function withLeftFields(decision: Decision, { byId, report }: Planning): 
   if (!resource || !leave || !entry) return decision;
   const { directives, manifest } = resource;
   const inPlace = live && (action === 'keep' || action === 'update');
-  const paths = inPlace ? leave.filter((path) => !directives.ignoreFields.includes(path)) : [];
+  const carried = task?.type === 'write' ? (task.carry ?? []) : [];
+  const paths = leave.filter((path) => (inPlace || carried.includes(path)) && !directives.ignoreFields.includes(path));
   if (live && paths.includes(CLAIM_SIZE) && directives.mode === 'apply') report(grownClaimWarning(resource, live));
   const left = paths.length > 0 ? [...new Set(paths.map(patternOf))] : undefined;
   const remembering = { ...decision, entry: { ...entry, left } };

@@ -59,18 +59,23 @@ function accountAliases(
   });
 }
 
-/** A workload that is made anew keeps its scale, its last restart and its other left fields, as an update would. */
-export function carriedIntoReplacement({ resource, live = {}, leave, entry, jobHash }: Subject): string[] | undefined {
+/**
+ * A workload that is made anew keeps its scale, its last restart and its other left fields, as an update would. The
+ * server then takes them for kplan's, so later writes must carry the `lasting` ones too, or they would remove them.
+ */
+export function carriedIntoReplacement({ resource, live = {}, leave, entry, jobHash }: Subject): {
+  readonly carry?: readonly string[];
+  readonly lasting?: readonly string[];
+} {
   const isWorkload = !jobHash && !resource.directives.hook && live.kind !== 'Pod' && podTemplates(live).length > 0;
   // A scale of replicas that nobody held leaves them with no manager at all.
   const isOthers = (path: string): boolean =>
     locateFields([path], resource.manifest).length === 0 &&
     locateFields([path], live).some((at) => managersOf(live, at).join() !== MANAGER);
-  const paths = [
-    ...(entry.carry ?? []),
-    ...(isWorkload ? [...leave, ...['spec.replicas', RESTARTED_AT].filter(isOthers)] : []),
-  ];
-  return paths.length > 0 ? [...new Set(paths)] : undefined;
+  const lasting = [...(entry.carry ?? []), ...(isWorkload ? ['spec.replicas', RESTARTED_AT].filter(isOthers) : [])];
+  const listOf = (paths: readonly string[]): string[] | undefined =>
+    paths.length > 0 ? [...new Set(paths)] : undefined;
+  return { carry: listOf([...lasting, ...(isWorkload ? leave : [])]), lasting: listOf(lasting) };
 }
 
 /**
