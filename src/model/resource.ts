@@ -16,6 +16,8 @@ export interface Document {
   readonly release?: string;
   /** True if it is from the `crds/` folder of that chart or of a subchart. */
   readonly fromCrds?: boolean;
+  /** True if the chart's `skipCrds` says that someone else manages it. It is neither applied nor deleted. */
+  readonly isSkipped?: boolean;
 }
 
 /** One file of a stack's sources. */
@@ -37,4 +39,6 @@ export interface Resource extends Document {
   /** For an object with only `generateName`, `name` is that prefix. */
   readonly ref: Ref;
   readonly directives: Directives;
+  /** For an ordinary object that its chart also has as a hook: that hook. */
+  readonly hookTwin?: Resource;
 }
