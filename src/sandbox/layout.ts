@@ -1,6 +1,6 @@
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { isAbsolute, join } from 'node:path';
+import { join } from 'node:path';
+import { userFolder } from '../base/user-folders.js';
 import type { Host } from '../model/host.js';
 
 export const USERS = ['admin', 'deployer', 'viewer'] as const;
@@ -46,17 +46,8 @@ export function contentsOf(layout: Layout): string[] {
   return [...USERS.map(layout.kubeconfig), layout.auditLog, layout.kubectl, layout.run];
 }
 
-function userFolder(env: System['env'], variable: string, fallback: string): string {
-  const chosen = env[variable];
-  return join(chosen && isAbsolute(chosen) ? chosen : join(env.HOME || homedir(), fallback), 'kplan');
-}
-
 export function defaultDir(env: System['env']): string {
   return join(userFolder(env, 'XDG_STATE_HOME', '.local/state'), 'sandbox');
-}
-
-export function cacheDir(env: System['env']): string {
-  return userFolder(env, 'XDG_CACHE_HOME', '.cache');
 }
 
 /** Readable by the owner alone, and never seen half written. */

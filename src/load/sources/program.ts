@@ -14,6 +14,8 @@ export interface Invocation {
   /** Completes "could not": `render the chart web`. */
   readonly purpose: string;
   readonly input?: Uint8Array | string;
+  /** Added to the host's variables, for this process alone. */
+  readonly env?: Readonly<Record<string, string | undefined>>;
   /** What to hide in the program's standard error. It is asked only if there is any. */
   readonly secrets?: (stderr: string) => Secrets;
 }
@@ -33,7 +35,7 @@ const LONGEST_LINE = 2000;
 export async function runProgram(invocation: Invocation, context: LoadContext): Promise<ProgramOutput> {
   for (const [program, ...args] of invocation.commands) {
     const traceAs = startTrace({ type: 'program', command: [program, ...args.map(maskUrl)] });
-    const ended = await run(program, args, invocation.input, context).catch((error: unknown) => {
+    const ended = await run(program, args, invocation, context).catch((error: unknown) => {
       const isMissing = (error as NodeJS.ErrnoException).code === 'ENOENT';
       traceAs(isMissing ? 'not on PATH' : 'failed');
       if (isMissing) return undefined;
@@ -82,11 +84,11 @@ interface Ended {
 function run(
   program: string,
   args: readonly string[],
-  input: Invocation['input'],
+  { input, env }: Invocation,
   { host, usage }: LoadContext,
 ): Promise<Ended> {
   return new Promise((resolve, reject) => {
-    const child = spawn(program, args, { cwd: host.cwd, env: host.env });
+    const child = spawn(program, args, { cwd: host.cwd, env: { ...host.env, ...env } });
     const chunks: Buffer[] = [];
     let size = 0;
     const stderr: Buffer[] = [];

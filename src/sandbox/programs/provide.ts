@@ -1,8 +1,9 @@
 import { accessSync, constants, existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { arch, platform } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
+import { cacheDir } from '../../base/user-folders.js';
 import { type Detail, failure, KplanError, messageOf } from '../../model/diagnostic.js';
-import { cacheDir, type System, tail } from '../layout.js';
+import { type System, tail } from '../layout.js';
 import { withLock } from '../lock.js';
 import { DEFAULT_VERSION, matchesVersion, PROGRAMS, type Programs } from './catalog.js';
 import { downloadReleases, OFFICIAL_RELEASES, type Releases } from './download.js';

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { decodeText } from '../../../base/encoding.js';
-import { type JsonObject, textAt } from '../../../base/json.js';
+import type { JsonObject } from '../../../base/json.js';
 import { failure, isError } from '../../../model/diagnostic.js';
 import type { ChartSpec } from '../../../model/project.js';
-import { joined, onlyDiagnostics, type Parsed, parseValues, parseWithin } from '../../objects/parse.js';
+import { joined, onlyDiagnostics, type Parsed, parseWithin } from '../../objects/parse.js';
 import { isLocalChart } from '../../syntax/chart-reference.js';
 import { LIMITS, noUsage, type Usage } from '../../syntax/limits.js';
 import { documentsIn, markedBy, pathsUsedBy } from '../folders.js';
@@ -12,7 +12,7 @@ import type { Secrets } from '../mask.js';
 import { type ProgramOutput, printedNothing, runProgram, warningsOf } from '../program.js';
 import { renderedFrom, valuesFiles } from '../source-files.js';
 import type { LoadContext, SourceType } from '../source-type.js';
-import { type LocalChart, withChart } from './fetch.js';
+import { type Chart, findChart } from './chart/index.js';
 import { CHART_VALUES, possibleSecrets } from './secrets.js';
 import { checkStable } from './unstable.js';
 import { gatherValues } from './values.js';
@@ -41,32 +41,35 @@ export const helm: SourceType<ChartSpec> = {
  */
 async function renderChart(spec: ChartSpec, context: LoadContext): Promise<Parsed> {
   const values = await gatherValues(spec, context);
-  return withChart(spec, context, async (chart) => {
-    await refuseDottedKeys(spec.set ?? {}, chart, context);
-    const release = spec.release ?? (await nameOf(chart, context));
-    const options = [
-      '--include-crds',
-      `--namespace=${context.namespace}`,
-      '--values=-',
-      ...(await clusterOptions(context)),
-    ];
-    const commands = [['helm', 'template', ...options, '--', release, chart.path]] as const;
-    const secrets = (): Secrets => ({ values: [...values.secrets, ...defaultSecrets(chart)], patterns: CHART_VALUES });
-    const invocation = { commands, purpose: `render the chart ${chart.label}`, input: values.text, secrets };
-    const [output, again] = await Promise.all([runProgram(invocation, context), runProgram(invocation, context)]);
-
-    context.usage.bytes += output.stdout.length;
-    const parsed = parseRendered(output, chart, context.usage, `${context.namespace}/${release}`);
-    if (parsed.documents.length === 0 && !parsed.diagnostics.some(isError)) throw printedNothing(output, chart.label);
-    const unstable = output.stdout.equals(again.stdout)
-      ? []
-      : checkStable(chart.label, parsed.documents, parseRendered(again, chart, noUsage(), '').documents);
-    return joined([onlyDiagnostics(...values.diagnostics, ...warningsOf(output, chart.label), ...unstable), parsed]);
+  const chart = await findChart(spec, context);
+  const path = await chart.path();
+  await refuseDottedKeys(spec.set ?? {}, chart);
+  const release = spec.release ?? chart.name.toLowerCase().replace(/[^a-z0-9.]+/g, '-');
+  const options = [
+    '--include-crds',
+    `--namespace=${context.namespace}`,
+    '--values=-',
+    ...(await clusterOptions(context)),
+  ];
+  const commands = [['helm', 'template', ...options, '--', release, path]] as const;
+  const secrets = (): Secrets => ({
+    values: [...values.secrets, ...defaultSecrets(chart, path)],
+    patterns: CHART_VALUES,
   });
+  const invocation = { commands, purpose: `render the chart ${chart.label}`, input: values.text, secrets };
+  const [output, again] = await Promise.all([runProgram(invocation, context), runProgram(invocation, context)]);
+
+  context.usage.bytes += output.stdout.length;
+  const parsed = parseRendered(output, chart, context.usage, `${context.namespace}/${release}`);
+  if (parsed.documents.length === 0 && !parsed.diagnostics.some(isError)) throw printedNothing(output, chart.label);
+  const unstable = output.stdout.equals(again.stdout)
+    ? []
+    : checkStable(chart.label, parsed.documents, parseRendered(again, chart, noUsage(), '').documents);
+  return joined([onlyDiagnostics(...values.diagnostics, ...warningsOf(output, chart.label), ...unstable), parsed]);
 }
 
 /** A chart of one's own often has its passwords in its values.yaml. */
-function defaultSecrets({ isFolder, path }: LocalChart): string[] {
+function defaultSecrets({ isFolder }: Chart, path: string): string[] {
   const files = isFolder ? [path, ...pathsUsedBy(path)].map((folder) => join(folder, 'values.yaml')) : [];
   return files.flatMap(documentsIn).flatMap((values) => possibleSecrets(values));
 }
@@ -79,7 +82,7 @@ async function clusterOptions({ cluster }: LoadContext): Promise<string[]> {
 }
 
 /** Each object is placed in its template, with lines counted in what that template gave. */
-function parseRendered({ stdout }: ProgramOutput, chart: LocalChart, usage: Usage, release: string): Parsed {
+function parseRendered({ stdout }: ProgramOutput, chart: Chart, usage: Usage, release: string): Parsed {
   const [before = '', ...pieces] = decodeText(stdout).text.split(SOURCE_COMMENT);
   const parts = [parseWithin(usage, before, `${chart.label} (rendered)`)];
   for (let index = 0; index < pieces.length && usage.objects <= LIMITS.objects; index += 2) {
@@ -92,27 +95,15 @@ function parseRendered({ stdout }: ProgramOutput, chart: LocalChart, usage: Usag
   return joined(parts);
 }
 
-async function nameOf(chart: LocalChart, context: LoadContext): Promise<string> {
-  const name = textAt(await fileOf(chart, 'chart', context), 'name') ?? 'release';
-  return name.toLowerCase().replace(/[^a-z0-9.]+/g, '-');
-}
-
 /** To Helm, `image.tag` in a values file is one key, which the chart would ignore. Some charts have such keys. */
-async function refuseDottedKeys(set: JsonObject, chart: LocalChart, context: LoadContext): Promise<void> {
+async function refuseDottedKeys(set: JsonObject, chart: Chart): Promise<void> {
   const dotted = Object.keys(set).filter((key) => key.includes('.'));
   if (dotted.length === 0) return;
-  const defaults = await fileOf(chart, 'values', context);
+  const defaults = await chart.defaults();
   const key = dotted.find((candidate) => !Object.hasOwn(defaults, candidate));
   if (key === undefined) return;
   const nested = key.split('.').reduceRight((inner, part) => `{${part}: ${inner}}`, '...');
   throw failure('invalid-project', `the chart ${chart.label} has no value named ${JSON.stringify(key)}`, {
     hint: `"set" is nested like a values file: ${nested}`,
   });
-}
-
-async function fileOf(chart: LocalChart, part: 'chart' | 'values', context: LoadContext): Promise<JsonObject> {
-  if (chart.isFolder) return documentsIn(join(chart.path, part === 'chart' ? 'Chart.yaml' : 'values.yaml'))[0] ?? {};
-  const commands = [['helm', 'show', part, '--', chart.path]] as const;
-  const { stdout } = await runProgram({ commands, purpose: `read the chart ${chart.label}` }, context);
-  return parseValues(stdout, chart.label).documents[0]?.manifest ?? {};
 }
