@@ -30,8 +30,6 @@ export interface Candidate {
 
 /** What the gate knows of the run. */
 export interface GateContext extends DeleteSet {
-  /** By UID, the id under which an input holds the object. */
-  readonly wanted: ReadonlyMap<string | undefined, string>;
   /** Absent once the writes are done, and the cluster itself shows what is in use. */
   readonly rollouts?: Rollouts;
 }

@@ -34,6 +34,8 @@ export interface DeleteSet {
   readonly destroyed: readonly StackKey[];
   /** The UIDs of the objects that the run deletes or replaces. */
   readonly deleted: ReadonlySet<string | undefined>;
+  /** By UID, the id under which an input holds the object. */
+  readonly wanted: ReadonlyMap<string | undefined, string>;
   /** The UIDs of the objects that the stacks let go of so that they stay. */
   readonly kept: ReadonlySet<string | undefined>;
   /** The ids of the objects that `kplan forget` took out of the stacks, which are no longer theirs to lose. */
@@ -103,7 +105,7 @@ function hasOwnerIn(object: JsonObject, inside: ReadonlySet<string | undefined>,
   return ownerUids(object).some((uid) => inside.has(uid) || set.deleted.has(uid));
 }
 
-/** `claimed` goes with its owner, although a stack or another tool deploys it. */
+/** `claimed` goes with its owner, although an input holds it, or a stack or another tool deploys it. */
 type Relation = 'ours' | 'byproduct' | 'foreign' | 'claimed' | 'kept';
 
 /** What an object that goes along is to the stacks of the run. `isContent` says that it is not just its owner's. */
@@ -114,9 +116,9 @@ function relation(object: JsonObject, isContent: boolean, set: DeleteSet): Relat
   const isRecordOf = (stack: StackKey): boolean =>
     kind === 'Secret' && namespace === stack.namespace && `${name}.`.startsWith(`${recordName(stack)}.`);
   if (deleted.has(uidOf(object)) || destroyed.some(isRecordOf)) return 'ours';
-  const isOthers = set.forgotten.has(formatId(refOf(object))) || hasOwnMarks(object);
-  if (!isContent) return isOthers ? 'claimed' : 'ours';
-  return set.isByproduct(object) && !isOthers ? 'byproduct' : 'foreign';
+  const isClaimed = set.wanted.has(uidOf(object)) || set.forgotten.has(formatId(refOf(object))) || hasOwnMarks(object);
+  if (!isContent) return isClaimed ? 'claimed' : 'ours';
+  return set.isByproduct(object) && !isClaimed ? 'byproduct' : 'foreign';
 }
 
 /** A claim that only a pod owns is that pod's scratch space. */

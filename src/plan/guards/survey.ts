@@ -1,9 +1,9 @@
 import pMap from 'p-map';
 import type { JsonObject } from '../../base/json.js';
-import { faultOf, isAnswer } from '../../kube/api-error.js';
+import { faultOf, isAnswer, isPassing } from '../../kube/api-error.js';
 import { dependentsAmong } from '../../kube/containment.js';
 import { preferredKinds, served } from '../../kube/discovery.js';
-import { isKind } from '../../kube/kinds.js';
+import { builtinKind, isKind } from '../../kube/kinds.js';
 import { uidOf } from '../../kube/objects.js';
 import { POD_SPEC_KINDS } from '../../kube/pod-spec.js';
 import type { ClusterReader, ServedKind } from '../../model/cluster.js';
@@ -51,6 +51,8 @@ export function surveyOf(cluster: ClusterReader, maxAgeMs: number = Infinity): S
     } catch (error) {
       if (!isAnswer(error)) throw error;
       if (faultOf(error) === 'kind not served') return [];
+      // One broken extension must not stop every delete. A server that fails to list pods or claims has to.
+      if (builtinKind(kind) && isPassing(faultOf(error))) throw error;
       refused.add(key);
       return undefined;
     }

@@ -129,6 +129,14 @@ an owner of an object that is still in the input is guarded:
   removed: [ConfigMap/parent]
   plan: delete ConfigMap/parent (no longer in the input); takes Secret/child, which it owns; needs --allow-data-loss
 
+an owner of an object that the input is yet to adopt, or may only create, is guarded:
+  applied: { ConfigMap/parent, ConfigMap/a }
+  live: { Secret/new: { owner: ConfigMap/parent, by: operator }, Secret/once: { owner: ConfigMap/parent, by: operator } }
+  input: { ConfigMap/a, Secret/new, Secret/once: { annotations: { kustomize.toolkit.fluxcd.io/ssa: IfNotPresent } } }
+  plan: |
+    update Secret/new (adopted)
+    delete ConfigMap/parent (no longer in the input); takes Secret/new, which it owns; takes Secret/once, which it owns; needs --allow-data-loss
+
 another tool's mark on a dependent without a controller counts, whoever wrote it:
   applied: { ConfigMap/parent, ConfigMap/a }
   live:
