@@ -22,6 +22,10 @@ export interface ChartSpec extends SourceSettings {
   readonly version?: string;
   /** The chart's name by default. */
   readonly release?: string;
+  /** The release's namespace. The stack's by default. */
+  readonly namespace?: string;
+  /** Leave out the chart's `crds/` folders. */
+  readonly skipCrds?: boolean;
   /** Files, each overriding those before it. */
   readonly values: readonly string[];
   /** Overrides `values`. Its variables are already replaced. */

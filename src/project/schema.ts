@@ -56,6 +56,8 @@ const chart = z.strictObject({
     .describe("The chart repository's address."),
   version: z.union([text, z.number()]).optional().describe('A version or a range, for a chart that is not local.'),
   release: text.optional().describe("The release name. The chart's name by default."),
+  namespace: label.meta(OR_PLACEHOLDER).optional().describe("The release's namespace. The stack's by default."),
+  skipCrds: flag.optional().describe('Leave out the crds/ folders of the chart and its dependencies.'),
   values: texts.nullish().describe('Values files, each overriding those before it.'),
   set: z.record(z.string(), z.unknown()).nullish().describe('Values, nested as in a values file. They come last.'),
   plainHttp: flag.optional().describe('Reach an OCI registry without TLS.'),

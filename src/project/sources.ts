@@ -36,6 +36,8 @@ export function sourceSpec(stated: Stated, source: Source, host: Host): SourceSp
     repo: helm.repo,
     version: helm.version?.toString(),
     release: helm.release,
+    namespace: helm.namespace,
+    skipCrds: helm.skipCrds === true || undefined,
     values: [helm.values ?? []].flat().map(rebase),
     set: (helm.set ?? undefined) as JsonObject | undefined,
     plainHttp: helm.plainHttp === true || undefined,
