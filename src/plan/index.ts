@@ -67,7 +67,7 @@ async function guard(decided: readonly Draft[], wanted: GateContext['wanted']): 
     drafts.flatMap(({ decisions }) => decisions.toReversed().map((decision) => [decision.resource, decision])),
   );
   const check = async ({ decisions, namespaces, planning }: Draft): Promise<void> => {
-    reportMountedClaims(all, planning);
+    await reportMountedClaims(all, survey, planning);
     await Promise.all([checkRights(decisions, namespaces, planning), warnOfLooseReferences(all, namespaces, planning)]);
   };
   await pMap(drafts, check, { concurrency: 8 });

@@ -30,6 +30,7 @@ const WORDS = {
   restored: () => "restored: it has the stack's marks and a new UID",
   'same-object': (id) => `the same object as ${id}, which is in the input`,
   'in-use': (user) => `not pruned yet: ${user} still uses it`,
+  mounted: (pod) => `${pod} mounts it`,
   moves: (stack) => `moves to stack ${stack}`,
   reserved: (stack) => `waits for stack ${stack} to take it over`,
   'defined-elsewhere': (stack) => `not deleted: stack ${stack} defines it, and takes it at its next apply`,

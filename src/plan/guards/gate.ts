@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../base/json.js';
 import { textAt } from '../../base/json.js';
 import { ancestorsOf } from '../../kube/containment.js';
+import { isKind } from '../../kube/kinds.js';
 import { isTerminating, uidOf } from '../../kube/objects.js';
 import type { Fate } from '../../model/gate.js';
 import { formatId, refOf } from '../../model/id.js';
@@ -11,7 +12,7 @@ import type { Note } from '../notes.js';
 import type { DeleteImpact, DeleteSet } from './impact.js';
 import { impactOf, NO_IMPACT } from './impact.js';
 import type { Rollouts } from './users.js';
-import { isNeededByPods } from './users.js';
+import { isNeededByPods, mountingPod } from './users.js';
 
 /** One delete, with its object as the cluster has it now. */
 export interface Candidate {
@@ -53,7 +54,7 @@ type Check = (
 ) => Objection | undefined | Promise<Objection | undefined>;
 
 /** The first to object decides. Whether the lock is held is asked later still, by the connection, as the request leaves. */
-const CHECKS: Readonly<Record<string, Check>> = { isOurs, isUnwanted, isNotKept, isUnused };
+const CHECKS: Readonly<Record<string, Check>> = { isOurs, isUnwanted, isNotKept, isUnused, isUnmounted };
 
 /**
  * The one gate of every delete: a plan passes it, and each request again as it is sent. All that it learns from the
@@ -107,6 +108,18 @@ async function isUnused(
     !ancestorsOf(user, byUid).some((uid) => deleted.has(uid) || rollouts?.rolled.has(uid));
   const user = rollouts?.users.get(id)?.[0] ?? users.get(id)?.find(stays);
   return user && { note: { cause: 'in-use', subject: formatId(refOf(user)) }, fate: 'recorded' };
+}
+
+/** A claim that is replaced under a pod would be terminating until that pod next restarts, and lose its data then. */
+async function isUnmounted(
+  { live, purpose }: Candidate,
+  { survey }: GateContext,
+  since: number,
+): Promise<Objection | undefined> {
+  const ref = refOf(live);
+  if (purpose !== 'replacement' || !isKind(ref, 'PersistentVolumeClaim') || isTerminating(live)) return undefined;
+  const pod = mountingPod((await survey.users(ref.namespace ?? '', since)).get(formatId(ref)));
+  return pod && { note: { cause: 'mounted', subject: formatId(refOf(pod)) }, fate: 'recorded' };
 }
 
 /** A claim is not the stack's own if it, or its owner, was adopted, or if it was there before the stack. */

@@ -5,10 +5,12 @@ import { faultOf } from '../../kube/api-error.js';
 import { served } from '../../kube/discovery.js';
 import { addressOf } from '../../kube/objects.js';
 import { problem, warning } from '../../model/diagnostic.js';
-import { formatKind, parseId } from '../../model/id.js';
+import { formatId, formatKind, parseId, refOf } from '../../model/id.js';
 import type { Decision } from '../decision.js';
 import type { NamespaceState } from '../observe/namespaces.js';
 import type { Planning } from '../planning.js';
+import type { Survey } from './survey.js';
+import { mountingPod } from './users.js';
 
 /** Warns of references to objects that are nowhere. It is no error, since they may be made at run time. */
 export async function warnOfLooseReferences(
@@ -38,16 +40,25 @@ export async function warnOfLooseReferences(
 }
 
 /** A claim cannot go while a pod mounts it. Deleted all the same, it would take its data when that pod next restarts. */
-export function reportMountedClaims(decisions: ReadonlyMap<string, Decision>, { edges, byId, report }: Planning): void {
-  for (const { dependent, prerequisite, rule } of edges.filter((edge) => byId.has(edge.prerequisite))) {
-    const [user, claim] = [decisions.get(dependent), decisions.get(prerequisite)];
-    if (rule !== 'reference' || claim?.action !== 'replace' || claim.address.kind !== 'PersistentVolumeClaim') continue;
-    const running =
-      user?.live?.kind === 'Pod' ||
-      ['replicas', 'currentNumberScheduled', 'active'].some((count) => numberAt(user?.live, 'status', count));
-    if (!running) continue;
-    const hint = 'stop its pods in an apply of their own first';
-    const message = `must be replaced, but the pods of ${dependent} mount it`;
-    report(problem('claim-in-use', message, { resource: prerequisite, source: claim.source, hint }));
+export async function reportMountedClaims(
+  decisions: ReadonlyMap<string, Decision>,
+  survey: Survey,
+  { edges, byId, report }: Planning,
+): Promise<void> {
+  // The stack's own workloads are known even to a user who may not list pods.
+  const hasPods = (id: string): boolean => {
+    const { live } = decisions.get(id) ?? {};
+    const counts = ['replicas', 'currentNumberScheduled', 'active'];
+    return live?.kind === 'Pod' || counts.some((count) => numberAt(live, 'status', count));
+  };
+  for (const { resource, action, address, source } of decisions.values()) {
+    if (action !== 'replace' || address.kind !== 'PersistentVolumeClaim' || !byId.has(resource)) continue;
+    const own = edges.find(
+      (edge) => edge.prerequisite === resource && edge.rule === 'reference' && hasPods(edge.dependent),
+    );
+    const pod = own ? undefined : mountingPod((await survey.users(address.namespace ?? '', 0)).get(resource));
+    const mounts = own ? `the pods of ${own.dependent} mount it` : pod && `${formatId(refOf(pod))} mounts it`;
+    const hint = own ? 'stop its pods in an apply of their own first' : 'have that pod stopped first';
+    if (mounts) report(problem('claim-in-use', `must be replaced, but ${mounts}`, { resource, source, hint }));
   }
 }

@@ -18,6 +18,11 @@ export function isNeededByPods(live: JsonObject): boolean {
   return NEEDED_BY_PODS.includes(formatKind(refOf(live)));
 }
 
+/** Among the users of a claim, a pod that has a node. Only such a pod holds up the claim's delete. */
+export function mountingPod(users: readonly JsonObject[] = []): JsonObject | undefined {
+  return users.find((user) => user.kind === 'Pod' && textAt(user, 'spec', 'nodeName'));
+}
+
 /** By id, those of these objects whose pods, running or still to come, need it. Workloads come before pods. */
 export function usersAmong(objects: readonly JsonObject[]): Map<string, JsonObject[]> {
   const users = new Map<string, JsonObject[]>();

@@ -78,6 +78,13 @@ a claim whose pods have stopped needs both consents:
     replace PersistentVolumeClaim/data spec.volumeMode forces it;
     takes the data of PersistentVolumeClaim/data; needs --allow-replace; needs --allow-data-loss
 
+a claim that a pod from outside the stack mounts is never replaced:
+  <<: *mounted
+  live:
+    Deployment/web: { status: { replicas: 0 } }
+    Pod/theirs: { spec: { nodeName: node, volumes: [{ name: data, persistentVolumeClaim: { claimName: data } }] } }
+  says: Pod/shop/theirs mounts it
+
 a CRD update that drops a stored version is an error:
   applied: { CustomResourceDefinition/kettles.a.test }
   edited: { CustomResourceDefinition/kettles.a.test: { spec: { versions: [{ name: v2, served: true, storage: true }] } } }
