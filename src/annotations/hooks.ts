@@ -1,4 +1,5 @@
 import type { Hook, HookTrigger } from '../model/directives.js';
+import type { Resource } from '../model/resource.js';
 import { leaveAlone } from './lifecycle.js';
 import { type AnnotationReader, chooseEach, merge } from './reading.js';
 
@@ -68,6 +69,11 @@ export function cleanUp(meanings: Readonly<Record<string, Hook['cleanUp'][number
   return (annotation) => {
     annotation.draft.cleanUp = [...new Set([...annotation.draft.cleanUp, ...chooseEach(annotation, meanings)])];
   };
+}
+
+/** For a Helm hook of a chart: the release within which it is ordered. Any other hook spans its stack. */
+export function releaseOfHook(resource: Resource | undefined): string | undefined {
+  return resource?.directives.hook?.serial ? resource.release : undefined;
 }
 
 /** Helm lets the next hook start once this one is written, unless it is of one of these kinds. */

@@ -7,7 +7,7 @@ import { exclusionsOf, type MentionResolver, mentionResolver } from './mentions.
 import { type Product, productsOf } from './products.js';
 import { referencesOf } from './references/index.js';
 import type { Reference } from './references/reference.js';
-import type { Stage } from './stages.js';
+import type { Sequence } from './stages.js';
 import { backendFinder, type Workload, workloadsOf } from './workloads/pods.js';
 import { type Rights, rightsFinder } from './workloads/rbac.js';
 
@@ -28,7 +28,7 @@ export interface Context {
 export interface RuleResult {
   readonly edges: readonly ProposedEdge[];
   /** From the `wave` rule. The rules after it cannot make an object wait for a later stage. */
-  readonly stages?: readonly Stage[];
+  readonly sequences?: readonly Sequence[];
   readonly looseReferences?: readonly LooseReference[];
   readonly reruns?: Inference['reruns'];
   readonly diagnostics?: readonly Diagnostic[];

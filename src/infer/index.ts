@@ -55,7 +55,7 @@ export function inferGraph(resources: readonly Resource[]): Inference {
     const result = rule(context, proposed);
     results.push(result);
     for (const diagnostic of result.diagnostics ?? []) diagnostics.push(diagnostic);
-    isAgainstWaves ??= result.stages && waveCheck(result.stages);
+    isAgainstWaves ??= result.sequences && waveCheck(result.sequences);
     for (const edge of result.edges) {
       if (!isAllowed(context, edge)) continue;
       if (edge.teardownOnly) teardownOnly.push(edge);

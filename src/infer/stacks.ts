@@ -70,7 +70,7 @@ export function inferProject(stacks: readonly StackInput[]): ProjectGraph {
 /** Waves, hook phases and change groups order the objects of one stack only. */
 export function withoutStages(resource: Resource): Resource[] {
   const directives = { ...resource.directives, hook: undefined, wave: 0, groups: [], groupRules: [] };
-  return phaseOf(resource) ? [{ ...resource, directives }] : [];
+  return phaseOf(resource) ? [{ ...resource, directives, hookTwin: undefined }] : [];
 }
 
 /** A stack's graph without the outside nodes and loose references that another stack of its cluster supplies. */

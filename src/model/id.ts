@@ -55,3 +55,8 @@ export function refOf(object: JsonObject): Ref {
 export function isBarrier(id: string): boolean {
   return !id.includes('/');
 }
+
+/** A release's `namespace/name` for the label of a barrier, which can hold no `/`. */
+export function formatRelease(release: string): string {
+  return release.split('/').reverse().join(' in ');
+}

@@ -13,7 +13,7 @@ import { appliedManifests } from '../../src/workflow/stacks/applied-manifests.js
 import { MemoryCluster, merge } from '../support/memory-cluster.js';
 import { fieldsOf, fullId, manifestOf, yamlOf } from '../support/short-objects.js';
 
-/** By short id, as `support/short-objects.ts` reads them. */
+/** By short id, as `support/short-objects.ts` reads them. An object of the input may name its chart's `release`. */
 type Objects = Record<string, object | null>;
 
 /** The past of a cluster, and what is planned now. Unless a stack is named it is `app`. */
@@ -127,7 +127,9 @@ function inputOf(scenario: Scenario) {
 }
 
 function resourcesOf(objects) {
-  const { documents } = parseDocuments(yamlOf(objects), 'input.yaml');
+  const releases = Object.values(objects).map((fields) => fields?.release && `shop/${fields.release}`);
+  const parsed = parseDocuments(yamlOf(objects), 'input.yaml');
+  const documents = parsed.documents.map((document, index) => ({ ...document, release: releases[index] }));
   const isNamespaced = ({ kind }) => fieldsOf(`${kind}/any`).metadata.namespace !== undefined;
   const { resources, skipped, diagnostics } = identify(documents, { namespace: 'shop', isNamespaced });
   if (diagnostics.length > 0) throw new KplanError(diagnostics);

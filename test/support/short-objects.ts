@@ -39,7 +39,7 @@ function requiredFields(kind, name, { pod, container }) {
 
 /** Only the object's identity and the given fields. The namespace is `shop` unless the id has one. */
 export function fieldsOf(id, fields?) {
-  const { annotations, labels, finalizers, metadata, pod: _, container: __, ...body } = fields ?? {};
+  const { annotations, labels, finalizers, metadata, pod: _, container: __, release: ___, ...body } = fields ?? {};
   const [kind, ...place] = id.split('/');
   const { group = 'a.test', version = 'v1', namespaced = true } = KINDS.find((known) => known.kind === kind) ?? {};
   const namespace = namespaced ? (place.at(-2) ?? 'shop') : undefined;

@@ -1,18 +1,17 @@
 import { breakCycles } from '../../../graph/cycles.js';
 import { edgesBy } from '../../../graph/edge.js';
-import { blocksNextHook } from '../../annotations/hooks.js';
-import { append, compareText, groupBy } from '../../base/collections.js';
+import { blocksNextHook, releaseOfHook } from '../../annotations/hooks.js';
+import { compareText, groupBy } from '../../base/collections.js';
 import { definedKinds } from '../../ecosystems/index.js';
 import { containersAmong } from '../../kube/containment.js';
-import { type Dependency, RULES, type Rule } from '../../model/dependency.js';
-import { parseId } from '../../model/id.js';
+import { RULES, type Rule } from '../../model/dependency.js';
+import { formatRelease, parseId } from '../../model/id.js';
 import { edgesOfStep, type Link, type Phase, type StepEdge, stepKey } from '../../model/plan.js';
 import type { RecordedEdge, StackRecord } from '../../model/record.js';
 import { type Decision, type Draft, stepId } from '../decision.js';
 import type { Planning } from '../planning.js';
-
-/** The links of each step and barrier. An id that no decision has is a barrier. */
-export type Links = Map<string, Link[]>;
+import { add, type Links, linkFor, required } from './link.js';
+import { linkReleaseHooks, releaseOfLateHook } from './release-hooks.js';
 
 /** A draft with its order. */
 export interface Linked extends Draft {
@@ -33,8 +32,13 @@ export function linkSteps({ decisions, nextRecord, unhealthy, planning }: Omit<L
   const phases = groupBy(decisions, ({ phase }) => (phase === 'pre-apply' ? 'apply' : phase));
   linkWrites(phases.get('apply') ?? [], unhealthy, planning, links);
   linkDeletes(phases.get('delete') ?? [], nextRecord.edges, links);
-  for (const [phase, hooks] of phases) if (phase !== 'apply' && phase !== 'delete') linkHooks(hooks, planning, links);
+  for (const [phase, hooks] of phases) {
+    if (phase === 'apply' || phase === 'delete') continue;
+    for (const [release, own] of groupBy(hooks, (hook) => releaseOfLateHook(hook, planning)))
+      linkHooks(own, release, planning, links);
+  }
   linkPhases(decisions, planning, links);
+  linkReleaseHooks(decisions, unhealthy, planning, links);
   return links;
 }
 
@@ -43,20 +47,11 @@ export function stepEdges(stacks: readonly Linked[]): StepEdge[] {
   return stacks.flatMap(({ planning, links }) => [...links].flatMap((step) => edgesOfStep(planning.key.name, ...step)));
 }
 
-export function add(links: Links, dependent: string, link: Link): void {
-  if (!link.stack && !links.has(link.step)) links.set(link.step, []);
-  append(links, dependent, link);
-}
-
-export function required(step: string, rule: Link['rule'], reason: string): Link {
-  return { step, rule, reason, strength: 'required', gate: 'ready' };
-}
-
 /** A node of the graph that has no step here, such as a hook that is not due, stays as a barrier. */
 function linkWrites(
   decisions: readonly Decision[],
   unhealthy: ReadonlySet<string>,
-  { key, graph, settings }: Planning,
+  { key, graph, byId, settings }: Planning,
   links: Links,
 ): void {
   if (settings.operation === 'destroy') return;
@@ -67,18 +62,16 @@ function linkWrites(
     else stepOf.set(decision.resource, stepId(decision));
   }
   const created = new Set(decisions.flatMap(({ action, resource }) => (action === 'create' ? resource : [])));
+  const running = new Set(decisions.flatMap(({ action, resource }) => (action === 'run' ? resource : [])));
   for (const edge of graph.edges) {
     const { dependent, prerequisite } = edge;
+    // Patience does not release a barrier, so a guess about a hook that does not run could hold its release for ever.
+    if (edge.strength === 'preferred' && releaseOfHook(byId.get(dependent)) && !running.has(dependent)) continue;
     // What is only starting is not broken, so an object that is made again waits for it after all.
     const isStarting = created.has(dependent) && settings.retry?.isStarting(stepKey(key.name, prerequisite));
     const link = linkFor(edge, stepOf.get(prerequisite) ?? prerequisite, unhealthy.has(prerequisite) && !isStarting);
     add(links, stepOf.get(dependent) ?? dependent, link);
   }
-}
-
-/** What was broken before this run must not hold back a fix, unless someone has declared that it must. */
-export function linkFor({ rule, reason, strength, gate }: Dependency, step: string, isBroken: boolean): Link {
-  return { step, rule, reason, strength, gate: isBroken && strength === 'preferred' ? 'exists' : gate };
 }
 
 function linkDeletes(decisions: readonly Decision[], teardown: readonly RecordedEdge[], links: Links): void {
@@ -99,8 +92,13 @@ function linkDeletes(decisions: readonly Decision[], teardown: readonly Recorded
   }
 }
 
-/** The hooks of one later phase go by wave. Helm's go one at a time, by name within a weight. */
-function linkHooks(decisions: readonly Decision[], { byId, graph }: Planning, links: Links): void {
+/** The hooks of one later phase, of the stack or of one release, go by wave. Helm's go one at a time, by name within a weight. */
+function linkHooks(
+  decisions: readonly Decision[],
+  release: string | undefined,
+  { byId, graph }: Planning,
+  links: Links,
+): void {
   const levels = new Map(graph.nodes.map(({ id, level }) => [id, level]));
   const edges = edgesBy(graph.edges, 'dependent');
   const hooks = decisions.map((decision) => {
@@ -116,7 +114,7 @@ function linkHooks(decisions: readonly Decision[], { byId, graph }: Planning, li
   let gate: string | undefined;
   let previous: Link | undefined;
   for (const [wave, members] of groupBy(hooks, (hook) => hook.wave)) {
-    const barrier = `${decisions[0]?.phase} wave ${wave} done`;
+    const barrier = `${decisions[0]?.phase} wave ${wave}${release ? ` of release ${formatRelease(release)}` : ''} done`;
     for (const { id, resource, serial } of members) {
       if (gate) add(links, id, required(gate, 'wave', `wave ${wave}`));
       if (serial && previous) add(links, id, previous);
@@ -134,12 +132,13 @@ function linkHooks(decisions: readonly Decision[], { byId, graph }: Planning, li
 }
 
 /** Last of all go the Namespaces and CRDs that post-destroy hooks need, and then the Namespace of the record. */
-function linkPhases(decisions: readonly Decision[], { key, byId }: Planning, links: Links): void {
+function linkPhases(decisions: readonly Decision[], planning: Planning, links: Links): void {
+  const { key, byId } = planning;
   const lateHooks = decisions.filter(({ phase }) => phase === 'post-destroy');
   const needed = holdersOf(lateHooks, decisions);
   const stageOf = (decision: Decision): number => {
     const { resource, phase, action } = decision;
-    if (phase === 'on-failure') return -1;
+    if (phase === 'on-failure' || (phase === 'post-apply' && releaseOfLateHook(decision, planning))) return -1;
     if (action === 'delete' && resource === `Namespace/${key.namespace}`) return SEQUENCE.length + 1;
     return action === 'delete' && needed.has(decision) ? SEQUENCE.length : Math.max(0, SEQUENCE.indexOf(phase));
   };
@@ -161,7 +160,7 @@ function linkPhases(decisions: readonly Decision[], { key, byId }: Planning, lin
       add(links, stepId(next), { ...required(barrier, 'phase', reason), strength });
     }
   }
-  const eager = decisions.filter(isEager);
+  const eager = decisions.filter((decision) => isEager(decision) && stageOf(decision) >= 0);
   for (const earlier of eager.length > 0 ? decisions.filter((decision) => stageOf(decision) === 0) : []) {
     add(links, WRITTEN, { ...required(stepId(earlier), 'phase', 'the apply phase'), gate: 'exists' });
   }

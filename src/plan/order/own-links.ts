@@ -1,7 +1,8 @@
 import { breakCycles } from '../../../graph/cycles.js';
 import { type Link, type StepEdge, splitStepKey, stepKey } from '../../model/plan.js';
 import { stepId } from '../decision.js';
-import { add, type Linked, stepEdges } from './links.js';
+import { add } from './link.js';
+import { type Linked, stepEdges } from './links.js';
 
 /**
  * Adds the links that decisions carry themselves to an order that has no cycle. A step that only prepares a write, as an

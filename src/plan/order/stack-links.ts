@@ -2,7 +2,8 @@ import { groupBy } from '../../base/collections.js';
 import type { Link } from '../../model/plan.js';
 import { recordName } from '../../ownership/marks.js';
 import { type Decision, stepId } from '../decision.js';
-import { add, holdersOf, type Linked, linkFor, required } from './links.js';
+import { add, linkFor, required } from './link.js';
+import { holdersOf, type Linked } from './links.js';
 
 interface Indexed extends Linked {
   /** By resource: its steps, in the order of their phases. */
