@@ -33,6 +33,7 @@ export function connect(kubeconfig: string) {
     return reply.body;
   }
   return {
+    send,
     create: (object) => must('POST', collectionOf(object), object),
     list: async (collection) => (await must('GET', collection)).items,
     remove: (object) => send('DELETE', pathOf(object)),
