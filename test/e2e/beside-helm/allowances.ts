@@ -20,6 +20,8 @@ export function comparable(live) {
     .replace(/kube-api-access-\w{5}/g, 'kube-api-access');
   const { status: _, metadata, ...object } = JSON.parse(text);
   const [labels, annotations] = [metadata.labels, metadata.annotations].map((map) => withoutBookkeeping(map));
+  // The server gives a Job with no label those of its pod template, and kplan's mark is a label.
+  if (object.kind === 'Job') Object.assign(labels, { ...object.spec.template.metadata.labels, ...labels });
   // Helm adds this label where the chart does not.
   if (labels['app.kubernetes.io/managed-by'] === 'Helm') delete labels['app.kubernetes.io/managed-by'];
   // Controllers fill these in, sooner or later.

@@ -120,9 +120,7 @@ export function compareHandOver(before, after, eventsOf, renewed = new Set()) {
     return isTemplate ? { kind: `pod template changed${note}`, id, path } : [];
   });
   const lost = [...before.objects.keys()].filter((id) => !after.objects.has(id) && !/^(jobs|pods)\//.test(id));
-  const running = new Set(
-    after.pods.filter(({ metadata }) => !metadata.deletionTimestamp).map(({ metadata }) => metadata.uid),
-  );
+  const running = new Set(after.pods.map(({ metadata }) => metadata.uid));
   const ended = before.pods
     .filter(({ spec, metadata }) => spec.restartPolicy === 'Always' && !running.has(metadata.uid))
     .map(({ metadata }) => `pods/${metadata.name}`);

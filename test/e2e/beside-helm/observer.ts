@@ -17,11 +17,11 @@ function isSettled({ kind, metadata, spec, status }) {
   if (metadata.deletionTimestamp) return false;
   if (!WORKLOADS.includes(kind)) return true;
   if (status.observedGeneration !== metadata.generation) return false;
-  const counts =
+  const [wanted, present = 0, updated = 0] =
     kind === 'DaemonSet'
-      ? [status.desiredNumberScheduled, status.currentNumberScheduled]
-      : [spec.replicas, status.replicas];
-  return counts[0] === (counts[1] ?? 0);
+      ? [status.desiredNumberScheduled, status.currentNumberScheduled, status.updatedNumberScheduled]
+      : [spec.replicas, status.replicas, status.updatedReplicas];
+  return present === wanted && (updated === wanted || spec.updateStrategy?.type === 'OnDelete');
 }
 
 export function observe({ cluster, api }, namespace: string, user: string) {
@@ -76,7 +76,8 @@ export function observe({ cluster, api }, namespace: string, user: string) {
           kind: 'PersistentVolumeClaim',
           apiVersion: 'v1',
         });
-      return { writes, objects, pods: await api.list(`${base}/pods`) };
+      const pods = (await api.list(`${base}/pods`)).filter(({ metadata }) => !metadata.deletionTimestamp);
+      return { writes, objects, pods };
     },
 
     /** Helm's newest record of the release, which has the chart's default values and its hooks. */
