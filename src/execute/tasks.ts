@@ -40,6 +40,10 @@ export async function perform(running: Running, task: Task | undefined): Promise
     task.type === 'write'
       ? await writeAndWait(running, task)
       : await awaitReady(running, task.address, task.wait, known);
+  if (task.type === 'check' && task.recordsUid) {
+    const made = await retry(() => running.cluster.get(task.address), running.policy);
+    journal.update(step.resource, { uid: uidOf(made) });
+  }
   // The wait for a suspended Job ends too, but that Job has not run.
   const completed = task.onSucceeded && state === 'ready';
   if (completed) journal.update(step.resource, task.onSucceeded);

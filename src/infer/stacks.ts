@@ -45,11 +45,14 @@ export function inferProject(stacks: readonly StackInput[]): ProjectGraph {
   for (const group of groupBy(stacks, ({ place }) => place).values()) {
     if (group.length === 1) continue;
     const owners = new Map(group.flatMap(({ name, resources }) => resources.map(({ id }) => [id, name])));
-    const union = inferGraph(group.flatMap(({ resources }) => resources.flatMap(withoutStages)));
+    // Several stacks may have one object of `crds/`, and each then follows its own.
+    const held = new Set(group.flatMap(({ name, resources }) => resources.map(({ id }) => stepKey(name, id))));
+    const distinct = new Map(group.flatMap(({ resources }) => resources.map((resource) => [resource.id, resource])));
+    const union = inferGraph([...distinct.values()].flatMap(withoutStages));
     for (const kind of ['edges', 'teardown'] as const) {
       for (const edge of union[kind]) {
         const [dependentStack, prerequisiteStack] = [owners.get(edge.dependent), owners.get(edge.prerequisite)];
-        if (!dependentStack || !prerequisiteStack || dependentStack === prerequisiteStack) continue;
+        if (!dependentStack || !prerequisiteStack || held.has(stepKey(dependentStack, edge.prerequisite))) continue;
         found[kind].push(between(dependentStack, prerequisiteStack, edge));
       }
     }

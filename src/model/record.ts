@@ -44,6 +44,10 @@ export interface Entry {
   readonly guessedId?: string;
   /** The release that it came from, as `namespace/name`. */
   readonly release?: string;
+  /** It is from a chart's `crds/`, and other stacks may need it too. If `adopted`, it was there before them all. */
+  readonly fromCrds?: boolean;
+  /** The stack needs it as it is, and does not hold it to its own manifest. */
+  readonly onlyUsed?: boolean;
   /** A Namespace that `--create-namespace` added. */
   readonly implicit?: boolean;
   /** The stack of the project whose sources it has moved to, and which has yet to take it. */
@@ -113,6 +117,12 @@ export interface StoredRecord {
   readonly version: string;
   /** By the server's clock. */
   readonly createdAt?: string;
+}
+
+/** The records on one cluster. Not `isComplete` if the user may not see them all. */
+export interface ClusterRecords {
+  readonly stacks: readonly { readonly key: StackKey; readonly record: StackRecord }[];
+  readonly isComplete: boolean;
 }
 
 /** Where a run notes what it has done. Changes are kept in memory until `flush`. */

@@ -99,6 +99,8 @@ export type Task = {
       readonly address: Address;
       readonly uid?: string;
       readonly wait?: Wait;
+      /** Another stack of the run makes the object, and this one's entry is to name it too. */
+      readonly recordsUid?: boolean;
       readonly onSucceeded?: Partial<Entry>;
     }
   /** With `onSucceeded` the entry stays: a Job's memory can outlive its object. */

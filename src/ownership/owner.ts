@@ -170,7 +170,7 @@ export type Disowned =
 /** Undefined is the proof that the stack owns the object, and may delete it. */
 export function disowned(
   live: JsonObject,
-  entry: Pick<Entry, 'uid' | 'pending' | 'adoptedFrom'>,
+  entry: Pick<Entry, 'uid' | 'pending' | 'adoptedFrom' | 'fromCrds'>,
   marks: Marks,
 ): Disowned | undefined {
   const set = otherSet(live, marks);
@@ -178,7 +178,8 @@ export function disowned(
   const isRecorded = uidOf(live) === entry.uid || (entry.pending && stampedByUs(live, marks));
   const hasMarks = partOf(live) && textAt(live, 'metadata', 'annotations', STACK_ANNOTATION) === marks.annotation;
   if (!isRecorded && !hasMarks) return { cause: entry.uid ? 'recreated' : 'created' };
-  if (!partOf(live)) return { cause: 'unlabelled' };
+  // The stack that wrote a shared CRD takes its label off as it leaves.
+  if (!partOf(live) && !entry.fromCrds) return { cause: 'unlabelled' };
   const tool = newToolOwner(live, [entry.adoptedFrom]);
   if (tool) return { cause: 'taken-over', by: tool };
   return isRecorded ? undefined : { cause: 'restored' };

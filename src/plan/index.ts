@@ -14,6 +14,7 @@ import type { GateContext } from './guards/gate.js';
 import { reportMountedClaims, warnOfLooseReferences } from './guards/references.js';
 import { checkRights } from './guards/rights.js';
 import { limitRollbackDeletes, limitUnattendedDeletes } from './guards/rollback.js';
+import { withOneDeleteEach } from './guards/shared-crds.js';
 import { surveyOf } from './guards/survey.js';
 import { guardUpdates } from './guards/update-losses.js';
 import type { PlanSettings, ReadOnly } from './input.js';
@@ -60,7 +61,9 @@ export async function draftPlans(
 /** The stacks of one cluster are judged together: what one deletes may hold what another wants. */
 async function guard(decided: readonly Draft[], wanted: GateContext['wanted']): Promise<readonly Draft[]> {
   const survey = surveyOf((decided[0] as Draft).planning.cluster);
-  const gated = await guardDeletes(limitRollbackDeletes(cancelUnwrittenMoves(decided)), wanted, survey);
+  const gated = withOneDeleteEach(
+    await guardDeletes(limitRollbackDeletes(cancelUnwrittenMoves(decided)), wanted, survey),
+  );
   const drafts = await orderExclusives(limitUnattendedDeletes(await guardUpdates(gated, survey)));
   for (const draft of drafts) reportRestored(draft);
   const all = new Map(
@@ -98,7 +101,9 @@ function workOf({ planning, decisions, steps, barriers, warnings, nextRecord, re
     tasks: Object.fromEntries(
       decisions.flatMap((decision) => (decision.task ? [[stepId(decision), decision.task]] : [])),
     ),
-    manifests: Object.fromEntries([...resources, ...skipped].map(({ id, manifest }) => [id, manifest])),
+    manifests: Object.fromEntries(
+      [...resources, ...skipped.filter(({ isSkipped }) => !isSkipped)].map(({ id, manifest }) => [id, manifest]),
+    ),
     partial: repair === true || settings.targets !== undefined,
     repair,
     consents: decisions.flatMap(({ consents = [] }) => consents),

@@ -2,7 +2,7 @@ import type { JsonObject } from '../base/json.js';
 import type { ClusterReader } from '../model/cluster.js';
 import type { Health, HealthRule } from '../model/health.js';
 import type { Operation } from '../model/plan.js';
-import type { Entry } from '../model/record.js';
+import type { ClusterRecords, Entry } from '../model/record.js';
 import type { Stack } from '../model/stack.js';
 
 /** A stack as the planner may see it: with only the read half of its cluster. */
@@ -29,6 +29,8 @@ export interface PlanSettings {
     stack: Pick<ReadOnly<Stack>, 'cluster' | 'key' | 'record'>,
     entry: Entry,
   ) => Promise<JsonObject | undefined>;
+  /** The records of all the stacks on a cluster, as they were when this plan first asked. */
+  readonly allRecords: (cluster: ClusterReader) => Promise<ClusterRecords>;
   readonly assess: (live: JsonObject, rule?: HealthRule) => Health;
 }
 

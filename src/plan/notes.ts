@@ -24,6 +24,14 @@ const WORDS = {
   'job-ran-earlier': () => 'already ran under an earlier revision',
   'job-of-later-revision': () => 'of a later revision; the earlier one is not run again',
 
+  'used-as-found': () => 'was there before: used as it is, and never deleted',
+  'used-as-shared': () => 'shared with other releases: used as it is',
+  'made-by': (stack) => `shared with stack ${stack}, which creates it`,
+  'deleted-by': (stack) => `shared with stack ${stack}, which deletes it`,
+  'there-before': () => 'not deleted: it was there before',
+  shared: (stack) => `not deleted: a release of ${stack} needs it`,
+  'sharers-unknown': () => 'not deleted: you may not read the records of all the stacks that could need it',
+
   'not-in-input': () => 'no longer in the input',
   absent: () => 'not in the cluster',
   disowned: (how) => how,

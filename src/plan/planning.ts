@@ -14,6 +14,7 @@ import { type Marks, marksOf } from '../ownership/marks.js';
 import { withoutRepeats } from './decide/fields/list-keys.js';
 import { type Handover, handovers } from './decide/handover.js';
 import type { PlanSettings, ReadOnly } from './input.js';
+import { type StackDefinition, sharedAmong } from './sharing.js';
 
 /** A diagnostic. Those of one stack with the same `group.key` are shown as one, under `group.message`. */
 export interface PlanProblem extends Diagnostic {
@@ -25,7 +26,9 @@ export interface Peers {
   /** This stack's own key among them. */
   readonly keys: readonly StackKey[];
   /** What the others desire, by id, with the key of each one's stack. */
-  readonly objects: ReadonlyMap<string, { readonly key: StackKey }>;
+  readonly objects: ReadonlyMap<string, StackDefinition>;
+  /** By id: the definitions of what several of them want, this stack's too. The first is that of its writer. */
+  readonly shared: ReadonlyMap<string, readonly StackDefinition[]>;
   /** Whether their record says that one of those is about to be written. */
   readonly changes: (id: string) => boolean;
   /** By id: what this stack, or any other whose input is known, says to leave alone. */
@@ -56,14 +59,29 @@ export function prepare(
 ): Planning[] {
   const isApply = settings.operation === 'apply';
   const skipped = new Map(
-    [...others, ...stacks].flatMap((stack) => stack.skipped ?? []).map((object) => [object.id, object]),
+    [...others, ...stacks]
+      .flatMap((stack) => stack.skipped ?? [])
+      .flatMap((object) => (object.isSkipped ? [] : [[object.id, object]])),
   );
   const handoverOf = handovers(stacks, others, settings);
   const indexed = stacks.map((given) => {
-    const stack = { ...given, record: withSkipsKept(given.record, skipped) };
+    // `skipCrds` binds only its own stack, since it may be another that manages them.
+    const givenUp = (given.skipped ?? []).flatMap((object) => (object.isSkipped ? [[object.id, object] as const] : []));
+    const stack = { ...given, record: withSkipsKept(given.record, new Map([...skipped, ...givenUp])) };
+    // A revision from before `crds/` was told apart must not make a shared object the stack's own.
+    const shared = new Set(
+      settings.rollback ? given.record.entries.flatMap(({ id, fromCrds }) => (fromCrds ? id : [])) : [],
+    );
     const reportHere = (problem: PlanProblem): void => report({ ...problem, stack: stack.key.name });
     const resources = stack.resources.map((resource) =>
-      withoutRepeats({ ...resource, manifest: withoutCopies(resource.manifest) }, reportHere),
+      withoutRepeats(
+        {
+          ...resource,
+          fromCrds: shared.has(resource.id) || resource.fromCrds,
+          manifest: withoutCopies(resource.manifest),
+        },
+        reportHere,
+      ),
     );
     return { ...stack, ...handoverOf(stack), resources, report: reportHere };
   });
@@ -76,16 +94,20 @@ export function prepare(
   const comingGroups = apiServices.flatMap(({ resource }) => textAt(resource.manifest, 'spec', 'group') ?? []);
   const crossing = stacks.flatMap(({ crossEdges }) => crossEdges);
   const redact = redactor(indexed.flatMap(({ resources }) => resources.map(({ manifest }) => manifest)));
+  const definitions = sharedAmong(desired);
+  const writers = [...definitions.values()].map(([writer]) => writer);
 
   return indexed.map((own) => {
     const { name } = own.key;
-    const objects = new Map(desired.filter(({ stack }) => stack !== own).map((object) => [object.resource.id, object]));
+    const objects = new Map(
+      [...desired, ...writers].filter(({ stack }) => stack !== own).map((object) => [object.resource.id, object]),
+    );
     const changes = (id: string): boolean => {
       const { stack, resource } = objects.get(id) ?? {};
       return stack !== undefined && stack.entries.get(id)?.applied !== hashOf(stack.record.salt, resource?.manifest);
     };
     const shared = crossing.filter((edge) => edge.dependentStack === name || edge.prerequisiteStack === name);
-    const peers = { keys: stacks.map(({ key }) => key), objects, changes, skipped };
+    const peers = { keys: stacks.map(({ key }) => key), objects, shared: definitions, changes, skipped };
     const byId = new Map(own.resources.map((resource) => [resource.id, resource]));
     const edges = [...own.graph.edges, ...shared];
     return { ...own, settings, comingKinds, comingGroups, redact, peers, byId, edges, marks: marksOf(own.key) };

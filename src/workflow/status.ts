@@ -15,7 +15,7 @@ import type { Resource } from '../model/resource.js';
 import type { Stack } from '../model/stack.js';
 import type { ObjectStatus, StackStatus } from '../model/status.js';
 import { verifiedHash } from '../ownership/hash.js';
-import { marksOf } from '../ownership/marks.js';
+import { marksOf, partOf } from '../ownership/marks.js';
 import { isRestored } from '../ownership/owner.js';
 import { shape } from '../ownership/shape.js';
 import { findLeftFields } from '../plan/decide/fields/left.js';
@@ -92,6 +92,7 @@ async function objectsOf(stack: Stack, host: Host): Promise<ObjectStatus[]> {
     const isLeftAlone = resource?.directives.mode === 'create-only' || resource?.directives.hook !== undefined;
     if (isRestored(live, entry, marks)) return { drift: 'restored', changes: [] };
     if (entry.pending) return { drift: 'pending', changes: [] };
+    if (entry.fromCrds && (entry.onlyUsed || partOf(live) !== marks.label)) return { drift: 'none', changes: [] };
     const isVerified = entry.verified === verifiedHash(record.salt, live, leave);
     if (isLeftAlone || !resource) return { drift: isLeftAlone || isVerified ? 'none' : 'unknown', changes: [] };
     const body = shape(resource.manifest, { leave, carry: entry.carry, omit: entry.omit }, marks, live);

@@ -7,6 +7,7 @@ import { identify, parseDocuments } from '../../src/load/index.js';
 import { KplanError } from '../../src/model/diagnostic.js';
 import { stepKey } from '../../src/model/plan.js';
 import { draftPlans, finishPlans } from '../../src/plan/index.js';
+import { readAllRecords } from '../../src/record/all-records.js';
 import { newRecord } from '../../src/record/format.js';
 import { readRecord } from '../../src/record/store.js';
 import { appliedManifests } from '../../src/workflow/stacks/applied-manifests.js';
@@ -177,6 +178,7 @@ function settingsOf(scenario: Scenario) {
     rollback: rollback && { succeededJobs, deletable: rollback.deletable && keysOf(rollback.deletable) },
     retry: retry && { succeeded: keysOf(retry.succeeded), isStarting: (key) => keysOf(retry.starting).has(key) },
     appliedManifest: appliedManifests(),
+    allRecords: readAllRecords,
     assess: (live, rule) => assessHealth(live, { rule }),
   };
 }

@@ -3,7 +3,7 @@ import { compareText, groupBy } from '../../base/collections.js';
 import { type JsonObject, objectAt, textAt } from '../../base/json.js';
 import { isKind } from '../../kube/kinds.js';
 import { type Diagnostic, isError, problem } from '../../model/diagnostic.js';
-import type { Directives } from '../../model/directives.js';
+import { type Directives, NO_DIRECTIVES } from '../../model/directives.js';
 import { formatId, type GroupKind, type Ref, refOf } from '../../model/id.js';
 import type { Document, Resource } from '../../model/resource.js';
 import { checkEncryption, checkLabels, checkName, checkType, isPathSegment } from './checks.js';
@@ -54,7 +54,8 @@ function identifyDocument(
 ): { resource?: Resource; skipped?: Resource; diagnostics: Diagnostic[] } {
   const encrypted = checkEncryption(document);
   if (encrypted.length > 0) return { diagnostics: encrypted };
-  const { directives, diagnostics: ofDirectives } = readDirectives(document.manifest, document.locate);
+  const { directives: read, diagnostics: ofDirectives } = readDirectives(document.manifest, document.locate);
+  const directives = inChart(document, read);
   if (directives.mode === 'skip')
     return { skipped: identifySkipped(document, directives, definitions, options), diagnostics: [] };
   const untyped = checkType(document);
@@ -77,6 +78,12 @@ function identifyDocument(
   };
 }
 
+/** Helm reads no hook in `crds/`, and leaves the whole folder out if asked to. */
+function inChart({ fromCrds, isSkipped }: Document, directives: Directives): Directives {
+  if (isSkipped) return { ...NO_DIRECTIVES, mode: 'skip', skippedBy: 'skipCrds' };
+  return fromCrds && directives.hook?.serial ? { ...directives, hook: undefined, wave: 0 } : directives;
+}
+
 function settledRef(manifest: JsonObject, definitions: Definitions, options: IdentifyOptions): Ref {
   const stated = refOf(manifest);
   const { group, kind } = stated;
@@ -93,7 +100,7 @@ function identifySkipped(
   definitions: Definitions,
   options: IdentifyOptions,
 ): Resource | undefined {
-  const { manifest, source, locate } = document;
+  const { manifest, source, locate, isSkipped } = document;
   const key = directives.skippedBy;
   if (!key || checkType(document).length > 0) return undefined;
   const ref = settledRef(manifest, definitions, options);
@@ -104,7 +111,7 @@ function identifySkipped(
   });
   const metadata = { name: ref.name, namespace: ref.namespace, ...Object.fromEntries(marks) };
   const bare = { apiVersion: manifest.apiVersion, kind: manifest.kind, metadata };
-  return { id: formatId(ref), ref, directives, manifest: bare, source, locate };
+  return { id: formatId(ref), ref, directives, manifest: bare, source, locate, isSkipped };
 }
 
 /** A chart puts the same annotation on every object, and one warning about it is enough. */

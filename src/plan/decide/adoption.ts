@@ -56,7 +56,8 @@ export function adoptionOf(resource: Resource, live: JsonObject, planning: Plann
     const origin = planning.adoptedBySiblings.has(resource.id) ? 'adopted' : 'moved';
     return { adoption: { cause: 'handed-over', subject }, adoptedFrom, origin };
   }
-  if (!settings.adopt) report(ownedElsewhere(resource, owner));
+  // Whether an object of `crds/` may be written has been settled by then.
+  if (!settings.adopt && !resource.fromCrds) report(ownedElsewhere(resource, owner));
   return {
     adoption: { cause: 'adopted', subject: describeOwner(owner) },
     adoptedFrom,

@@ -18,6 +18,7 @@ import { decideFrozen } from './left-alone.js';
 import { decide } from './resource.js';
 import { configStates } from './restart.js';
 import { newOwnerOf, withoutFinishedJobs } from './rollback.js';
+import { decideShared } from './shared-crds.js';
 import { type Circumstances, decision, subjectOf } from './subject.js';
 import { awaiting } from './waits.js';
 
@@ -71,8 +72,10 @@ export async function decideDesired(
       lenient: isLenient(object),
       trigger,
     };
-    if (!directives.hook)
-      return [await withCrdChecked(await decide(object, circumstances, planning), object, planning)];
+    if (!directives.hook) {
+      const decided = await (resource.fromCrds ? decideShared : decide)(object, circumstances, planning);
+      return [await withCrdChecked(decided, object, planning)];
+    }
     const phases = due.get(id) ?? [];
     if (phases.length > 0) return decideHook(subjectOf(object, circumstances, planning), phases, input);
     const entry = planning.settings.operation === 'apply' ? entries.get(id) : undefined;

@@ -1,4 +1,5 @@
 import type { Entry, StackRecord } from '../../model/record.js';
+import type { Resource } from '../../model/resource.js';
 import type { LoadedStack, OtherStack } from '../../model/stack.js';
 import { marksOf } from '../../ownership/marks.js';
 import type { PlanSettings, ReadOnly } from '../input.js';
@@ -53,12 +54,21 @@ function reservedIds(
   const names = new Set(unread.map(({ key }) => key.name));
   const entries = inRun.flatMap(({ record }) => record.entries);
   const claims = (name: string, ids: readonly string[]): [string, string][] => ids.map((id) => [id, name]);
+  // The gate knows who shares an object of `crds/`. It only has to wait for a stack to which its release is moving.
+  const isClaim = ({ id, fromCrds, release }: Resource, record: StackRecord): boolean =>
+    !fromCrds ||
+    record.ceded?.includes(id) ||
+    (!record.entries.some((entry) => entry.id === id) &&
+      entries.some((entry) => entry.id === id && entry.release === release));
   const all = [
     ...entries.flatMap(({ id, wantedBy }) => (wantedBy && names.has(wantedBy) ? claims(wantedBy, [id]) : [])),
     ...unread.flatMap(({ key, record }) => claims(key.name, record.ceded ?? [])),
     ...others.flatMap(({ key, ceded = [] }) => claims(key.name, ceded)),
     ...others.flatMap(({ key, record, resources }) =>
-      claims(key.name, resources?.map(({ id }) => id) ?? heldIn(record)),
+      claims(
+        key.name,
+        resources?.flatMap((resource) => (isClaim(resource, record) ? resource.id : [])) ?? heldIn(record),
+      ),
     ),
   ];
   if (operation === 'apply') return new Map(all);
@@ -68,7 +78,7 @@ function reservedIds(
 }
 
 function heldIn({ entries }: StackRecord): string[] {
-  return entries.flatMap(({ id, wantedBy }) => (wantedBy ? [] : id));
+  return entries.flatMap(({ id, wantedBy, fromCrds }) => (wantedBy || fromCrds ? [] : id));
 }
 
 function finishedJobs({ entries }: StackRecord): Map<string, Entry> {

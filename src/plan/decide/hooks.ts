@@ -47,8 +47,9 @@ export function hookMemory({ record, resources, entries, settings: { operation, 
 
 /** Taking over from Helm or from another stack is an upgrade, so the install hooks must not run again. */
 export function helmActionOf(found: readonly LiveResource[], { record, settings, marks }: Planning): HelmAction {
-  const wasInstalled = ({ live, address }: LiveResource): boolean =>
+  const wasInstalled = ({ resource, live, address }: LiveResource): boolean =>
     live !== undefined &&
+    !resource.fromCrds &&
     address.kind !== 'Namespace' &&
     (toolOwner(live)?.type === 'helm' || otherSet(live, marks) !== undefined);
   if (settings.rollback) return 'rollback';

@@ -18,7 +18,10 @@ export function unlessSkipped(removal: Decision, { skipped = [], settings, marks
   const { action, live = {}, entry = {} } = removal;
   const isOurs = [undefined, 'restored'].includes(disowned(live, entry, marks)?.cause);
   const isKept = action === 'delete' && isOurs && keepGuard(live, entry, 'apply') !== undefined;
-  const resource = isKept && settings.operation === 'apply' && skipped.find(({ id }) => id === removal.resource);
+  const resource =
+    isKept &&
+    settings.operation === 'apply' &&
+    skipped.find(({ id, isSkipped }) => id === removal.resource && !isSkipped);
   return resource ? leftAlone({ ...removal, resource }, resource.directives.skippedBy, removal.entry) : removal;
 }
 

@@ -49,7 +49,10 @@ export function decideRemovals(removed: readonly LiveEntry[], discovery: Discove
     // The gate says what becomes of one that is someone else's.
     if (loss && loss.cause !== 'restored') return removal;
     // The stack that now wants it puts its own marks on it.
-    const movesTo = peers.objects.get(resource)?.key.name;
+    const heir = peers.objects.get(resource);
+    // One that only shares it does not, and the gate leaves it for that one.
+    if (heir?.resource.fromCrds) return removal;
+    const movesTo = heir?.key.name;
     if (movesTo) return { ...forgotten(removal, { cause: 'moves', subject: movesTo }), movesTo, task: keepsItsMarks };
     const wantedBy = reserved.get(resource);
     // A destroy ends the record, so the object loses the stack's marks, and the other stack adopts it with no flag.
@@ -104,7 +107,7 @@ export function isTakenOver(removed: readonly LiveEntry[], planning: Planning): 
     return true;
   }
   for (const { entry, live } of removed) {
-    const loss = live && disowned(live, entry, marks);
+    const loss = live && !entry.fromCrds ? disowned(live, entry, marks) : undefined;
     if (loss?.cause !== 'taken-over') continue;
     report(warning('hooks-skipped', `no destroy hook runs, since ${entry.id} ${describeDisowned(loss)}`));
     return true;

@@ -59,6 +59,8 @@ export function subjectOf(found: LiveResource, circumstances: Circumstances, pla
     guessedId: undefined,
     carry: circumstances.carry.length > 0 ? circumstances.carry : undefined,
     release: resource.release,
+    fromCrds: resource.fromCrds,
+    onlyUsed: undefined,
     implicit: planning.implicit?.has(resource.id) || undefined,
   };
   const applied = hashOf(salt, resource.manifest);

@@ -6,12 +6,14 @@ import { stackCommand } from '../../model/command-line.js';
 import { problem } from '../../model/diagnostic.js';
 import type { Consent, Task } from '../../model/work.js';
 import { type Decision, type Draft, forgotten, mapDecisions, untouched } from '../decision.js';
+import { nextRecordOf } from '../next-record.js';
 import type { Planning } from '../planning.js';
 import { byproductOf } from './contents.js';
 import type { Candidate, GateContext, Objection, Verdict } from './gate.js';
 import { judgeDelete } from './gate.js';
 import type { DeleteImpact, DeleteSet } from './impact.js';
 import { NO_IMPACT } from './impact.js';
+import { sharersOf } from './shared-crds.js';
 import type { Survey } from './survey.js';
 import { rolloutsOf } from './users.js';
 
@@ -65,13 +67,20 @@ export async function guardDeletes(
     ),
   );
   if (!deletes[0]) return drafts;
-  const { operation, targets } = deletes[0].planning.settings;
+  const { cluster, settings } = deletes[0].planning;
+  const { operation, targets } = settings;
+  const inRun = drafts.map((draft) => ({
+    key: draft.planning.key,
+    record: nextRecordOf(draft),
+    steps: draft.decisions,
+  }));
   const context: GateContext = {
     ...deleteSetOf(drafts.flatMap(({ decisions }) => decisions)),
     ...{ survey, operation, wanted },
     destroyed: operation === 'destroy' && !targets ? drafts.map(({ planning }) => planning.key) : [],
     forgotten: new Set(drafts.flatMap(({ planning }) => planning.record.forgotten ?? [])),
     rollouts: rolloutsOf(drafts),
+    sharers: async (id) => sharersOf(id, inRun, await settings.allRecords(cluster)),
   };
   const judge = async ({ decision, planning }: (typeof deletes)[number]): Promise<[Decision, Verdict]> => [
     decision,

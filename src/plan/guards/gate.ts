@@ -6,11 +6,12 @@ import { isTerminating, uidOf } from '../../kube/objects.js';
 import type { Fate } from '../../model/gate.js';
 import { formatId, refOf } from '../../model/id.js';
 import type { Entry } from '../../model/record.js';
-import type { Marks } from '../../ownership/marks.js';
-import { describeDisowned, disowned, keepGuard } from '../../ownership/owner.js';
+import { type Marks, partOf } from '../../ownership/marks.js';
+import { describeDisowned, describeOwner, disowned, keepGuard } from '../../ownership/owner.js';
 import type { Note } from '../notes.js';
 import type { DeleteImpact, DeleteSet } from './impact.js';
 import { impactOf, NO_IMPACT } from './impact.js';
+import type { Sharers } from './shared-crds.js';
 import type { Rollouts } from './users.js';
 import { isNeededByPods, mountingPod } from './users.js';
 
@@ -20,7 +21,7 @@ export interface Candidate {
   readonly live: JsonObject;
   readonly marks: Marks;
   /** What shows that the object is the stack's. */
-  readonly entry: Pick<Entry, 'uid' | 'pending' | 'adoptedFrom' | 'keep' | 'origin'>;
+  readonly entry: Pick<Entry, 'uid' | 'pending' | 'adoptedFrom' | 'keep' | 'origin' | 'fromCrds'>;
   /** `removal` is a prune or a destroy. Any other object is made again, by kplan or by its controller, or has done its work. */
   readonly purpose: 'removal' | 'replacement' | 'clean-up';
   /** Its dependents stay. */
@@ -31,6 +32,8 @@ export interface Candidate {
 
 /** What the gate knows of the run. */
 export interface GateContext extends DeleteSet {
+  /** The stacks that need an object for a chart's `crds/` once the run is over. */
+  readonly sharers: (id: string, since: number) => Promise<Sharers>;
   /** Absent once the writes are done, and the cluster itself shows what is in use. */
   readonly rollouts?: Rollouts;
 }
@@ -54,7 +57,7 @@ type Check = (
 ) => Objection | undefined | Promise<Objection | undefined>;
 
 /** The first to object decides. Whether the lock is held is asked later still, by the connection, as the request leaves. */
-const CHECKS: Readonly<Record<string, Check>> = { isOurs, isUnwanted, isNotKept, isUnused, isUnmounted };
+const CHECKS: Readonly<Record<string, Check>> = { isOurs, isUnshared, isUnwanted, isNotKept, isUnused, isUnmounted };
 
 /**
  * The one gate of every delete: a plan passes it, and each request again as it is sent. All that it learns from the
@@ -76,6 +79,23 @@ function isOurs({ live, entry, marks, purpose }: Candidate, { operation }: GateC
   if (loss?.cause !== 'restored')
     return loss && { note: { cause: 'disowned', subject: describeDisowned(loss) }, fate: 'forgotten' };
   return keepGuard(live, entry, operation) ? undefined : { note: { cause: 'restored' }, fate: 'recorded' };
+}
+
+/** The last stack to need an object of `crds/` removes it, unless it was there before them. */
+async function isUnshared(
+  { resource, live, entry, purpose }: Candidate,
+  { sharers }: GateContext,
+  since: number,
+): Promise<Objection | undefined> {
+  if (purpose !== 'removal' || (!entry.fromCrds && live.kind !== 'CustomResourceDefinition')) return undefined;
+  const fate = partOf(live) ? 'released' : 'forgotten';
+  if (entry.fromCrds && entry.origin === 'adopted') return { note: { cause: 'there-before' }, fate };
+  const {
+    keys: [key],
+    isComplete,
+  } = await sharers(resource, since);
+  if (key) return { note: { cause: 'shared', subject: describeOwner({ type: 'stack', key }) }, fate };
+  return entry.fromCrds && !isComplete ? { note: { cause: 'sharers-unknown' }, fate } : undefined;
 }
 
 /** By UID, since one object can have two ids: under two API groups, or on one cluster that has two addresses. */

@@ -7,13 +7,15 @@ import type { PlannedStack } from '../../model/stack.js';
 import type { Task, Work } from '../../model/work.js';
 import { marksOf } from '../../ownership/marks.js';
 import { mergeLocally } from '../../ownership/merge.js';
+import type { PlanSettings } from '../input.js';
 import { noteText } from '../notes.js';
 import { deleteSetOf, uidDeletedBy } from './deletes.js';
 import type { GateContext } from './gate.js';
 import { judgeDelete } from './gate.js';
 import type { DeleteImpact } from './impact.js';
+import { sharersOf } from './shared-crds.js';
 import type { Survey } from './survey.js';
-import { surveyOf } from './survey.js';
+import { shared, surveyOf } from './survey.js';
 import { updateImpact } from './update-losses.js';
 
 /** A list serves the deletes that were ready to start when it began, for this long. */
@@ -25,7 +27,10 @@ type Planned = Pick<PlannedStack, 'work' | 'live'>;
 export function contextOf(
   stacks: readonly Planned[],
   survey: Survey,
-): GateContext & { readonly deleted: Set<string | undefined>; readonly wanted: Map<string | undefined, string> } {
+): Omit<GateContext, 'sharers'> & {
+  readonly deleted: Set<string | undefined>;
+  readonly wanted: Map<string | undefined, string>;
+} {
   const steps = stacks.flatMap(({ work, live }) =>
     work.plan.steps.map(({ id, resource }) => ({ resource, task: work.tasks[id], live: live.get(resource) })),
   );
@@ -43,8 +48,15 @@ export function contextOf(
 }
 
 /** Passes each delete of a run's stacks on one cluster through the gate again, at the moment that it is sent. */
-export function deleteGate(cluster: ClusterReader, stacks: readonly Planned[]): DeleteGate {
-  const context = contextOf(stacks, surveyOf(cluster, MAX_AGE_MS));
+export function deleteGate(
+  cluster: ClusterReader,
+  stacks: readonly Planned[],
+  readRecords: PlanSettings['allRecords'],
+): DeleteGate {
+  const records = shared(readRecords, MAX_AGE_MS);
+  const inRun = stacks.map(({ work }) => ({ key: work.stack, record: work.nextRecord, steps: work.plan.steps }));
+  const sharers: GateContext['sharers'] = async (id, since) => sharersOf(id, inRun, await records(cluster, since));
+  const context = { ...contextOf(stacks, surveyOf(cluster, MAX_AGE_MS)), sharers };
   const shown = new Set(stacks.flatMap(({ work }) => work.plan.steps.flatMap(({ takesAlong = [] }) => takesAlong)));
   const entriesOf = memoize((work: Work) => entriesById(work.nextRecord));
 
@@ -54,8 +66,8 @@ export function deleteGate(cluster: ClusterReader, stacks: readonly Planned[]): 
     const next = body && (purpose === 'update' ? mergeLocally(live, body, { drops: [] }).object : body);
     const byUpdate = next && surprise(await updateImpact(live, next, context.survey, since), task, shown);
     if (byUpdate || purpose === 'update') return byUpdate;
-    const { origin } = entriesOf(work).get(step.resource) ?? {};
-    const entry = task?.type === 'delete' ? { uid: task.uid, adoptedFrom: task.adoptedFrom, origin } : {};
+    const { origin, fromCrds } = entriesOf(work).get(step.resource) ?? {};
+    const entry = task?.type === 'delete' ? { uid: task.uid, adoptedFrom: task.adoptedFrom, origin, fromCrds } : {};
     const orphans = purpose === 'replacement' && task?.type === 'write' && task.replaces?.propagation === 'Orphan';
     const candidate = { resource: step.resource, live, marks: marksOf(work.stack), entry, purpose, orphans };
     const { objection, impact } = await judgeDelete(candidate, context, since);

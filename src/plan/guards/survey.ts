@@ -87,7 +87,7 @@ export function surveyOf(cluster: ClusterReader, maxAgeMs: number = Infinity): S
 }
 
 /** One read of a key goes on at a time, and the callers that it is too old for share the next. */
-function shared<Key, Value>(read: (key: Key) => Promise<Value>, maxAgeMs: number): Read<Key, Value> {
+export function shared<Key, Value>(read: (key: Key) => Promise<Value>, maxAgeMs: number): Read<Key, Value> {
   const latest = new Map<Key, { times: { began: number; ended: number }; result: Promise<Value> }>();
   return (key, since) => {
     const last = latest.get(key);

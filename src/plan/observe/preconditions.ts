@@ -12,8 +12,7 @@ import { marksOf } from '../../ownership/marks.js';
 import { injectable } from '../decide/fields/left.js';
 import type { Decision } from '../decision.js';
 import { uidDeletedBy } from '../guards/deletes.js';
-import type { GateContext } from '../guards/gate.js';
-import { impactOf } from '../guards/impact.js';
+import { type DeleteSet, impactOf } from '../guards/impact.js';
 import { contextOf } from '../guards/sending.js';
 import { surveyOf } from '../guards/survey.js';
 import { observe } from './objects.js';
@@ -104,7 +103,7 @@ function differenceOf(precondition: Precondition, now: JsonObject | undefined, s
   return fingerprint(salt, now, precondition.leave) === precondition.fingerprint ? undefined : 'was changed';
 }
 
-async function newImpact(work: Work, live: ReadonlyMap<string, JsonObject>, context: GateContext): Promise<Detail[]> {
+async function newImpact(work: Work, live: ReadonlyMap<string, JsonObject>, context: DeleteSet): Promise<Detail[]> {
   const ofStep = async ({ id, resource, action, takesAlong = [] }: Step): Promise<Detail[]> => {
     const object = live.get(resource);
     if (!object || action === 'create' || !uidDeletedBy(work.tasks[id])) return [];

@@ -25,11 +25,26 @@ export function linkAcrossStacks(stacks: readonly Linked[]): void {
       { ...stack, byResource: groupBy(stack.decisions, ({ resource }) => resource) },
     ]),
   );
-  for (const own of all.values()) (own.planning.settings.operation === 'apply' ? linkApply : linkDestroy)(own, all);
+  for (const own of all.values()) {
+    (own.planning.settings.operation === 'apply' ? linkApply : linkDestroy)(own, all);
+    linkSharedDeletes(own, all);
+  }
+}
+
+/** A shared CRD goes once each stack has come to it in its own order, and so is done with its custom resources. */
+function linkSharedDeletes(own: Indexed, all: ReadonlyMap<string, Indexed>): void {
+  const leaving = own.decisions.filter(({ action, entry }) => action === 'forget' && entry?.fromCrds);
+  for (const other of leaving.length > 0 ? all.values() : []) {
+    if (other.planning.cluster.server !== own.planning.cluster.server) continue;
+    for (const step of leaving) {
+      const deletes = other.byResource.get(step.resource)?.filter(({ action }) => action === 'delete');
+      follow(other, deletes, own, required(stepId(step), 'crd', 'which shares it'));
+    }
+  }
 }
 
 function linkApply(own: Indexed, all: ReadonlyMap<string, Indexed>): void {
-  const { crossEdges, config, record, needs } = own.planning;
+  const { crossEdges, config, record, needs, peers } = own.planning;
   for (const edge of crossEdges) {
     const other = all.get(edge.prerequisiteStack);
     const prerequisite = other?.byResource.get(edge.prerequisite)?.[0];
@@ -38,7 +53,9 @@ function linkApply(own: Indexed, all: ReadonlyMap<string, Indexed>): void {
     follow(own, own.byResource.get(edge.dependent), other, link);
   }
   for (const other of named(config.dependsOn, all)) {
-    follow(own, own.decisions, other, milestone(other, 'stack applied', 'stack', 'dependsOn'));
+    // The other may be waiting for this stack to write a CRD that they share.
+    const steps = own.decisions.filter(({ resource, phase }) => phase === 'delete' || !peers.objects.has(resource));
+    follow(own, steps, other, milestone(other, 'stack applied', 'stack', 'dependsOn'));
   }
   // What a stack prunes may be in use until the stacks that need it, or did until now, have been updated and pruned.
   const used = new Set([...(record.needs ?? []), ...needs].map(({ name }) => name));

@@ -18,6 +18,7 @@ import type { PlannedStack } from '../../model/stack.js';
 import type { Work } from '../../model/work.js';
 import { deleteGate } from '../../plan/guards/sending.js';
 import { checkPreconditions } from '../../plan/observe/preconditions.js';
+import { readAllRecords } from '../../record/all-records.js';
 import { type Authorship, RecordJournal } from '../../record/journal.js';
 import { acquireLock, type Lock, lockAddress } from '../../record/lock.js';
 import { readRecord } from '../../record/store.js';
@@ -130,6 +131,7 @@ function withGates(runs: readonly OpenRun[], signal: AbortSignal): StackRun[] {
       deleteGate(
         cluster.within(signal),
         runs.filter((run) => run.cluster.server === cluster.server),
+        readAllRecords,
       ),
     ({ cluster }) => cluster.server,
   );

@@ -141,7 +141,8 @@ function emptyInput({ sources }: StackConfig, skipped: readonly Resource[]): Dia
 function withOneOwnerEach<S extends InputSource & Input>(stacks: readonly S[]): S[] {
   const all = stacks.flatMap((stack) => {
     const entries = stack.record && entriesById(stack.record);
-    const owned = stack.resources.filter(({ directives }) => directives.mode !== 'await');
+    // Each stack keeps what it has in `crds/`, since its record must say that it needs that.
+    const owned = stack.resources.filter(({ directives, fromCrds }) => directives.mode !== 'await' && !fromCrds);
     return owned.map((resource) => ({ stack, resource, isRecorded: entries?.has(resource.id) }));
   });
   const ceded = new Set<Resource>();

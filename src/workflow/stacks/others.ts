@@ -58,10 +58,15 @@ export function unknownDefinitions(others: readonly OtherStack[]): Diagnostic[] 
 
 /** Whether an object has left one of the stacks, or one of them wants an object that another stack has. */
 function mayBeMoving(stacks: readonly LoadedStack[], others: readonly Stack[]): boolean {
-  const theirs = new Set(others.flatMap(({ record }) => record.entries.map(({ id }) => id)));
+  const theirs = new Set(
+    others.flatMap(({ record }) => record.entries.flatMap(({ id, onlyUsed }) => (onlyUsed ? [] : id))),
+  );
   return stacks.some(({ record, resources }) => {
     const wanted = new Set(resources.map(({ id }) => id));
-    return record.entries.some(({ id }) => !wanted.has(id)) || resources.some(({ id }) => theirs.has(id));
+    return (
+      record.entries.some(({ id }) => !wanted.has(id)) ||
+      resources.some(({ id, fromCrds }) => !fromCrds && theirs.has(id))
+    );
   });
 }
 
@@ -86,12 +91,14 @@ export function withoutShared(stack: LoadedStack, others: readonly OtherStack[])
   const theirs = new Map(
     others.flatMap(({ cluster, record, resources = [] }) => {
       const entries = entriesById(record);
-      const recorded = resources.filter(({ id }) => cluster.server === stack.cluster.server && entries.has(id));
+      const recorded = resources.filter(
+        ({ id, fromCrds }) => cluster.server === stack.cluster.server && entries.has(id) && !fromCrds,
+      );
       return recorded.map(({ id, manifest }) => [id, manifest]);
     }),
   );
-  const isShared = ({ id, manifest }: Resource): boolean =>
-    theirs.has(id) && canonicalJson(theirs.get(id)) === canonicalJson(manifest);
+  const isShared = ({ id, manifest, fromCrds }: Resource): boolean =>
+    !fromCrds && theirs.has(id) && canonicalJson(theirs.get(id)) === canonicalJson(manifest);
   const ceded = new Set([...(stack.ceded ?? []), ...stack.resources.filter(isShared).map(({ id }) => id)]);
   return { ...stack, resources: stack.resources.filter(({ id }) => !ceded.has(id)), ceded: [...ceded].sort() };
 }

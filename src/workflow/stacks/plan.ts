@@ -1,3 +1,4 @@
+import { memoize } from '../../base/collections.js';
 import { stage } from '../../base/trace.js';
 import { assessHealth } from '../../health/assess.js';
 import { type Diagnostic, KplanError, throwIfErrors } from '../../model/diagnostic.js';
@@ -6,13 +7,14 @@ import type { Draft } from '../../plan/decision.js';
 import { draftPlans, finishPlans } from '../../plan/index.js';
 import type { PlanSettings } from '../../plan/input.js';
 import type { RepairChoice } from '../../plan/order/repair.js';
+import { readAllRecords } from '../../record/all-records.js';
 import { appliedManifests } from './applied-manifests.js';
 import { filesToRecord, unknownEmptyFiles } from './emptied-files.js';
 import type { InferredSet } from './infer.js';
 import { ofOtherProject } from './relations.js';
 import { withNeedWarnings } from './still-needed.js';
 
-type Settings = Omit<PlanSettings, 'operation' | 'targets' | 'assess' | 'appliedManifest'>;
+type Settings = Omit<PlanSettings, 'operation' | 'targets' | 'assess' | 'appliedManifest' | 'allRecords'>;
 
 /** A stack with what is to happen to each of its objects, before that is put in order. */
 export interface DraftedStack extends InferredStack {
@@ -30,7 +32,8 @@ export async function draftStacks(inferred: InferredSet, settings: Settings): Pr
   const { adopt, prune, wait, hooks, restartOnChange, revertEdits, rollback, retry } = settings;
   const assess: PlanSettings['assess'] = (object, rule) => assessHealth(object, { rule });
   const all = { operation, targets, adopt, prune, wait, hooks, restartOnChange, revertEdits, rollback, retry, assess };
-  const drafts = await draftPlans(stacks, others, { ...all, appliedManifest: appliedManifests() }).catch(
+  const allRecords = memoize(readAllRecords);
+  const drafts = await draftPlans(stacks, others, { ...all, appliedManifest: appliedManifests(), allRecords }).catch(
     (error: unknown) => {
       throw error instanceof KplanError ? new KplanError([...warnings, ...error.diagnostics]) : error;
     },
