@@ -2,6 +2,7 @@ import type { CommandModule } from 'yargs';
 import type { Graph } from '../src/model/dependency.js';
 import { defineCommand } from './command.js';
 import { format, INPUT_FLAGS, inputOptions } from './flags.js';
+import { handleInterrupts } from './signals.js';
 import { print, report, style } from './terminal.js';
 
 const VIEWS: Readonly<Record<string, (graph: Graph) => Promise<string>>> = {
@@ -21,6 +22,7 @@ export const graphCommand: CommandModule = defineCommand({
     ['kplan graph k8s/ -o html > graph.html', 'Make a page to explore'],
   ],
   async run(flags) {
+    handleInterrupts({ announce: false });
     const graph = await (await import('../src/workflow/graph.js')).graph(inputOptions(flags));
     print((await VIEWS[flags.output]?.(graph)) ?? '');
     report(graph.diagnostics);

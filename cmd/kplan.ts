@@ -10,6 +10,7 @@ import { destroyCommand } from './destroy.js';
 import { forgetCommand } from './forget.js';
 import { graphCommand } from './graph.js';
 import { historyCommand } from './history.js';
+import { lockCommand } from './lock.js';
 import { planCommand } from './plan.js';
 import { rollbackCommand } from './rollback.js';
 import { sandboxCommand } from './sandbox.js';
@@ -17,7 +18,7 @@ import { statusCommand } from './status.js';
 import { complain, EXIT, failOnLostOutput, report } from './terminal.js';
 import { unlockCommand } from './unlock.js';
 import { prepareArguments, usageError } from './usage.js';
-import { watchCommand } from './watch.js';
+import { watchCommand } from './watch/index.js';
 import { whyCommand } from './why.js';
 
 const COMMANDS = [
@@ -31,6 +32,7 @@ const COMMANDS = [
   historyCommand,
   rollbackCommand,
   watchCommand,
+  lockCommand,
   unlockCommand,
   sandboxCommand,
 ];

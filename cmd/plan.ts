@@ -11,6 +11,7 @@ import {
   text,
   toggle,
 } from './flags.js';
+import { handleInterrupts } from './signals.js';
 import { complain, EXIT, print, report, style } from './terminal.js';
 
 const VIEWS: Readonly<Record<string, (plans: readonly Plan[]) => Promise<string>>> = {
@@ -39,6 +40,7 @@ export const planCommand: CommandModule = defineCommand({
     if (flags.destroy)
       refuseFlags(flags, APPLY_SHAPING, 'has no meaning in a destroy', 'narrow a destroy with --target');
     else refuseFlags(flags, ['hooks'], 'is only for a destroy', 'add --destroy, or leave it out');
+    handleInterrupts({ announce: false });
     const { plan } = await import('../src/workflow/plan.js');
     const plans = await plan({ ...planningOptions(flags), destroy: flags.destroy, hooks: flags.hooks, out: flags.out });
     print((await VIEWS[flags.output]?.(plans)) ?? '');

@@ -1,6 +1,7 @@
 import type { CommandModule } from 'yargs';
 import { defineCommand } from './command.js';
 import { format, INPUT_FLAGS, inputOptions } from './flags.js';
+import { handleInterrupts } from './signals.js';
 import { print, report, style } from './terminal.js';
 
 export const whyCommand: CommandModule = defineCommand({
@@ -10,6 +11,7 @@ export const whyCommand: CommandModule = defineCommand({
   flags: { ...INPUT_FLAGS, output: format('text', 'json') },
   examples: [['kplan why deploy/web k8s/', 'Explain the place of one Deployment']],
   async run(flags) {
+    handleInterrupts({ announce: false });
     const { graphAround } = await import('../src/workflow/graph.js');
     const { whyJson, whyText } = await import('../src/ui/graph/why.js');
     const { graph, id } = await graphAround(String(flags.id), inputOptions(flags));

@@ -40,11 +40,20 @@ export type SourceSpec =
   | (SourceSettings & { readonly type: 'kustomize'; readonly path: string })
   | ChartSpec;
 
+/** One object for all the stacks that a command reads, or a watcher in one pass. They fetch each chart once. */
+export interface LoadScope {
+  /** Stops the renderers. */
+  readonly signal?: AbortSignal;
+  /** Where the project's kplan.lock would be. */
+  readonly lockFile?: string;
+}
+
 /** One stack of a project, with the project's defaults and variables merged in. */
 export interface StackConfig {
   readonly name: string;
   readonly source: Source;
   readonly sources: readonly SourceSpec[];
+  readonly scope?: LoadScope;
   readonly namespace?: string;
   readonly stateNamespace?: string;
   readonly context?: string;

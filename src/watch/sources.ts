@@ -9,7 +9,7 @@ import type { Resource } from '../model/resource.js';
 import type { Stack } from '../model/stack.js';
 import type { StackOptions } from '../workflow/options.js';
 import type { Session } from '../workflow/session.js';
-import { commitOf, type DeclaredStacks, declareStacks, projectFile } from '../workflow/stacks/declare.js';
+import { commitOf, type DeclaredStacks, declareStacks, lockFileOf, projectFile } from '../workflow/stacks/declare.js';
 import { type Input, readInputs } from '../workflow/stacks/input.js';
 import { locate } from '../workflow/stacks/open.js';
 import { withRecord } from '../workflow/stacks/records.js';
@@ -51,7 +51,9 @@ export class Sources {
     const project = projectFile(options);
     this.stackNames = options.stacks ?? [];
     this.#options = { ...options, project };
-    this.#fixed = [...(project === undefined ? [] : [project]), ...varFiles].map((path) => resolve(host.cwd, path));
+    this.#fixed = [...(project === undefined ? [] : [project, lockFileOf(project)]), ...varFiles].map((path) =>
+      resolve(host.cwd, path),
+    );
     this.#files.follow(this.#fixed);
   }
 

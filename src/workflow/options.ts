@@ -21,6 +21,8 @@ export interface InputOptions {
   readonly varFiles?: readonly string[];
   /** For objects that name none. The default is the context's or, for `graph`, `default`. */
   readonly namespace?: string;
+  /** Stops the programs that render, and rejects with its reason. */
+  readonly signal?: AbortSignal;
 }
 
 export interface StackOptions extends InputOptions {

@@ -24,6 +24,16 @@ const SPLIT = 'options: {delimiter: ":", index: 3}';
 test.concurrent.for([
   [generator('literals:\n  - p=canary\n  - "t: canary"'), '', /expected key=value[\s\S]*base.kustomization.yaml:5/],
   [generator('literals: [p=canary, "canary\\ncanary"]'), '', /expected key=value/],
+  [generator('files:\n  - f\n  - p=canary'), '', /no such file[\s\S]*base.kustomization.yaml:5/],
+  [generator('files: ["p=/canary/x]: canary\\ncanary"]'), '', /names no file/],
+  [generator('files: [p=canary==]'), '', /names no file/],
+  [generator('envs: [p=canary]'), '', /env source files/],
+  [
+    'generators: [f]',
+    '{apiVersion: builtin, kind: SecretGenerator, metadata: {name: s}, files: [canary=]}',
+    /base.f:1/,
+  ],
+  ['configMapGenerator: [{name: c, files: [app.conf]}]', '', /\[app.conf\].*no such file/],
   [generator('p=canary: x'), '', /unknown field "p=/],
   [generator('envs: [f]'), Buffer.from('p=canary\xff', 'latin1'), /\[f\].*invalid utf8/],
   [generator('envs: [f]'), 'p: canary\np: canary\n', /repeats the key/],

@@ -1,5 +1,6 @@
-import { readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import { groupBy } from '../../base/collections.js';
 import { type FieldPath, type JsonObject, objectAt, objectsAt, textsAt, valueAt } from '../../base/json.js';
 import type { Detail } from '../../model/diagnostic.js';
 import type { Document } from '../../model/resource.js';
@@ -16,11 +17,15 @@ const GENERATOR_INPUT: readonly RegExp[] = [
   /(?<=unknown field "[\w.-]+=).*(?=")/g,
 ];
 
+/** A literal that was put under `files` or `envs` is taken for a path, and is quoted again in parts. */
+const FILE_LIST = /(?<=(?:file sources|env source files): )\[.*?(?=(?:: no such file or directory'?)?\s*$)/gs;
+const GENERATORS = ['secretGenerator', 'configMapGenerator'];
+
 /** Where it quotes an inline patch. That it cannot parse the patch is the usual reason, so no value can be picked out. */
 const PATCH_TEXT: readonly RegExp[] = [
   /(?<=\[patch: ").*(?="\])/g,
   /(?<=^(?:patch|patches|jsonOp): ).*(?:\n(?: .*)?$)*/gm,
-  /(?<=^(?:paths|literals):\n)(?:[- ].*)(?:\n(?:[- ].*)?$)*/gm,
+  /(?<=^(?:paths|literals|files|envs):\n)(?:[- ].*)(?:\n(?:[- ].*)?$)*/gm,
   // An entry of `patchesStrategicMerge` that does not parse is taken for a path.
   /(?<=evalsymlink failure on ')[^'\n]*[\n{].*(?=: (?:no such file|file name too long))/gs,
 ];
@@ -28,24 +33,54 @@ const ABOUT_SECRET = /Secret|stringData|\/data\b/;
 
 /** The values of the Secrets that a folder generates, holds or patches, in its bases and components too. */
 export function secretsOfOverlay(folder: string, stderr: string): Secrets {
-  const values = documentsUsedBy(folder).flatMap(({ manifest, source }) => [
+  const documents = documentsUsedBy(folder);
+  const values = documents.flatMap(({ manifest, source }) => [
     ...generatorsIn(manifest).flatMap(({ generator }) => generatedFrom(generator, dirname(source.file))),
     ...[manifest, ...inlineIn(manifest)].flatMap(valuesOfSecret),
   ]);
-  return { values, patterns: [...GENERATOR_INPUT, ...(ABOUT_SECRET.test(stderr) ? PATCH_TEXT : [])] };
+  const lists = quotesHarmlessList(documents, stderr) ? [] : [FILE_LIST];
+  return { values, patterns: [...lists, ...GENERATOR_INPUT, ...(ABOUT_SECRET.test(stderr) ? PATCH_TEXT : [])] };
 }
 
-/** Kustomize points to a bad literal only by quoting it. These give its place instead. */
-export function badLiterals(folder: string, label: string): Detail[] {
-  return documentsUsedBy(folder).flatMap(({ manifest, locate }) =>
-    generatorsIn(manifest, ['secretGenerator', 'configMapGenerator']).flatMap(({ generator, path }) =>
-      textsAt(generator, 'literals').flatMap((literal, index) => {
-        if (literal.indexOf('=') > 0) return [];
-        const { file, line } = locate([...path, 'literals', index]);
-        return { source: { file: join(label, relative(folder, file)), line }, text: 'this literal is not key=value' };
-      }),
+/** Kustomize points to a bad entry of a generator only by quoting it. These give its place instead. */
+export function badEntries(folder: string, label: string): Detail[] {
+  return documentsUsedBy(folder).flatMap(({ manifest, locate, source }) =>
+    generatorsIn(manifest, GENERATORS).flatMap(({ generator, path }) => {
+      const literals = textsAt(generator, 'literals').flatMap((literal, index) =>
+        literal.indexOf('=') > 0 ? [] : { at: ['literals', index], text: 'this literal is not key=value' },
+      );
+      const files = fileEntries(generator, dirname(source.file)).flatMap(({ at, isFile }) =>
+        isFile ? [] : { at, text: 'this names no file; a key=value belongs under "literals"' },
+      );
+      return [...literals, ...files].map(({ at, text }) => {
+        const { file, line } = locate([...path, ...at]);
+        return { source: { file: join(label, relative(folder, file)), line }, text };
+      });
+    }),
+  );
+}
+
+/** A ConfigMap's list holds no secret, nor does one whose entries are all files. Any other may, as may a remote base's. */
+function quotesHarmlessList(documents: readonly Document[], stderr: string): boolean {
+  const quoted = documents.flatMap(({ manifest, source }) =>
+    generatorsIn(manifest, GENERATORS).flatMap(({ generator, path }) =>
+      [...groupBy(fileEntries(generator, dirname(source.file)), ({ at }) => at[0] === 'files').values()]
+        .filter((entries) => stderr.includes(`: [${entries.map(({ entry }) => entry).join(' ')}]: `))
+        .map((entries) => path[0] === 'configMapGenerator' || entries.every(({ isFile }) => isFile)),
     ),
   );
+  return quoted.length > 0 && quoted.every(Boolean);
+}
+
+function fileEntries(generator: JsonObject, folder: string): { entry: string; at: FieldPath; isFile: boolean }[] {
+  const listed = ['files', 'envs'].flatMap((field) =>
+    textsAt(generator, field).map((entry, index) => ({ entry, at: [field, index] })),
+  );
+  const single = typeof generator.env === 'string' ? [{ entry: generator.env, at: ['env'] }] : [];
+  return [...listed, ...single].map(({ entry, at }) => {
+    const name = at[0] === 'files' ? entry.replace(/^[^=]+=/, '') : entry;
+    return { entry, at, isFile: name !== '' && existsSync(resolve(folder, name)) };
+  });
 }
 
 function documentsUsedBy(folder: string): Document[] {

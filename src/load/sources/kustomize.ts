@@ -5,7 +5,7 @@ import { type Diagnostic, isError, KplanError, problem } from '../../model/diagn
 import type { SourceSpec } from '../../model/project.js';
 import { joined, onlyDiagnostics, type Parsed, parseWithin } from '../objects/parse.js';
 import { KUSTOMIZATION_NAMES, markedBy, pathsUsedBy } from './folders.js';
-import { badLiterals, secretsOfOverlay } from './kustomize-secrets.js';
+import { badEntries, secretsOfOverlay } from './kustomize-secrets.js';
 import type { Secrets } from './mask.js';
 import { printedNothing, runProgram, warningsOf } from './program.js';
 import { renderedFrom } from './source-files.js';
@@ -35,7 +35,7 @@ async function build(
   const output = await runProgram({ commands, purpose: `build ${label}`, secrets }, context).catch((error: unknown) => {
     const [failed] = error instanceof KplanError ? error.diagnostics : [];
     if (!failed?.details) throw error;
-    throw new KplanError([{ ...failed, details: [...failed.details, ...badLiterals(path, label)] }]);
+    throw new KplanError([{ ...failed, details: [...failed.details, ...badEntries(path, label)] }]);
   });
   context.usage.bytes += output.stdout.length;
   const parsed = parseWithin(context.usage, output.stdout, `${label} (rendered)`);

@@ -1,9 +1,7 @@
-import { spawn } from 'node:child_process';
 import { stripVTControlCharacters } from 'node:util';
-import { decodeText } from '../../base/encoding.js';
 import { startTrace } from '../../base/trace.js';
 import { type Detail, type Diagnostic, failure, KplanError, messageOf, warning } from '../../model/diagnostic.js';
-import { LIMITS, pastLimit } from '../syntax/limits.js';
+import { inSlot, runChild } from './child.js';
 import { credentialsIn, maskSecrets, maskUrl, type Secrets } from './mask.js';
 import type { LoadContext } from './source-type.js';
 
@@ -27,17 +25,21 @@ export interface ProgramOutput {
   readonly stderr: readonly Detail[];
 }
 
-const MOST_STDERR = 1024 * 1024;
 const MOST_LINES = 30;
 const LONGEST_LINE = 2000;
 
-/** Runs a program with no shell, and keeps what it prints in memory. Throws a `KplanError` unless it succeeds. */
-export async function runProgram(invocation: Invocation, context: LoadContext): Promise<ProgramOutput> {
+/** Runs a program with no shell, and keeps what it prints in memory. Throws a `KplanError` if it fails, or the reason of an abort. */
+export function runProgram(invocation: Invocation, context: LoadContext): Promise<ProgramOutput> {
+  return inSlot(context, () => runFirst(invocation, context));
+}
+
+async function runFirst(invocation: Invocation, context: LoadContext): Promise<ProgramOutput> {
   for (const [program, ...args] of invocation.commands) {
     const traceAs = startTrace({ type: 'program', command: [program, ...args.map(maskUrl)] });
-    const ended = await run(program, args, invocation, context).catch((error: unknown) => {
+    const ended = await runChild({ ...invocation, program, args }, context).catch((error: unknown) => {
       const isMissing = (error as NodeJS.ErrnoException).code === 'ENOENT';
       traceAs(isMissing ? 'not on PATH' : 'failed');
+      context.scope?.signal?.throwIfAborted();
       if (isMissing) return undefined;
       if (error instanceof KplanError) throw error;
       throw failure('renderer-failed', `cannot run ${program} to ${invocation.purpose}: ${messageOf(error)}`);
@@ -71,46 +73,6 @@ export function printedNothing({ program, stderr }: ProgramOutput, label: string
   return failure('renderer-empty', `${program} printed no objects for ${label}, so nothing is pruned`, {
     details: stderr,
     hint: 'check its values and its files; if its objects are to be deleted, take it out of the sources',
-  });
-}
-
-interface Ended {
-  readonly code: number | null;
-  readonly signal: string | null;
-  readonly stdout: Buffer;
-  readonly stderr: string;
-}
-
-function run(
-  program: string,
-  args: readonly string[],
-  { input, env }: Invocation,
-  { host, usage }: LoadContext,
-): Promise<Ended> {
-  return new Promise((resolve, reject) => {
-    const child = spawn(program, args, { cwd: host.cwd, env: { ...host.env, ...env } });
-    const chunks: Buffer[] = [];
-    let size = 0;
-    const stderr: Buffer[] = [];
-    let stderrSize = 0;
-    child.on('error', reject);
-    child.on('close', (code, signal) =>
-      resolve({ code, signal, stdout: Buffer.concat(chunks), stderr: decodeText(Buffer.concat(stderr)).text }),
-    );
-    child.stdout.on('data', (chunk: Buffer) => {
-      size += chunk.length;
-      if (usage.bytes + size <= LIMITS.inputSize) return void chunks.push(chunk);
-      chunks.length = 0;
-      child.stdout.destroy();
-      child.kill();
-      reject(new KplanError([pastLimit('inputSize')]));
-    });
-    child.stderr.on('data', (chunk: Buffer) => {
-      if (stderrSize < MOST_STDERR) stderr.push(chunk);
-      stderrSize += chunk.length;
-    });
-    // A program that fails early closes its input, and its exit code says more than the broken pipe.
-    child.stdin.on('error', () => {}).end(input);
   });
 }
 

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject, textAt } from '../../base/json.js';
 import type { Host } from '../../model/host.js';
-import type { SourceSpec, Validation } from '../../model/project.js';
+import type { LoadScope, SourceSpec, Validation } from '../../model/project.js';
 import type { SourceFile } from '../../model/resource.js';
 import { joined, onlyDiagnostics, type Parsed } from '../objects/parse.js';
 import { LIMITS, pastLimit, type Usage } from '../syntax/limits.js';
@@ -19,6 +19,7 @@ export interface SourceContext {
   /** Named when a source of a project fails, since several stacks may share one chart. */
   readonly stack: string;
   readonly variables: Variables;
+  readonly scope?: LoadScope;
   /** Called at most once, and only for a chart. Without it, a chart sees Helm's defaults. */
   readonly cluster?: () => Promise<Capabilities>;
 }

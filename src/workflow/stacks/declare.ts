@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { nearest } from '../../base/nearest.js';
@@ -32,7 +33,22 @@ export function projectFile({ paths = [], kustomize = [], project, host }: Input
   throw failure('usage', 'a project names its own sources', { hint: 'give either --project or paths' });
 }
 
+/** kplan.lock for kplan.yaml. Two projects in one folder each have their own. */
+export function lockFileOf(project: string): string {
+  return `${project.replace(/\.(?:ya?ml|json)$/, '')}.lock`;
+}
+
 export async function declareStacks(options: StackOptions, purpose: Purpose): Promise<DeclaredStacks> {
+  const declared = await findStacks(options, purpose);
+  const signal = options.signal && AbortSignal.any([options.signal]);
+  // Each renderer that waits for its turn listens to it.
+  if (signal) setMaxListeners(0, signal);
+  const scope = { signal, lockFile: declared.file && lockFileOf(declared.file) };
+  const inScope = (stacks: readonly StackConfig[]): StackConfig[] => stacks.map((stack) => ({ ...stack, scope }));
+  return { ...declared, chosen: inScope(declared.chosen), others: inScope(declared.others) };
+}
+
+async function findStacks(options: StackOptions, purpose: Purpose): Promise<DeclaredStacks> {
   const { host, stacks: names = [], vars = [], varFiles = [] } = options;
   const file = projectFile(options);
   // Most runs have neither a project nor variables, and need not load the schema.

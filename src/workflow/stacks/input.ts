@@ -113,8 +113,8 @@ async function render(stack: InputSource, host: Host, coming: readonly DefinedKi
     ]);
     return { version: await reader.version(), apiVersions: [...new Set(apiVersions)].sort() };
   };
-  const { name, sources, variables } = config;
-  const context = { host, namespace, stack: name, variables, cluster: cluster && (() => describe(cluster)) };
+  const { name, sources, variables, scope } = config;
+  const context = { host, namespace, stack: name, variables, scope, cluster: cluster && (() => describe(cluster)) };
   const read = await readSources(sources, context);
   return { ...read, askedCluster };
 }

@@ -1,21 +1,12 @@
 // Entries are named for their content, appear by a rename, and are checked when read. So runs share them with no lock.
 import { createHash } from 'node:crypto';
-import {
-  accessSync,
-  constants,
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
+import { lstatSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { cacheDir } from '../../../../base/user-folders.js';
-import { failure, KplanError, messageOf } from '../../../../model/diagnostic.js';
+import { failure, messageOf } from '../../../../model/diagnostic.js';
 import type { Host } from '../../../../model/host.js';
+import { temporaryFolder } from '../../temporary.js';
+import { type ChartFiles, readFolder } from './files.js';
 
 /** A packaged chart in the cache. */
 export interface Archive {
@@ -25,104 +16,117 @@ export interface Archive {
   readonly digest: string;
 }
 
+/** The user's cache, and one in the temporary folder for where there is no home or it is read-only, as in a pod. */
+const ROOTS: readonly ((host: Host) => string)[] = [({ env }) => join(cacheDir(env), 'charts'), temporaryRoot];
+
 export function sha256(content: Buffer | string): string {
   return `sha256:${createHash('sha256').update(content).digest('hex')}`;
 }
 
 /** Undefined if it is absent or damaged. */
 export function cachedArchive(digest: string, host: Host): Archive | undefined {
-  const found = entries(archiveName(digest), host).find(({ bytes }) => sha256(bytes) === digest);
-  return found && { ...found, digest };
+  return find(archiveName(digest), host, (path) => {
+    const bytes = readFileSync(path);
+    return sha256(bytes) === digest ? { path, bytes, digest } : undefined;
+  });
 }
 
 export function storeArchive(bytes: Buffer, host: Host): Archive {
   const digest = sha256(bytes);
-  return { path: store(archiveName(digest), bytes, host), bytes, digest };
+  return { path: storeFile(archiveName(digest), bytes, host), bytes, digest };
 }
 
-/** The archive that was last fetched as this version. */
-export function cachedVersion(source: string, version: string, host: Host): Archive | undefined {
-  const [entry] = entries(versionName(source, version), host);
-  return entry && cachedArchive(entry.bytes.toString(), host);
+/** The archive that was last fetched under a name that stands for one version. */
+export function cachedVersion(name: string, host: Host): Archive | undefined {
+  return find(versionName(name), host, (path) => cachedArchive(readFileSync(path, 'utf8'), host));
 }
 
-export function storeVersion(source: string, version: string, { digest }: Archive, host: Host): void {
-  store(versionName(source, version), digest, host);
+export function storeVersion(name: string, { digest }: Archive, host: Host): void {
+  storeFile(versionName(name), digest, host);
 }
 
-/** Gives `use` an empty folder on the cache's file system, and removes it afterwards. */
-export async function withScratch<Result>(host: Host, use: (folder: string) => Promise<Result>): Promise<Result> {
-  const folder = writing(host, (root) => mkdtempSync(join(root, 'tmp-')));
-  try {
-    return await use(folder);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+/** The path of a folder with exactly these files. */
+export function storeFolder(files: ChartFiles, host: Host): string {
+  const digestOf = (content: ChartFiles): string =>
+    sha256(JSON.stringify([...content].map(([name, bytes]) => [name, sha256(bytes)]).sort()));
+  const digest = digestOf(files);
+  const name = join('built', hex(digest));
+  const isWhole = (path: string): boolean => attempt(() => digestOf(readFolder(path, path))) === digest;
+  return (
+    find(name, host, (path) => (isWhole(path) ? path : undefined)) ??
+    store(name, host, (draft, path) => {
+      for (const [file, bytes] of files) {
+        mkdirSync(dirname(join(draft, file)), { recursive: true });
+        writeFileSync(join(draft, file), bytes);
+      }
+      try {
+        renameSync(draft, path);
+      } catch {
+        // Another run has stored it meanwhile, or it is damaged.
+        if (isWhole(path)) return;
+        renameSync(path, `${draft}.damaged`);
+        renameSync(draft, path);
+      }
+    })
+  );
 }
 
 const hex = (digest: string): string => digest.replace('sha256:', '');
 const archiveName = (digest: string): string => join('archives', `${hex(digest)}.tgz`);
-const versionName = (source: string, version: string): string => join('versions', hex(sha256(`${source} ${version}`)));
+const versionName = (name: string): string => join('versions', hex(sha256(name)));
 
-/**
- * The user's cache, and then one in the temporary folder for where there is no home or it is read-only, as in a pod.
- * Each may throw.
- */
-function roots({ env }: Host): (() => string)[] {
-  const shared = (): string => {
-    // The owner of a new folder is this process's user, who in a pod may have no name.
-    const probe = mkdtempSync(join(env.TMPDIR || tmpdir(), 'kplan-'));
-    const { uid } = lstatSync(probe);
-    rmSync(probe, { recursive: true });
-    const root = join(dirname(probe), `kplan-charts-${uid}`);
-    const found = lstatSync(root, { throwIfNoEntry: false });
-    if (found && (found.uid !== uid || !found.isDirectory())) throw new Error(`${root} is not a folder of this user`);
-    return root;
-  };
-  return [() => join(cacheDir(env), 'charts'), shared];
+function temporaryRoot(host: Host): string {
+  // The owner of a new folder is this process's user, who in a pod may have no name.
+  const probe = temporaryFolder(host);
+  const { uid } = lstatSync(probe.path);
+  probe.remove();
+  const root = join(dirname(probe.path), `kplan-charts-${uid}`);
+  const found = lstatSync(root, { throwIfNoEntry: false });
+  if (found && (found.uid !== uid || !found.isDirectory())) throw new Error(`${root} is not a folder of this user`);
+  return root;
 }
 
-function entries(name: string, host: Host): { path: string; bytes: Buffer }[] {
-  return roots(host).flatMap((root) => {
-    try {
-      const path = join(root(), name);
-      return { path, bytes: readFileSync(path) };
-    } catch {
-      return [];
-    }
+function attempt<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+function find<Entry>(name: string, host: Host, read: (path: string) => Entry | undefined): Entry | undefined {
+  return ROOTS.reduce<Entry | undefined>(
+    (found, rootOf) => found ?? attempt(() => read(join(rootOf(host), name))),
+    undefined,
+  );
+}
+
+function storeFile(name: string, content: Buffer | string, host: Host): string {
+  return store(name, host, (draft, path) => {
+    writeFileSync(draft, content);
+    renameSync(draft, path);
   });
 }
 
-/** Calls `write` with the first cache that takes it. */
-function writing<Result>(host: Host, write: (root: string) => Result): Result {
+/** Uses the first cache that can be written. `write` makes the entry at `draft`, and moves it to `path`. */
+function store(name: string, host: Host, write: (draft: string, path: string) => void): string {
   const details = [];
-  for (const rootOf of roots(host)) {
+  for (const rootOf of ROOTS) {
+    let scratch: string | undefined;
     try {
-      const root = rootOf();
-      mkdirSync(root, { recursive: true, mode: 0o700 });
-      accessSync(root, constants.W_OK);
-      return write(root);
+      const path = join(rootOf(host), name);
+      mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+      scratch = mkdtempSync(`${path}.`);
+      write(join(scratch, 'draft'), path);
+      return path;
     } catch (error) {
-      if (error instanceof KplanError) throw error;
       details.push({ text: messageOf(error) });
+    } finally {
+      if (scratch) rmSync(scratch, { recursive: true, force: true });
     }
   }
   throw failure('cache-unwritable', 'cannot write to the cache of charts', {
     details,
     hint: 'set XDG_CACHE_HOME to a folder that can be written',
-  });
-}
-
-function store(name: string, content: Buffer | string, host: Host): string {
-  return writing(host, (root) => {
-    const [path, scratch] = [join(root, name), mkdtempSync(join(root, 'tmp-'))];
-    try {
-      writeFileSync(join(scratch, 'entry'), content);
-      mkdirSync(dirname(path), { recursive: true });
-      renameSync(join(scratch, 'entry'), path);
-      return path;
-    } finally {
-      rmSync(scratch, { recursive: true, force: true });
-    }
   });
 }

@@ -1,50 +1,88 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import semver from 'semver';
+// Which archive a remote chart stands for: the locked one, the cached one of an exact version, or the newest.
 import { failure } from '../../../../model/diagnostic.js';
-import type { ChartSpec } from '../../../../model/project.js';
-import { maskUrl } from '../../mask.js';
-import { runProgram } from '../../program.js';
+import type { LoadScope } from '../../../../model/project.js';
 import type { LoadContext } from '../../source-type.js';
-import { type Archive, cachedVersion, storeArchive, storeVersion, withScratch } from './cache.js';
+import { type Archive, cachedArchive, cachedVersion, sha256, storeArchive, storeVersion } from './cache.js';
+import { readArchive, yamlOf } from './files.js';
+import { type ChartLock, type LockedChart, lockedFor, notLocked, readLock } from './lock-file.js';
+import { addressOfAlias, pull } from './pull.js';
+import { isExact, labelOf, type RemoteChart } from './reference.js';
 
-export type RemoteChart = Pick<ChartSpec, 'chart' | 'repo' | 'version' | 'plainHttp'>;
-
-export function labelOf(remote: RemoteChart): string {
-  return maskUrl(referenceOf(remote));
+/** So that the stacks of one command read the lock once, fetch a chart once, and agree on the newest version. */
+interface Fetches {
+  readonly lock?: ChartLock;
+  readonly pulls: Map<string, Promise<Buffer>>;
 }
 
-function referenceOf({ chart, repo }: RemoteChart): string {
-  return repo?.startsWith('oci://') ? `${repo.replace(/\/$/, '')}/${chart}` : chart;
+const BY_SCOPE = new WeakMap<LoadScope, Fetches>();
+
+function fetchesOf({ scope = {}, host }: LoadContext): Fetches {
+  const { lockFile } = scope;
+  const fetches = BY_SCOPE.get(scope) ?? { lock: lockFile ? readLock(lockFile, host) : undefined, pulls: new Map() };
+  BY_SCOPE.set(scope, fetches);
+  return fetches;
 }
 
-/** From the cache if its version is exact, and otherwise from its repository. */
+/**
+ * Undefined if there is no lock. A dependency of an exact version need not be in it, since whoever wrote the lock may
+ * have had that in `charts/`.
+ */
+export function requireLocked(remote: RemoteChart, context: LoadContext): LockedChart | undefined {
+  const { lock } = fetchesOf(context);
+  const locked = lock && lockedFor(remote, lock.charts);
+  if (lock && !locked && !(remote.isDependency && isExact(remote))) throw notLocked(remote, lock);
+  return locked;
+}
+
 export async function fetchChart(remote: RemoteChart, context: LoadContext): Promise<Archive> {
-  const { host } = context;
-  const source = `${remote.repo} ${remote.chart}`;
-  const exact = semver.valid(remote.version) ? remote.version : undefined;
-  const cached = exact && cachedVersion(source, exact, host);
-  if (cached) return cached;
-  const archive = storeArchive(await pull(remote, context), host);
-  if (exact) storeVersion(source, exact, archive, host);
+  const locked = requireLocked(remote, context);
+  if (locked) return fetchLocked(remote, locked, context);
+  return (isExact(remote) && cachedVersion(nameOf(remote, context), context.host)) || fetchAnew(remote, context);
+}
+
+/** From the repository, whatever is cached or locked. */
+export async function fetchAnew(remote: RemoteChart, context: LoadContext): Promise<Archive> {
+  const bytes = await pullOnce(remote, context);
+  // A proxy's error page must not be kept as that version.
+  readArchive(bytes, labelOf(remote));
+  const archive = storeArchive(bytes, context.host);
+  if (isExact(remote)) storeVersion(nameOf(remote, context), archive, context.host);
   return archive;
 }
 
-function pull(remote: RemoteChart, context: LoadContext): Promise<Buffer> {
-  const { repo, version, plainHttp } = remote;
-  const label = labelOf(remote);
-  return withScratch(context.host, async (folder) => {
-    const options = [
-      `--destination=${folder}`,
-      ...(repo === undefined || repo.startsWith('oci://') ? [] : [`--repo=${repo}`]),
-      ...(version === undefined ? [] : [`--version=${version}`]),
-      ...(plainHttp ? ['--plain-http'] : []),
-    ];
-    const commands = [['helm', 'pull', ...options, '--', referenceOf(remote)]] as const;
-    const { stderr } = await runProgram({ commands, purpose: `fetch the chart ${label}` }, context);
-    const [archive] = readdirSync(folder);
-    if (archive === undefined)
-      throw failure('renderer-empty', `helm fetched nothing for ${label}`, { details: stderr });
-    return readFileSync(join(folder, archive));
-  });
+export async function fetchLocked(remote: RemoteChart, locked: LockedChart, context: LoadContext): Promise<Archive> {
+  const { chart, version, digest, source } = locked;
+  const cached = cachedArchive(digest, context.host);
+  const bytes = cached?.bytes ?? (await pullOnce(isExact(remote) ? remote : { ...remote, version }, context));
+  if (sha256(bytes) !== digest) {
+    throw failure('chart-digest', `the repository's ${chart} ${version} is not the chart that was locked`, {
+      source,
+      details: [{ text: `locked:  ${digest}` }, { text: `fetched: ${sha256(bytes)}` }],
+      hint: 'ask its publisher why it changed; only if you trust the new content, run `kplan lock --update`',
+    });
+  }
+  const actual = versionOf(bytes, chart);
+  if (actual !== version) {
+    throw failure('invalid-chart-lock', `the digest of ${chart} ${version} is that of version ${actual}`, {
+      source,
+      hint: 'restore the file; to change a version, edit the project and run `kplan lock`',
+    });
+  }
+  return cached ?? storeArchive(bytes, context.host);
+}
+
+export function versionOf(archive: Buffer, label: string): string {
+  return String(yamlOf(readArchive(archive, label), 'Chart.yaml').version);
+}
+
+function nameOf(remote: RemoteChart, { host }: LoadContext): string {
+  return JSON.stringify([remote.repo, remote.chart, remote.version, addressOfAlias(remote, host)]);
+}
+
+function pullOnce(remote: RemoteChart, context: LoadContext): Promise<Buffer> {
+  const { pulls } = fetchesOf(context);
+  const name = nameOf(remote, context);
+  const pulling = pulls.get(name) ?? pull(remote, context);
+  pulls.set(name, pulling);
+  return pulling;
 }

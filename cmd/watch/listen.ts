@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { failure, messageOf } from '../src/model/diagnostic.js';
-import type { Metrics } from '../src/ui/metrics.js';
+import { failure, messageOf } from '../../src/model/diagnostic.js';
+import type { Metrics } from '../../src/ui/metrics.js';
 
 /** Serves a watcher's probes and metrics on `HOST:PORT` or, with `:PORT`, on every interface. */
 export async function listen(address: string, metrics: Metrics): Promise<{ url: string; close: () => void }> {

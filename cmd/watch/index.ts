@@ -1,8 +1,8 @@
 import type { CommandModule } from 'yargs';
-import { failure } from '../src/model/diagnostic.js';
-import type { WatchEvent } from '../src/model/event.js';
-import { eventJson } from '../src/ui/json-document.js';
-import { defineCommand } from './command.js';
+import { failure } from '../../src/model/diagnostic.js';
+import type { WatchEvent } from '../../src/model/event.js';
+import { eventJson } from '../../src/ui/json-document.js';
+import { defineCommand } from '../command.js';
 import {
   duration,
   format,
@@ -13,9 +13,9 @@ import {
   stackOptions,
   text,
   toggle,
-} from './flags.js';
-import { handleInterrupts } from './signals.js';
-import { complain, print, style } from './terminal.js';
+} from '../flags.js';
+import { handleInterrupts } from '../signals.js';
+import { complain, print, style } from '../terminal.js';
 
 /** Once the record is stored and the Leases are released, a read that is still being retried is not waited for. */
 const LINGER_MS = 1000;
@@ -57,9 +57,9 @@ export const watchCommand: CommandModule = defineCommand({
     };
     const interrupts = handleInterrupts({ announce: false });
     interrupts.beGentle();
-    const { watch } = await import('../src/watch/index.js');
-    const { watchLog } = await import('../src/ui/watch.js');
-    const { watchMetrics } = await import('../src/ui/metrics.js');
+    const { watch } = await import('../../src/watch/index.js');
+    const { watchLog } = await import('../../src/ui/watch.js');
+    const { watchMetrics } = await import('../../src/ui/metrics.js');
     const { listen } = await import('./listen.js');
     const metrics = watchMetrics();
     const server = flags.listen === undefined ? undefined : await listen(flags.listen, metrics);
