@@ -1,10 +1,12 @@
 // Reads what the tools did to the cluster: their writes from the audit log, and the objects over HTTP.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
 import pMap from 'p-map';
 import { until } from '../support/run.js';
 
 const WORKLOADS = ['Deployment', 'StatefulSet', 'DaemonSet'];
 const SETTLE_MS = 15_000;
+const CLEAR_MS = 180_000;
 
 /** `secrets/db`, with the namespace between them if it is not the release's. */
 const idOf = (home, { resource, namespace, name }) =>
@@ -91,19 +93,22 @@ export function observe({ cluster, api }, namespace: string, user: string) {
     /** Deletes all that the tools created, and the pods and claims that came of it. */
     async clear() {
       await newWrites();
-      const created = written.filter((write) => write.created);
+      let created = written.filter((write) => write.created);
       await until(async () => {
         const left = await read(created);
+        created = created.filter(({ id }) => left.has(id));
         await pMap(left, async ([id, { kind, metadata }]) => {
           const { path } = created.findLast((write) => write.id === id);
-          await api.send('DELETE', `${path}?propagationPolicy=Background`);
+          if (!metadata.deletionTimestamp) await api.send('DELETE', `${path}?propagationPolicy=Background`);
           // No operator runs that would remove the finalizer of a custom resource.
           if (metadata.finalizers && kind !== 'CustomResourceDefinition' && kind !== 'PersistentVolumeClaim')
             await api.send('PATCH', path, { metadata: { finalizers: null } });
         });
         const rest = await pMap(['pods', 'persistentvolumeclaims'], (name) => api.send('DELETE', `${base}/${name}`));
+        // A CRD takes seconds to go, and can be megabytes to read.
+        if ([...left.values()].some(({ kind }) => kind === 'CustomResourceDefinition')) await sleep(1000);
         return left.size === 0 && rest.every(({ body }) => !body.items?.length);
-      });
+      }, CLEAR_MS);
       written = [];
     },
   };
