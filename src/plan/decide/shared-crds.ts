@@ -1,5 +1,5 @@
 // What lies in a chart's `crds/` is written by one stack at most, and only used by the others that need it.
-import { hashOf, type JsonObject, objectsAt, textAt } from '../../base/json.js';
+import { hashOf, isObject, type JsonObject, objectsAt, textAt } from '../../base/json.js';
 import { managersOf } from '../../kube/managed-fields.js';
 import { isTerminating, uidOf } from '../../kube/objects.js';
 import { warning } from '../../model/diagnostic.js';
@@ -13,6 +13,7 @@ import type { Decision } from '../decision.js';
 import { needOf, outside } from '../guards/shared-crds.js';
 import type { LiveResource } from '../observe/resources.js';
 import type { Planning } from '../planning.js';
+import type { StackDefinition } from '../sharing.js';
 import { decide } from './resource.js';
 import { type Circumstances, decision } from './subject.js';
 
@@ -50,6 +51,7 @@ export async function decideShared(
   const after: Link[] | undefined = writer && [{ ...link, stack: writer.key.name }];
   if (!live || isTerminating(live)) {
     if (!writer) return withEntry(await decide(found, circumstances, planning), { origin: undefined });
+    warnOfDifference(found, writer, planning);
     const entry: Entry = { ...used, origin: writer.resource.fromCrds ? undefined : 'adopted' };
     const note = { cause: 'made-by', subject: writer.key.name } as const;
     return { ...decision(found, 'await', note), live: undefined, task: { ...check, recordsUid: true }, entry, after };
@@ -65,7 +67,7 @@ export async function decideShared(
   if (!writer && (await mayWrite(shared, planning)))
     return withEntry(await decide(found, circumstances, planning), { origin });
 
-  if (!writer || !isChanged) warnOfDifference(found, live, planning);
+  warnOfDifference(found, writer, planning);
   const note = { cause: wasThere ? 'used-as-found' : 'used-as-shared' } as const;
   return {
     ...decision(found, 'keep', ...(isChanged || !known?.onlyUsed ? [note] : [])),
@@ -139,15 +141,30 @@ async function isSoleUser({ id, manifest }: Shared, { settings, cluster, peers }
 }
 
 /** A newer definition serves the release too. One that lacks something of the chart's may not. */
-function warnOfDifference({ resource }: LiveResource, live: JsonObject, { marks, entries, report }: Planning): void {
+function lacksPartOf(manifest: JsonObject, standing: JsonObject): boolean {
+  return standing.kind === 'CustomResourceDefinition' ? isDowngrade(manifest, standing) : !isWithin(manifest, standing);
+}
+
+/** Warns if what the release gets lacks something: the live object, and the definition that another stack may write. */
+function warnOfDifference(
+  { resource, live }: LiveResource,
+  writer: StackDefinition | undefined,
+  planning: Planning,
+): void {
   const { id, manifest, source } = resource;
-  const lacks = live.kind === 'CustomResourceDefinition' ? isDowngrade(manifest, live) : !isWithin(manifest, live);
-  if (!lacks) return;
-  const stack = otherSet(live, marks);
-  const owner = stack ? describeOwner(stack) : managerOf(live, entries.get(id));
-  const cause =
-    owner && !isDowngrade(live, manifest) ? `${owner} manages it` : "the chart's lacks something that others may use";
-  const message = `is used as it is, though it lacks part of the chart's definition: ${cause}`;
-  const hint = `${owner ? `upgrade it through ${owner}; or, ` : ''}to write the chart's over it, pass --adopt, which covers the whole input`;
+  const { marks, entries, report } = planning;
+  const standing = [live, writer?.resource.manifest].filter(isObject);
+  if (!standing.every((other) => lacksPartOf(manifest, other))) return;
+  const stack = live && otherSet(live, marks);
+  const owner = writer
+    ? `stack ${writer.key.name}`
+    : stack
+      ? describeOwner(stack)
+      : live && managerOf(live, entries.get(id));
+  const isNewer = standing.every((other) => !isDowngrade(other, manifest));
+  const cause = isNewer && owner ? `${owner} manages it` : "the chart's definition lacks part of that one too";
+  const message = `the definition in use lacks part of the chart's, and stays: ${cause}`;
+  const remedy = isNewer && owner ? `upgrade it through ${owner}` : 'use a version of the chart that agrees with it';
+  const hint = writer ? remedy : `${remedy}; or write the chart's over it with --adopt, which covers the whole input`;
   report(warning('crd-differs', message, { resource: id, source, hint }));
 }

@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { isObject } from '../../base/json.js';
+import { isObject, textAt } from '../../base/json.js';
 import { dependentsAmong } from '../../kube/containment.js';
 import { uidOf } from '../../kube/objects.js';
 import { stackCommand } from '../../model/command-line.js';
@@ -114,9 +114,14 @@ function candidateOf(
   { resource, action, statefulSet, live = {}, entry = { id: resource, apiVersion: '' } }: Decision,
   planning: Planning,
 ): Candidate {
-  const { marks, recordCreatedAt } = planning;
+  const { marks, record, recordCreatedAt } = planning;
+  // An early record, which has no `files`, says neither what was adopted nor what came from a chart's `crds/`.
+  const isOlder = (textAt(live, 'metadata', 'creationTimestamp') ?? '') < (recordCreatedAt ?? '');
+  const wasThere =
+    live.kind === 'CustomResourceDefinition' && !record.files && !entry.origin && !entry.fromCrds && isOlder;
   const purpose = statefulSet ? 'clean-up' : action === 'delete' ? 'removal' : 'replacement';
-  return { resource, live, entry, marks, recordCreatedAt, purpose };
+  const known = wasThere ? ({ ...entry, fromCrds: true, origin: 'adopted' } as const) : entry;
+  return { resource, live, entry: known, marks, recordCreatedAt, purpose };
 }
 
 function spared(decision: Decision, objection: Objection | undefined): Decision {
