@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { apply, destroy, plan } from '../../src/index.js';
+import { readRecord, writeRecord } from '../../src/record/store.js';
 import { status } from '../../src/workflow/status.js';
-import { fullId, manifestOf, shortIds } from '../support/short-objects.js';
+import { fieldsOf, fullId, manifestOf, shortIds } from '../support/short-objects.js';
 import { Project, warningsOf } from './project.js';
 
 // A file stands for a chart: `chart` says which release an object is from, and how.
@@ -264,6 +265,17 @@ describe('one stack', () => {
     a.cluster.edit(manifestOf(CRD, crd('a')));
     await a.succeed(apply);
     expect(fieldsIn(a)).toBe('ab');
+  });
+
+  test('whose record cannot say what it adopted leaves a CRD that is older than itself', async () => {
+    const a = await alone(undefined, 'one', { [CRD]: crd('a') });
+    const key = { name: 'one', namespace: 'shop' };
+    const stored = await readRecord(a.cluster, key);
+    await writeRecord(a.cluster, key, { ...stored.record, files: undefined }, stored, { allowanceMs: () => 0 });
+    a.cluster.edit(fieldsOf('Secret/kplan.one', { metadata: { creationTimestamp: '2025-02-01T00:00:00Z' } }));
+    a.cluster.edit(fieldsOf(CRD, { metadata: { creationTimestamp: '2025-01-01T00:00:00Z' } }));
+    expect(notesOf(await a.succeed(destroy))).toEqual(['not deleted: it was there before']);
+    expect(a.live(CRD)).toBeDefined();
   });
 
   test('gives it up with skipCrds', async () => {
