@@ -1,7 +1,7 @@
 import type { Hook, HookTrigger } from '../model/directives.js';
 import type { Resource } from '../model/resource.js';
 import { leaveAlone } from './lifecycle.js';
-import { type AnnotationReader, chooseEach, merge } from './reading.js';
+import { type AnnotationReader, chooseEach, itemsOf, merge } from './reading.js';
 
 /** `skip` leaves the object alone, `test` is a hook that kplan never runs, and the graph makes `ordinary` needless. */
 type Meaning = HookTrigger | 'skip' | 'test' | 'ordinary';
@@ -49,14 +49,25 @@ export const HELM_HOOKS: Readonly<Record<string, Meaning>> = {
   'crd-install': 'ordinary',
 };
 
-/** Reads a list of hooks, unless the object also has one of the keys in `yieldsTo`. */
+interface HookReading {
+  readonly serial?: boolean;
+  /** Keys that are read in this one's place. */
+  readonly yieldsTo?: readonly string[];
+  /** Helm skips an object if any of its hooks is unknown. Argo CD runs it in the phases that it knows, if any. */
+  readonly skipsIfUnknown?: 'any' | 'all';
+}
+
+/** Reads a list of hooks. */
 export function hooks(
   meanings: Readonly<Record<string, Meaning>>,
-  { serial = false, yieldsTo = [] }: { serial?: boolean; yieldsTo?: readonly string[] } = {},
+  { serial = false, yieldsTo = [], skipsIfUnknown }: HookReading = {},
 ): AnnotationReader {
   return (annotation) => {
     if (yieldsTo.some(annotation.has)) return;
-    const chosen = new Set(chooseEach(annotation, meanings));
+    const known = chooseEach(annotation, meanings);
+    const hasUnknown = known.length < itemsOf(annotation.value).length;
+    const skips = hasUnknown && (skipsIfUnknown === 'any' || (skipsIfUnknown === 'all' && known.length === 0));
+    const chosen = new Set<Meaning>(skips ? ['skip'] : known);
     const triggers = [...chosen].filter((meaning) => typeof meaning === 'object');
     if (triggers.length > 0) annotation.draft.hook = { triggers, serial, cleanUp: ['before-creation'] };
     else if (chosen.has('skip')) leaveAlone(annotation);
@@ -65,9 +76,19 @@ export function hooks(
   };
 }
 
-export function cleanUp(meanings: Readonly<Record<string, Hook['cleanUp'][number]>>): AnnotationReader {
+/**
+ * Reads a list of delete policies. A value with none that is known still replaces the default if it matches
+ * `dropsDefault`. Helm drops its default for any word; Argo CD never does, but one like `Never` must not cost the object.
+ */
+export function cleanUp(
+  meanings: Readonly<Record<string, Hook['cleanUp'][number]>>,
+  dropsDefault: RegExp,
+): AnnotationReader {
   return (annotation) => {
-    annotation.draft.cleanUp = [...new Set([...annotation.draft.cleanUp, ...chooseEach(annotation, meanings)])];
+    const { draft, value } = annotation;
+    const known = chooseEach(annotation, meanings);
+    if (known.length === 0 && !dropsDefault.test(value)) return;
+    draft.cleanUp = [...new Set([...(draft.cleanUp ?? []), ...known])];
   };
 }
 

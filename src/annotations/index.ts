@@ -44,26 +44,43 @@ export function readDirectives(
   }
   if (found.length === 0) return { directives: NO_DIRECTIVES, diagnostics };
 
-  const draft: PartialDirectives = { ...NO_DIRECTIVES, cleanUp: [] };
+  const draft: PartialDirectives = { ...NO_DIRECTIVES };
   found.sort((a, b) => a.order - b.order || compareText(a.key, b.key));
   for (const { field, key, read } of found) {
     let place: Source | undefined;
     const source = (): Source => (place ??= locate(['metadata', field, key]));
-    const reject = (complaint: string, hint: string): void => {
+    const refuse = (complaint: string, hint: string): void => {
       diagnostics.push(problem('bad-annotation', `${key} ${complaint}`, { source: source(), hint }));
     };
+    const complaints: [complaint: string, hint: string][] = [];
+    const reject: typeof refuse = isOwn(key) ? refuse : (...complaint) => void complaints.push(complaint);
     const ignore = (what: string, hint: string): void => {
       diagnostics.push(warning('ignored-annotation', `kplan does not honour ${what}`, { source: source(), hint }));
     };
     const value = objectAt(manifest, 'metadata', field)[key] ?? '';
     const text = typeof value === 'string' ? value.trim() : stringifyJson(value);
     const has = (other: string): boolean => Boolean(annotations[other]);
-    read({ key, value: text, manifest, draft, source, has, reject, ignore });
+    const before = { ...draft };
+    read({ key, value: text, manifest, draft, source, has, reject, refuse, ignore });
+    for (const [complaint, hint] of complaints) {
+      const message = `${key} ${complaint}; ${effectOf(before, draft)}`;
+      diagnostics.push(warning('bad-annotation', message, { source: source(), hint }));
+    }
   }
 
   const { cleanUp, ...directives } = draft;
-  if (directives.hook && cleanUp.length > 0) directives.hook = { ...directives.hook, cleanUp };
+  if (directives.hook && cleanUp) directives.hook = { ...directives.hook, cleanUp };
   return { directives, diagnostics };
+}
+
+function isOwn(key: string): boolean {
+  return key.startsWith(OWN_PREFIX) || key === 'dependsOn';
+}
+
+/** What came of a value that could not be read. */
+function effectOf(before: PartialDirectives, after: PartialDirectives): string {
+  if (after.mode === 'skip' && before.mode !== 'skip') return 'the object is not applied';
+  return after.keep === before.keep ? 'that is ignored' : 'to be safe, the object is kept from deletion';
 }
 
 function unknownKey(key: string, source: Source): Diagnostic {

@@ -5,7 +5,8 @@ import type { Directives, Hook } from '../model/directives.js';
 
 /** The directives while the keys of one object are being read. */
 export type PartialDirectives = { -readonly [Field in keyof Directives]: Directives[Field] } & {
-  cleanUp: Hook['cleanUp'];
+  /** Absent while no key has replaced the default. */
+  cleanUp?: Hook['cleanUp'];
 };
 
 /** One annotation of one object. */
@@ -18,8 +19,10 @@ export interface Annotation {
   readonly source: () => Source;
   /** Whether the object also has another annotation. */
   readonly has: (key: string) => boolean;
-  /** Reports an error. `complaint` follows the key. */
+  /** Reports a bad value: an error for kplan's own key, and a warning for another tool's. `complaint` follows the key. */
   readonly reject: (complaint: string, hint: string) => void;
+  /** Reports an error, whoever's key it is. */
+  readonly refuse: (complaint: string, hint: string) => void;
   /** Warns that `what` has no effect. */
   readonly ignore: (what: string, hint: string) => void;
 }

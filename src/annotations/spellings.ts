@@ -28,6 +28,8 @@ export function placesOf(key: string): readonly ('labels' | 'annotations')[] {
 
 /** What Go's `ParseBool` takes for true. */
 const TRUE = ['true', 't', '1'];
+const ANY_WORD = /\S/;
+const PROTECTIVE_WORD = /never|none|keep|retain|orphan|false|^no/i;
 const FACILITIES = { network: 'network', 'load-balancer': 'load-balancer' } as const;
 const writtenByKplan: AnnotationReader = () => {};
 
@@ -72,23 +74,33 @@ export function spellings(): Readonly<Record<string, AnnotationReader>> {
     'werf.io/show-*': diagnosed,
     'werf.io/skip-logs*': diagnosed,
 
-    'helm.sh/hook': hooks(HELM_HOOKS, { serial: true, yieldsTo: ['argocd.argoproj.io/hook', 'kplan.dev/hook'] }),
-    'helm.sh/hook-weight': wave,
-    'helm.sh/hook-delete-policy': cleanUp({
-      'before-hook-creation': 'before-creation',
-      'hook-succeeded': 'succeeded',
-      'hook-failed': 'failed',
+    'helm.sh/hook': hooks(HELM_HOOKS, {
+      serial: true,
+      skipsIfUnknown: 'any',
+      yieldsTo: ['argocd.argoproj.io/hook', 'kplan.dev/hook'],
     }),
+    'helm.sh/hook-weight': wave,
+    'helm.sh/hook-delete-policy': cleanUp(
+      {
+        'before-hook-creation': 'before-creation',
+        'hook-succeeded': 'succeeded',
+        'hook-failed': 'failed',
+      },
+      ANY_WORD,
+    ),
     'helm.sh/hook-output-log-policy': diagnosed,
     'helm.sh/resource-policy': guard({ keep: true, delete: false, '': false }),
 
-    'argocd.argoproj.io/hook': hooks(ARGO_HOOKS, { yieldsTo: ['kplan.dev/hook'] }),
+    'argocd.argoproj.io/hook': hooks(ARGO_HOOKS, { skipsIfUnknown: 'all', yieldsTo: ['kplan.dev/hook'] }),
     'argocd.argoproj.io/sync-wave': wave,
-    'argocd.argoproj.io/hook-delete-policy': cleanUp({
-      BeforeHookCreation: 'before-creation',
-      HookSucceeded: 'succeeded',
-      HookFailed: 'failed',
-    }),
+    'argocd.argoproj.io/hook-delete-policy': cleanUp(
+      {
+        BeforeHookCreation: 'before-creation',
+        HookSucceeded: 'succeeded',
+        HookFailed: 'failed',
+      },
+      PROTECTIVE_WORD,
+    ),
     'argocd.argoproj.io/sync-options': syncOptions,
     'argocd.argoproj.io/compare-options': unhonoured('kplan.dev/ignore-fields leaves fields out of the plan'),
     'argocd.argoproj.io/ignore-healthcheck': useNoWait,
@@ -97,8 +109,8 @@ export function spellings(): Readonly<Record<string, AnnotationReader>> {
     'config.kubernetes.io/local-config': (annotation) => {
       if (annotation.value !== 'false') leaveAlone(annotation);
     },
-    'config.kubernetes.io/apply-time-mutation': ({ reject }) =>
-      reject('is not supported, and ignoring it would apply placeholders', 'write the value into the manifest'),
+    'config.kubernetes.io/apply-time-mutation': ({ refuse }) =>
+      refuse('is not supported, and ignoring it would apply placeholders', 'write the value into the manifest'),
     'cli-utils.sigs.k8s.io/on-remove': guard({ keep: true, delete: false }),
     'client.lifecycle.config.k8s.io/deletion': guard({ detach: true }),
     'client.lifecycle.config.k8s.io/mutation': oneOf({ ignore: { mode: 'create-only' } }),

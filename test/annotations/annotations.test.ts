@@ -144,13 +144,10 @@ describe('keep', () => {
 });
 
 test.for([
-  [`${ARGO}/sync-wave`, '1.5', 'whole number'],
-  [`${ARGO}/hook`, 'PreSnyc', 'did you mean "PreSync"?'],
+  ['kplan.dev/hook', 'pre-aply', 'did you mean "pre-apply"?'],
+  ['dependsOn', 'job/a job/b', 'split by commas'],
   ['kplan.dev/run', 'sometimes', 'once, on-change, always'],
   ['kplan.dev/depends-on', 'job/a job/b', 'split by commas'],
-  ['config.kubernetes.io/depends-on', 'Job/a', 'group/Kind/name'],
-  ['werf.io/deploy-dependency-a', 'kind=Job,name=a', 'state=ready'],
-  ['kapp.k14s.io/change-rule', 'upsert after db', 'four words'],
   ['kplan.dev/ignore-fields', '/spec/replicas', 'spec.replicas'],
   ['kplan.dev/ready-when', ' ', 'CEL'],
   ['config.kubernetes.io/apply-time-mutation', '- sourceRef: {}', 'write the value'],
@@ -164,6 +161,46 @@ test.for([
       hint: expect.stringContaining(hint),
     },
   ]);
+});
+
+const kept = (key) => ({ keep: { prune: key, destroy: key } });
+const skipped = (key) => ({ ...kept(key), mode: 'skip', skippedBy: key });
+
+test.for([
+  [`${ARGO}/sync-wave`, '1.5', 'whole number', 'ignored', {}],
+  ['helm.sh/hook-weight', '0.5', 'whole number', 'ignored', {}],
+  [`${ARGO}/hook`, 'PreSnyc', 'did you mean "PreSync"?', 'not applied', skipped(`${ARGO}/hook`)],
+  ['helm.sh/hook', 'pre-install,bogus', 'pre-upgrade', 'not applied', skipped('helm.sh/hook')],
+  ['helm.sh/resource-policy', 'retain', 'keep', 'kept', kept('helm.sh/resource-policy')],
+  [`${FLUX}/prune`, 'false', 'disabled', 'kept', kept(`${FLUX}/prune`)],
+  [`${FLUX}/force`, 'yes', 'enabled', 'ignored', {}],
+  ['config.kubernetes.io/depends-on', 'Job/a', 'group/Kind/name', 'ignored', {}],
+  ['werf.io/deploy-dependency-a', 'kind=Job,name=a', 'state=ready', 'ignored', {}],
+  ['kapp.k14s.io/change-rule', 'upsert after db', 'four words', 'ignored', {}],
+] as const)("another tool's %s: %s is a warning", ([key, value, hint, effect, directives]) => {
+  expect(read({ [key]: value })).toEqual({
+    directives: { ...NO_DIRECTIVES, ...directives },
+    diagnostics: [
+      {
+        severity: 'warning',
+        code: 'bad-annotation',
+        source,
+        message: expect.stringContaining(effect),
+        hint: expect.stringContaining(hint),
+      },
+    ],
+  });
+});
+
+test.for([
+  ['helm.sh', 'pre-install', 'never', []],
+  ['helm.sh', 'pre-install', 'hook-succeded', []],
+  ['helm.sh', 'pre-install', 'never, Hook-Failed', ['failed']],
+  [ARGO, 'PreSync', 'HookSucceded', ['before-creation']],
+  [ARGO, 'PreSync,Bogus', 'Never', []],
+] as const)('a hook of %s (%s) with the delete policy %s', ([tool, hook, policy, cleanUp]) => {
+  const { directives } = read({ [`${tool}/hook`]: hook, [`${tool}/hook-delete-policy`]: policy });
+  expect(directives.hook.cleanUp).toEqual(cleanUp);
 });
 
 test.for([

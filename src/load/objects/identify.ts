@@ -1,6 +1,6 @@
 import { readDirectives } from '../../annotations/index.js';
 import { compareText, groupBy } from '../../base/collections.js';
-import { type JsonObject, objectAt, textAt } from '../../base/json.js';
+import { type JsonObject, objectAt, textAt, withValue } from '../../base/json.js';
 import { isKind } from '../../kube/kinds.js';
 import { type Diagnostic, isError, problem } from '../../model/diagnostic.js';
 import { type Directives, NO_DIRECTIVES } from '../../model/directives.js';
@@ -34,7 +34,7 @@ export function identify(documents: readonly Document[], options: IdentifyOption
     return { resources: [], skipped: [], diagnostics: [problem('invalid-name', message)] };
   }
   const definitions = definitionsIn(documents);
-  const results = documents.map((document) => identifyDocument(document, definitions, options));
+  const results = documents.map((document) => identifyDocument(withQuotedHook(document), definitions, options));
   const unique = dropDuplicates(results.flatMap(({ resource }) => resource ?? []));
   const skipped = new Map(results.flatMap(({ skipped }) => (skipped ? [[skipped.id, skipped]] : [])));
   // Local configuration may share its name with an object that is applied.
@@ -56,8 +56,11 @@ function identifyDocument(
   if (encrypted.length > 0) return { diagnostics: encrypted };
   const { directives: read, diagnostics: ofDirectives } = readDirectives(document.manifest, document.locate);
   const directives = inChart(document, read);
-  if (directives.mode === 'skip')
-    return { skipped: identifySkipped(document, directives, definitions, options), diagnostics: [] };
+  if (directives.mode === 'skip') {
+    // A value that could not be read may be why it is skipped.
+    const diagnostics = ofDirectives.filter((found) => found.code === 'bad-annotation' && !isError(found));
+    return { skipped: identifySkipped(document, directives, definitions, options), diagnostics };
+  }
   const untyped = checkType(document);
   if (untyped.length > 0) return { diagnostics: untyped };
 
@@ -75,6 +78,20 @@ function identifyDocument(
   return {
     resource: { ...folded.document, id, ref, directives, manifest: normalize(manifest, ref.namespace, keepStatus) },
     diagnostics: diagnostics.map((diagnostic) => ({ resource: id, ...diagnostic })),
+  };
+}
+
+/** Helm reads a hook's unquoted annotations as text, and fails on them only if it comes to run that hook. */
+function withQuotedHook(document: Document): Document {
+  const annotations = objectAt(document.manifest, 'metadata', 'annotations');
+  if (!document.release || !annotations['helm.sh/hook']) return document;
+  const quoted = Object.entries(annotations).map(([key, value]) => [
+    key,
+    typeof value === 'object' ? value : `${value}`,
+  ]);
+  return {
+    ...document,
+    manifest: withValue(document.manifest, ['metadata', 'annotations'], Object.fromEntries(quoted)),
   };
 }
 
