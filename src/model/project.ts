@@ -1,9 +1,25 @@
-import type { JsonObject } from '../base/json.js';
+import type { Json, JsonObject } from '../base/json.js';
 import type { Source } from './diagnostic.js';
 import type { HealthRule } from './health.js';
 
 /** Whether a field that the server does not know is an error or a warning. */
 export type Validation = 'strict' | 'warn';
+
+/** Each is a regular expression for the whole value, but for the two selectors. */
+export type PatchTarget = Readonly<
+  Partial<Record<'group' | 'version' | 'kind' | 'name' | 'namespace' | 'labelSelector' | 'annotationSelector', string>>
+>;
+
+/** One item of a source's `patches`. It has either `patch` or `path`. */
+export interface PatchSpec {
+  /** The place of that key in kplan.yaml. */
+  readonly source: Source;
+  /** Text, or the structure that it would parse to. Its variables are not replaced yet. */
+  readonly patch?: Json;
+  readonly path?: string;
+  readonly target?: PatchTarget;
+  readonly options?: { readonly allowNameChange?: boolean; readonly allowKindChange?: boolean };
+}
 
 /** What any type of source may have. */
 interface SourceSettings {
@@ -11,6 +27,7 @@ interface SourceSettings {
   readonly source?: Source;
   /** By default that of the source's type. */
   readonly validate?: Validation;
+  readonly patches?: readonly PatchSpec[];
 }
 
 /** A Helm chart and what to render it with. */

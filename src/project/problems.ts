@@ -33,10 +33,13 @@ const SYNONYMS: Readonly<Record<string, string>> = {
   valuesFiles: 'values',
   valueFiles: 'values',
   chart: 'helm',
+  patchesStrategicMerge: 'patches',
+  patchesJson6902: 'patches',
 };
 
 const TYPE_HINTS: Readonly<Record<string, string>> = {
   stacks: 'write each stack as "NAME:", with its settings indented below',
+  patches: 'each item has "patch" or "path", and may have "target"',
   values: 'values names files; write the values themselves under "set"',
 };
 
@@ -71,9 +74,11 @@ export function explainIssues(issues: readonly Issue[], { value, locate }: Setti
     const known = keysAt(jsonSchema, path);
     return issue.keys.map((key) => {
       const meant = meantKey(key, known);
+      const hint = meant === undefined ? `the keys here are ${known.join(', ')}` : `did you mean "${meant}"?`;
+      const isMisplaced = ['patches', 'validate'].includes(key) && path.at(-1) === 'helm';
       return problem('unknown-key', `unknown key ${JSON.stringify(key)} in ${describe(path)}`, {
         source: locate([...path, key]),
-        hint: meant === undefined ? `the keys here are ${known.join(', ')}` : `did you mean "${meant}"?`,
+        hint: isMisplaced ? `write "${key}" beside "helm", not inside it` : hint,
       });
     });
   };

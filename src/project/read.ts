@@ -1,4 +1,5 @@
 import { type FieldPath, isObject, type JsonObject, objectAt } from '../base/json.js';
+import { mapScalars } from '../load/syntax/scalars.js';
 import { parseSettings, type Settings } from '../load/syntax/settings.js';
 import { undeclaredVariable, type Variables } from '../load/syntax/variables.js';
 import { type Diagnostic, failure, KplanError } from '../model/diagnostic.js';
@@ -11,11 +12,17 @@ import { FORMAT_VERSION, PROJECT, type ProjectFile } from './schema.js';
 import { resolveVariables } from './scopes.js';
 import { sourceSpec } from './sources.js';
 
+const SWITCHES = ['createNamespace', 'plainHttp', 'skipCrds', 'allowNameChange', 'allowKindChange'];
+
 /** Reads kplan.yaml. `overrides` win over its variables. Throws a `KplanError` with every problem, by line. */
 export async function readProject(file: string, overrides: Variables, host: Host): Promise<Project> {
   const settings = parseSettings(await readText(file, host), file, isTyped);
   const { locate } = settings;
-  const { value, variables, declared, diagnostics } = resolveVariables(withKnownVersion(settings), locate, overrides);
+  // The loader replaces the variables of a patch once it has parsed it, so that none can add a field.
+  const outline = mapScalars(withKnownVersion(settings), (text, path) =>
+    isInPatch(path) && typeof text === 'string' ? '' : text,
+  );
+  const { value, variables, declared, diagnostics } = resolveVariables(outline as JsonObject, locate, overrides);
   const checked = PROJECT.safeParse(value);
   const edges = declaredEdges(value, locate);
   // A placeholder that was not replaced would be refused a second time, as a malformed name.
@@ -47,7 +54,7 @@ export async function readProject(file: string, overrides: Variables, host: Host
       source: locate(path),
       sources: [stack.sources]
         .flat()
-        .map((stated, index) => sourceSpec(stated, locate([...path, 'sources', index]), host)),
+        .map((stated, index) => sourceSpec(stated, [...path, 'sources', index], settings, host)),
       namespace: stack.namespace ?? project.namespace,
       stateNamespace: stack.stateNamespace ?? project.stateNamespace,
       context: stack.context ?? project.context,
@@ -61,12 +68,17 @@ export async function readProject(file: string, overrides: Variables, host: Host
   return { file, name: project.name, defaults, stacks: stacks.sort((a, b) => a.source.line - b.source.line) };
 }
 
-/** Where a scalar is more than text: the format's version, the switches, and Helm's values. */
+/** Where a scalar is more than text: the format's version, the switches, Helm's values and patches. */
 function isTyped(path: FieldPath): boolean {
   if (path.length === 1 && path[0] === 'version') return true;
   if (path[2] === 'sources' && path[5] === 'set') return true;
+  if (isInPatch(path)) return true;
   const isVariable = path[0] === 'variables' || path[2] === 'variables';
-  return !isVariable && (path.at(-1) === 'createNamespace' || path.at(-1) === 'plainHttp');
+  return !isVariable && SWITCHES.includes(String(path.at(-1)));
+}
+
+function isInPatch(path: FieldPath): boolean {
+  return path[2] === 'sources' && path[4] === 'patches' && path[6] === 'patch';
 }
 
 /** Nothing else can be judged in a file of another version. */

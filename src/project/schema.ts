@@ -63,6 +63,39 @@ const chart = z.strictObject({
   plainHttp: flag.optional().describe('Reach an OCI registry without TLS.'),
 });
 
+const pattern = z.string().optional().describe('A regular expression for the whole value.');
+const selector = z.string().optional().describe('As for kubectl --selector.');
+
+const patch = z
+  .strictObject({
+    patch: z
+      .union([z.string(), z.record(z.string(), z.unknown()), z.array(z.unknown())])
+      .optional()
+      .describe('A strategic merge patch, or the operations of a JSON patch.'),
+    path: text.optional().describe('A file that holds the patch.'),
+    target: z
+      .strictObject({
+        group: pattern,
+        version: pattern,
+        kind: pattern,
+        name: pattern,
+        namespace: pattern,
+        labelSelector: selector,
+        annotationSelector: selector,
+      })
+      .optional()
+      .describe('The objects to patch. By default the one that the patch names.'),
+    options: z
+      .strictObject({ allowNameChange: flag.optional(), allowKindChange: flag.optional() })
+      .optional()
+      .describe('Lets a strategic merge patch give its target its own name or kind.'),
+  })
+  .refine((stated) => (stated.patch === undefined) !== (stated.path === undefined), {
+    error: 'needs exactly one of patch and path',
+    when: hasNoIssues,
+  })
+  .meta({ oneOf: ['patch', 'path'].map((key) => ({ required: [key] })) });
+
 const source = z.union([
   text.describe('A file or folder. Kustomize folders and Helm charts are recognised.'),
   z
@@ -71,8 +104,9 @@ const source = z.union([
       kustomize: text.optional().describe('A folder for kustomize build.'),
       helm: z.union([text, chart]).optional().describe('A chart for helm template.'),
       validate: validate.optional(),
+      patches: z.array(patch).nullish().describe("Changes to this source's objects, in Kustomize's forms."),
     })
-    .refine(({ validate, ...types }) => Object.keys(types).length === 1, {
+    .refine(({ validate, patches, ...types }) => Object.keys(types).length === 1, {
       error: 'needs exactly one of path, kustomize and helm',
       when: hasNoIssues,
     })

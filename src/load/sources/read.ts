@@ -1,9 +1,10 @@
 import { memoize } from '../../base/collections.js';
 import { isError, KplanError, type Source, warning } from '../../model/diagnostic.js';
 import type { SourceSpec } from '../../model/project.js';
-import type { SourceFile } from '../../model/resource.js';
+import type { Document, SourceFile } from '../../model/resource.js';
 import type { Parsed } from '../objects/parse.js';
 import { joined, onlyDiagnostics } from '../objects/parse.js';
+import { patchFiles, patchSources, withoutPatchFiles } from '../patches/index.js';
 import { LIMITS, noUsage, pastLimit } from '../syntax/limits.js';
 import { listInputs } from './inputs.js';
 import { checkBases } from './kustomize.js';
@@ -13,7 +14,8 @@ import { typeOf } from './types.js';
 /** The objects of one stack, in a stable order. Bad input and failing programs give diagnostics and never throw. */
 export async function readSources(sources: readonly SourceSpec[], given: SourceContext): Promise<SourceContent> {
   const { host, cluster } = given;
-  const { inputs, diagnostics } = listInputs(sources, host.cwd);
+  const { inputs: listed, diagnostics } = listInputs(sources, host.cwd);
+  const inputs = withoutPatchFiles(listed, sources, host.cwd);
   const bases = checkBases(inputs);
   if (bases.length > 0) return onlyDiagnostics(...diagnostics, ...bases);
 
@@ -24,6 +26,7 @@ export async function readSources(sources: readonly SourceSpec[], given: SourceC
   const isWithinLimits = (): boolean => usage.bytes <= LIMITS.inputSize && usage.objects <= LIMITS.objects;
   const files: SourceFile[] = [];
   const results = new Map<string, SourceContent>();
+  const documents = new Map<SourceInput, readonly Document[]>();
   for (const input of inputs) {
     if (!isWithinLimits()) break;
     files.push(...(typeOf(input).filesOf?.(input, host.cwd) ?? []));
@@ -31,6 +34,7 @@ export async function readSources(sources: readonly SourceSpec[], given: SourceC
     parts.push(part);
     files.push(...(part.files ?? []));
     results.set(input.location.path, part);
+    documents.set(input, part.documents);
   }
   if (!isWithinLimits()) {
     const limit = usage.objects > LIMITS.objects ? 'objects' : 'inputSize';
@@ -38,12 +42,16 @@ export async function readSources(sources: readonly SourceSpec[], given: SourceC
   }
   const read = joined(parts);
   if (read.diagnostics.some(isError)) return { ...read, files };
+  const patched = await patchSources(documents, sources, context);
   const bare = sources.length === 1 && read.documents.length > 0 ? [] : withoutObjects(sources, results, host.cwd);
   const warnings = bare.map(({ label, source }) => warning('empty-source', `no objects in ${label}`, { source }));
   const unexplained = bare
     .filter(({ hasFiles }) => !hasFiles)
     .map(({ label }): SourceFile => ({ label, holds: 'nothing' }));
-  return { ...joined([read, onlyDiagnostics(...warnings)]), files: [...files, ...unexplained] };
+  return {
+    ...joined([onlyDiagnostics(...read.diagnostics), patched, onlyDiagnostics(...warnings)]),
+    files: [...files, ...unexplained],
+  };
 }
 
 async function readInput(input: SourceInput, context: LoadContext): Promise<SourceContent> {
@@ -82,5 +90,5 @@ function withoutObjects(
 export function sourcePaths(sources: readonly SourceSpec[], cwd = '.'): string[] {
   const named = sources.flatMap((spec) => typeOf(spec).namedPaths(spec, cwd));
   const used = listInputs(sources, cwd).inputs.flatMap((input) => typeOf(input).usedPaths?.(input) ?? []);
-  return [...new Set([...named, ...used])];
+  return [...new Set([...named, ...patchFiles(sources), ...used])];
 }
