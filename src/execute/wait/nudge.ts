@@ -1,6 +1,7 @@
 import { type JsonObject, objectsAt } from '../../base/json.js';
 import { isKind } from '../../kube/kinds.js';
 import { addressOf, uidOf } from '../../kube/objects.js';
+import { retry } from '../../kube/retry.js';
 import { refOf } from '../../model/id.js';
 import { partOf } from '../../ownership/marks.js';
 import type { Running } from '../step.js';
@@ -14,7 +15,7 @@ const OVERDUE_MS = 10_000;
  * Resolves to whether that was tried.
  */
 export async function nudgeOverdueCrd(
-  { cluster, marks }: Running,
+  { cluster, marks, policy }: Running,
   live: JsonObject,
   waitedMs: number,
 ): Promise<boolean> {
@@ -23,7 +24,7 @@ export async function nudgeOverdueCrd(
   if (!objectsAt(live, 'status', 'conditions').some(({ reason }) => reason === 'Installing')) return false;
   for (const value of ['true', null]) {
     const patch = { metadata: { uid: uidOf(live), annotations: { 'kplan.dev/nudge': value } } };
-    await cluster.write({ verb: 'patch', address: addressOf(live), patch }).catch(() => undefined);
+    await retry(() => cluster.write({ verb: 'patch', address: addressOf(live), patch }), policy).catch(() => undefined);
   }
   return true;
 }
