@@ -60,3 +60,12 @@ export function placesIn(manifest: JsonObject, live: JsonObject): (actual: Field
     return place;
   };
 }
+
+/** Finds what the manifest has in the place of a field of the live object. */
+export function valuesIn(manifest: JsonObject, live: JsonObject): (actual: FieldPath) => Json | undefined {
+  const placeOf = placesIn(manifest, live);
+  return (actual) => {
+    const place = placeOf(actual);
+    return place && valueAt(manifest, ...place);
+  };
+}

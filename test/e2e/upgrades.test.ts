@@ -30,6 +30,14 @@ describe.concurrent('an update', () => {
     expect((await s.get('networkpolicy', 'out')).spec.policyTypes).toEqual(['Ingress', 'Egress']);
   });
 
+  test('that empties a map leaves the map, and rolls once', async () => {
+    const s = await newStack('emptied');
+    await s.apply(idle({ pod: { dnsConfig: { options: [{ name: 'edns0' }] } } }));
+    await s.apply(idle({ pod: { dnsConfig: {} } }));
+    const { metadata, spec } = await s.get('deployment', 'web');
+    expect([spec.template.spec.dnsConfig, metadata.generation]).toEqual([{}, 2]);
+  });
+
   test('that ends a headless Service is a replacement', async () => {
     const s = await newStack('headless');
     await s.apply(service('web', { clusterIP: 'None' }));
@@ -112,11 +120,14 @@ test.concurrent('adoption removes an account that the manifest lacks, and keeps 
     spec: { replicas: 0 },
     container: { env: ['1', '2'].map((value) => ({ name: 'A', value })) },
   });
-  await s.kubectl(['apply', '--server-side', '-f', '-'], idle({ pod: { serviceAccountName: 'old' } }));
+  const aliased = (pod) => deployment('alias', { pod, spec: { replicas: 0 } });
+  const former = [idle({ pod: { serviceAccountName: 'old' } }), aliased({ serviceAccount: 'old' })];
+  await s.kubectl(['apply', '--server-side', '-f', '-'], former);
   await s.kubectl(['apply', '-f', '-'], repeating);
   const before = (await s.get('deployment', 'twice')).spec;
-  await s.apply([idle(), repeating]);
+  await s.apply([idle(), aliased({}), repeating]);
   expect((await podOf(s)).serviceAccountName).toBeUndefined();
+  expect((await s.get('deployment', 'alias')).spec.template.spec.serviceAccountName).toBeUndefined();
   expect((await s.get('deployment', 'twice')).spec).toEqual(before);
 });
 

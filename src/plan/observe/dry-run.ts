@@ -14,7 +14,7 @@ import { removesAny } from '../../ownership/merge.js';
 import type { Omissions } from '../../ownership/omissions.js';
 import { sendOmitting } from '../../ownership/omissions.js';
 import { withCarried } from '../../ownership/shape.js';
-import { previewRewrite } from './rewrite.js';
+import { previewEmptiedMaps, previewRewrite } from './rewrite.js';
 
 /** What the server says would come of writing a body. */
 export type Preview =
@@ -89,7 +89,9 @@ async function previewInPlace(
             ...terms.rewrite,
             relabel: limit === 'managed fields' || undefined,
           })
-        : undefined;
+        : applied instanceof ApiError
+          ? undefined
+          : await previewEmptiedMaps(cluster, manifest, live, applied.object, terms.rewrite);
     rewrite = tried?.rewrite;
     const result = tried?.result ?? applied;
     if (result instanceof ApiError) throw (limit ? undefined : refusal) ?? result;

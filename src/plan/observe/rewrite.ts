@@ -1,4 +1,4 @@
-import type { FieldPath, JsonObject } from '../../base/json.js';
+import { type FieldPath, isList, isObject, type Json, type JsonObject } from '../../base/json.js';
 import { ApiError, answerTo } from '../../kube/api-error.js';
 import { formatFieldPath, locateCause, startsWith } from '../../kube/field-path.js';
 import { managersOf } from '../../kube/managed-fields.js';
@@ -6,6 +6,7 @@ import { addressOf } from '../../kube/objects.js';
 import { isSecret } from '../../kube/secrets.js';
 import type { ClusterReader, Written } from '../../model/cluster.js';
 import type { Rewrite } from '../../model/work.js';
+import { isEmpty, valuesIn } from '../../ownership/item-pairs.js';
 import type { Merged, Remnant } from '../../ownership/merge.js';
 import { rewritePatch } from '../../ownership/merge.js';
 import { isPerson } from '../../ownership/people.js';
@@ -31,6 +32,32 @@ export async function previewRewrite(
     if (!next) return { rewrite, result };
     rewrite = next;
   }
+}
+
+/**
+ * An apply that removes the last field of a map removes the map too, although the body has it as `{}`, and only the next
+ * apply puts it back. Gives a rewrite if the `applied` object has lost such a map, and a rewrite would keep it.
+ */
+export async function previewEmptiedMaps(
+  cluster: ClusterReader,
+  body: JsonObject,
+  live: JsonObject,
+  applied: JsonObject,
+  rewrite: Rewrite,
+): Promise<{ rewrite: Rewrite; result: Written } | undefined> {
+  const mapIn = (object: JsonObject, path: FieldPath): Json | undefined => valuesIn(object, body)(path) ?? undefined;
+  const lost = emptyMaps(body, []).filter((path) => !isEmpty(mapIn(live, path)) && !mapIn(applied, path));
+  if (lost.length === 0) return undefined;
+  const { result, ...tried } = await previewRewrite(cluster, body, live, rewrite);
+  return result instanceof ApiError || !lost.some((path) => mapIn(result.object, path))
+    ? undefined
+    : { ...tried, result };
+}
+
+function emptyMaps(value: Json | undefined, path: FieldPath): FieldPath[] {
+  if (isList(value)) return value.flatMap((item, index) => emptyMaps(item, [...path, index]));
+  if (!isObject(value)) return [];
+  return isEmpty(value) ? [path] : Object.entries(value).flatMap(([key, member]) => emptyMaps(member, [...path, key]));
 }
 
 function amended(rewrite: Rewrite, { causes }: ApiError, merged: Merged, live: JsonObject): Rewrite | undefined {

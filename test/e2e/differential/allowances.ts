@@ -31,7 +31,7 @@ export function comparable(live, lane: string, manifest) {
   for (const [map, stated] of [
     [labels, manifest.metadata.labels],
     [annotations, manifest.metadata.annotations],
-    [object.data, manifest.data],
+    [object.data, { ...manifest.data, ...manifest.stringData }],
   ])
     for (const key of Object.keys(map ?? {})) if (stated?.[key] === null && !map[key]) delete map[key];
   if (object.data && Object.keys(object.data).length === 0) delete object.data;

@@ -12,12 +12,13 @@ import { formatId, formatKind, refOf } from '../../../model/id.js';
 import type { Entry } from '../../../model/record.js';
 import type { Resource } from '../../../model/resource.js';
 import { isDeployer } from '../../../ownership/adoption.js';
+import { valuesIn } from '../../../ownership/item-pairs.js';
 import { CONFIG_HASH } from '../../../ownership/shape.js';
 import type { Decision } from '../../decision.js';
 import type { PlanSettings } from '../../input.js';
 import type { Planning } from '../../planning.js';
 import { bindingFields, CLAIM_SIZE, exceedsManifest, grownClaimWarning, hasAppliedSize } from './storage.js';
-import { awaitedFields, patternOf, valuesIn, writtenFields } from './written.js';
+import { awaitedFields, patternOf, writtenFields } from './written.js';
 
 const WEBHOOK_FIELDS = ['webhooks[*].clientConfig.caBundle'];
 

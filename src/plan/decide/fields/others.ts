@@ -13,7 +13,7 @@ import { refOf } from '../../../model/id.js';
 import type { Resource } from '../../../model/resource.js';
 import type { Rewrite } from '../../../model/work.js';
 import { predecessorsOf } from '../../../ownership/adoption.js';
-import { isEmpty } from '../../../ownership/item-pairs.js';
+import { isEmpty, valuesIn } from '../../../ownership/item-pairs.js';
 import { MANAGER } from '../../../ownership/marks.js';
 import { fieldsOfManagers, mergeLocally, RESTARTED_AT } from '../../../ownership/merge.js';
 import { marksWithin } from '../../../ownership/owner.js';
@@ -25,7 +25,6 @@ import { handEdits, notEdits, writesByHand } from '../../diff/hand-edits.js';
 import type { LiveResource } from '../../observe/resources.js';
 import type { Planning } from '../../planning.js';
 import type { Subject } from '../subject.js';
-import { valuesIn } from './written.js';
 
 /** Whose fields an update removes. A Secret that someone made by hand may hold the only copy of its values. */
 export async function rewriteFor(subject: Subject, body: JsonObject): Promise<Rewrite> {
@@ -41,7 +40,7 @@ export async function rewriteFor(subject: Subject, body: JsonObject): Promise<Re
   return { drops, spare, clear, reviewed: drops.length > 0 ? fieldsOfManagers(live, drops) : undefined };
 }
 
-/** A dropped `serviceAccountName` would come back from its old alias, which nobody holds. */
+/** Of `serviceAccountName` and its old alias, the one that is dropped would come back from the one that nobody holds. */
 function accountAliases(
   live: JsonObject,
   body: JsonObject,
@@ -49,12 +48,15 @@ function accountAliases(
   leave: readonly string[],
 ): string[] {
   return podTemplates(body).flatMap(({ path, spec }) => {
-    const name = [...path, 'serviceAccountName'];
-    const managers = managersOf(live, name, true);
-    const isDropped = managers.length > 0 && managers.every((manager) => drops.includes(manager));
+    const [name, alias] = [
+      [...path, 'serviceAccountName'],
+      [...path, 'serviceAccount'],
+    ];
+    const managers = [name, alias].map((field) => managersOf(live, field, true)).find(({ length }) => length > 0);
+    const isDropped = managers?.every((manager) => drops.includes(manager));
     const goes = isDropped && !spec.serviceAccountName && !leave.includes(formatFieldPath(name, live));
     return goes && builtinKind(refOf(live)) && live.kind !== 'Pod'
-      ? formatFieldPath([...path, 'serviceAccount'], live)
+      ? [name, alias].map((field) => formatFieldPath(field, live))
       : [];
   });
 }

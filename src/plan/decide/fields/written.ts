@@ -15,7 +15,7 @@ import { managersOf } from '../../../kube/managed-fields.js';
 import { isSecret } from '../../../kube/secrets.js';
 import { refOf } from '../../../model/id.js';
 import { isDeployer } from '../../../ownership/adoption.js';
-import { isEmpty, pairItems, placesIn } from '../../../ownership/item-pairs.js';
+import { isEmpty, pairItems } from '../../../ownership/item-pairs.js';
 import { MANAGER } from '../../../ownership/marks.js';
 import { isPerson } from '../../../ownership/people.js';
 
@@ -48,14 +48,6 @@ const PLACEMENT: readonly unknown[] = ['nodeSelector', 'tolerations', 'schedulin
 /** A path with `*` for each list item, which stays true when a list is reordered. */
 export function patternOf(path: string): string {
   return path.replace(/\[[^"\]]+\]/g, '[*]');
-}
-
-export function valuesIn(manifest: JsonObject, live: JsonObject): Previous {
-  const placeOf = placesIn(manifest, live);
-  return (at) => {
-    const place = placeOf(at);
-    return place && valueAt(manifest, ...place);
-  };
 }
 
 function isController(manager: string): boolean {
