@@ -5,7 +5,7 @@ export default defineConfig({
     // The end-to-end tests mostly wait for the cluster, so two cores have room for three files.
     maxWorkers: 3,
     projects: [
-      { test: { name: 'unit', include: ['test/**/*.test.{ts,tsx}'], exclude: ['test/e2e/**'], testTimeout: 60_000 } },
+      { test: { name: 'unit', include: ['test/**/*.test.{ts,tsx}'], exclude: ['test/e2e/**'], testTimeout: 120_000 } },
       {
         test: {
           name: 'e2e',

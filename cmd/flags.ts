@@ -99,6 +99,7 @@ export const PLANNING_FLAGS = {
   adopt: toggle('Take over objects that another stack or tool owns, or that were restored from a backup', 'Plan:'),
   'create-namespace': toggle('Add missing Namespaces to the plan', 'Plan:'),
   'restart-on-change': toggle('Roll workloads whose ConfigMaps or Secrets change', 'Plan:'),
+  rerender: toggle('Upgrade each chart although its inputs are the same', 'Plan:'),
   'revert-edits': toggle('Remove the fields that people have added by hand', 'Plan:'),
   prune: toggle('--no-prune leaves objects that are no longer in the input', 'Plan:'),
   wait: toggle('--no-wait does not wait for objects to be healthy', 'Plan:'),
@@ -110,6 +111,7 @@ export const APPLY_SHAPING = [
   'create-namespace',
   'restart-on-change',
   'revert-edits',
+  'rerender',
   'prune',
   'wait',
   'validate',
@@ -187,6 +189,7 @@ export function planningOptions(flags: Flags<typeof PLANNING_FLAGS>): PlanningOp
     allowReplace: flags['allow-replace'],
     createNamespace: flags['create-namespace'],
     restartOnChange: flags['restart-on-change'],
+    rerender: flags.rerender,
     revertEdits: flags['revert-edits'],
   };
 }

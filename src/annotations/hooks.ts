@@ -101,3 +101,31 @@ export function releaseOfHook(resource: Resource | undefined): string | undefine
 export function blocksNextHook({ kind }: { readonly kind: string }): boolean {
   return kind === 'Job' || kind === 'Pod' || kind === 'CustomResourceDefinition';
 }
+
+/** Among hooks of one weight and name, Helm takes these kinds in this order, and then the others. */
+const KIND_ORDER = [
+  'PriorityClass',
+  'NetworkPolicy',
+  'ResourceQuota',
+  'LimitRange',
+  'ServiceAccount',
+  'Secret',
+  'ConfigMap',
+  'StorageClass',
+  'PersistentVolume',
+  'PersistentVolumeClaim',
+  'ClusterRole',
+  'ClusterRoleBinding',
+  'Role',
+  'RoleBinding',
+  'Service',
+  'DaemonSet',
+  'Pod',
+  'Deployment',
+  'StatefulSet',
+  'Job',
+];
+
+export function hookKindRank({ kind }: { readonly kind: string }): number {
+  return KIND_ORDER.includes(kind) ? KIND_ORDER.indexOf(kind) : KIND_ORDER.length;
+}

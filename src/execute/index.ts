@@ -14,6 +14,7 @@ export interface ExecuteOptions extends Omit<RunnerOptions, 'changesAmong'> {
 export interface Execution extends RunTotals {
   /** The stacks all of whose steps succeeded. */
   readonly succeeded: ReadonlySet<string>;
+  readonly hasSucceeded: (stack: string, step: string) => boolean;
 }
 
 interface Located {
@@ -76,6 +77,7 @@ export async function execute(runs: readonly StackRun[], options: ExecuteOptions
     if (!signal.aborted) await Promise.all(runners.map((runner) => runner.cleanUpHooks()));
     return {
       succeeded: new Set(plans.map(({ stack }) => stack).filter((stack) => !unfinished.has(stack))),
+      hasSucceeded: (stack, step) => results.get(stepKey(stack, step))?.state === 'succeeded',
       summary: summarize(
         stepsIn('succeeded').map(({ step, runner }) => ({
           ...step,

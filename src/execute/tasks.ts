@@ -8,7 +8,7 @@ import { refAt, uidOf } from '../kube/objects.js';
 import { retry } from '../kube/retry.js';
 import type { Hold } from '../model/gate.js';
 import { formatId, parseId, refOf } from '../model/id.js';
-import type { Task, WriteTask } from '../model/work.js';
+import { isUninstallHook, type Task, type WriteTask } from '../model/work.js';
 import { verifiedHash } from '../ownership/hash.js';
 import { partOf, stampedByUs } from '../ownership/marks.js';
 import { sendOmitting } from '../ownership/omissions.js';
@@ -48,7 +48,7 @@ export async function perform(running: Running, task: Task | undefined): Promise
   const completed = task.onSucceeded && state === 'ready';
   if (completed) journal.update(step.resource, task.onSucceeded);
   // An on-failure hook is due again at the next failure.
-  if (step.action === 'run' && step.phase !== 'on-failure') journal.hookSucceeded(step.id);
+  if (step.action === 'run' && step.phase !== 'on-failure') journal.hookSucceeded(step);
   // Stored before anything builds on it, so that a kill cannot make it run twice.
   if (completed || step.action === 'run') await journal.flush();
   return message;
@@ -165,4 +165,6 @@ export async function cleanUp(running: Running, { address }: WriteTask): Promise
   const { hold, terminating } = await startDelete(running, { address, purpose: 'clean-up', isMeant }, undefined);
   if (hold) running.warn('hook-left', `was not cleaned up: ${hold.reason}`);
   if (terminating) await awaitGone(running, address, terminating);
+  const { work, step, journal } = running;
+  if (!hold && isUninstallHook(work, step.resource)) journal.remove(step.resource);
 }

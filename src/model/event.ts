@@ -66,6 +66,8 @@ export type EventBody =
   | (OfStep & { readonly type: 'step.cancelled' })
   /** `because` is the resource whose failure is the root cause. */
   | (OfStep & { readonly type: 'step.skipped'; readonly because: string })
+  /** What the `NOTES.txt` of a chart that has been installed or upgraded says, with secret values masked. */
+  | { readonly type: 'release.notes'; readonly release: string; readonly notes: string }
   /** A warning, or an error of the run as a whole, such as a lost lock. */
   | { readonly type: 'diagnostic'; readonly diagnostic: Diagnostic }
   | ({

@@ -2,6 +2,7 @@ import type { Json } from '../base/json.js';
 import type { Gate, Rule, Strength } from './dependency.js';
 import type { Diagnostic, Source } from './diagnostic.js';
 import type { HookPhase } from './directives.js';
+import type { ReleaseChange } from './release.js';
 
 /**
  * `run` is a hook, `keep` is unchanged, and `forget` leaves the stack but stays in the cluster.
@@ -32,6 +33,8 @@ export interface Change {
   /** Drift: the field manager that set `before`. */
   readonly changedBy?: string;
   readonly forcesReplace?: true;
+  /** A chart has made the value anew, as it does in each upgrade. */
+  readonly generated?: true;
 }
 
 /** Why a step, or a barrier, cannot start before another. */
@@ -83,6 +86,8 @@ export interface Plan {
   /** By level, then id. `on-failure` hooks come last, and run only when another step fails. */
   readonly steps: readonly Step[];
   readonly barriers: readonly Barrier[];
+  /** Absent if no chart is installed, upgraded, rolled back or uninstalled. */
+  readonly releases?: readonly ReleaseChange[];
   readonly warnings: readonly Diagnostic[];
 }
 

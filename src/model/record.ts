@@ -1,8 +1,10 @@
 import type { FieldPath } from '../base/json.js';
+import type { BlobRef } from './blob.js';
 import type { Rule } from './dependency.js';
 import type { Directives } from './directives.js';
 import type { Outcome } from './event.js';
-import type { Summary } from './plan.js';
+import type { Step, Summary } from './plan.js';
+import type { RecordedRelease, StoredRelease } from './release.js';
 
 /** A stack is known by its name and by the namespace that holds its record. */
 export interface StackKey {
@@ -57,12 +59,6 @@ export interface Entry {
 /** An edge of the teardown order. Either end may be a barrier, which has no entry. */
 export type RecordedEdge = readonly [dependent: string, prerequisite: string, rule: Rule];
 
-/** Names a stored blob by the hash of its content. */
-export interface BlobRef {
-  readonly digest: string;
-  readonly parts: number;
-}
-
 export interface Revision {
   readonly number: number;
   readonly at: string;
@@ -75,6 +71,8 @@ export interface Revision {
   readonly summary: Summary;
   /** Its manifests. Absent for a run that covered only part of its input. */
   readonly input?: BlobRef;
+  /** The releases of those manifests. */
+  readonly releases?: readonly StoredRelease[];
 }
 
 /** How far the hooks have come with one input. */
@@ -93,7 +91,9 @@ export interface StackRecord {
   readonly salt: string;
   /** The stack has succeeded once, or was adopted from Helm: install hooks are over. */
   readonly installed: boolean;
+  /** For the hooks that belong to no release. */
   readonly hooks?: HookMemory;
+  readonly releases?: readonly RecordedRelease[];
   /** The project that it is part of, and the stacks in this cluster that must outlive it. */
   readonly project?: string;
   readonly needs?: readonly (StackKey & { readonly reason: string })[];
@@ -121,7 +121,7 @@ export interface StoredRecord {
 
 /** The records on one cluster. Not `isComplete` if the user may not see them all. */
 export interface ClusterRecords {
-  readonly stacks: readonly { readonly key: StackKey; readonly record: StackRecord }[];
+  readonly stacks: readonly (StoredRecord & { readonly key: StackKey })[];
   readonly isComplete: boolean;
 }
 
@@ -129,7 +129,7 @@ export interface ClusterRecords {
 export interface Journal {
   update(id: string, changes: Partial<Entry>): void;
   remove(id: string): void;
-  hookSucceeded(step: string): void;
+  hookSucceeded(step: Pick<Step, 'id' | 'resource'>): void;
   /** Resolves once everything noted so far is stored. */
   flush(): Promise<void>;
   /** The record's Namespace has begun to go, so nothing more is stored, and the lock is released. */

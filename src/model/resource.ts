@@ -18,6 +18,8 @@ export interface Document {
   readonly fromCrds?: boolean;
   /** True if the chart's `skipCrds` says that someone else manages it. It is neither applied nor deleted. */
   readonly isSkipped?: boolean;
+  /** The fields that its chart has just made anew. */
+  readonly generated?: readonly FieldPath[];
 }
 
 /** One file of a stack's sources. */
@@ -41,4 +43,6 @@ export interface Resource extends Document {
   readonly directives: Directives;
   /** For an ordinary object that its chart also has as a hook: that hook. */
   readonly hookTwin?: Resource;
+  /** Set on a delete hook of a release that has left the input. */
+  readonly uninstalls?: boolean;
 }

@@ -4,6 +4,7 @@ import type { Cluster } from './cluster.js';
 import type { CrossEdge, Inference } from './dependency.js';
 import type { StackConfig } from './project.js';
 import type { StackKey, StackRecord } from './record.js';
+import type { LoadedRelease } from './release.js';
 import type { Resource, SourceFile } from './resource.js';
 import type { Work } from './work.js';
 
@@ -30,6 +31,9 @@ export interface LoadedStack extends Stack {
   readonly resources: readonly Resource[];
   /** The objects of the input that a mark says to leave alone. */
   readonly skipped?: readonly Resource[];
+  readonly releases?: readonly LoadedRelease[];
+  /** The delete hooks of the releases that have left the input. They are not among `resources`. */
+  readonly uninstallHooks?: readonly Resource[];
   /** Absent if the manifests come from a revision. */
   readonly files?: readonly SourceFile[];
   /** The ids of the Namespaces among `resources` that `--create-namespace` added. */

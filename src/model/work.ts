@@ -4,6 +4,7 @@ import type { Diagnostic } from './diagnostic.js';
 import type { HealthRule } from './health.js';
 import type { Plan } from './plan.js';
 import type { Entry, StackKey, StackRecord } from './record.js';
+import type { Member, Rendering } from './release.js';
 
 /** How to tell that an object is ready. */
 export interface Wait {
@@ -140,8 +141,14 @@ export interface Work {
   readonly stack: StackKey;
   /** By step id. */
   readonly tasks: Readonly<Record<string, Task>>;
-  /** The input, by resource id. The only part that holds the values of Secrets. */
+  /** The input, by resource id. Only this and `renderings` hold the values of Secrets. */
   readonly manifests: Readonly<Record<string, JsonObject>>;
+  /** For those that come from charts. */
+  readonly members?: Readonly<Record<string, Member>>;
+  /** By release: those that the record does not have yet. */
+  readonly renderings?: Readonly<Record<string, Rendering>>;
+  /** By release: what to show once it is installed or upgraded. */
+  readonly notes?: Readonly<Record<string, string>>;
   /** Some of the input was left out, by `--target` or in a repair. */
   readonly partial: boolean;
   readonly consents: readonly Consent[];
@@ -152,4 +159,11 @@ export interface Work {
   readonly nextRecord: StackRecord;
   /** It only puts back what was applied before, and so makes no revision. */
   readonly repair?: boolean;
+}
+
+/** Whether a manifest of the plan is a delete hook of a release that it uninstalls, and so no part of the input. */
+export function isUninstallHook({ plan, members }: Work, id: string): boolean {
+  return (
+    plan.releases?.some(({ release, action }) => action === 'uninstall' && release === members?.[id]?.release) ?? false
+  );
 }

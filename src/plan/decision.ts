@@ -49,7 +49,7 @@ export interface Draft {
   readonly examined: ReadonlySet<string>;
   /** The unchanged objects that were unhealthy before the run. */
   readonly unhealthy: ReadonlySet<string>;
-  readonly memory: Pick<StackRecord, 'hooks' | 'installed' | 'files'>;
+  readonly memory: Pick<StackRecord, 'hooks' | 'installed' | 'files' | 'releases'>;
   readonly warnings: readonly Diagnostic[];
 }
 

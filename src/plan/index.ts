@@ -4,6 +4,7 @@ import { type Diagnostic, throwIfErrors } from '../model/diagnostic.js';
 import type { InferredStack, OtherStack, PlannedStack } from '../model/stack.js';
 import type { Work } from '../model/work.js';
 import { decideForget } from './decide/forget.js';
+import { workOfReleases } from './decide/releases.js';
 import { cancelUnwrittenMoves } from './decide/removals.js';
 import { reportRestored } from './decide/restored.js';
 import { decideStack } from './decide/stack.js';
@@ -93,17 +94,21 @@ export function finishPlans(
 }
 
 function workOf({ planning, decisions, steps, barriers, warnings, nextRecord, repair }: Scheduled): Work {
-  const { cluster, key, record, recordVersion, resources, skipped = [], settings } = planning;
+  const { cluster, key, record, recordVersion, resources, skipped = [], settings, byId } = planning;
+  const uninstalling = decisions
+    .flatMap(({ resource, action }) => (action === 'run' && byId.get(resource)) || [])
+    .filter(({ uninstalls }) => uninstalls);
+  const input = [...resources, ...skipped.filter(({ isSkipped }) => !isSkipped), ...uninstalling];
+  const { releases, ...ofReleases } = repair ? { releases: undefined } : workOfReleases(input, nextRecord, planning);
   const { context, server } = cluster;
   return {
-    plan: { stack: key.name, operation: settings.operation, context, server, steps, barriers, warnings },
+    plan: { stack: key.name, operation: settings.operation, context, server, steps, barriers, releases, warnings },
     stack: key,
     tasks: Object.fromEntries(
       decisions.flatMap((decision) => (decision.task ? [[stepId(decision), decision.task]] : [])),
     ),
-    manifests: Object.fromEntries(
-      [...resources, ...skipped.filter(({ isSkipped }) => !isSkipped)].map(({ id, manifest }) => [id, manifest]),
-    ),
+    manifests: Object.fromEntries(input.map(({ id, manifest }) => [id, manifest])),
+    ...ofReleases,
     partial: repair === true || settings.targets !== undefined,
     repair,
     consents: decisions.flatMap(({ consents = [] }) => consents),

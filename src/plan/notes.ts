@@ -33,6 +33,7 @@ const WORDS = {
   'sharers-unknown': () => 'not deleted: you may not read the records of all the stacks that could need it',
 
   'not-in-input': () => 'no longer in the input',
+  'dropped-hook': () => 'a hook that is no longer in the input; it stays, as under Helm',
   absent: () => 'not in the cluster',
   disowned: (how) => how,
   restored: () => "restored: it has the stack's marks and a new UID",

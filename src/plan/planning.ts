@@ -45,6 +45,7 @@ export interface Planning extends ReadOnly<InferredStack>, Handover {
   /** The kinds, by `Kind.group`, and the aggregated API groups that any stack of this run brings to this cluster. */
   readonly comingKinds: ReadonlyMap<string, DefinedKind>;
   readonly comingGroups: readonly string[];
+  /** With the `uninstallHooks`. */
   readonly byId: ReadonlyMap<string, Resource>;
   readonly redact: Redact;
   readonly report: (problem: PlanProblem) => void;
@@ -108,7 +109,7 @@ export function prepare(
     };
     const shared = crossing.filter((edge) => edge.dependentStack === name || edge.prerequisiteStack === name);
     const peers = { keys: stacks.map(({ key }) => key), objects, shared: definitions, changes, skipped };
-    const byId = new Map(own.resources.map((resource) => [resource.id, resource]));
+    const byId = new Map([...(own.uninstallHooks ?? []), ...own.resources].map((resource) => [resource.id, resource]));
     const edges = [...own.graph.edges, ...shared];
     return { ...own, settings, comingKinds, comingGroups, redact, peers, byId, edges, marks: marksOf(own.key) };
   });

@@ -2,24 +2,28 @@ import pMap from 'p-map';
 import { unlessForbidden } from '../kube/api-error.js';
 import type { ClusterReader } from '../model/cluster.js';
 import { KplanError } from '../model/diagnostic.js';
-import type { ClusterRecords, StackKey } from '../model/record.js';
-import { listStacks, readRecord } from './store.js';
+import type { ClusterRecords } from '../model/record.js';
+import { listHeads, readRecord } from './store.js';
 
-/** The records of all the stacks on a cluster. One that is damaged says nothing, and is left out. */
-export async function readAllRecords(cluster: ClusterReader): Promise<ClusterRecords> {
-  const keys = await unlessForbidden(listStacks(cluster, undefined), undefined);
-  let isComplete = keys !== undefined;
-  const read = async (key: StackKey): Promise<ClusterRecords['stacks']> => {
+/**
+ * The records of all the stacks on a cluster, from one list. A user who may not list them all gets those of `namespace`.
+ * One that is damaged says nothing, and is left out.
+ */
+export async function readAllRecords(cluster: ClusterReader, namespace?: string): Promise<ClusterRecords> {
+  const all = await unlessForbidden(listHeads(cluster, undefined), undefined);
+  const heads = all ?? (namespace ? await unlessForbidden(listHeads(cluster, namespace), []) : []);
+  let isComplete = all !== undefined;
+  const read = async ({ key, head }: (typeof heads)[number]): Promise<ClusterRecords['stacks']> => {
     try {
-      const stored = await unlessForbidden(readRecord(cluster, key), false as const);
+      const stored = await unlessForbidden(readRecord(cluster, key, head), false as const);
       if (stored === false) isComplete = false;
-      return stored ? [{ key, record: stored.record }] : [];
+      return stored ? [{ key, record: stored.record, version: stored.version }] : [];
     } catch (error) {
       if (!(error instanceof KplanError)) throw error;
       if (error.diagnostics[0]?.code !== 'record-damaged') isComplete = false;
       return [];
     }
   };
-  const stacks = (await pMap(keys ?? [], read, { concurrency: 16 })).flat();
+  const stacks = (await pMap(heads, read, { concurrency: 16 })).flat();
   return { stacks, isComplete };
 }

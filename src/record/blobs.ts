@@ -4,8 +4,9 @@ import { type JsonObject, textAt } from '../base/json.js';
 import { faultOf, unlessForbidden } from '../kube/api-error.js';
 import { addressOf, uidOf } from '../kube/objects.js';
 import { type RetryPolicy, retry } from '../kube/retry.js';
+import type { BlobRef } from '../model/blob.js';
 import type { Address, Cluster, ClusterReader } from '../model/cluster.js';
-import type { BlobRef, StackKey } from '../model/record.js';
+import type { StackKey } from '../model/record.js';
 import { recordName } from '../ownership/marks.js';
 
 /** A Secret holds at most 1 MiB. */

@@ -1,20 +1,17 @@
+import pMap from 'p-map';
 import { type RetryPolicy, retry } from '../kube/retry.js';
+import type { BlobRef } from '../model/blob.js';
 import type { Cluster } from '../model/cluster.js';
 import type { Outcome } from '../model/event.js';
-import { hasChanges, summarize } from '../model/plan.js';
-import {
-  type BlobRef,
-  type Entry,
-  entriesById,
-  type Journal,
-  type Revision,
-  type StackRecord,
-} from '../model/record.js';
+import { hasChanges, type Step, summarize } from '../model/plan.js';
+import { type Entry, entriesById, type Journal, type Revision, type StackRecord } from '../model/record.js';
+import type { RecordedRelease } from '../model/release.js';
 import type { Work } from '../model/work.js';
 import { blobRef, readBlob, type Sweeping, sweepBlobs, writeBlob } from './blobs.js';
 import { pack } from './format.js';
 import { currentRevision, withRevision } from './history.js';
 import type { Lock } from './lock.js';
+import { asStored, inputOf, withFinished } from './releases.js';
 import { blobsOf, deleteRecord, isSplit, type OpenRecord, writeRecord } from './store.js';
 
 export type Authorship = Pick<Revision, 'by' | 'commit' | 'description'>;
@@ -48,34 +45,72 @@ export class RecordJournal implements Journal {
 
   /** Stores the next record, so that whatever is created from here on can be found again. */
   async begin(authorship: Authorship): Promise<void> {
-    const { plan, partial, repair, manifests, stack, nextRecord } = this.#work;
-    const settled = nextRecord.hooks?.settled && nextRecord.revisions.at(-1)?.outcome === 'succeeded';
-    if (plan.operation === 'apply' && !repair && (hasChanges(plan) || !(settled || partial))) {
-      const bytes = partial ? undefined : await pack({ manifests });
-      const input = bytes && blobRef(bytes);
-      // Parts with no head would be invisible to a destroy.
-      if (!this.#stored) await this.flush();
+    const { plan, partial, repair, nextRecord } = this.#work;
+    if (plan.operation !== 'apply' || repair) return this.flush();
+    // Parts with no head would be invisible to a destroy.
+    if (!this.#stored) await this.flush();
+    await this.#storeRenderings();
+    const settled = nextRecord.hooks?.settled && !plan.releases && nextRecord.revisions.at(-1)?.outcome === 'succeeded';
+    if (hasChanges(plan) || !(settled || partial)) {
       // Also if a revision has these manifests already: that puts back a part that someone has deleted.
-      if (bytes) await writeBlob(this.#cluster, stack, bytes, this.#policy);
+      const input = partial ? {} : await this.#storeInput();
       const at = new Date(this.#cluster.now()).toISOString();
       const summary = summarize(plan.steps);
-      const revisions = withRevision(nextRecord.revisions, { ...authorship, at, outcome: 'running', summary, input });
+      const revisions = withRevision(nextRecord.revisions, {
+        ...authorship,
+        at,
+        outcome: 'running',
+        summary,
+        ...input,
+      });
       this.#rest = { ...this.#rest, revisions };
       this.#revision = revisions.at(-1);
-    } else if (plan.operation === 'apply' && !partial) await this.#restoreInput();
+    } else if (!partial) await this.#restoreInput();
     await this.flush();
   }
 
-  /** An apply that makes no revision has the manifests of the current one, and stores them again if they are lost. */
+  /** Before any object is written, so that a generated password outlives a run that fails. */
+  async #storeRenderings(): Promise<void> {
+    const { renderings = {} } = this.#work;
+    const withRendering = async (release: RecordedRelease): Promise<RecordedRelease> => {
+      const fresh = renderings[release.id];
+      return fresh ? { ...release, rendering: await this.#store(fresh) } : release;
+    };
+    const { releases } = this.#rest;
+    this.#rest = { ...this.#rest, releases: releases && (await pMap(releases, withRendering, { concurrency: 4 })) };
+  }
+
+  async #storeInput(): Promise<Pick<Revision, 'input' | 'releases'>> {
+    const { releases } = this.#rest;
+    const { manifests, members } = inputOf(this.#work);
+    const held = new Set(Object.values(members ?? {}).map(({ release }) => release));
+    const stored = releases?.filter(({ id }) => held.has(id)).map(asStored);
+    return { input: await this.#store({ manifests, members }), releases: stored };
+  }
+
+  async #store(content: object): Promise<BlobRef> {
+    const bytes = await pack(content);
+    await writeBlob(this.#cluster, this.#work.stack, bytes, this.#policy);
+    return blobRef(bytes);
+  }
+
+  /**
+   * An apply that makes no revision has the manifests of the current one. It stores them again if they are lost, or if a
+   * chart has been rendered again with the same result.
+   */
   async #restoreInput(): Promise<void> {
-    const { stack, manifests } = this.#work;
+    const { stack, renderings } = this.#work;
     const old = currentRevision(this.#rest.revisions)?.input;
-    if (!old || (await retry(() => readBlob(this.#cluster, stack, old), this.#policy))) return;
-    const bytes = await pack({ manifests });
-    await writeBlob(this.#cluster, stack, bytes, this.#policy);
+    if (!old || (!renderings && (await retry(() => readBlob(this.#cluster, stack, old), this.#policy)))) return;
+    const stored = await this.#storeInput();
+    const current = currentRevision(this.#rest.revisions);
     // Another version of zlib may give other bytes for the same manifests.
     const revisions = this.#rest.revisions.map((revision) =>
-      revision.input?.digest === old.digest ? { ...revision, input: blobRef(bytes) } : revision,
+      revision === current || (revision.input?.digest === old.digest && !revision.releases)
+        ? { ...revision, ...stored }
+        : revision.input?.digest === old.digest
+          ? { ...revision, input: stored.input }
+          : revision,
     );
     this.#rest = { ...this.#rest, revisions };
   }
@@ -89,10 +124,16 @@ export class RecordJournal implements Journal {
     this.#entries.delete(id);
   }
 
-  hookSucceeded(step: string): void {
-    const { hooks } = this.#rest;
-    if (hooks && !hooks.done.includes(step))
-      this.#rest = { ...this.#rest, hooks: { ...hooks, done: [...hooks.done, step] } };
+  hookSucceeded({ id, resource }: Pick<Step, 'id' | 'resource'>): void {
+    const { hooks, releases } = this.#rest;
+    const owner = this.#work.members?.[resource]?.release;
+    const noted = <T extends { done: readonly string[] }>(memory: T): T => ({
+      ...memory,
+      done: [...new Set([...memory.done, id])],
+    });
+    this.#rest = owner
+      ? { ...this.#rest, releases: releases?.map((release) => (release.id === owner ? noted(release) : release)) }
+      : { ...this.#rest, hooks: hooks && noted(hooks) };
   }
 
   /** Callers that arrive during a write share the next one. */
@@ -117,8 +158,8 @@ export class RecordJournal implements Journal {
     await this.#lock.vacate();
   }
 
-  /** Stores the outcome. A destroy or a forget that has left nothing deletes the record. */
-  async finish(outcome: Outcome): Promise<void> {
+  /** Stores the outcome, and that of the `finished` releases. A destroy or a forget that has left nothing deletes the record. */
+  async finish(outcome: Outcome, finished: ReadonlySet<string> = new Set()): Promise<void> {
     if (this.#vacated || this.#lock.lost.aborted) return;
     const { plan, partial, stack } = this.#work;
     const whole = outcome === 'succeeded' && !partial;
@@ -126,6 +167,7 @@ export class RecordJournal implements Journal {
     const ended = revisions.map((revision) => (revision === this.#revision ? { ...revision, outcome } : revision));
     const settled = { installed: true, hooks: hooks && { ...hooks, settled: true } };
     this.#rest = { ...this.#rest, ...(whole && plan.operation === 'apply' ? settled : {}), revisions: ended };
+    this.#rest = { ...this.#rest, releases: withFinished(this.#rest.releases, finished) };
     if (whole && plan.operation !== 'apply' && this.#stored) {
       await this.#writing;
       return deleteRecord(this.#cluster, stack, this.#stored, this.#sweeping());

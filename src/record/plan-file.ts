@@ -11,7 +11,7 @@ import {
   valueAt,
 } from '../base/json.js';
 import { appendKey } from '../kube/field-path.js';
-import { isSecret } from '../kube/secrets.js';
+import { isSecret, withoutCopies } from '../kube/secrets.js';
 import { failure } from '../model/diagnostic.js';
 import type { Task, Work } from '../model/work.js';
 
@@ -85,7 +85,8 @@ export function encodePlan(plan: SavedPlan, passphrase: string | undefined): str
   const values = new Map<string, string>();
   const stacks = plan.stacks.map(({ work, ...rest }) => ({
     ...rest,
-    work: mapSecretValues(work, (value) => {
+    work: mapSecretValues(work, (stated, field) => {
+      const value = field === 'data' ? stated : Buffer.from(stated).toString('base64');
       const hash = hashOf(work.intent.salt, value);
       values.set(hash, value);
       return hash;
@@ -102,7 +103,7 @@ function formatOf({ stacks }: SavedPlan): number {
   const used = NEWER_TASKS.filter(({ type, field = 'type' }) =>
     tasks.some((task) => task.type === type && valueAt(task, field) !== undefined),
   );
-  return Math.max(1, ...used.map(({ format }) => format));
+  return Math.max(stacks.some(({ work }) => work.intent.releases) ? 2 : 1, ...used.map(({ format }) => format));
 }
 
 /** `values` is undefined if the plan was saved without a passphrase. */
@@ -139,19 +140,36 @@ export function decodePlan(
   }
 }
 
+/** Changes each manifest of a plan: those of its input, and those of its renderings. */
+export function mapManifests(work: SavedWork, change: (manifest: JsonObject) => JsonObject): SavedWork {
+  const manifests = Object.entries(work.manifests).map(([id, manifest]) => [id, change(manifest)]);
+  const renderings = Object.entries(work.renderings ?? {}).map(([id, rendering]) => [
+    id,
+    { ...rendering, objects: rendering.objects.map((object) => ({ ...object, manifest: change(object.manifest) })) },
+  ]);
+  return {
+    ...work,
+    manifests: Object.fromEntries(manifests),
+    renderings: work.renderings && Object.fromEntries(renderings),
+  };
+}
+
+/** A rendering has its Secrets as the chart wrote them, so a value may be in `stringData`. */
 export function mapSecretValues(
   work: SavedWork,
-  change: (value: string, resource: string, key: string) => string,
+  change: (value: string, field: 'data' | 'stringData', secret: JsonObject, key: string) => string,
 ): SavedWork {
-  const manifests = Object.entries(work.manifests).map(([id, manifest]): [string, JsonObject] => {
-    if (!isSecret(manifest) || !manifest.data) return [id, manifest];
-    const data = Object.entries(objectAt(manifest, 'data')).map(([key, value]) => [
-      key,
-      typeof value === 'string' ? change(value, id, key) : value,
-    ]);
-    return [id, { ...manifest, data: Object.fromEntries(data) }];
+  return mapManifests(work, (manifest) => {
+    if (!isSecret(manifest)) return manifest;
+    const fields = (['data', 'stringData'] as const).flatMap((field) => {
+      const values = Object.entries(objectAt(manifest, field)).map(([key, value]) => [
+        key,
+        value === null ? value : change(String(value), field, manifest, key),
+      ]);
+      return values.length > 0 ? [[field, Object.fromEntries(values)]] : [];
+    });
+    return { ...withoutCopies(manifest), ...Object.fromEntries(fields) };
   });
-  return { ...work, manifests: Object.fromEntries(manifests) };
 }
 
 function checksumOf(body: unknown): string {

@@ -2,10 +2,13 @@ import { type JsonObject, objectAt, textAt } from '../base/json.js';
 import { faultOf } from '../kube/api-error.js';
 import { uidOf, versionOf } from '../kube/objects.js';
 import { type RetryPolicy, retry } from '../kube/retry.js';
+import type { BlobRef } from '../model/blob.js';
 import type { Cluster, ClusterReader } from '../model/cluster.js';
 import { failure } from '../model/diagnostic.js';
 import { formatKind, parseId } from '../model/id.js';
-import type { BlobRef, StackKey, StackRecord, StoredRecord } from '../model/record.js';
+import type { StackKey, StackRecord, StoredRecord } from '../model/record.js';
+import type { Rendering, StoredRelease } from '../model/release.js';
+import type { Work } from '../model/work.js';
 import { marksOf, recordName } from '../ownership/marks.js';
 import { blobRef, PART_BYTES, readBlob, type Sweeping, secretAddress, sweepBlobs, writeBlob } from './blobs.js';
 import { checkVersion, damaged, newRecord, pack, RECORD_VERSION, unpack, unpackRecord } from './format.js';
@@ -20,8 +23,13 @@ export interface OpenRecord extends StoredRecord {
   readonly head: JsonObject;
 }
 
-export async function readRecord(cluster: ClusterReader, stack: StackKey): Promise<OpenRecord | undefined> {
-  let head = await cluster.get(secretAddress(stack));
+/** `listed` is its head, if that has just been read. */
+export async function readRecord(
+  cluster: ClusterReader,
+  stack: StackKey,
+  listed?: JsonObject,
+): Promise<OpenRecord | undefined> {
+  let head = listed ?? (await cluster.get(secretAddress(stack)));
   while (head) {
     if (head.type !== HEAD_TYPE) {
       const message = `the Secret ${stack.namespace}/${recordName(stack)} is not a record of kplan`;
@@ -68,9 +76,14 @@ export async function writeRecord(
   return { head: await commit(previous?.head), record, version: content.digest };
 }
 
-/** The blobs that a record needs: its own, if it is split, and the manifests of its revisions. */
+/** The blobs that a record needs: its own, if it is split, the manifests of its revisions, and the renderings. */
 export function blobsOf({ head, record }: OpenRecord): BlobRef[] {
-  return [...(isSplit(head) ? [contentRef(head)] : []), ...record.revisions.flatMap(({ input }) => input ?? [])];
+  const releases = [record, ...record.revisions].flatMap((holder) => holder.releases ?? []);
+  return [
+    ...(isSplit(head) ? [contentRef(head)] : []),
+    ...record.revisions.flatMap(({ input }) => input ?? []),
+    ...releases.flatMap(({ rendering }) => rendering ?? []),
+  ];
 }
 
 export function isSplit(head: JsonObject): boolean {
@@ -107,23 +120,40 @@ function changed({ name }: StackKey): Error {
   });
 }
 
-/** The manifests of a revision, by resource id. Undefined if they are lost: a part is missing, or has been changed. */
+/** What a revision stores. Undefined if it is lost: a part is missing, or has been changed. */
 export async function readInput(
   cluster: ClusterReader,
   stack: StackKey,
   ref: BlobRef,
-): Promise<Record<string, JsonObject> | undefined> {
+): Promise<Pick<Work, 'manifests' | 'members'> | undefined> {
   const bytes = await readBlob(cluster, stack, ref);
-  return bytes && (objectAt(unpack(bytes, stack), 'manifests') as Record<string, JsonObject>);
+  return bytes && (unpack(bytes, stack) as unknown as Work);
+}
+
+export async function readRendering(
+  cluster: ClusterReader,
+  stack: StackKey,
+  { rendering }: StoredRelease,
+): Promise<Rendering | undefined> {
+  const bytes = rendering && (await readBlob(cluster, stack, rendering));
+  return bytes && (unpack(bytes, stack) as unknown as Rendering);
 }
 
 /** The stacks recorded in one namespace or, with none, in all of them. */
 export async function listStacks(cluster: ClusterReader, namespace: string | undefined): Promise<StackKey[]> {
-  const query = { apiVersion: 'v1', kind: 'Secret', namespace, fieldSelector: `type=${HEAD_TYPE}`, metadataOnly: true };
-  return (await cluster.list(query)).map((head) => ({
-    name: (textAt(head, 'metadata', 'name') ?? '').replace(/^kplan\./, ''),
-    namespace: textAt(head, 'metadata', 'namespace') ?? '',
-  }));
+  return (await listHeads(cluster, namespace, true)).map(({ key }) => key);
+}
+
+export async function listHeads(
+  cluster: ClusterReader,
+  namespace: string | undefined,
+  metadataOnly = false,
+): Promise<{ key: StackKey; head: JsonObject }[]> {
+  const query = { apiVersion: 'v1', kind: 'Secret', namespace, fieldSelector: `type=${HEAD_TYPE}`, metadataOnly };
+  return (await cluster.list(query)).map((head) => {
+    const name = (textAt(head, 'metadata', 'name') ?? '').replace(/^kplan\./, '');
+    return { key: { name, namespace: textAt(head, 'metadata', 'namespace') ?? '' }, head };
+  });
 }
 
 function contentRef(head: JsonObject): BlobRef {

@@ -48,8 +48,8 @@ function launcher(
   stop: AbortSignal,
 ): Launch {
   // Nothing else is passed on: proxy settings and ETCD_* variables would change what the programs do.
-  const { PATH, HOME } = system.env;
-  const env = { PATH, HOME, ETCD_UNSUPPORTED_ARCH: arch() === 'arm64' ? 'arm64' : '' };
+  const { PATH, HOME, GOGC } = system.env;
+  const env = { PATH, HOME, GOGC, ETCD_UNSUPPORTED_ARCH: arch() === 'arm64' ? 'arm64' : '' };
   return async (name, args, isReady) => {
     const run = (): StartedProcess => {
       stop.throwIfAborted();

@@ -24,6 +24,15 @@ export function shortCommit(commit = ''): string {
   return commit.replace(/^([\da-f]{10})[\da-f]+/, '$1');
 }
 
+/** The charts that a revision brought in, or took to another version. */
+function chartChanges(revision: Revision, { revisions }: StackHistory): string[] {
+  const earlier = revisions.findLast(({ number, input }) => number < revision.number && input);
+  return (revision.releases ?? []).flatMap(({ id, chart, version }) => {
+    const before = earlier?.releases?.find((release) => release.id === id)?.version;
+    return before === version ? [] : `${chart} ${before ? `${before} → ` : ''}${version}`;
+  });
+}
+
 export function historyText(stacks: readonly StackHistory[], style: Style): string {
   const block = (stack: StackHistory): string => {
     const rows = stack.revisions.map((revision): Cell[] => [
@@ -33,7 +42,9 @@ export function historyText(stacks: readonly StackHistory[], style: Style): stri
       revision.by,
       shortCommit(revision.commit),
       doneCounts(revision.summary).join(', ') || 'none',
-      [revision.description, !revision.input && 'only targets'].filter(Boolean).join('; '),
+      [revision.description, !revision.input && 'only targets', ...chartChanges(revision, stack)]
+        .filter(Boolean)
+        .join('; '),
     ]);
     const header = ['REVISION', 'WHEN', 'OUTCOME', 'BY', 'COMMIT', 'CHANGES', 'NOTE'];
     const body = rows.length > 0 ? tableLines(header, rows, style) : ['Not applied yet.'];
@@ -46,7 +57,8 @@ export function historyText(stacks: readonly StackHistory[], style: Style): stri
 export function revisionJson(revision: Revision, stack: StackHistory): object {
   const { number, at, by, commit, description, summary, input } = revision;
   const [outcome] = outcomeCell(revision, stack);
-  return { number, at, by, commit, description, outcome, summary, partial: !input };
+  const releases = revision.releases?.map(({ id, chart, version }) => ({ release: id, chart, version }));
+  return { number, at, by, commit, description, outcome, summary, partial: !input, releases };
 }
 
 export function stackJson({ stack, stateNamespace, context, server }: StackHistory): object {

@@ -8,7 +8,7 @@ import type { Snapshot } from './sources.js';
 export function objections(stack: DraftedStack, snapshot: Snapshot, isFirst: boolean): Diagnostic[] {
   return [
     ...stack.draft.decisions.flatMap(leftToAPerson),
-    ...newPasswords(stack, snapshot),
+    ...newPasswords(stack),
     ...(isFirst ? staleCheckout(stack, snapshot) : []),
   ];
 }
@@ -21,14 +21,12 @@ export function leftToAPerson({ consents = [] }: Decision): Diagnostic[] {
   }));
 }
 
-function newPasswords({ draft, record }: DraftedStack, { warnings }: Snapshot): Diagnostic[] {
-  if (!record.installed || !warnings.some(({ code }) => code === 'chart-unstable')) return [];
-  const hint = 'set the value in the chart, or name the field in kplan.dev/ignore-fields';
+function newPasswords({ draft }: DraftedStack): Diagnostic[] {
+  const hint = 'set the value in the chart, name the field in kplan.dev/ignore-fields, or run `kplan apply`';
   return draft.decisions
-    .filter(({ action, resource }) => action !== 'create' && action !== 'keep' && resource.startsWith('Secret/'))
-    .filter(({ changes }) => changes.length > 0)
+    .filter(({ resource, changes }) => resource.startsWith('Secret/') && changes.some(({ generated }) => generated))
     .map(({ resource }) =>
-      problem('chart-unstable', 'a chart renders differently each time, so a watcher does not change this Secret', {
+      problem('chart-unstable', 'its chart would make a value anew, so a watcher does not change this Secret', {
         resource,
         hint,
       }),

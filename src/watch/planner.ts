@@ -55,6 +55,7 @@ export class Planner {
       ...stack,
       files: inputs.get(stack.key.name)?.files,
       documents: [...(resources.get(stack.key.name)?.values() ?? []), ...(inputs.get(stack.key.name)?.skipped ?? [])],
+      releases: inputs.get(stack.key.name)?.releases,
       ceded: inputs.get(stack.key.name)?.ceded,
     }));
     const jobs = stacks.flatMap(({ documents }) =>

@@ -19,7 +19,7 @@ import { Planner } from './planner.js';
 import { AGAIN_MS, Repairs } from './repairs.js';
 import type { Reporter } from './reporter.js';
 import { type Ended, Runs } from './runs.js';
-import { ConnectFailure, type Snapshot, type Sources } from './sources.js';
+import { ConnectFailure, isOutdated, type Snapshot, type Sources } from './sources.js';
 
 const INTERVAL_MS = 300_000;
 const TICK_MS = 250;
@@ -53,8 +53,6 @@ export class Reconciler {
   #snapshot: Snapshot | undefined;
   /** The latest snapshot that could be planned and needed no consent. Repairs put back what it says. */
   #accepted: Snapshot | undefined;
-  /** The sources have moved on from the snapshot and cannot be read, so it serves only for repairs. */
-  #broken = false;
   #started = false;
   #passAt = 0;
   #failures = 0;
@@ -143,13 +141,9 @@ export class Reconciler {
 
   async #read(changed: boolean): Promise<boolean> {
     const before = this.#snapshot;
-    // Such a chart makes new passwords each time, and only a person should decide on that.
-    if (!changed && !this.#broken && before?.warnings.some(({ code }) => code === 'chart-unstable')) return true;
     if (changed) this.#failures = 0;
-    this.#broken = true;
     const snapshot = await this.#watcher.sources.read(this.#session);
     if (!snapshot) return false;
-    this.#broken = false;
     this.#snapshot = snapshot;
     if (changed) this.#passAt = 0;
     if (snapshot.digest === before?.digest) return true;
@@ -172,6 +166,7 @@ export class Reconciler {
     if (options.heal && (await this.#pause.check(snapshot.stacks))) return undefined;
     await this.#runs.beforePlan();
     const opened = await this.#planner.open(snapshot);
+    if (isOutdated(snapshot, opened.stacks)) return this.#passIn(0);
     this.#revisions = revisionsOf(opened);
     const all = await this.#planner.draft(opened, snapshot);
     if (all.some(({ draft }) => draft.decisions.some(({ phase }) => phase === 'delete'))) {
@@ -201,6 +196,7 @@ export class Reconciler {
     try {
       await this.#runs.beforePlan();
       const opened = await this.#planner.open(snapshot);
+      if (isOutdated(snapshot, opened.stacks)) return this.#passIn(0);
       if (wasIdle) {
         // Someone else has applied, rolled back or destroyed, and the record no longer speaks for the sources.
         if (this.#revisions !== undefined && this.#revisions !== revisionsOf(opened)) this.#passAt = 0;

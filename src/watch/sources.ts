@@ -27,10 +27,19 @@ export interface Snapshot {
   /** By stack, then by id. */
   readonly resources: ReadonlyMap<string, ReadonlyMap<string, Resource>>;
   /** By stack. */
-  readonly inputs: ReadonlyMap<string, Pick<Input, 'skipped' | 'ceded' | 'files'>>;
+  readonly inputs: ReadonlyMap<string, Pick<Input, 'skipped' | 'ceded' | 'files' | 'releases'>>;
   readonly digest: string;
   readonly commit?: string;
   readonly warnings: readonly Diagnostic[];
+}
+
+/** Whether another run has since rendered one of its charts. Its generated passwords are then no longer the stack's. */
+export function isOutdated({ stacks, inputs }: Snapshot, now: readonly Stack[]): boolean {
+  return now.some(({ key, record }) => {
+    const before = stacks.find((stack) => stack.key.name === key.name)?.record.releases ?? [];
+    const known = [...before, ...(inputs.get(key.name)?.releases ?? []).map(({ release }) => release)];
+    return record.releases?.some(({ output }) => !known.some((release) => release.output === output));
+  });
 }
 
 /** A cluster that could not be connected to. The connections remember that, so they must be opened anew. */
@@ -127,7 +136,9 @@ export class Sources {
       resources: new Map(
         inputs.map(({ key, resources }) => [key.name, new Map(resources.map((resource) => [resource.id, resource]))]),
       ),
-      inputs: new Map(inputs.map(({ key, skipped, ceded, files }) => [key.name, { skipped, ceded, files }])),
+      inputs: new Map(
+        inputs.map(({ key, skipped, ceded, files, releases }) => [key.name, { skipped, ceded, files, releases }]),
+      ),
       digest: hashOf('', manifests),
       commit: (await commitOf(options)) ?? worktreeCommit([...this.#fixed, ...paths][0]),
       warnings: diagnostics,

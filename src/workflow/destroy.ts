@@ -10,6 +10,7 @@ import type { StackSet } from './stacks/open.js';
 import { othersForDestroy } from './stacks/others.js';
 import { planStacks } from './stacks/plan.js';
 import { atRevision } from './stacks/records.js';
+import { asHook } from './stacks/uninstall.js';
 
 /** Deletes, in reverse order, all that a stack's record lists and no other stack of the project defines. */
 export function destroy(options: DestroyOptions): Promise<RunResult> {
@@ -27,6 +28,10 @@ export async function planDestroy(options: DestroyOptions, session: Session): Pr
 function loadLastApplied(opened: StackSet, { host }: InputOptions): Promise<StackSet<LoadedStack>> {
   return stage('load', async () => {
     const recorded = await pMap(opened.stacks, (stack) => atRevision(stack));
-    return { ...opened, ...(await othersForDestroy(opened, host)), stacks: await readInputs(recorded, host) };
+    const stacks = (await readInputs(recorded, host)).map((stack) => ({
+      ...stack,
+      resources: stack.resources.map(asHook),
+    }));
+    return { ...opened, ...(await othersForDestroy(opened, host)), stacks };
   });
 }

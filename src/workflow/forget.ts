@@ -74,7 +74,7 @@ async function chosenObjects(
 /** Undefined if the last apply stored no manifests, or they are lost. */
 async function lastInput({ cluster, key, record }: Stack): Promise<Record<string, JsonObject> | undefined> {
   const input = record.revisions.at(-1)?.input;
-  return input && readInput(cluster, key, input);
+  return input && (await readInput(cluster, key, input))?.manifests;
 }
 
 /** A watcher installs a stack that has no record, so it would undo the forget, and prune as before. */

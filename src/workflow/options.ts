@@ -55,6 +55,8 @@ export interface PlanningOptions extends StackOptions, Consents {
   readonly restartOnChange?: boolean;
   /** Removes the fields that people have added by hand. */
   readonly revertEdits?: boolean;
+  /** Upgrades each chart although its inputs are the same. */
+  readonly rerender?: boolean;
   /** Whether an unknown field is a warning or an error, for every source, whatever the project says. */
   readonly validate?: Validation;
 }

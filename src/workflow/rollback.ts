@@ -1,7 +1,8 @@
 import pMap from 'p-map';
 import { isObject, type JsonObject } from '../base/json.js';
+import type { BlobRef } from '../model/blob.js';
 import { failure } from '../model/diagnostic.js';
-import type { BlobRef, Revision } from '../model/record.js';
+import type { Revision } from '../model/record.js';
 import type { Document } from '../model/resource.js';
 import type { Stack } from '../model/stack.js';
 import type { RollbackSettings } from '../plan/input.js';
@@ -102,8 +103,8 @@ function succeededJobs(stacks: readonly Stack[]): RollbackSettings['succeededJob
     const good = record.revisions.flatMap(({ outcome, input }) => (outcome === 'succeeded' && input) || []);
     const inputs = new Map(good.map((input) => [input.digest, input]));
     const jobsIn = async (input: BlobRef): Promise<JsonObject[]> => {
-      const manifests = await readInput(cluster, key, input);
-      return ids.map((id) => manifests?.[id]).filter(isObject);
+      const stored = await readInput(cluster, key, input);
+      return ids.map((id) => stored?.manifests[id]).filter(isObject);
     };
     return (await pMap(inputs.values(), jobsIn, { concurrency: 2 })).flat();
   };

@@ -16,7 +16,6 @@ const charts = chartsIn(KPLAN_CHARTS || join(import.meta.dirname, 'beside-helm/s
 const sandboxes = Math.min(Number(KPLAN_SANDBOXES ?? (KPLAN_CHARTS ? 3 : 0)), charts.length);
 
 test('charts behave as they do under Helm', { timeout: 600_000 * (charts.length + 1) }, async (context) => {
-  context.skip(!KPLAN_CHARTS, 'KPLAN_CHARTS is not set');
   const [helm] = tools(context, 'helm');
   const bin = KPLAN_BIN ? resolve(KPLAN_BIN) : builtBin();
   const output = KPLAN_OUTPUT ?? (KPLAN_CHARTS ? mkdtempSync(join(tmpdir(), 'kplan-beside-helm-')) : folder());

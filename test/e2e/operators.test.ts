@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { inOrder } from './support/events.js';
-import { sharedCluster } from './support/harness.js';
+import { sharedCluster, until } from './support/harness.js';
 import { blockYaml, configMap, dependsOn, namespace, objectsIn } from './support/objects.js';
 import { newStack, stackIn, unique } from './support/stack.js';
 
@@ -103,7 +103,7 @@ test.concurrent('ready-when and failed-when decide a wait, and a wrong rule is a
     [3, 'Dry', 1],
   ]) {
     const run = stack.start('apply', [crd, annotated({ ...kettle, spec: { litres } }, rules)]);
-    await run.waitFor(/waiting Kettle/);
+    await until(async () => (await stack.get(kettleOf(stack), 'blue')).spec.litres === litres);
     await setStatus(stack, { observedGeneration: litres - 1, conditions: [{ type, status: 'True' }] });
     expect(await run.done).toMatchObject({ code });
     expect(run.output().includes('failed-when holds')).toBe(type === 'Dry');

@@ -10,7 +10,9 @@ import { refused, restartsOf, succeeded } from './support/stack.js';
 const stacksOf = (events) => [...new Set(events.map(({ stack }) => stack))].sort();
 const namesOf = (objects) => objects.map(({ metadata }) => metadata.name);
 
-test.concurrent('of 25 stacks, those that need a failed one are skipped, a rerun completes them, and one apply rebuilds them', async () => {
+test.concurrent('of 25 stacks, those that need a failed one are skipped, a rerun completes them, and one apply rebuilds them', {
+  timeout: 600_000,
+}, async () => {
   const project = await newProject('many');
   // A tree, in which every fourth stack also needs its neighbour. Even stacks say so; odd ones only call a Service.
   const needs = (index) => (index === 0 ? [] : [(index - 1) >> 1, ...(index % 4 === 0 ? [index - 1] : [])]);

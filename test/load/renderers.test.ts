@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { identify, readSources, sourcePaths } from '../../src/load/index.js';
 import { serveChart } from '../support/chart-server.js';
 import { corpus } from '../support/corpus.js';
@@ -169,19 +169,6 @@ describe('Helm', () => {
     ]);
   });
 
-  test('asks about the cluster once, and only for a chart', async (context) => {
-    tools(context, 'helm');
-    const data =
-      '{v: "{{ .Capabilities.KubeVersion.Minor }}", has: "{{ .Capabilities.APIVersions.Has "a.io/v1/Kettle" }}"}';
-    const cwd = tree({ ...chart({ 'templates/a.yaml': map('{{ .Release.Name }}', data) }), 'a.yaml': map('a') });
-    const cluster = vi.fn(async () => ({ version: 'v1.29.4-eks-1', apiVersions: ['a.io/v1', 'a.io/v1/Kettle'] }));
-    await read(cwd, [path('a.yaml')], { cluster });
-    expect(cluster).toHaveBeenCalledTimes(0);
-    const result = await read(cwd, [helm({ release: 'one' }), helm({ release: 'two' }), path('.')], { cluster });
-    expect(result).toMatchObject({ names: ['one', 'two', 'a'], data: { v: '29', has: 'true' }, codes: [] });
-    expect(cluster).toHaveBeenCalledTimes(1);
-  });
-
   test('merges values as Helm does, with variables in them and not in the output', async (context) => {
     tools(context, 'helm');
     const cwd = tree({
@@ -207,21 +194,6 @@ describe('Helm', () => {
       flag: false,
     };
     expect(JSON.parse(data.values)).toEqual({ ...expected, text: variables.v, count: 4 });
-  });
-
-  test('warns of a chart that renders differently each time, without its values', async (context) => {
-    tools(context, 'helm');
-    const secret =
-      'apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData: {user: me, password: {{ randAlpha 20 }}}';
-    const probe = map('test-{{ randAlpha 9 | lower }}').replace(
-      'metadata:',
-      'metadata:\n  annotations: {helm.sh/hook: test}',
-    );
-    const result = await read(tree(chart({ 'templates/s.yaml': secret, 'templates/t.yaml': probe })), [helm()]);
-    expect(result.diagnostics).toMatchObject([
-      { severity: 'warning', code: 'chart-unstable', details: [{ resource: 'Secret/s', text: 'stringData.password' }] },
-    ]);
-    expect(result.said).not.toContain(result.documents[0].manifest.stringData.password);
   });
 
   test.for([

@@ -23,7 +23,7 @@ describe('a record of format 1', () => {
   async function openWhole(...secrets: JsonObject[]) {
     const { cluster } = new Memory(secrets);
     const record = (await readRecord(cluster, stack))?.record;
-    return { record, manifests: await readInput(cluster, stack, record.revisions[0].input) };
+    return { record, manifests: (await readInput(cluster, stack, record.revisions[0].input))?.manifests };
   }
 
   test('opens whole', async () => {

@@ -20,9 +20,10 @@ test.each([
   expect(codes([], { commit }, isFirst)).toEqual(expected);
 });
 
-test('a chart that renders differently each time may create a Secret, and not change one', () => {
-  const unstable = { warnings: [{ code: 'chart-unstable' }] };
-  const step = (action) => [{ action, resource: 'Secret/shop/db', changes: [{ path: 'data.password' }] }];
-  expect(codes(step('update'), unstable, false)).toEqual(['chart-unstable']);
-  expect([...codes(step('create'), unstable, false), ...codes(step('update'), {}, false)]).toEqual([]);
+test('a watcher changes no Secret to a value that its chart has made anew', () => {
+  const step = (resource, generated) => [
+    { action: 'update', resource, changes: [{ path: 'data.password', generated }] },
+  ];
+  expect(codes(step('Secret/shop/db', true), {}, false)).toEqual(['chart-unstable']);
+  expect(codes([...step('Secret/shop/db', undefined), ...step('ConfigMap/shop/db', true)], {}, false)).toEqual([]);
 });

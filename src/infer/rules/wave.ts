@@ -1,4 +1,4 @@
-import { blocksNextHook } from '../../annotations/hooks.js';
+import { blocksNextHook, hookKindRank } from '../../annotations/hooks.js';
 import { compareText } from '../../base/collections.js';
 import { objectAt } from '../../base/json.js';
 import { isKind } from '../../kube/kinds.js';
@@ -9,30 +9,6 @@ import type { Context, RuleResult } from '../context.js';
 import { edgeOf, type ProposedEdge } from '../edge.js';
 import type { Locate } from '../fields.js';
 import { followsRelease, isNamespaceOrCrdEdge, placedAs, type Sequence, type Stage, sequencesOf } from '../stages.js';
-
-/** Among hooks of one weight and name, Helm takes these kinds in this order, and then the others. */
-const KIND_ORDER = [
-  'PriorityClass',
-  'NetworkPolicy',
-  'ResourceQuota',
-  'LimitRange',
-  'ServiceAccount',
-  'Secret',
-  'ConfigMap',
-  'StorageClass',
-  'PersistentVolume',
-  'PersistentVolumeClaim',
-  'ClusterRole',
-  'ClusterRoleBinding',
-  'Role',
-  'RoleBinding',
-  'Service',
-  'DaemonSet',
-  'Pod',
-  'Deployment',
-  'StatefulSet',
-  'Job',
-];
 
 const ORDERING_KEY = /\/(sync-wave|hook-weight|weight|hook)$/;
 
@@ -97,9 +73,7 @@ function gateOf({ ref }: Resource): Gate {
 }
 
 function serialEdges(hooks: Resource[]): ProposedEdge[] {
-  const kindRank = ({ ref }: Resource): number =>
-    KIND_ORDER.includes(ref.kind) ? KIND_ORDER.indexOf(ref.kind) : KIND_ORDER.length;
-  hooks.sort((a, b) => compareText(a.ref.name, b.ref.name) || kindRank(a) - kindRank(b));
+  hooks.sort((a, b) => compareText(a.ref.name, b.ref.name) || hookKindRank(a.ref) - hookKindRank(b.ref));
   return hooks.flatMap((hook, index) => {
     const previous = hooks[index - 1];
     if (!previous) return [];

@@ -25,7 +25,7 @@ export function dropDuplicates(all: readonly Resource[]): { resources: Resource[
       if (resource.lenient && !first.lenient) byId.set(resource.id, resource);
       continue;
     }
-    const kept = first ? joinHooks(first, resource) : resource;
+    const kept = first ? (joinHooks(first, resource) ?? joinTwins(first, resource)) : resource;
     if (kept) byId.set(resource.id, kept);
     else if (first) append(clashes, first, resource);
   }
@@ -69,6 +69,14 @@ function joinHooks(first: Resource, second: Resource): Resource | undefined {
     return withValue(joined, annotation(key), [...phases].join(',') || undefined);
   }, first.manifest);
   return { ...first, manifest, directives: readDirectives(manifest, first.locate).directives };
+}
+
+/** Helm takes an object both as a hook and as an ordinary one, so that a hook's Job has it before the rest exist. */
+function joinTwins(first: Resource, second: Resource): Resource | undefined {
+  const [ordinary, hook] = first.directives.hook ? [second, first] : [first, second];
+  if (ordinary.directives.hook || !hook.directives.hook?.serial || ordinary.release !== hook.release) return undefined;
+  const hookTwin = ordinary.hookTwin ? joinHooks(ordinary.hookTwin, hook) : hook;
+  return hookTwin && { ...ordinary, hookTwin };
 }
 
 function withoutHook({ manifest }: Resource): JsonObject {

@@ -1,10 +1,11 @@
 import { readDirectives } from '../../annotations/index.js';
 import { compareText, groupBy } from '../../base/collections.js';
-import { type JsonObject, objectAt, textAt, withValue } from '../../base/json.js';
+import { objectAt, textAt, withValue } from '../../base/json.js';
 import { isKind } from '../../kube/kinds.js';
 import { type Diagnostic, isError, problem } from '../../model/diagnostic.js';
 import { type Directives, NO_DIRECTIVES } from '../../model/directives.js';
 import { formatId, type GroupKind, type Ref, refOf } from '../../model/id.js';
+import { namespaceOfRelease } from '../../model/release.js';
 import type { Document, Resource } from '../../model/resource.js';
 import { checkEncryption, checkLabels, checkName, checkType, isPathSegment } from './checks.js';
 import { dropDuplicates } from './duplicates.js';
@@ -72,7 +73,7 @@ function identifyDocument(
   if (unnamed.length > 0) return { diagnostics: [...unnamed, ...diagnostics] };
 
   const { manifest } = folded.document;
-  const ref = settledRef(manifest, definitions, options);
+  const ref = settledRef(document, definitions, options);
   const id = formatId(ref);
   const keepStatus = manifest.status !== undefined && hasPlainStatus(manifest, definitions);
   return {
@@ -101,12 +102,12 @@ function inChart({ fromCrds, isSkipped }: Document, directives: Directives): Dir
   return fromCrds && directives.hook?.serial ? { ...directives, hook: undefined, wave: 0 } : directives;
 }
 
-function settledRef(manifest: JsonObject, definitions: Definitions, options: IdentifyOptions): Ref {
+function settledRef({ manifest, release }: Document, definitions: Definitions, options: IdentifyOptions): Ref {
   const stated = refOf(manifest);
   const { group, kind } = stated;
   const name = stated.name || (textAt(manifest, 'metadata', 'generateName') ?? '');
   return isNamespacedKind(stated, definitions, options.isNamespaced)
-    ? { group, kind, namespace: stated.namespace ?? options.namespace, name }
+    ? { group, kind, namespace: stated.namespace ?? (release ? namespaceOfRelease(release) : options.namespace), name }
     : { group, kind, name };
 }
 
@@ -120,7 +121,7 @@ function identifySkipped(
   const { manifest, source, locate, isSkipped } = document;
   const key = directives.skippedBy;
   if (!key || checkType(document).length > 0) return undefined;
-  const ref = settledRef(manifest, definitions, options);
+  const ref = settledRef(document, definitions, options);
   if (!ref.name || ![ref.name, ref.namespace ?? ''].every(isPathSegment)) return undefined;
   const marks = ['labels', 'annotations'].flatMap((field) => {
     const value = objectAt(manifest, 'metadata', field)[key];
@@ -128,7 +129,7 @@ function identifySkipped(
   });
   const metadata = { name: ref.name, namespace: ref.namespace, ...Object.fromEntries(marks) };
   const bare = { apiVersion: manifest.apiVersion, kind: manifest.kind, metadata };
-  return { id: formatId(ref), ref, directives, manifest: bare, source, locate, isSkipped };
+  return { id: formatId(ref), ref, directives, manifest: bare, source, locate, isSkipped, release: document.release };
 }
 
 /** A chart puts the same annotation on every object, and one warning about it is enough. */

@@ -2,6 +2,7 @@ import { type FieldPath, isList, isObject, type JsonObject, valueAt, withValue }
 import { type Diagnostic, failure } from '../../model/diagnostic.js';
 import { refOf } from '../../model/id.js';
 import type { PatchSpec } from '../../model/project.js';
+import { namespaceOfRelease } from '../../model/release.js';
 import type { Document } from '../../model/resource.js';
 import { definitionsIn, isNamespacedKind } from '../objects/scope.js';
 import type { LoadContext } from '../sources/source-type.js';
@@ -39,7 +40,7 @@ function candidatesOf(documents: readonly Document[], stackNamespace: string): P
   const definitions = definitionsIn(documents);
   return documents.map((document) => {
     const stated = refOf(document.manifest);
-    const fallback = document.release?.split('/')[0] ?? stackNamespace;
+    const fallback = document.release ? namespaceOfRelease(document.release) : stackNamespace;
     const namespace = isNamespacedKind(stated, definitions) ? stated.namespace || fallback : undefined;
     return { document, ref: { ...stated, namespace }, isInDefaultNamespace: namespace === fallback };
   });

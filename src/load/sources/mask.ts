@@ -1,5 +1,5 @@
 import { tryParseJson } from '../../base/json.js';
-import { redactor } from '../../kube/secrets.js';
+import { type Redact, redactor } from '../../kube/secrets.js';
 import { MASK } from '../../model/plan.js';
 
 /** How the Go libraries of all three programs quote a value, which may come from a remote base or a chart's template. */
@@ -22,10 +22,15 @@ export interface Secrets {
   readonly patterns?: readonly RegExp[];
 }
 
+/** Hides these values as if a Secret had them. */
+export function redactorOf(values: readonly string[]): Redact {
+  const data = Object.fromEntries(values.map((value, index) => [index, Buffer.from(value).toString('base64')]));
+  return redactor([{ apiVersion: 'v1', kind: 'Secret', data }]);
+}
+
 /** Hides the credentials of URLs, and secret values: whole, in base64, and any part of one that stands in quotes. */
 export function maskSecrets(text: string, { values = [], patterns = [] }: Secrets): string {
-  const data = Object.fromEntries(values.map((value, index) => [index, Buffer.from(value).toString('base64')]));
-  const redact = redactor([{ apiVersion: 'v1', kind: 'Secret', data }]);
+  const redact = redactorOf(values);
   const maskQuoted = (quoted: string): string => {
     const part = String(tryParseJson(quoted) ?? quoted.slice(1, -1));
     const isSecret = values.some((value) => (part.length < SHORTEST_PART ? value === part : value.includes(part)));

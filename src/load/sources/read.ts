@@ -1,19 +1,17 @@
-import { memoize } from '../../base/collections.js';
 import { isError, KplanError, type Source, warning } from '../../model/diagnostic.js';
 import type { SourceSpec } from '../../model/project.js';
 import type { Document, SourceFile } from '../../model/resource.js';
-import type { Parsed } from '../objects/parse.js';
 import { joined, onlyDiagnostics } from '../objects/parse.js';
 import { patchFiles, patchSources, withoutPatchFiles } from '../patches/index.js';
 import { LIMITS, noUsage, pastLimit } from '../syntax/limits.js';
 import { listInputs } from './inputs.js';
 import { checkBases } from './kustomize.js';
-import type { Capabilities, LoadContext, SourceContent, SourceContext, SourceInput } from './source-type.js';
+import type { LoadContext, SourceContent, SourceContext, SourceInput } from './source-type.js';
 import { typeOf } from './types.js';
 
 /** The objects of one stack, in a stable order. Bad input and failing programs give diagnostics and never throw. */
 export async function readSources(sources: readonly SourceSpec[], given: SourceContext): Promise<SourceContent> {
-  const { host, cluster } = given;
+  const { host } = given;
   const { inputs: listed, diagnostics } = listInputs(sources, host.cwd);
   const inputs = withoutPatchFiles(listed, sources, host.cwd);
   const bases = checkBases(inputs);
@@ -21,8 +19,8 @@ export async function readSources(sources: readonly SourceSpec[], given: SourceC
 
   const usage = noUsage();
   usage.bytes = inputs.reduce((sum, { location }) => sum + (location.size ?? 0), 0);
-  const context = { ...given, usage, cluster: cluster && memoize<void, Promise<Capabilities>>(cluster) };
-  const parts: Parsed[] = [{ documents: [], diagnostics }];
+  const context = { ...given, usage };
+  const parts: SourceContent[] = [{ documents: [], diagnostics }];
   const isWithinLimits = (): boolean => usage.bytes <= LIMITS.inputSize && usage.objects <= LIMITS.objects;
   const files: SourceFile[] = [];
   const results = new Map<string, SourceContent>();
@@ -30,7 +28,7 @@ export async function readSources(sources: readonly SourceSpec[], given: SourceC
   for (const input of inputs) {
     if (!isWithinLimits()) break;
     files.push(...(typeOf(input).filesOf?.(input, host.cwd) ?? []));
-    const part = await readInput(input, context);
+    const part = await readInput(input, context, parts);
     parts.push(part);
     files.push(...(part.files ?? []));
     results.set(input.location.path, part);
@@ -50,14 +48,19 @@ export async function readSources(sources: readonly SourceSpec[], given: SourceC
     .map(({ label }): SourceFile => ({ label, holds: 'nothing' }));
   return {
     ...joined([onlyDiagnostics(...read.diagnostics), patched, onlyDiagnostics(...warnings)]),
+    releases: parts.flatMap((part) => part.releases ?? []),
     files: [...files, ...unexplained],
   };
 }
 
-async function readInput(input: SourceInput, context: LoadContext): Promise<SourceContent> {
+async function readInput(
+  input: SourceInput,
+  context: LoadContext,
+  earlier: readonly SourceContent[],
+): Promise<SourceContent> {
   try {
     const type = typeOf(input);
-    const content = await type.read(input, context);
+    const content = await type.read(input, context, earlier);
     if ((input.validate ?? type.validate) !== 'warn') return content;
     return { ...content, documents: content.documents.map((document) => ({ ...document, lenient: true })) };
   } catch (error) {

@@ -1,16 +1,30 @@
 import { isObject, type JsonObject, textAt } from '../../base/json.js';
+import type { DefinedKind } from '../../kube/defined-kinds.js';
+import type { ClusterReader } from '../../model/cluster.js';
 import type { Host } from '../../model/host.js';
 import type { LoadScope, SourceSpec, Validation } from '../../model/project.js';
+import type { StackRecord } from '../../model/record.js';
+import type { LoadedRelease, Rendering, StoredRelease } from '../../model/release.js';
 import type { SourceFile } from '../../model/resource.js';
+import type { Marks } from '../../ownership/marks.js';
 import { joined, onlyDiagnostics, type Parsed } from '../objects/parse.js';
 import { LIMITS, pastLimit, type Usage } from '../syntax/limits.js';
 import { substitute, type Variables } from '../syntax/variables.js';
 
-/** What a chart is told about the cluster. */
-export interface Capabilities {
-  readonly version: string;
-  /** `group/version` and `group/version/Kind`. */
-  readonly apiVersions: readonly string[];
+/** What a chart is rendered against. */
+export interface ChartCluster {
+  readonly cluster: ClusterReader;
+  readonly version: () => Promise<string>;
+  /** The kinds that the run will add. */
+  readonly coming: readonly DefinedKind[];
+  readonly record: StackRecord;
+  readonly marks: Marks;
+  /** Undefined if it is lost. */
+  readonly rendering: (release: StoredRelease) => Promise<Rendering | undefined>;
+  /** Whether a release is to be upgraded although its inputs are the same. */
+  readonly rerender?: (release: string) => boolean;
+  /** Called before Helm is run. */
+  readonly onRender: () => void;
 }
 
 export interface SourceContext {
@@ -20,8 +34,8 @@ export interface SourceContext {
   readonly stack: string;
   readonly variables: Variables;
   readonly scope?: LoadScope;
-  /** Called at most once, and only for a chart. Without it, a chart sees Helm's defaults. */
-  readonly cluster?: () => Promise<Capabilities>;
+  /** Without it, a chart sees Helm's defaults, and is no release. */
+  readonly target?: ChartCluster;
 }
 
 /** Shared by all of one stack's sources, so that the limits hold for their sum. */
@@ -42,6 +56,7 @@ export type SourceInput<Spec = SourceSpec> = Spec & { readonly location: InputLo
 
 export interface SourceContent extends Parsed {
   readonly files?: readonly SourceFile[];
+  readonly releases?: readonly LoadedRelease[];
 }
 
 /** One way to get manifests. `types.ts` lists them. */
@@ -54,8 +69,8 @@ export interface SourceType<Spec> {
   readonly validate?: Validation;
   /** Throws the file system's error if there is nothing at the path. */
   locate(spec: Spec, cwd: string): InputLocation;
-  /** An expected failure is a `KplanError`. */
-  read(input: SourceInput<Spec>, context: LoadContext): Promise<SourceContent>;
+  /** `earlier` is what the stack's sources before it gave. An expected failure is a `KplanError`. */
+  read(input: SourceInput<Spec>, context: LoadContext, earlier: readonly SourceContent[]): Promise<SourceContent>;
   /** For a renderer: the files that it makes the objects from. */
   filesOf?(spec: Spec, cwd: string): readonly SourceFile[];
   /** For the watcher: the local files and folders that the source names. */

@@ -25,10 +25,8 @@ import { awaiting } from './waits.js';
 export interface Desired {
   readonly found: readonly LiveResource[];
   readonly namespaces: ReadonlyMap<string, NamespaceState>;
-  /** The phases in which each hook runs. */
-  readonly due: ReadonlyMap<string, readonly Phase[]>;
-  /** The hash of the whole input. */
-  readonly input: string;
+  /** The phases in which each hook runs, and the input that it runs for. */
+  readonly due: ReadonlyMap<string, { readonly phases: readonly Phase[]; readonly input: string }>;
   readonly leftFields: LeftFields;
   readonly waitFor: (id: string) => Wait | undefined;
 }
@@ -37,7 +35,7 @@ const CONCURRENCY = 32;
 
 /** Decides every resource of the input: CRDs first, since they shape the rest, and last what follows from the rest. */
 export async function decideDesired(
-  { found, namespaces, due, input, leftFields, waitFor }: Desired,
+  { found, namespaces, due, leftFields, waitFor }: Desired,
   planning: Planning,
 ): Promise<readonly Decision[]> {
   const { graph, entries } = planning;
@@ -76,10 +74,10 @@ export async function decideDesired(
       const decided = await (resource.fromCrds ? decideShared : decide)(object, circumstances, planning);
       return [await withCrdChecked(decided, object, planning)];
     }
-    const phases = due.get(id) ?? [];
+    const { phases = [], input = '' } = due.get(id) ?? {};
     if (phases.length > 0) return decideHook(subjectOf(object, circumstances, planning), phases, input);
-    const entry = planning.settings.operation === 'apply' ? entries.get(id) : undefined;
-    return entry ? [{ ...decision(object, 'keep'), entry }] : [];
+    const entry = planning.settings.operation === 'apply' && !resource.uninstalls ? entries.get(id) : undefined;
+    return entry ? [{ ...decision(object, 'keep'), entry: { ...entry, release: resource.release } }] : [];
   };
   const decideAll = async (batch: readonly LiveResource[], triggers?: ReadonlyMap<string, Note>): Promise<void> => {
     const add = async (object: LiveResource): Promise<unknown> =>

@@ -1,4 +1,5 @@
 import { entriesById } from '../../model/record.js';
+import type { RecordedRelease } from '../../model/release.js';
 import type { Resource } from '../../model/resource.js';
 import { type Decision, type Draft, hasCause } from '../decision.js';
 import { isOneShot } from './jobs.js';
@@ -19,6 +20,9 @@ export function isSettled({ planning: { record }, decisions, memory }: Draft): b
     phase === 'delete' || (action === 'create' && !entries.has(resource));
   // A file that was only renamed must be recorded too, or emptying it would prune.
   if (record.files && memory.files && String(record.files) !== String(memory.files)) return false;
+  const isRecorded = ({ id, output, settled, leaving }: RecordedRelease): boolean =>
+    settled && !leaving && record.releases?.find((release) => release.id === id)?.output === output;
+  if (!(memory.releases ?? []).every(isRecorded)) return false;
   return memory.hooks?.settled === true && record.revisions.at(-1)?.outcome === 'succeeded' && !decisions.some(isNews);
 }
 

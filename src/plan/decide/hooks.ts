@@ -1,9 +1,10 @@
 import { readDirectives } from '../../annotations/index.js';
+import { groupBy } from '../../base/collections.js';
 import type { JsonObject } from '../../base/json.js';
 import { hashOf, withValue } from '../../base/json.js';
-import { builtinKind } from '../../kube/kinds.js';
+import { builtinKind, isKind } from '../../kube/kinds.js';
 import { isTerminating, uidOf } from '../../kube/objects.js';
-import { problem } from '../../model/diagnostic.js';
+import { problem, warning } from '../../model/diagnostic.js';
 import type { HelmAction } from '../../model/directives.js';
 import { formatKind, parseId } from '../../model/id.js';
 import type { Operation, Phase } from '../../model/plan.js';
@@ -12,6 +13,7 @@ import type { Resource } from '../../model/resource.js';
 import type { WriteTask } from '../../model/work.js';
 import { keepGuard, otherSet, toolOwner } from '../../ownership/owner.js';
 import { type Decision, stepId, writes } from '../decision.js';
+import { markGenerated } from '../diff/generated.js';
 import type { LiveResource } from '../observe/resources.js';
 import { hasSucceeded, type Planning } from '../planning.js';
 import { create, recreate, update } from './resource.js';
@@ -33,7 +35,9 @@ export function hookMemory({ record, resources, entries, settings: { operation, 
   const manifests = resources.map(({ manifest }) => manifest);
   const input = hashOf(record.salt, manifests);
   // A run with targets stores no manifests, so the current revision stays what it was.
-  const onDestroy = targets ? known?.onDestroy : resources.some((hook) => phasesOf(hook, 'destroy').length > 0);
+  const onDestroy = targets
+    ? known?.onDestroy
+    : resources.some((hook) => phasesOf(hook.hookTwin ?? hook, 'destroy').length > 0);
   // Learning the scope of a kind changes a manifest's namespace, and is no change of the input.
   const asGuessed = ({ id, manifest }: Resource): JsonObject => {
     const guessedId = entries.get(id)?.guessedId;
@@ -41,8 +45,18 @@ export function hookMemory({ record, resources, entries, settings: { operation, 
   };
   if (!known || (known.input !== input && known.input !== hashOf(record.salt, resources.map(asGuessed))))
     return { input, done: [], settled: false, onDestroy };
-  const done = known.done.filter((step) => !DESTROY_PHASES.some((phase) => step.startsWith(phase)));
-  return { ...known, input, done, onDestroy };
+  return { ...known, input, done: withoutDestroySteps(known.done), onDestroy };
+}
+
+/** A destroy that failed has run some hooks. Once the input is applied again, the next must run them all. */
+export function withoutDestroySteps(done: readonly string[]): string[] {
+  return done.filter((step) => !DESTROY_PHASES.some((phase) => step.startsWith(phase)));
+}
+
+/** How far the hooks of one release, or those of no release, have come. */
+export interface HookProgress extends Pick<HookMemory, 'input' | 'done' | 'settled'> {
+  /** Absent when they are torn down. */
+  readonly occasion?: HelmAction;
 }
 
 /** Taking over from Helm or from another stack is an upgrade, so the install hooks must not run again. */
@@ -70,25 +84,20 @@ export function phasesOf({ directives }: Resource, operation: Operation, occasio
 /** The phases in which each hook runs in this plan. Repairing drift runs none, since a hook may drop a table. */
 export function duePhases(
   found: readonly LiveResource[],
-  memory: HookMemory,
-  occasion: HelmAction,
+  { occasion, ...memory }: HookProgress,
   planning: Planning,
 ): Map<string, Phase[]> {
-  const { entries, settings } = planning;
-  const { operation } = settings;
+  const { entries } = planning;
   const hooks = found.map(({ resource }) => resource).filter(({ directives }) => directives.hook);
   const present = new Set(found.flatMap(({ resource, live }) => (live ? resource.id : [])));
   const done = new Set(memory.done);
-  const settled = operation === 'apply' && memory.settled;
+  const settled = occasion !== undefined && memory.settled;
   const isDue = ({ id, directives }: Resource, phase: Phase): boolean => {
     if (directives.run === 'once' && entries.get(id)?.succeeded) return false;
     const step = stepId({ resource: id, phase });
     return directives.run === 'always' ? !hasSucceeded(planning, step) : !(settled || done.has(step));
   };
-  const active = hooks.map((hook) => ({
-    hook,
-    phases: phasesOf(hook, operation, operation === 'apply' ? occasion : undefined),
-  }));
+  const active = hooks.map((hook) => ({ hook, phases: phasesOf(hook, occasion ? 'apply' : 'destroy', occasion) }));
   const runs = ({ ref }: Resource): boolean => ref.kind === 'Job' || ref.kind === 'Pod';
   const isJobDue = active.some(
     ({ hook, phases }) => runs(hook) && phases.some((phase) => phase !== 'on-failure' && isDue(hook, phase)),
@@ -106,12 +115,15 @@ export function duePhases(
 export async function decideHook(subject: Subject, phases: readonly Phase[], input: string): Promise<Decision[]> {
   const { resource, live, planning, adoption, entry, jobHash } = subject;
   const { id, ref, source, directives } = resource;
-  const { operation, adopt } = planning.settings;
+  const { adopt } = planning.settings;
+  const operation = resource.uninstalls ? 'destroy' : planning.settings.operation;
   const policies = directives.hook?.cleanUp ?? [];
   // Its entry has the manifest's guards.
   const kept = directives.keep.prune ?? keepGuard(live ?? {}, entry, operation);
   const lasting = LASTING.includes(formatKind(ref)) || kept !== undefined;
-  const isDisposable = policies.includes('before-creation') || jobHash || ref.kind === 'Pod';
+  // The tokens of running pods are bound to their ServiceAccount's UID.
+  const isDisposable =
+    (policies.includes('before-creation') && !isKind(ref, 'ServiceAccount')) || jobHash || ref.kind === 'Pod';
   const recreates = live && isDisposable && (!lasting || jobHash) && !isUnderWay(subject, phases[0], input);
   // Nothing would ever delete what a destroy leaves, since the record goes too.
   const wanted = operation === 'destroy' ? [...policies, 'succeeded' as const] : policies;
@@ -142,7 +154,9 @@ export async function decideHook(subject: Subject, phases: readonly Phase[], inp
   const write = base.task as WriteTask;
   return (lasting && !jobHash ? phases.slice(0, 1) : phases).map((phase, index): Decision => {
     const task = { ...write, cleanUp, onWritten: { ...write.onWritten, startedFor: `${phase} ${input}` } };
-    const run = { ...base, action: 'run', phase, changes: [], consents: undefined } as const;
+    const changes =
+      index === 0 && !jobHash ? markGenerated(base.changes, resource).filter(({ generated }) => generated) : [];
+    const run = { ...base, action: 'run', phase, changes, consents: undefined } as const;
     if (index === 0) return { ...run, task };
     // An on-failure hook may follow a run that ended before any of its other phases.
     const uid = write.replaces && phase === 'on-failure' ? uidOf(live) : undefined;
@@ -155,7 +169,28 @@ export async function decideHook(subject: Subject, phases: readonly Phase[], inp
 function isUnderWay(subject: Subject, phase: Phase | undefined, input: string): boolean {
   const { resource, live, entry, jobHash, planning } = subject;
   const isRepeatable = phase === 'on-failure' || resource.directives.run === 'always';
-  if (!live || !jobHash || planning.settings.operation !== 'apply' || isRepeatable) return false;
+  if (!live || !jobHash || planning.settings.operation !== 'apply' || resource.uninstalls || isRepeatable) return false;
   const isSame = entry.startedFor === `${phase} ${input}` && entry.uid === uidOf(live) && !isTerminating(live);
   return isSame && planning.settings.assess(live).state !== 'failed';
+}
+
+/** Such as a Secret that a later version of a chart adds as an install hook. Helm would not create it either. */
+export function warnOfIdleHooks(
+  found: readonly LiveResource[],
+  decisions: readonly Decision[],
+  { graph, settings, report }: Planning,
+): void {
+  if (settings.operation !== 'apply') return;
+  const written = new Set(decisions.filter(writes).map(({ resource }) => resource));
+  const isIdle = ({ resource, live }: LiveResource): boolean =>
+    resource.directives.hook !== undefined && !live && !written.has(resource.id);
+  const idle = new Map(found.filter(isIdle).map(({ resource }) => [resource.id, resource]));
+  const needs = [...graph.edges, ...graph.dropped].filter(
+    ({ dependent, prerequisite, rule }) => rule === 'reference' && idle.has(prerequisite) && written.has(dependent),
+  );
+  for (const [id, [{ dependent, reason }]] of groupBy(needs, ({ prerequisite }) => prerequisite)) {
+    const message = `${dependent} needs ${id} (${reason}), which does not exist and is a hook that will not run`;
+    const hint = 'create it some other way, or add pre-upgrade to its hook annotation, for a chart by a patch';
+    report(warning('hook-not-run', message, { source: idle.get(id)?.source, hint }));
+  }
 }

@@ -1,3 +1,4 @@
+import { readDirectives } from '../../annotations/index.js';
 import type { JsonObject } from '../../base/json.js';
 import { definedKinds } from '../../ecosystems/index.js';
 import { containersAmong, type KindsOf } from '../../kube/containment.js';
@@ -15,6 +16,7 @@ import { addressesOf, type LiveEntry } from '../observe/resources.js';
 import type { Planning } from '../planning.js';
 import { phasesOf } from './hooks.js';
 import { isOneShot } from './jobs.js';
+import { isLeaving } from './releases.js';
 
 const SYSTEM_NAMESPACES = ['default', 'kube-system', 'kube-public', 'kube-node-lease'].map(
   (name) => `Namespace/${name}`,
@@ -59,9 +61,23 @@ export function decideRemovals(removed: readonly LiveEntry[], discovery: Discove
     if (wantedBy && operation === 'destroy')
       return forgotten(removal, { cause: 'defined-elsewhere', subject: wantedBy });
     if (wantedBy) return { ...untouched(removal, entry, { cause: 'reserved', subject: wantedBy }), phase: 'apply' };
+    if (isDroppedHook(live, entry, planning)) {
+      const notes: Note[] = live.kind === 'Job' || live.kind === 'Pod' ? [] : [{ cause: 'dropped-hook' }];
+      return { ...untouched(removal, entry, ...notes), phase: 'apply' };
+    }
     const note = needed.get(resource);
     return note ? forgotten(removal, note) : removal;
   });
+}
+
+/**
+ * Charts rely on Helm leaving a hook's object when a later rendering lacks it: a Secret that is made only for an install,
+ * say. It goes with its release. Without one, nothing tells when that is, so only a hook that has no more use is pruned.
+ */
+function isDroppedHook(live: JsonObject, { release }: Entry, planning: Planning): boolean {
+  const { hook } = readDirectives(live, () => ({ file: '', line: 0 })).directives;
+  if (planning.settings.operation !== 'apply' || planning.settings.targets || !hook?.serial) return false;
+  return release ? !isLeaving(release, planning) : live.kind !== 'Job' && live.kind !== 'Pod';
 }
 
 /** By id: why a Namespace or CRD that has left the input must stay all the same. */

@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import { parseId } from '../../model/id.js';
 import type { Draft } from '../decision.js';
+import { withGeneratedMarked } from '../diff/generated.js';
 import { warnOfPauses } from '../guards/paused.js';
 import { withKnownKinds } from '../observe/kinds.js';
 import { namespaceStates, reportMissingNamespaces } from '../observe/namespaces.js';
@@ -10,11 +11,13 @@ import type { Planning } from '../planning.js';
 import { withStatefulSetSteps } from '../stateful-sets/index.js';
 import { decideDesired } from './desired.js';
 import { findLeftFields, withLeftFields } from './fields/left.js';
-import { duePhases, helmActionOf, hookMemory } from './hooks.js';
+import { helmActionOf, hookMemory, warnOfIdleHooks } from './hooks.js';
 import { otherSkipped, unlessSkipped } from './left-alone.js';
+import { dueHooks, nextReleases } from './releases.js';
 import { decideRemovals, isTakenOver } from './removals.js';
 import { warnOfStaleValues } from './restart.js';
 import { takeBackRestored } from './restored.js';
+import { withoutUnsafeUninstalls } from './uninstall.js';
 import { alreadyUnhealthy, awaitOutside, waitsOf } from './waits.js';
 
 /** Observes the cluster, and decides what is to happen to each object of one stack. */
@@ -26,14 +29,16 @@ export async function decideStack(planning: Planning): Promise<Draft> {
   const used = [...resources.map(({ ref }) => ref), ...removed.map(({ id }) => parseId(id))];
   const namespaces = await namespaceStates(cluster, [key.namespace, ...used.flatMap((ref) => ref.namespace ?? [])]);
   reportMissingNamespaces(resources, namespaces, planning);
-  const { found, liveRemoved } = await observeResources(resources, removed, namespaces, planning);
+  const { found: observed, liveRemoved } = await observeResources(resources, removed, namespaces, planning);
+  const found = withoutUnsafeUninstalls(observed, liveRemoved, planning);
 
   const hooks = hookMemory(planning);
   const occasion = helmActionOf(found, planning);
-  const due = duePhases(isTakenOver(liveRemoved, planning) ? [] : found, hooks, occasion, planning);
+  const releases = nextReleases(resources, hooks, planning);
+  const due = dueHooks(isTakenOver(liveRemoved, planning) ? [] : found, { ...hooks, occasion }, releases, planning);
   const leftFields = findLeftFields(planning);
   const waitFor = waitsOf(planning);
-  const desired = await decideDesired({ found, namespaces, due, input: hooks.input, leftFields, waitFor }, planning);
+  const desired = await decideDesired({ found, namespaces, due, leftFields, waitFor }, planning);
   const byResource = new Map(desired.toReversed().map((decision) => [decision.resource, decision]));
   const awaited = await pMap(outside, (node) => awaitOutside(node, waitFor(node.id), planning), { concurrency: 8 });
   const unwanted = liveRemoved.filter(({ entry }) => !byResource.has(entry.id));
@@ -50,18 +55,25 @@ export async function decideStack(planning: Planning): Promise<Draft> {
 
   warnOfStaleValues(byResource, planning);
   warnOfPauses(desired, planning);
+  warnOfIdleHooks(found, desired, planning);
   return {
     planning,
     namespaces,
     decisions: [
-      ...written.map((decision) => withLeftFields(takeBackRestored(decision, planning), planning)),
+      ...written.map((decision) =>
+        withGeneratedMarked(withLeftFields(takeBackRestored(decision, planning), planning), planning),
+      ),
       ...awaited.filter((decision) => decision !== undefined),
       ...removals,
       ...skipped,
     ],
     examined: new Set([...resources, ...removed].map(({ id }) => id)),
     unhealthy: alreadyUnhealthy(unaided, planning),
-    memory: { hooks, installed: record.installed || occasion !== 'install' },
+    memory: {
+      hooks,
+      releases: releases.length > 0 ? releases : undefined,
+      installed: record.installed || occasion !== 'install',
+    },
     warnings: [],
   };
 }

@@ -19,13 +19,23 @@ export function select(planning: Planning): Selection {
   return planning.settings.operation === 'apply' ? forApply(planning) : forDestroy(planning);
 }
 
-function forApply({ resources, graph, record, byId, settings: { targets, prune } }: Planning): Selection {
+function forApply({
+  resources,
+  uninstallHooks = [],
+  graph,
+  record,
+  byId,
+  settings: { targets, prune },
+}: Planning): Selection {
   const chosen = targets && reachable(targets, graph.edges, 'prerequisites');
   const covered = ({ id }: { id: string }): boolean => chosen?.has(id) ?? true;
   return {
-    resources: resources.filter(covered),
+    resources: [...resources.filter(covered), ...uninstallHooks],
     outside: graph.nodes.filter((node) => node.type === 'outside' && covered(node)),
-    removed: prune === false ? [] : record.entries.filter((entry) => !byId.has(entry.id) && covered(entry)),
+    removed:
+      prune === false
+        ? []
+        : record.entries.filter((entry) => (byId.get(entry.id)?.uninstalls ?? !byId.has(entry.id)) && covered(entry)),
   };
 }
 

@@ -1,6 +1,6 @@
 import { breakCycles } from '../../../graph/cycles.js';
 import { edgesBy } from '../../../graph/edge.js';
-import { blocksNextHook, releaseOfHook } from '../../annotations/hooks.js';
+import { blocksNextHook, hookKindRank, releaseOfHook } from '../../annotations/hooks.js';
 import { compareText, groupBy } from '../../base/collections.js';
 import { definedKinds } from '../../ecosystems/index.js';
 import { containersAmong } from '../../kube/containment.js';
@@ -104,9 +104,8 @@ function linkHooks(
   const hooks = decisions.map((decision) => {
     const { directives, ref } = byId.get(decision.resource) ?? {};
     const serial = directives?.hook?.serial === true;
-    // Among Helm's hooks of one weight and name, what a Job needs must still come before it.
-    const level = String(levels.get(decision.resource)).padStart(8);
-    const order = [serial ? ref?.name : '', level, decision.resource].join('\0');
+    const rank = serial ? hookKindRank(parseId(decision.resource)) : levels.get(decision.resource);
+    const order = [serial ? ref?.name : '', String(rank).padStart(8), decision.resource].join('\0');
     return { id: stepId(decision), resource: decision.resource, wave: directives?.wave ?? 0, serial, order };
   });
   hooks.sort((a, b) => a.wave - b.wave || compareText(a.order, b.order));

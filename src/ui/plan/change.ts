@@ -64,10 +64,11 @@ function shortenWholeValue(diff: readonly string[]): string[] {
 
 /** A change as safe text: `path: before → after`, or the path and then the uncoloured lines of a unified diff. */
 export function viewChange(change: Change, style: Style): { head: string; diff: string[] } {
-  const { before, after, changedBy, forcesReplace } = change;
+  const { before, after, changedBy, forcesReplace, generated } = change;
   const path = visibleText(change.path);
   const drift = changedBy ? `  ${style.yellow(`(drift: changed by ${safeText(changedBy)})`)}` : '';
-  const remarks = drift + (forcesReplace ? `  ${style.red('(forces replacement)')}` : '');
+  const anew = generated ? `  ${style.yellow('(generated anew by the chart)')}` : '';
+  const remarks = drift + anew + (forcesReplace ? `  ${style.red('(forces replacement)')}` : '');
   const texts = multiLineTexts(change) ?? structureTexts(change);
   if (texts) {
     const shorten = before === undefined || after === undefined ? shortenWholeValue : shortenEdits;

@@ -1,10 +1,11 @@
 import type { Diagnostic } from '../../model/diagnostic.js';
 import { type Change, type Link, MASK, type Plan, type Step, summarize } from '../../model/plan.js';
+import type { ReleaseChange } from '../../model/release.js';
 import { jsonDocument, sourceJson } from '../json-document.js';
 import { lineDiff, multiLineTexts } from './line-diff.js';
 
 function changeJson(change: Change): object {
-  const { path, before, after, sensitive, changedBy, forcesReplace } = change;
+  const { path, before, after, sensitive, changedBy, forcesReplace, generated } = change;
   const texts = multiLineTexts(change);
   return {
     path,
@@ -13,6 +14,7 @@ function changeJson(change: Change): object {
     sensitive,
     changedBy,
     forcesReplace,
+    generated,
     diff: texts && `${lineDiff(...texts).join('\n')}\n`,
   };
 }
@@ -37,6 +39,10 @@ function stepJson(step: Step, stack: string): object {
   };
 }
 
+function releaseJson({ release, action, chart, version, previousVersion }: ReleaseChange, stack: string): object {
+  return { release, stack, action, chart, version, previousVersion };
+}
+
 function warningJson(warning: Diagnostic, stack: string): object {
   return {
     code: warning.code,
@@ -58,6 +64,7 @@ export function planJson(plans: readonly Plan[]): string {
     plans.every((plan) => plan[field] === plans[0]?.[field]) ? plans[0]?.[field] : undefined;
   const steps = (wanted: (step: Step) => boolean): object[] =>
     plans.flatMap((plan) => plan.steps.filter(wanted).map((step) => stepJson(step, plan.stack)));
+  const releases = plans.flatMap(({ stack, releases = [] }) => releases.map((change) => releaseJson(change, stack)));
   return jsonDocument({
     stack: plans.map((plan) => plan.stack).join(','),
     operation: plans[0]?.operation,
@@ -68,6 +75,7 @@ export function planJson(plans: readonly Plan[]): string {
     barriers: plans.flatMap(({ stack, barriers }) =>
       barriers.map(({ id, after }) => ({ id, stack, after: after.map(linkJson) })),
     ),
+    releases: releases.length > 0 ? releases : undefined,
     warnings: plans.flatMap((plan) => plan.warnings.map((warning) => warningJson(warning, plan.stack))),
     summary: summarize(plans.flatMap((plan) => plan.steps)),
     stacks: plans.map(({ stack, context, server, steps }) => ({ stack, context, server, summary: summarize(steps) })),

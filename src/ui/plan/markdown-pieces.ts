@@ -4,7 +4,7 @@ import { clip } from '../layout.js';
 import { safeText } from '../safe-text.js';
 import { styleFor } from '../style.js';
 import { viewChange } from './change.js';
-import { type FindStep, planSections, stepFinder } from './outline.js';
+import { type FindStep, planSections, releaseLine, stepFinder } from './outline.js';
 import { stepLine } from './text.js';
 
 /** What a reviewer needs most comes first, and is the last to be cut. */
@@ -75,7 +75,14 @@ export function planDetails(plan: Plan): Details[] {
     const pieces = steps.map((step) => stepPiece(step, find));
     return { title, open: pieces.some(({ priority }) => priority === 'destructive'), pieces };
   });
-  return [{ title: 'Warnings', open: true, pieces: warnings }, ...sections];
+  const releases = (plan.releases ?? []).map((change) =>
+    piece('stack', 'release', clip(releaseLine(change), LONGEST_STEP_LINE)),
+  );
+  return [
+    { title: 'Releases', open: true, pieces: releases },
+    { title: 'Warnings', open: true, pieces: warnings },
+    ...sections,
+  ];
 }
 
 /** Returns a function that picks the most needed pieces whose text fits a number of characters. */

@@ -1,5 +1,5 @@
 import { groupBy } from '../../base/collections.js';
-import { parseId } from '../../model/id.js';
+import { formatRelease, parseId } from '../../model/id.js';
 import {
   type Action,
   type Link,
@@ -9,6 +9,7 @@ import {
   type Summary,
   summarize,
 } from '../../model/plan.js';
+import type { ReleaseChange } from '../../model/release.js';
 import { safeText } from '../safe-text.js';
 import type { Colour, Style } from '../style.js';
 
@@ -30,6 +31,13 @@ export const VERBS: Readonly<Record<Operation, string>> = { apply: 'Apply', dest
 /** What stands before the stack's name in the heading of a plan. */
 export function stackTitle(operation: Operation = 'apply'): string {
   return operation === 'apply' ? 'Stack' : `${VERBS[operation]} stack`;
+}
+
+/** `upgrade shop in web: podinfo 6.13.0 → 6.14.1`, as safe text. */
+export function releaseLine({ release, action, chart, version, previousVersion }: ReleaseChange): string {
+  return safeText(
+    `${action} ${formatRelease(release)}: ${chart} ${previousVersion ? `${previousVersion} → ` : ''}${version}`,
+  );
 }
 
 /** Which prerequisite a step's line names, lowest first: what is specific to it comes before what holds for any object. */

@@ -3,7 +3,16 @@ import { columnWidth, joinParagraphs } from '../layout.js';
 import { safeText } from '../safe-text.js';
 import type { Style } from '../style.js';
 import { changeLines } from './change.js';
-import { ACTIONS, type FindStep, planSections, stackTitle, stepFinder, stepRemarks, summaryLine } from './outline.js';
+import {
+  ACTIONS,
+  type FindStep,
+  planSections,
+  releaseLine,
+  stackTitle,
+  stepFinder,
+  stepRemarks,
+  summaryLine,
+} from './outline.js';
 
 const MIN_ID_WIDTH = 31;
 
@@ -40,7 +49,10 @@ function stackText(plan: Plan, style: Style, showUnchanged: boolean): string {
     ]);
     return [style.bold(title), ...lines];
   });
-  return joinParagraphs([stackHeading(plan, style)], body, [summaryLine(plan.steps, style)]);
+  const releases = plan.releases
+    ? [style.bold('Releases'), ...plan.releases.map((change) => `  ${releaseLine(change)}`)]
+    : [];
+  return joinParagraphs([stackHeading(plan, style)], releases, body, [summaryLine(plan.steps, style)]);
 }
 
 /** The plans of one or more stacks, for a person. Warnings are left to the caller, for standard error. */

@@ -112,7 +112,7 @@ export function plainProgress(plans: readonly Plan[], { out, err, style }: Plain
     if (event.type === 'run.started') heartbeat = setInterval(reportLongWaits, HEARTBEAT_MS).unref();
     else if (event.type === 'run.finished') finish();
     else if (event.type === 'diagnostic') report(event.diagnostic);
-    else {
+    else if (event.type !== 'release.notes') {
       const entry = entryOf(state, event.stack, event.step);
       if (entry) onStep(event, entry, progressOf(previous, entry));
     }

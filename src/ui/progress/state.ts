@@ -48,6 +48,7 @@ export interface RunState {
   readonly counts: Readonly<Record<Status, number>>;
   /** Warnings, releases among them, and errors of the run as a whole. */
   readonly diagnostics: PagedList<Diagnostic>;
+  readonly notes?: readonly Extract<RunEvent, { readonly type: 'release.notes' }>[];
   readonly startedAt?: number;
   readonly finished?: Extract<RunEvent, { readonly type: 'run.finished' }>;
 }
@@ -140,6 +141,8 @@ export function reduce(state: RunState, event: RunEvent): RunState {
       return { ...state, startedAt: Date.parse(event.at) };
     case 'run.finished':
       return { ...state, finished: { ...event, outcome: event.rollback ?? event.outcome } };
+    case 'release.notes':
+      return { ...state, notes: [...(state.notes ?? []), event] };
     case 'diagnostic':
       return withDiagnostic(state, event.diagnostic);
     default:

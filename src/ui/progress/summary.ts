@@ -1,8 +1,10 @@
 import { type Diagnostic, warning } from '../../model/diagnostic.js';
 import type { Outcome } from '../../model/event.js';
+import { formatRelease } from '../../model/id.js';
 import { summarize } from '../../model/plan.js';
 import { columnWidth, counted, joinParagraphs } from '../layout.js';
 import { VERBS } from '../plan/outline.js';
+import { safeLines, safeText } from '../safe-text.js';
 import type { Style } from '../style.js';
 import { atStep, entriesWith, progressOf, type RunState, resourceLabel, type StepEntry } from './state.js';
 import { CAUSES, doneCounts, duration, evidence } from './wording.js';
@@ -66,7 +68,11 @@ function outcomeLine(state: RunState, now: number, style: Style): string {
   return `${style.bold(style[colour](lead))} ${tally || 'nothing to do'}.`;
 }
 
-/** The critical path, then the counts. `now` is the end of a run that never reported its own. */
+/** The charts' notes, the critical path, and then the counts. `now` is the end of a run that never reported its own. */
 export function outcomeText(state: RunState, now: number, style: Style): string {
-  return joinParagraphs(criticalPathLines(state, style), [outcomeLine(state, now, style)]);
+  const paragraphs = (state.notes ?? []).map(({ release, notes }) => [
+    style.bold(`Notes of release ${safeText(formatRelease(release))}:`),
+    ...safeLines(notes).map((line) => `  | ${line}`.trimEnd()),
+  ]);
+  return joinParagraphs(...paragraphs, criticalPathLines(state, style), [outcomeLine(state, now, style)]);
 }

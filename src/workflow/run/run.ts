@@ -21,6 +21,7 @@ import { checkPreconditions } from '../../plan/observe/preconditions.js';
 import { readAllRecords } from '../../record/all-records.js';
 import { type Authorship, RecordJournal } from '../../record/journal.js';
 import { acquireLock, type Lock, lockAddress } from '../../record/lock.js';
+import { finishedReleases } from '../../record/releases.js';
 import { readRecord } from '../../record/store.js';
 import type { InputOptions, RunOptions } from '../options.js';
 import { emitDiagnostic, emitter } from './events.js';
@@ -105,9 +106,12 @@ export async function runStacks(
     storing.after(replyWaitMs(options.timeoutMs ?? DEFAULTS.timeoutMs));
     // One stack's lost lock must not keep the others from storing their records.
     await Promise.all(locks.flatMap((lock) => (lock.lost.aborted ? lock.release() : [])));
-    const finished = runs.map(({ key, finish }) =>
-      finish(execution?.succeeded.has(key.name) ? 'succeeded' : unfinished),
-    );
+    const finished = runs.map(({ key, work, finish }) => {
+      const releases = execution && finishedReleases(work, (step) => execution?.hasSucceeded(key.name, step) === true);
+      for (const [release, notes] of Object.entries(work.notes ?? {}))
+        if (releases?.has(release)) emit(key.name, { type: 'release.notes', release, notes });
+      return finish(execution?.succeeded.has(key.name) ? 'succeeded' : unfinished, releases);
+    });
     await allEnded(finished).catch((error: unknown) => errors.push(error));
     await Promise.all(locks.map((lock) => lock.release()));
   });
@@ -181,7 +185,13 @@ async function lockStack(
     ...retries,
     signal: cutoff.signal,
   });
-  return { ...stack, recordNamespace, journal, begin: (by) => journal.begin(by), finish: (how) => journal.finish(how) };
+  return {
+    ...stack,
+    recordNamespace,
+    journal,
+    begin: (by) => journal.begin(by),
+    finish: (...how) => journal.finish(...how),
+  };
 }
 
 /** A stack whose lock another run holds notes its writes in that run's record. */

@@ -2,33 +2,25 @@ import { randomBytes } from 'node:crypto';
 import { readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import pMap from 'p-map';
-import { hashOf, type JsonObject, objectAt } from '../../base/json.js';
+import { memoize } from '../../base/collections.js';
 import { stage } from '../../base/trace.js';
 import { unlessForbidden } from '../../kube/api-error.js';
-import { addressOf, namespaceAddress, uidOf } from '../../kube/objects.js';
-import { isSecret } from '../../kube/secrets.js';
+import { namespaceAddress, uidOf } from '../../kube/objects.js';
 import type { Cluster } from '../../model/cluster.js';
-import { type Detail, failure, messageOf, unlessRefused } from '../../model/diagnostic.js';
+import { failure, messageOf, unlessRefused } from '../../model/diagnostic.js';
 import type { Host } from '../../model/host.js';
 import type { StackConfig } from '../../model/project.js';
 import type { PlannedStack } from '../../model/stack.js';
 import type { Work } from '../../model/work.js';
-import {
-  decodePlan,
-  encodePlan,
-  fromSaved,
-  mapSecretValues,
-  type SavedStack,
-  type SavedWork,
-  type SecretValues,
-  toSaved,
-} from '../../record/plan-file.js';
+import { decodePlan, encodePlan, type SavedStack, type SavedWork, toSaved } from '../../record/plan-file.js';
 import type { ApplyOptions, Consents, StackOptions } from '../options.js';
 import type { Session } from '../session.js';
 import { bareStack, checkContext, commitOf, declareStacks, projectFile } from '../stacks/declare.js';
 import { readInputs } from '../stacks/input.js';
 import { locate } from '../stacks/open.js';
+import { withRecord } from '../stacks/records.js';
 import { missingConsents } from './review.js';
+import { type Reread, withSecretValues } from './secret-values.js';
 
 /** The consents that the options give are saved with the plan. */
 export async function savePlan(
@@ -76,16 +68,18 @@ export async function openSavedPlan(
   const input = given
     ? options
     : { ...options, ...plan.input, paths: plan.input.paths?.filter((path) => path !== '-') };
-  let sources: Promise<JsonObject[]> | undefined;
-  const readSources = (): Promise<JsonObject[]> =>
-    (sources ??= unlessRefused(secretsIn({ ...input, stacks: names }, session)).then((secrets) => secrets ?? []));
-  const planned = await pMap(plan.stacks, async (saved): Promise<PlannedStack> => {
+  const located = await pMap(plan.stacks, async (saved) => {
     const stack = await locate(savedConfig(saved), {}, session);
-    const { cluster } = stack;
-    await checkCluster(file, saved, cluster);
-    const work = withValues(saved.work, values ?? (await findValues(saved.work, cluster, readSources)));
-    const { context, server } = cluster;
-    return { ...stack, live: new Map(), work: fromSaved({ ...work, plan: { ...work.plan, context, server } }) };
+    await checkCluster(file, saved, stack.cluster);
+    return { stack, saved: saved.work };
+  });
+  const readSources = memoize<void, Promise<Reread[] | undefined>>(() =>
+    unlessRefused(reread({ ...input, stacks: names }, plan.stacks, session)),
+  );
+  const planned = await pMap(located, async ({ stack, saved }): Promise<PlannedStack> => {
+    const { context, server } = stack.cluster;
+    const work = await withSecretValues(saved, values, stack.cluster, async () => (await readSources()) ?? []);
+    return { ...stack, live: new Map(), work: { ...work, plan: { ...work.plan, context, server } } };
   });
   return { planned, commit: plan.commit };
 }
@@ -129,48 +123,16 @@ async function checkCluster(
   });
 }
 
-/** Whatever else has happened to the sources does not matter: a value counts only if its hash is the one planned. */
-async function secretsIn(options: StackOptions, session: Session): Promise<JsonObject[]> {
+/** With each plan's own record, since a chart's values are in its rendering, and its inputs are known by their hash. */
+async function reread(options: StackOptions, saved: readonly SavedStack[], session: Session): Promise<Reread[]> {
   const { chosen } = await declareStacks(options, 'apply');
-  const located = await pMap(chosen, (config) => locate(config, options, session));
-  const stacks = await stage('load', () => readInputs(located, options.host));
-  return stacks.flatMap(({ resources }) => resources.map(({ manifest }) => manifest).filter(isSecret));
-}
-
-/** From the sources or, for values that the plan does not change, from the live Secrets. */
-async function findValues(
-  work: SavedWork,
-  cluster: Cluster,
-  readSources: () => Promise<JsonObject[]>,
-): Promise<SecretValues> {
-  const values = new Map<string, string>();
-  const learn = (secret: JsonObject | undefined): void => {
-    for (const value of Object.values(objectAt(secret, 'data')))
-      values.set(hashOf(work.intent.salt, value), String(value));
-  };
-  const lacking = (): JsonObject[] =>
-    Object.values(work.manifests).filter(
-      (manifest) =>
-        isSecret(manifest) && Object.values(objectAt(manifest, 'data')).some((hash) => !values.has(String(hash))),
-    );
-  if (lacking().length > 0) for (const secret of await readSources()) learn(secret);
-  await pMap(lacking(), async (secret) => learn(await unlessForbidden(cluster.get(addressOf(secret)), undefined)), {
-    concurrency: 16,
+  const stacks = await pMap(chosen, async (config) => {
+    const work = saved.find(({ work }) => work.stack.name === config.name)?.work as SavedWork;
+    const stack = await withRecord({ ...(await locate(config, options, session)), key: work.stack });
+    return { ...stack, record: { ...stack.record, salt: work.intent.salt } };
   });
-  return values;
-}
-
-function withValues(work: SavedWork, values: SecretValues): SavedWork {
-  const missing: Detail[] = [];
-  const filled = mapSecretValues(work, (hash, resource, key) => {
-    if (!values.has(hash)) missing.push({ resource, text: `key ${key}` });
-    return values.get(hash) ?? '';
-  });
-  if (missing.length === 0) return filled;
-  throw failure('secret-changed', 'the sources no longer hold the Secret values that this plan was made with', {
-    details: missing.slice(0, 20),
-    hint: 'give the same sources and variables with --plan, or plan again; with KPLAN_PLAN_KEY set, a plan carries the values, encrypted',
-  });
+  const rendered = new Set(saved.flatMap(({ work }) => Object.keys(work.renderings ?? {})));
+  return stage('load', () => readInputs(stacks, options.host, (release) => rendered.has(release)));
 }
 
 /** Node's message repeats the code and the path. */

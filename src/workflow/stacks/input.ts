@@ -1,19 +1,21 @@
 import pMap from 'p-map';
-import { append, groupBy } from '../../base/collections.js';
+import { append, groupBy, memoize } from '../../base/collections.js';
 import { canonicalJson } from '../../base/json.js';
 import { definedKinds } from '../../ecosystems/index.js';
 import type { StackInput } from '../../infer/stacks.js';
 import type { DefinedKind } from '../../kube/defined-kinds.js';
-import { served } from '../../kube/discovery.js';
-import { identify, readSources } from '../../load/index.js';
+import { served, servedAs } from '../../kube/discovery.js';
+import { type ChartCluster, identify, readSources } from '../../load/index.js';
 import type { ClusterReader } from '../../model/cluster.js';
 import { type Diagnostic, isError, problem } from '../../model/diagnostic.js';
 import type { Host } from '../../model/host.js';
 import { formatKind, type GroupKind } from '../../model/id.js';
 import type { StackConfig } from '../../model/project.js';
-import { entriesById, type StackRecord } from '../../model/record.js';
+import { entriesById, type StackKey, type StackRecord } from '../../model/record.js';
 import type { Document, Resource, SourceFile } from '../../model/resource.js';
 import type { LoadedStack, Stack } from '../../model/stack.js';
+import { marksOf } from '../../ownership/marks.js';
+import { readRendering } from '../../record/store.js';
 import type { InputOptions } from '../options.js';
 import type { DeclaredStacks } from './declare.js';
 import { emptiedFiles } from './emptied-files.js';
@@ -21,15 +23,17 @@ import { emptiedFiles } from './emptied-files.js';
 /** What it takes to read a stack's manifests. `graph` has neither a cluster nor a record. */
 export interface InputSource extends Pick<Stack, 'config' | 'namespace'> {
   readonly cluster?: ClusterReader;
+  readonly key?: StackKey;
   readonly record?: StackRecord;
   /** In place of the sources: the manifests of a revision, or those that a watcher has read. */
   readonly documents?: readonly Document[];
   readonly ceded?: LoadedStack['ceded'];
-  /** The files that a watcher has read those from. */
+  /** The releases of those documents, and the files that a watcher has read them from. */
+  readonly releases?: LoadedStack['releases'];
   readonly files?: readonly SourceFile[];
 }
 
-export interface Input extends Pick<LoadedStack, 'ceded'> {
+export interface Input extends Pick<LoadedStack, 'ceded' | 'releases'> {
   readonly resources: readonly Resource[];
   readonly skipped: readonly Resource[];
   readonly files?: readonly SourceFile[];
@@ -37,37 +41,46 @@ export interface Input extends Pick<LoadedStack, 'ceded'> {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-interface Rendering {
-  readonly files?: readonly SourceFile[];
+interface Read extends Pick<Input, 'files' | 'releases' | 'diagnostics'> {
   readonly documents: readonly Document[];
-  readonly diagnostics: readonly Diagnostic[];
-  /** It holds a chart, which was told what the cluster serves. */
+  /** It holds a chart that has just been rendered, and was told what the cluster serves. */
   readonly askedCluster: boolean;
 }
 
 /** Reads and identifies the manifests of stacks. Each may use the kinds that any on its cluster defines. */
-export async function readInputs<S extends InputSource>(stacks: readonly S[], host: Host): Promise<(S & Input)[]> {
+export async function readInputs<S extends InputSource>(
+  stacks: readonly S[],
+  host: Host,
+  rerender?: ChartCluster['rerender'],
+): Promise<(S & Input)[]> {
+  const versionOf = memoize((cluster: ClusterReader) => cluster.version());
+  const read = (stack: S, coming: readonly DefinedKind[]): Promise<Read> =>
+    readStack(stack, host, { coming, rerender }, versionOf);
   const rendered = await pMap(stacks, async (stack) => {
-    const first = await render(stack, host, []);
-    return { stack, first, defined: first.documents.flatMap(({ manifest }) => definedKinds(manifest)) };
+    const first = await read(stack, []);
+    return { stack, first, defined: kindsIn(first) };
   });
-  const inputs = await pMap(rendered, async ({ stack, first }) => {
+  const inputs = await pMap(rendered, async ({ stack, first, defined }) => {
     const kinds = rendered.flatMap((other) => (clusterOf(other.stack) === clusterOf(stack) ? other.defined : []));
     const scopes = new Map(kinds.map((kind) => [formatKind(kind), kind.namespaced]));
     const discovery = await stack.cluster?.discover();
-    // A chart must render now as it will once those kinds are served, or the next plan would not be empty.
-    const coming = kinds.filter((kind) => discovery && !served(discovery, kind));
-    const read = first.askedCluster && coming.length > 0 ? await render(stack, host, coming) : first;
+    // A chart must render now as it will once those kinds are served.
+    const isServed = ({ group, kind, versions }: DefinedKind): boolean =>
+      !discovery || versions.every((version) => servedAs(discovery, { apiVersion: `${group}/${version}`, kind }));
+    const coming = kinds.filter((kind) => !isServed(kind));
+    const second = first.askedCluster && coming.length > 0 ? await read(stack, coming) : first;
+    // Some charts define a kind only while the cluster lacks it.
+    const isWhole = second === first || second.diagnostics.some(isError) || kindsIn(second).length >= defined.length;
+    const { documents, files, releases, diagnostics: ofSources } = isWhole ? second : first;
     const isNamespaced = (kind: GroupKind): boolean | undefined =>
       scopes.get(formatKind(kind)) ?? (discovery && served(discovery, kind)?.namespaced);
     const {
       resources,
       skipped,
       diagnostics: found,
-    } = identify(read.documents, { namespace: stack.namespace, isNamespaced });
-    const { files } = read;
+    } = identify(documents, { namespace: stack.namespace, isNamespaced });
     const emptied = emptiedFiles(files ?? [], stack.record);
-    const said = read.diagnostics.filter(({ code }) => emptied.length === 0 || code !== 'empty-source');
+    const said = ofSources.filter(({ code }) => emptied.length === 0 || code !== 'empty-source');
     const diagnostics = [...emptied, ...said, ...found];
     const empty =
       resources.length === 0 && !coversRecord(skipped, stack.record) && !diagnostics.some(isError) && !stack.documents;
@@ -76,10 +89,15 @@ export async function readInputs<S extends InputSource>(stacks: readonly S[], ho
       resources,
       skipped,
       files,
+      releases,
       diagnostics: empty ? [emptyInput(stack.config, skipped)] : diagnostics,
     };
   });
   return inputs.length > 1 ? withOneOwnerEach(inputs) : inputs;
+}
+
+function kindsIn({ documents }: Read): DefinedKind[] {
+  return documents.flatMap(({ manifest, isSkipped }) => (isSkipped ? [] : definedKinds(manifest)));
 }
 
 export function readWithoutCluster(
@@ -97,25 +115,30 @@ function clusterOf({ cluster, config }: InputSource): string {
   return cluster?.server ?? config.context ?? '';
 }
 
-async function render(stack: InputSource, host: Host, coming: readonly DefinedKind[]): Promise<Rendering> {
-  const { config, namespace, cluster, documents, files } = stack;
-  if (documents) return { documents, files, diagnostics: [], askedCluster: false };
+async function readStack(
+  stack: InputSource,
+  host: Host,
+  settings: Pick<ChartCluster, 'coming' | 'rerender'>,
+  versionOf: (cluster: ClusterReader) => Promise<string>,
+): Promise<Read> {
+  const { config, namespace, cluster, key, record, documents, files, releases } = stack;
+  if (documents) return { documents, files, releases, diagnostics: [], askedCluster: false };
   let askedCluster = false;
-  const describe = async (reader: ClusterReader): Promise<{ version: string; apiVersions: string[] }> => {
-    askedCluster = true;
-    const present = [...(await reader.discover()).kinds.values()].flat();
-    const future = coming.flatMap(({ group, kind, versions }) =>
-      versions.map((version) => ({ apiVersion: `${group}/${version}`, kind })),
-    );
-    const apiVersions = [...present, ...future].flatMap(({ apiVersion, kind }) => [
-      apiVersion,
-      `${apiVersion}/${kind}`,
-    ]);
-    return { version: await reader.version(), apiVersions: [...new Set(apiVersions)].sort() };
-  };
+  const target: ChartCluster | undefined = cluster &&
+    key &&
+    record && {
+      ...settings,
+      cluster,
+      record,
+      marks: marksOf(key),
+      version: () => versionOf(cluster),
+      rendering: (release) => readRendering(cluster, key, release),
+      onRender: () => {
+        askedCluster = true;
+      },
+    };
   const { name, sources, variables, scope } = config;
-  const context = { host, namespace, stack: name, variables, scope, cluster: cluster && (() => describe(cluster)) };
-  const read = await readSources(sources, context);
+  const read = await readSources(sources, { host, namespace, stack: name, variables, scope, target });
   return { ...read, askedCluster };
 }
 

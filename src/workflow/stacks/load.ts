@@ -1,3 +1,4 @@
+import pMap from 'p-map';
 import { stage } from '../../base/trace.js';
 import { checkRule } from '../../health/index.js';
 import { explained } from '../../kube/refusal.js';
@@ -13,11 +14,12 @@ import type { StackSet } from './open.js';
 import { othersForApply, withoutShared } from './others.js';
 import { draftStacks } from './plan.js';
 import { unappliedPrerequisites } from './relations.js';
+import { withUninstallHooks } from './uninstall.js';
 
 /** What can be found wrong even when other parts of the input could not be read. */
 const INPUT_ERROR_CODES = ['unknown-kind', 'unknown-field', 'invalid-object', 'dependency-cycle'];
 
-type LoadOptions = Pick<PlanningOptions, 'host' | 'createNamespace' | 'validate'>;
+type LoadOptions = Pick<PlanningOptions, 'host' | 'createNamespace' | 'validate' | 'rerender' | 'prune' | 'targets'>;
 
 /**
  * Reads what each stack is to hold. Throws everything that is wrong with that. With input from the records, the
@@ -29,19 +31,28 @@ export function loadStacks(
   inputFrom: StackSet['inputFrom'] = 'sources',
 ): Promise<StackSet<LoadedStack>> {
   return stage('load', async () => {
-    const read = (await readInputs(opened.stacks, options.host)).map((stack) => withValidation(stack, options));
+    const rerender = (): boolean => options.rerender === true;
+    const read = (await readInputs(opened.stacks, options.host, rerender)).map((stack) =>
+      withValidation(stack, options),
+    );
     const warnings = [...read.flatMap(({ diagnostics }) => diagnostics), ...read.flatMap(badRules)];
     if (warnings.some(isError))
       throw new KplanError([...warnings, ...(await furtherErrors({ ...opened, stacks: read, warnings }, options))]);
     throwIfErrors(unappliedPrerequisites(opened.stacks, opened.others));
     const others = await othersForApply({ ...opened, inputFrom, stacks: read }, options.host);
     const own = read.map((stack) => withoutShared(stack, others));
+    const stacks = await withImplicitNamespaces(own, options.createNamespace);
+    // A rollback runs no delete hook: nobody may have reviewed it, and the hook may drop a database.
+    const uninstalls = inputFrom === 'sources' && options.prune !== false && !options.targets?.length;
+    const whole = await pMap(stacks, (stack) =>
+      uninstalls ? withUninstallHooks(stack, options.host) : { stack, warnings: [] },
+    );
     return {
       ...opened,
       inputFrom,
       others,
-      warnings,
-      stacks: await withImplicitNamespaces(own, options.createNamespace),
+      warnings: [...warnings, ...whole.flatMap((each) => each.warnings)],
+      stacks: whole.map(({ stack }) => stack),
     };
   });
 }

@@ -1,16 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
 import { groupBy } from '../../base/collections.js';
-import type { JsonObject } from '../../base/json.js';
+import { type JsonObject, withValue } from '../../base/json.js';
 import { nearest } from '../../base/nearest.js';
 import { faultOf, unlessForbidden } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../model/cluster.js';
 import { stackCommand } from '../../model/command-line.js';
 import { type Diagnostic, failure, KplanError, messageOf, warning } from '../../model/diagnostic.js';
 import { entriesById, type Revision, type StackKey, type StackRecord } from '../../model/record.js';
+import type { LoadedRelease } from '../../model/release.js';
 import type { Document } from '../../model/resource.js';
 import type { Stack, StackLocation } from '../../model/stack.js';
 import { namespaceState } from '../../plan/observe/namespaces.js';
+import { readAllRecords } from '../../record/all-records.js';
 import { currentRevision } from '../../record/history.js';
 import { withServedScopes } from '../../record/scopes.js';
 import { listStacks, type OpenRecord, readInput, readRecord } from '../../record/store.js';
@@ -29,25 +31,38 @@ export async function withRecord(stack: Stack): Promise<Stack> {
 export async function atRevision<S extends Stack>(
   stack: S,
   revision?: Revision,
-): Promise<S & { documents: readonly Document[] }> {
-  const { number, input } = revision ?? currentRevision(stack.record.revisions) ?? {};
+): Promise<S & { documents: readonly Document[]; releases: readonly LoadedRelease[] }> {
+  const { number, input, releases = [] } = revision ?? currentRevision(stack.record.revisions) ?? {};
   const source = { file: `<revision ${number}>`, line: 1 };
-  const manifests = input ? await readInput(stack.cluster, stack.key, input) : {};
-  const documents = withoutForgotten(manifests ?? {}, stack.record).map((manifest) => ({
-    manifest,
-    source,
-    locate: () => source,
+  const stored = input ? await readInput(stack.cluster, stack.key, input) : { manifests: {} };
+  const documents = withoutForgotten(stored?.manifests ?? {}, stack.record).flatMap(([id, manifest]) => {
+    const { hookTwin, ...member } = stored?.members?.[id] ?? {};
+    const twin = hookTwin ? [withValue(manifest, ['metadata', 'annotations'], hookTwin)] : [];
     // They were accepted once, and nobody can edit them now.
-    lenient: true,
-  }));
-  return { ...stack, documents, lostRevision: manifests ? undefined : number };
+    return [manifest, ...twin].map((manifest) => ({
+      ...member,
+      manifest,
+      source,
+      locate: () => source,
+      lenient: true,
+    }));
+  });
+  return {
+    ...stack,
+    documents,
+    releases: releases.map((release) => ({ release })),
+    lostRevision: stored ? undefined : number,
+  };
 }
 
 /** An id that still has its entry is that of a forget that did not finish. */
-function withoutForgotten(manifests: Readonly<Record<string, JsonObject>>, record: StackRecord): JsonObject[] {
+function withoutForgotten(
+  manifests: Readonly<Record<string, JsonObject>>,
+  record: StackRecord,
+): [string, JsonObject][] {
   const entries = entriesById(record);
   const forgotten = new Set(record.forgotten?.filter((id) => !entries.has(id)));
-  return Object.entries(manifests).flatMap(([id, manifest]) => (forgotten.has(id) ? [] : [manifest]));
+  return Object.entries(manifests).filter(([id]) => !forgotten.has(id));
 }
 
 /** The stack's record, if it has one. A record in a Namespace that is being deleted is waited out. */
@@ -73,7 +88,7 @@ async function openRecord(cluster: ClusterReader, stack: StackKey): Promise<Open
 }
 
 /** The stacks that have a record anywhere in the cluster or, for a user who may not look there, in one namespace. */
-export async function visibleStacks(cluster: ClusterReader, namespace: string): Promise<StackKey[]> {
+async function visibleStacks(cluster: ClusterReader, namespace: string): Promise<StackKey[]> {
   return (
     (await unlessForbidden(listStacks(cluster, undefined), undefined)) ??
     (await unlessForbidden(listStacks(cluster, namespace), []))
@@ -85,19 +100,13 @@ export async function recordedBeside(stacks: readonly Stack[], known: readonly S
   const onCluster = async ([{ cluster, config, key: own }]: readonly [Stack, ...Stack[]]): Promise<Stack[]> => {
     const isKnown = (key: StackKey): boolean =>
       known.some((stack) => stack.cluster.server === cluster.server && isSameKey(stack.key, key));
-    const keys = (await visibleStacks(cluster, own.namespace)).filter((key) => !isKnown(key));
-    const read = async (key: StackKey): Promise<Stack[]> => {
-      const stored = await readRecord(cluster, key).catch(() => undefined);
-      if (!stored) return [];
-      const place = {
-        cluster,
-        key,
-        namespace: key.namespace,
-        config: { ...bareStack(key.name), context: config.context },
-      };
-      return [{ ...place, record: stored.record, recordVersion: stored.version }];
-    };
-    return (await pMap(keys, read, { concurrency: 16 })).flat();
+    const { stacks: all } = await readAllRecords(cluster, own.namespace);
+    return all
+      .filter(({ key }) => !isKnown(key))
+      .map(({ key, record, version: recordVersion }) => {
+        const settings = { ...bareStack(key.name), context: config.context };
+        return { cluster, key, namespace: key.namespace, config: settings, record, recordVersion };
+      });
   };
   return (await pMap(groupBy(stacks, ({ cluster }) => cluster.server).values(), onCluster)).flat();
 }

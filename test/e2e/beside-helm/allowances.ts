@@ -51,4 +51,8 @@ export const DELIBERATE = [
       id.startsWith('serviceaccounts/') &&
       existed,
   },
+  {
+    reason: 'on the way back, Helm makes anew what it makes anew in any upgrade of that chart',
+    covers: ({ kind }) => kind.endsWith(', as by any helm upgrade'),
+  },
 ];

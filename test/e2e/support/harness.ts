@@ -7,7 +7,7 @@ import type { Sandbox } from '../../../src/sandbox/lifecycle.js';
 import { livePid } from '../../../src/sandbox/processes.js';
 import { type AuditedRequest, readAudit } from './audit.js';
 import { launch, mustRun, type Result, type Running, type RunOptions, until } from './run.js';
-import { sandboxDown, sandboxUp } from './sandboxes.js';
+import { GOGC, sandboxDown, sandboxUp } from './sandboxes.js';
 
 export { until };
 
@@ -66,7 +66,7 @@ function clusterOf(sandbox: Sandbox): Cluster {
   const clean = ({ user = 'admin', env, cwd = home, input }: CommandOptions = {}): RunOptions => ({
     input,
     cwd,
-    env: { PATH: process.env.PATH, HOME: home, KUBECONFIG: layout.kubeconfig(user), NO_COLOR: '1', ...env },
+    env: { PATH: process.env.PATH, HOME: home, KUBECONFIG: layout.kubeconfig(user), NO_COLOR: '1', GOGC, ...env },
   });
   const start: Cluster['start'] = (args, options) => launch(process.execPath, [bin(), ...args], clean(options));
   const kubectl: Cluster['kubectl'] = (args, options) => mustRun(layout.kubectl, args, clean(options));

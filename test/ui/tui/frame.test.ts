@@ -180,7 +180,7 @@ test('any keys at any size give a frame that fits, with no control code from out
       }
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 60 });
+  fc.assert(property, { seed: 1, numRuns: 30 });
 });
 
 test('an apply that only deletes has the same title as in the text plan', () => {

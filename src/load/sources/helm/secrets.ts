@@ -1,4 +1,6 @@
-import type { Json } from '../../../base/json.js';
+import type { Json, JsonObject } from '../../../base/json.js';
+import { objectAt } from '../../../base/json.js';
+import { isSecret } from '../../../kube/secrets.js';
 
 /** Where Helm quotes the values of a chart or of a subchart, which it has read and kplan has not. */
 export const CHART_VALUES: readonly RegExp[] = [
@@ -16,4 +18,23 @@ export function possibleSecrets(value: Json | undefined, path = ''): string[] {
     return Object.entries(value).flatMap(([key, inner]) => possibleSecrets(inner, `${path}.${key}`));
   if (value === undefined || value === null || typeof value === 'boolean') return [];
   return SECRET_KEY.test(path) || !SETTING.test(String(value)) ? [String(value)] : [];
+}
+
+/** A key that names a password, and not the Secret or the key that holds one. */
+const PASSWORD_KEY = /(?:pass(?:word|phrase)?|pwd|token|(?:api|access|secret|private)_?key)$/i;
+
+/** Notes are meant to be read, so of the values only these count, beside what went into a Secret. */
+export function passwordsIn(value: Json | undefined, key = ''): string[] {
+  if (typeof value === 'object' && value !== null)
+    return Object.entries(value).flatMap(([inner, member]) => passwordsIn(member, inner));
+  return (typeof value === 'string' || typeof value === 'number') && PASSWORD_KEY.test(key) ? [String(value)] : [];
+}
+
+/** The plain values of an object, if it is a Secret. */
+export function valuesOf(object: JsonObject): string[] {
+  if (!isSecret(object)) return [];
+  const encoded = Object.values(objectAt(object, 'data')).map((value) =>
+    Buffer.from(String(value), 'base64').toString(),
+  );
+  return [...encoded, ...Object.values(objectAt(object, 'stringData')).map(String)];
 }

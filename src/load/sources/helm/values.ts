@@ -1,4 +1,3 @@
-import { yamlSafeJson } from '../../../base/encoding.js';
 import { isObject, type Json, type JsonObject, valueAt } from '../../../base/json.js';
 import { type Diagnostic, KplanError, throwIfErrors } from '../../../model/diagnostic.js';
 import type { ChartSpec } from '../../../model/project.js';
@@ -8,12 +7,10 @@ import { contentOf, locateFile } from '../files/index.js';
 import { inaccessible } from '../path-errors.js';
 import { CIPHERTEXT, decrypt, isEncrypted } from '../sops.js';
 import { type InputLocation, type LoadContext, withVariables } from '../source-type.js';
-import { possibleSecrets } from './secrets.js';
 
 export interface MergedValues {
-  /** For Helm's standard input. */
-  readonly text: string;
-  /** The values that were encrypted, and any other that may be secret. */
+  readonly merged: JsonObject;
+  /** The values that were encrypted. */
   readonly secrets: readonly string[];
   readonly diagnostics: readonly Diagnostic[];
 }
@@ -44,7 +41,7 @@ export async function gatherValues({ values, set = {} }: ChartSpec, context: Loa
   }
   throwIfErrors(diagnostics);
   const merged = [...layers, set].reduce(merge, {});
-  return { text: `${yamlSafeJson(merged)}\n`, secrets: [...secrets, ...possibleSecrets(merged)], diagnostics };
+  return { merged, secrets, diagnostics };
 }
 
 function locateValues(label: string, { host, usage }: LoadContext): InputLocation {

@@ -1,0 +1,115 @@
+// Whether a release is rendered at all, and as which revision.
+import { hashOf, type JsonObject, textAt, withValue } from '../../../base/json.js';
+import { unlessForbidden } from '../../../kube/api-error.js';
+import { isSecret } from '../../../kube/secrets.js';
+import { formatId, refOf } from '../../../model/id.js';
+import { type LoadedRelease, type Rendering, SHARED_KINDS } from '../../../model/release.js';
+import { otherSet, toolOwner } from '../../../ownership/owner.js';
+import type { ChartCluster } from '../source-type.js';
+import type { ViewOfCluster } from './cluster-view.js';
+import { type ChartInput, helmTemplate, type Rendered } from './commands.js';
+import { liveObjects, renderAnew, renderKeeping } from './render.js';
+
+export interface ReadRelease extends Rendered {
+  readonly loaded: LoadedRelease;
+}
+
+/** What `readRelease` needs beside the chart. */
+export interface ReleaseRequest {
+  readonly id: string;
+  readonly target: ChartCluster;
+  /** Gets each Secret that the chart looks up. */
+  readonly onSecret: (secret: JsonObject) => void;
+  readonly maskNotes: (rendered: Rendered) => Promise<string | undefined>;
+}
+
+/** While the chart, its values and the cluster's version are the same, the rendering in the record stands. */
+export async function readRelease(input: ChartInput, request: ReleaseRequest): Promise<ReadRelease> {
+  const { id, target } = request;
+  const { cluster, record, coming } = target;
+  const { name: chart, version, digest } = input.chart;
+  const [inputs, clusterVersion] = [hashOf(record.salt, [digest, input.values]), await target.version()];
+  const recorded = record.releases?.find((release) => release.id === id);
+  const isSame = recorded?.inputs === inputs && !target.rerender?.(id);
+  const stored = isSame && recorded.clusterVersion === clusterVersion && (await target.rendering(recorded));
+  if (stored) {
+    const { revision, output, rendering } = recorded;
+    const release = { id, chart, version, revision, inputs, clusterVersion, output, rendering };
+    return { ...fromRecord(stored, recorded.settled), loaded: { release, notes: stored.notes } };
+  }
+
+  target.onRender();
+  const view = { cluster, version: clusterVersion, coming, show: showing(input, request) };
+  let result: Awaited<ReturnType<typeof firstRendering>>;
+  if (!recorded) result = await firstRendering(input, view, request);
+  else {
+    const revision = recorded.revision + (recorded.installed && !isSame ? 1 : 0);
+    // A new version of the cluster, or a lost rendering, is no wish for an upgrade.
+    result = { revision, rendered: await (isSame ? renderKeeping : renderAnew)(input, view, revision) };
+  }
+  const { revision, rendered, wasInstalled } = result;
+  const notes = await request.maskNotes(rendered);
+  const objects = rendered.documents.map(({ locate: _, ...object }) => object);
+  const output = hashOf(
+    record.salt,
+    objects.map(({ manifest }) => manifest),
+  );
+  const release = { id, chart, version, revision, inputs, clusterVersion, output };
+  return { ...rendered, loaded: { release, fresh: { objects, notes }, notes, wasInstalled } };
+}
+
+/** Once a rendering has been applied, a change to one of its generated fields is only the repair of drift. */
+function fromRecord({ objects }: Rendering, isSettled: boolean): Rendered {
+  const documents = objects.map((object) => ({
+    ...object,
+    generated: isSettled ? undefined : object.generated,
+    locate: () => object.source,
+  }));
+  return { documents, diagnostics: [], warnings: [] };
+}
+
+/** For a release that the record does not know. Its objects may be there all the same, and then keep their values. */
+async function firstRendering(
+  input: ChartInput,
+  view: ViewOfCluster,
+  { target, id }: ReleaseRequest,
+): Promise<{ revision: number; rendered: Rendered; wasInstalled?: boolean }> {
+  const { cluster, record, marks } = target;
+  const template = await helmTemplate(input, view);
+  const own = template.documents.filter(({ manifest }) => !SHARED_KINDS.includes(String(manifest.kind)));
+  const lives = [...(await liveObjects(own, cluster, input.namespace)).values()];
+  if (lives.length === 0) return { revision: 1, rendered: await renderAnew(input, view, 1, template) };
+
+  const entries = new Map(record.entries.map((entry) => [entry.id, entry]));
+  const isInstalled = (live: JsonObject): boolean => {
+    const entry = entries.get(formatId(refOf(live)));
+    const other = record.releases?.find((release) => release.id === entry?.release && release.id !== id);
+    return entry?.uid ? (other ?? record).installed : (toolOwner(live) ?? otherSet(live, marks)) !== undefined;
+  };
+  const wasInstalled = lives.some(isInstalled);
+  const revision = wasInstalled ? (await helmRevision(input, view)) + 1 : 1;
+  const rendered = await (target.rerender?.(id) ? renderAnew : renderKeeping)(input, view, revision);
+  return { revision, rendered, wasInstalled };
+}
+
+/** Charts name Jobs after the revision, so the count goes on from Helm's. */
+async function helmRevision({ name, namespace }: ChartInput, { cluster }: ViewOfCluster): Promise<number> {
+  const query = { apiVersion: 'v1', kind: 'Secret', namespace, labelSelector: `owner=helm,name=${name}` };
+  const revisions = await unlessForbidden(cluster.list({ ...query, metadataOnly: true }), []);
+  return Math.max(1, ...revisions.map((secret) => Number(textAt(secret, 'metadata', 'labels', 'version')) || 1));
+}
+
+/** A chart may leave out an object that it finds without Helm's marks, taking it for someone else's. */
+function showing({ name, namespace }: ChartInput, { id, target, onSecret }: ReleaseRequest): ViewOfCluster['show'] {
+  const own = new Set(target.record.entries.flatMap((entry) => ((entry.release ?? id) === id ? entry.id : [])));
+  const marks = [
+    ['annotations', 'meta.helm.sh/release-name', name],
+    ['annotations', 'meta.helm.sh/release-namespace', namespace],
+    ['labels', 'app.kubernetes.io/managed-by', 'Helm'],
+  ] as const;
+  return (live) => {
+    if (isSecret(live)) onSecret(live);
+    if (!own.has(formatId(refOf(live)))) return live;
+    return marks.reduce((object, [field, key, value]) => withValue(object, ['metadata', field, key], value), live);
+  };
+}
