@@ -52,7 +52,6 @@ test('no value, decrypted or not, and nothing that a program prints is traced', 
   expect(found.map(({ command, outcome }) => `${command[0]} ${command[1]}: ${outcome}`)).toEqual([
     'sops --decrypt: exit code 0',
     'helm template: exit code 0',
-    'helm template: exit code 0',
   ]);
   expect(JSON.stringify(found)).not.toContain('canary');
 });
