@@ -17,6 +17,7 @@ const RULES: readonly ((body: JsonObject, live: JsonObject) => Implied[])[] = [
   repeatedVariables,
   policyTypes,
   ipFamilyPolicy,
+  completions,
 ];
 
 export function withImplied(body: JsonObject, live: JsonObject): JsonObject {
@@ -92,6 +93,13 @@ function ipFamilyPolicy(body: JsonObject, live: JsonObject): Implied[] {
     return [];
   const policy = clusterIP === 'None' && !selector ? 'RequireDualStack' : 'SingleStack';
   return valueAt(live, ...path) === policy ? [] : [[path, policy]];
+}
+
+/** A Job has one completion by default only if it names no parallelism. */
+function completions(body: JsonObject, live: JsonObject): Implied[] {
+  const path = ['spec', 'completions'];
+  const values = [valueAt(body, 'spec', 'parallelism'), valueAt(body, ...path), valueAt(live, ...path)];
+  return body.kind === 'Job' && values.every((value) => value === undefined) ? [[path, 1]] : [];
 }
 
 function isOurs(live: JsonObject, path: FieldPath): boolean {

@@ -163,6 +163,18 @@ describe.concurrent("a person's edit", () => {
     expect((await s.get('service', 'web')).spec.ports).toMatchObject([{ port: 80 }]);
   });
 
+  test('in the branch of a one-of that an adoption leaves goes with that branch', async () => {
+    const s = await newStack('branch');
+    const probed = (readinessProbe) => idle({ container: { readinessProbe } });
+    await s.kubectl(['apply', '--server-side', '-f', '-'], probed({ grpc: { port: 80, service: 'a' } }));
+    const path = '/spec/template/spec/containers/0/readinessProbe/grpc/port';
+    const patch = JSON.stringify([{ op: 'replace', path, value: 81 }]);
+    await s.kubectl(['patch', 'deployment', 'web', '--type=json', '-p', patch]);
+    await s.apply(probed({ exec: { command: ['ok'] } }));
+    const { grpc, exec } = (await podOf(s)).containers[0].readinessProbe;
+    expect([grpc, exec]).toEqual([undefined, { command: ['ok'] }]);
+  });
+
   test('that adds a field shows in plan and status, and --revert-edits removes it but no keep mark', async () => {
     const s = await newStack('added');
     await s.apply(idle());

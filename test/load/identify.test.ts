@@ -57,6 +57,11 @@ test('stringData is folded into data, and keeps its lines', () => {
   expect(['a', 'b'].map((key) => secret.locate(['data', key]).line)).toEqual([5, 6]);
 });
 
+test('a null in stringData leaves the value in data', () => {
+  const [secret] = load(object('v1 Secret', 'name: s', 'data: {a: YQ==}\nstringData: {a: }')).resources;
+  expect(secret.manifest.data).toEqual({ a: 'YQ==' });
+});
+
 test.each([
   ['stringData: {word: canary, pin: 80417}', 'stringData.pin must be a string'],
   ['data: {word: canary!}', 'data.word is not valid base64'],

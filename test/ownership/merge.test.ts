@@ -104,3 +104,12 @@ test.for([
   });
   expect(withImplied(workload(after), workload(before)).spec.template.spec.containers[0].imagePullPolicy).toBe(policy);
 });
+
+test.for([
+  [{ parallelism: 1 }, {}, 1],
+  [{ parallelism: 1 }, { parallelism: 2 }, undefined],
+  [{ completions: 1 }, {}, undefined],
+])('a Job that goes from %j to %j is sent with the completions %j', ([before, after, completions]) => {
+  const job = (spec) => ({ apiVersion: 'batch/v1', kind: 'Job', metadata: { name: 'a' }, spec });
+  expect(withImplied(job(after), job(before)).spec.completions).toBe(completions);
+});

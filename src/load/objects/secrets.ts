@@ -21,6 +21,8 @@ export function foldSecret(document: Document): { document: Document; diagnostic
       continue;
     }
     for (const [key, stated] of Object.entries(entries)) {
+      // A null is no value, so it overrides none.
+      if (stated === null && data.has(key)) continue;
       const value = stated ?? '';
       const path = [field, key];
       // The key is not named: `{password:hunter2}` is all key.

@@ -7,7 +7,7 @@ import { isSecret } from '../../kube/secrets.js';
 import type { ClusterReader, Written } from '../../model/cluster.js';
 import type { Rewrite } from '../../model/work.js';
 import { isEmpty, valuesIn } from '../../ownership/item-pairs.js';
-import type { Merged, Remnant } from '../../ownership/merge.js';
+import type { Merged } from '../../ownership/merge.js';
 import { rewritePatch } from '../../ownership/merge.js';
 import { isPerson } from '../../ownership/people.js';
 
@@ -28,7 +28,8 @@ export async function previewRewrite(
   for (let round = 1; ; round++) {
     const { patch, ...merged } = rewritePatch(live, body, rewrite);
     const result = await answerTo(cluster.dryRun({ verb: 'patch', address: addressOf(live), patch }));
-    const next = result instanceof ApiError && round < ROUNDS ? amended(rewrite, result, merged, live) : undefined;
+    const next =
+      result instanceof ApiError && round < ROUNDS ? amended(rewrite, result, merged, body, live) : undefined;
     if (!next) return { rewrite, result };
     rewrite = next;
   }
@@ -60,12 +61,18 @@ function emptyMaps(value: Json | undefined, path: FieldPath): FieldPath[] {
   return isEmpty(value) ? [path] : Object.entries(value).flatMap(([key, member]) => emptyMaps(member, [...path, key]));
 }
 
-function amended(rewrite: Rewrite, { causes }: ApiError, merged: Merged, live: JsonObject): Rewrite | undefined {
+function amended(
+  rewrite: Rewrite,
+  { causes }: ApiError,
+  merged: Merged,
+  body: JsonObject,
+  live: JsonObject,
+): Rewrite | undefined {
   const { drops, clear = [], spare = [] } = rewrite;
   const blamed = causes.flatMap(({ field, message }) =>
-    IMMUTABLE.test(message) ? [] : remnantsAround(locateCause(field, merged.object), merged, live),
+    IMMUTABLE.test(message) ? [] : remnantsAround(locateCause(field, merged.object), merged, body, live),
   );
-  const cleared = blamed.map(({ inLive }) => formatFieldPath(inLive, live));
+  const cleared = blamed.map((path) => formatFieldPath(path, live));
   if (cleared.length > 0) return { ...rewrite, clear: [...new Set([...clear, ...cleared])] };
   const paths = causes.map(({ field }) => formatFieldPath(locateCause(field, live), live));
   const spared = paths.filter((path) => path !== '' && !spare.includes(path));
@@ -73,19 +80,26 @@ function amended(rewrite: Rewrite, { causes }: ApiError, merged: Merged, live: J
 }
 
 /**
- * The remnant that holds the field or, failing that, the nearest that it may clash with: the other branch of a one-of,
- * or another item of its list. Those are never a controller's, nor a Secret's values.
+ * Where in the live object is the remnant that holds the field or, failing that, the nearest that it may clash with: the
+ * other branch of a one-of, whole, or another item of its list. Those are never a controller's, nor a Secret's values.
  */
-function remnantsAround(field: FieldPath, { remnants }: Merged, live: JsonObject): Remnant[] {
+function remnantsAround(field: FieldPath, { remnants }: Merged, body: JsonObject, live: JsonObject): FieldPath[] {
   if (field.length === 0 || isSecret(live)) return [];
   const named = remnants.filter(({ inResult }) => startsWith(field, inResult));
-  if (named.length > 0) return named;
-  const free = remnants.filter(({ inLive }) => managersOf(live, inLive).every(isPerson));
+  if (named.length > 0) return named.map(({ inLive }) => inLive);
+  const wanted = valuesIn(body, live);
+  const isFree = (branch: FieldPath): boolean =>
+    remnants.every(({ inLive }) => !startsWith(inLive, branch) || managersOf(live, inLive).every(isPerson));
+  // A map that the body lacks is there only for the remnants in it, and would be left empty.
+  const free = remnants.flatMap(({ inLive, inResult }) => {
+    const branch = inLive
+      .map((_, depth) => inLive.slice(0, depth + 1))
+      .find((path) => (path.length === inLive.length || wanted(path) === undefined) && isFree(path));
+    return branch ? { branch, around: inResult.slice(0, branch.length - 1) } : [];
+  });
   for (let depth = field.length; depth >= (field[0] === 'metadata' ? 2 : 1); depth--) {
-    const near = free.filter(
-      ({ inResult }) => startsWith(inResult, field.slice(0, depth)) && inResult.length === depth + 1,
-    );
-    if (near.length > 0) return near;
+    const near = free.filter(({ around }) => around.length === depth && startsWith(field, around));
+    if (near.length > 0) return near.map(({ branch }) => branch);
   }
   return [];
 }
