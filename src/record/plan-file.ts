@@ -62,6 +62,8 @@ export interface SavedStack {
   readonly clusterUid?: string;
   /** The context that a project gives this stack. */
   readonly context?: string;
+  /** For the objects and releases that name none. */
+  readonly namespace?: string;
   /** In `manifests`, each value of a Secret is replaced by its salted hash. */
   readonly work: SavedWork;
 }

@@ -12,7 +12,7 @@ import type { Host } from '../../model/host.js';
 import type { StackConfig } from '../../model/project.js';
 import type { PlannedStack } from '../../model/stack.js';
 import type { Work } from '../../model/work.js';
-import { decodePlan, encodePlan, type SavedStack, type SavedWork, toSaved } from '../../record/plan-file.js';
+import { decodePlan, encodePlan, type SavedStack, toSaved } from '../../record/plan-file.js';
 import type { ApplyOptions, Consents, StackOptions } from '../options.js';
 import type { Session } from '../session.js';
 import { bareStack, checkContext, commitOf, declareStacks, projectFile } from '../stacks/declare.js';
@@ -30,8 +30,9 @@ export async function savePlan(
 ): Promise<void> {
   const { host, paths, kustomize } = options;
   const commit = await commitOf(options);
-  const stacks = await pMap(planned, async ({ cluster, config, work }) => ({
+  const stacks = await pMap(planned, async ({ cluster, config, namespace, work }) => ({
     context: config.context,
+    namespace,
     clusterUid: await clusterUid(cluster),
     work: toSaved({ ...work, manifests: writtenManifests(work), consents: missingConsents(work, options) }),
   }));
@@ -127,8 +128,9 @@ async function checkCluster(
 async function reread(options: StackOptions, saved: readonly SavedStack[], session: Session): Promise<Reread[]> {
   const { chosen } = await declareStacks(options, 'apply');
   const stacks = await pMap(chosen, async (config) => {
-    const work = saved.find(({ work }) => work.stack.name === config.name)?.work as SavedWork;
-    const stack = await withRecord({ ...(await locate(config, options, session)), key: work.stack });
+    const { work, namespace } = saved.find(({ work }) => work.stack.name === config.name) as SavedStack;
+    const located = await locate(config, options, session);
+    const stack = await withRecord({ ...located, key: work.stack, namespace: namespace ?? located.namespace });
     return { ...stack, record: { ...stack.record, salt: work.intent.salt } };
   });
   const rendered = new Set(saved.flatMap(({ work }) => Object.keys(work.renderings ?? {})));

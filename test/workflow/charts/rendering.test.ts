@@ -47,6 +47,15 @@ describe('while the inputs are the same', () => {
     expect([(await project.plan()).done, project.helmCalls(), project.password()]).toEqual([[], later, password]);
   });
 
+  // If a later kplan hashed the inputs in another way, it would upgrade every release, with new passwords.
+  test('a stored release of format 1 stands', async (context) => {
+    const project = new ChartProject(context).chart('web', RANDOM).use({ chart: 'web', set: { v: 2 } });
+    const stored = readFileSync(join(import.meta.dirname, '../../record/fixtures/record-1-release.json'), 'utf8');
+    for (const secret of JSON.parse(stored)) project.cluster.objects.set(`Secret/shop/${secret.metadata.name}`, secret);
+    expect((await project.apply()).releases).toBeUndefined();
+    expect([project.password(), project.helmCalls()]).toEqual(['pMV45ke5dkyD2kj2', 0]);
+  });
+
   test('a lost rendering, a targeted run and a failed run keep the password', async (context) => {
     const project = new ChartProject(context).chart('web', RANDOM).use('web');
     await project.apply({ targets: ['Secret/auth'] });

@@ -72,7 +72,15 @@ async function isHelm3(context: LoadContext): Promise<boolean> {
     runProgram({ commands, purpose: 'render a chart' }, context).then(({ stdout }) => String(stdout));
   helmVersions.set(host, version);
   version.catch(() => helmVersions.delete(host));
-  return (await version).startsWith('v3.');
+  const [major = 4, minor = 0] =
+    /(\d+)\.(\d+)/
+      .exec(await version)
+      ?.slice(1)
+      .map(Number) ?? [];
+  if (major > 3 || (major === 3 && minor >= 13)) return major === 3;
+  throw failure('renderer-missing', `helm ${major}.${minor} cannot render a chart against a cluster`, {
+    hint: 'install Helm 3.13 or later',
+  });
 }
 
 /**
