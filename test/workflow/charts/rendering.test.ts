@@ -157,12 +157,15 @@ describe('taking over', () => {
     const { done } = await project.apply({ adopt: true });
     expect(done.filter((id) => id.includes('Job'))).toEqual([hookRun]);
     expect([project.password(), project.password('Secret/once')]).toEqual(['the-old-one', 'the-old-one']);
+    // A person may have made it, for the chart to find.
+    expect(project.ownerOf('Secret/once')).toBeUndefined();
     expect(project.live('ConfigMap/state').data).toEqual({ state: 'new', at: '5', v: '1' });
     expect((await project.plan()).done).toEqual([]);
   });
 
   test('a record from before releases gives an empty plan, and the next upgrade runs upgrade hooks', async (context) => {
-    const hooks = hook('Job/init', 'pre-install') + hook('Job/migrate', 'pre-upgrade');
+    const once = `{{ if not (lookup "v1" "Secret" "shop" "once") }}\n${object('Secret/once', 'stringData: {a: "{{ randAlpha 9 }}"}')}{{ end }}\n`;
+    const hooks = once + hook('Job/init', 'pre-install') + hook('Job/migrate', 'pre-upgrade');
     const project = new ChartProject(context).chart('web', RANDOM + hooks);
     project.put('rendered.yaml', project.template('web'));
     await project.use({ path: 'rendered.yaml' }).apply();
@@ -170,7 +173,7 @@ describe('taking over', () => {
     expect([(await project.use('web').apply()).done, project.password()]).toEqual([[], password]);
     expect((await project.record('s')).revisions).toMatchObject([{ releases: [{ id: 'shop/web' }] }]);
     const { done } = await project.use({ chart: 'web', set: { v: 2 } }).plan();
-    expect(done.filter((id) => id.includes(':'))).toEqual(['pre-apply:Job/migrate']);
+    expect(done.filter((id) => id.includes(':Job'))).toEqual(['pre-apply:Job/migrate']);
   });
 });
 

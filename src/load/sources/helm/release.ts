@@ -45,7 +45,12 @@ export async function readRelease(input: ChartInput, request: ReleaseRequest): P
   else {
     const revision = recorded.revision + (recorded.installed && !isSame ? 1 : 0);
     // A new version of the cluster, or a lost rendering, is no wish for an upgrade.
-    result = { revision, rendered: await (isSame ? renderKeeping : renderAnew)(input, view, revision) };
+    result = {
+      revision,
+      rendered: await (isSame
+        ? renderKeeping(input, view, revision, ownObjects(request))
+        : renderAnew(input, view, revision)),
+    };
   }
   const { revision, rendered, wasInstalled } = result;
   const notes = await request.maskNotes(rendered);
@@ -72,8 +77,9 @@ function fromRecord({ objects }: Rendering, isSettled: boolean): Rendered {
 async function firstRendering(
   input: ChartInput,
   view: ViewOfCluster,
-  { target, id }: ReleaseRequest,
+  request: ReleaseRequest,
 ): Promise<{ revision: number; rendered: Rendered; wasInstalled?: boolean }> {
+  const { target, id } = request;
   const { cluster, record, marks } = target;
   const template = await helmTemplate(input, view);
   const own = template.documents.filter(({ manifest }) => !SHARED_KINDS.includes(String(manifest.kind)));
@@ -88,7 +94,9 @@ async function firstRendering(
   };
   const wasInstalled = lives.some(isInstalled);
   const revision = wasInstalled ? (await helmRevision(input, view)) + 1 : 1;
-  const rendered = await (target.rerender?.(id) ? renderAnew : renderKeeping)(input, view, revision);
+  const rendered = await (target.rerender?.(id)
+    ? renderAnew(input, view, revision)
+    : renderKeeping(input, view, revision, ownObjects(request)));
   return { revision, rendered, wasInstalled };
 }
 
@@ -99,17 +107,24 @@ async function helmRevision({ name, namespace }: ChartInput, { cluster }: ViewOf
   return Math.max(1, ...revisions.map((secret) => Number(textAt(secret, 'metadata', 'labels', 'version')) || 1));
 }
 
+/** A record from before releases does not say which source an object came from. */
+function ownObjects({ id, target: { record } }: ReleaseRequest): (live: JsonObject) => boolean {
+  const unknown = record.releases?.some((release) => release.id === id) ? undefined : id;
+  const own = new Set(record.entries.flatMap((entry) => ((entry.release ?? unknown) === id ? entry.id : [])));
+  return (live) => own.has(formatId(refOf(live)));
+}
+
 /** A chart may leave out an object that it finds without Helm's marks, taking it for someone else's. */
-function showing({ name, namespace }: ChartInput, { id, target, onSecret }: ReleaseRequest): ViewOfCluster['show'] {
-  const own = new Set(target.record.entries.flatMap((entry) => ((entry.release ?? id) === id ? entry.id : [])));
+function showing({ name, namespace }: ChartInput, request: ReleaseRequest): ViewOfCluster['show'] {
+  const isOwn = ownObjects(request);
   const marks = [
     ['annotations', 'meta.helm.sh/release-name', name],
     ['annotations', 'meta.helm.sh/release-namespace', namespace],
     ['labels', 'app.kubernetes.io/managed-by', 'Helm'],
   ] as const;
   return (live) => {
-    if (isSecret(live)) onSecret(live);
-    if (!own.has(formatId(refOf(live)))) return live;
+    if (isSecret(live)) request.onSecret(live);
+    if (!isOwn(live)) return live;
     return marks.reduce((object, [field, key, value]) => withValue(object, ['metadata', field, key], value), live);
   };
 }

@@ -28,7 +28,12 @@ export async function renderAnew(
  * The same, but a field has its live value wherever the chart could give another for the same values: by chance, by the
  * time, by `lookup`, or by the revision. A third rendering, as an install on an empty cluster, shows the last two.
  */
-export async function renderKeeping(input: ChartInput, view: ViewOfCluster, revision: number): Promise<Rendered> {
+export async function renderKeeping(
+  input: ChartInput,
+  view: ViewOfCluster,
+  revision: number,
+  isOwn: (live: JsonObject) => boolean,
+): Promise<Rendered> {
   const [main, second] = await renderTwice(input, view, revision);
   // A chart may put the time, in seconds, in a pod template.
   await sleep(1000 - (Date.now() % 1000));
@@ -36,8 +41,8 @@ export async function renderKeeping(input: ChartInput, view: ViewOfCluster, revi
   const [seconds, installs] = [counterparts(main.documents, second.documents), counterparts(main.documents, install)];
   const lives = await liveObjects([...main.documents, ...install], view.cluster, input.namespace);
   const paired = new Set(installs.values());
-  // Such as a Secret that the chart leaves out once `lookup` finds it.
-  const installOnly = install.filter((document) => !paired.has(document) && lives.has(document));
+  // Such as a Secret that the chart leaves out once `lookup` finds it. One that someone else made is not the chart's.
+  const installOnly = install.filter((document) => !paired.has(document) && isOwn(lives.get(document) ?? {}));
   const again = installOnly.length > 0 ? (await helmTemplate(input, { ...view, show: undefined })).documents : [];
   const others = new Map([...installs, ...counterparts(installOnly, again)]);
 
