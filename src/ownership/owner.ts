@@ -38,6 +38,8 @@ const COMPANION_MARKS = [
 /** Argo CD before 3.0 tracks by one of these labels. Charts set the first too, so it counts only if Argo CD wrote it. */
 const ARGO_LABELS = ['app.kubernetes.io/instance', 'argocd.argoproj.io/instance'];
 
+export const MANAGED_BY = 'app.kubernetes.io/managed-by';
+
 /** Records hold these words in `adoptedFrom`, so they cannot change. */
 const TOOL_UNITS = {
   helm: 'Helm release',
@@ -78,7 +80,7 @@ function isArgosLabel(live: JsonObject, path: FieldPath): boolean {
 export function marksWithin(live: JsonObject): string[] {
   const tool = toolOwner(live)?.type;
   if (!tool) return [];
-  const common = tool === 'argocd' ? ARGO_LABELS : tool === 'helm' ? ['app.kubernetes.io/managed-by'] : [];
+  const common = tool === 'argocd' ? ARGO_LABELS : tool === 'helm' ? [MANAGED_BY] : [];
   const keys = [...TOOL_MARKS.map(({ key }) => key), ...COMPANION_MARKS, ...common];
   const templates = podTemplates(live).map(({ path }) => [...path.slice(0, -1), 'metadata']);
   const maps = [

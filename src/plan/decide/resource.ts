@@ -1,8 +1,6 @@
 import { type JsonObject, textAt } from '../../base/json.js';
 import type { FieldCause } from '../../kube/api-error.js';
-import { isKind } from '../../kube/kinds.js';
 import { isTerminating, uidOf, versionOf } from '../../kube/objects.js';
-import { refOf } from '../../model/id.js';
 import type { Shaping } from '../../model/work.js';
 import { verifiedHash } from '../../ownership/hash.js';
 import { partOf } from '../../ownership/marks.js';
@@ -18,6 +16,7 @@ import type { LiveResource } from '../observe/resources.js';
 import { hasSucceeded, type Planning } from '../planning.js';
 import { warnOfIdleEdits } from './fields/left.js';
 import { carriedIntoReplacement, rewriteFor, warnOfInherited, warnOfSpared } from './fields/others.js';
+import { fieldsThatCannotLeave } from './fields/retained.js';
 import { judgeJob } from './jobs.js';
 import { isReplaceable, replacement } from './replace.js';
 import type { Circumstances, Subject } from './subject.js';
@@ -129,7 +128,7 @@ export async function update(subject: Subject, rereads: number = REREADS): Promi
   const answer = subject.unreachable ? undefined : await previewUpdate(planning.cluster, body, live, terms);
   if (answer?.type === 'replace') return replacement(await recreate(subject, [], answer), subject, answer.causes);
   const accepted = answer?.type === 'accepted' ? answer : undefined;
-  const stuck = accepted ? fieldsThatCannotLeave(accepted.object, body, leave) : [];
+  const stuck = accepted ? fieldsThatCannotLeave(live, accepted.object, body, leave) : [];
   if (stuck.length > 0) return replacement(await recreate(subject, [], undefined, stuck), subject, stuck);
 
   const rewrite = accepted ? accepted.rewrite : removesAny(wanted) ? wanted : undefined;
@@ -158,13 +157,4 @@ export async function update(subject: Subject, rereads: number = REREADS): Promi
     carry: carried.length > 0 ? carried : undefined,
   };
   return writing(subject, { ...decision(subject, 'update', ...notes), changes }, parts, answer);
-}
-
-/** The server keeps a headless Service's `None` as if it were an allocated address, so only a new object is rid of it. */
-function fieldsThatCannotLeave(result: JsonObject, body: JsonObject, leave: readonly string[]): FieldCause[] {
-  const field = 'spec.clusterIP';
-  const isHeadless = (service: JsonObject): boolean =>
-    textAt(service, 'spec', 'clusterIP') === 'None' || textAt(service, 'spec', 'clusterIPs', 0) === 'None';
-  const isStuck = isKind(refOf(result), 'Service') && isHeadless(result) && !isHeadless(body) && !leave.includes(field);
-  return isStuck ? [{ field, message: 'immutable' }] : [];
 }

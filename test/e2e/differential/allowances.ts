@@ -62,6 +62,8 @@ export function comparable(live, lane: string, manifest) {
 export function mayReplace(before, b) {
   // A changed Job is run again.
   if (b.kind === 'Job') return true;
+  // The server puts a removed account back from its alias, so kubectl's Pod keeps it and a fresh one lacks it.
+  if (b.kind === 'Pod') return before.spec.serviceAccountName !== (b.spec.serviceAccountName ?? 'default');
   // The server puts a removed `clusterIP: None` back, so kubectl's Service stays headless and a fresh one is not.
   return before.spec?.clusterIP === 'None' && b.spec?.clusterIP !== 'None' && b.spec?.type !== 'ExternalName';
 }

@@ -123,6 +123,14 @@ adoption leaves the labels of a Pod, since a Service may select by them:
   settings: { adopt: true }
   plan: [update Pod/web (adopted from kapp app 17), warning field-stays Pod/web]
 
+Helm's own label on a Pod goes, unless a Service selects by it:
+  live: { Pod/web: { labels: { app.kubernetes.io/managed-by: Helm }, annotations: { meta.helm.sh/release-name: x }, by: helm, spec: {} } }
+  input: { Pod/web: { spec: {} } }
+  settings: { adopt: true }
+  plan: >
+    update Pod/web (adopted from Helm release x)
+    metadata.labels["app.kubernetes.io/managed-by"], metadata.annotations["meta.helm.sh/release-name"]
+
 marks that the manifest itself carries need no --adopt:
   live: { ConfigMap/a: *helm }
   input: { ConfigMap/a: *helm }

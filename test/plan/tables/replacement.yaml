@@ -51,6 +51,19 @@ a StatefulSet with another selector takes its claims along:
     replace StatefulSet/db spec.selector.matchLabels.app forces it;
     takes the data of PersistentVolumeClaim/data-db-0; needs --allow-replace; needs --allow-data-loss
 
+an account that leaves a Pod forces a replacement, since the server would keep it:
+  applied:
+    Pod/web: { annotations: &unwaited { kplan.dev/wait: 'false' }, spec: { serviceAccountName: app } }
+    ServiceAccount/app:
+    ServiceAccount/default:
+  edited: { Pod/web: { spec: { serviceAccountName: null } } }
+  plan: replace Pod/web spec.serviceAccountName forces it; needs --allow-replace
+
+an account that admission gave a Pod does not:
+  applied: { Pod/web: { annotations: *unwaited, spec: {} }, ServiceAccount/default }
+  live: { Pod/web: { spec: { serviceAccountName: app }, by: webhook } }
+  plan: []
+
 a Namespace is never replaced:
   applied: { Namespace/team }
   edited: { Namespace/team: { labels: { tier: a } } }

@@ -2,7 +2,7 @@
 
 import type { FieldPath, JsonObject } from '../../../base/json.js';
 import { isList, objectAt, valueAt } from '../../../base/json.js';
-import { formatFieldPath, locateFields, parseFieldPath, startsWith } from '../../../kube/field-path.js';
+import { appendKey, formatFieldPath, locateFields, parseFieldPath, startsWith } from '../../../kube/field-path.js';
 import { builtinKind, isKind } from '../../../kube/kinds.js';
 import { managersOf } from '../../../kube/managed-fields.js';
 import { matchesSelector } from '../../../kube/objects.js';
@@ -16,7 +16,7 @@ import { predecessorsOf } from '../../../ownership/adoption.js';
 import { isEmpty, valuesIn } from '../../../ownership/item-pairs.js';
 import { MANAGER } from '../../../ownership/marks.js';
 import { fieldsOfManagers, mergeLocally, RESTARTED_AT } from '../../../ownership/merge.js';
-import { marksWithin } from '../../../ownership/owner.js';
+import { MANAGED_BY, marksWithin } from '../../../ownership/owner.js';
 import { isPerson } from '../../../ownership/people.js';
 import { shape } from '../../../ownership/shape.js';
 import type { Decision } from '../../decision.js';
@@ -179,6 +179,9 @@ export function carriedMarks(
       return !isSelected || keys.every((key) => podTemplates(live).some(({ labels }) => labels[key] !== undefined));
     });
   };
+  // Helm puts this label on each object, and into no selector. On a Pod it restarts nothing, and goes unless one has it.
+  const isSelectedBy = found.some(({ live }) => valueAt(live, 'spec', 'selector', MANAGED_BY) !== undefined);
+  const isIdle = (path: string): boolean => !isSelectedBy && path === appendKey('metadata.labels', MANAGED_BY);
   return (object) => {
     const { resource, live = {} } = object;
     const isAt = (path: string, manifest: JsonObject): boolean => locateFields([path], manifest).length > 0;
@@ -189,7 +192,7 @@ export function carriedMarks(
       ...(entries.get(resource.id)?.carry ?? []),
       ...marksWithin(live).filter((path) => !isOurs(path)),
     ]);
-    const paths = [...marks].filter((path) => isAt(path, live) && !isAt(path, resource.manifest));
+    const paths = [...marks].filter((path) => isAt(path, live) && !isAt(path, resource.manifest) && !isIdle(path));
     return paths.length > 0 && isKind(resource.ref, 'Service') && !hasMarks(object, paths) ? [] : paths;
   };
 }
