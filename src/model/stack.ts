@@ -34,6 +34,8 @@ export interface LoadedStack extends Stack {
   readonly releases?: readonly LoadedRelease[];
   /** The delete hooks of the releases that have left the input. They are not among `resources`. */
   readonly uninstallHooks?: readonly Resource[];
+  /** By each of those releases: the ids of the objects that it last had. */
+  readonly uninstalled?: ReadonlyMap<string, readonly string[]>;
   /** Absent if the manifests come from a revision. */
   readonly files?: readonly SourceFile[];
   /** The ids of the Namespaces among `resources` that `--create-namespace` added. */

@@ -27,8 +27,14 @@ export class Planner {
     this.#retry = retry;
   }
 
-  open({ declared }: Snapshot): Promise<StackSet> {
-    return openStacks(declared, this.#options, this.#session);
+  /** A stack with no record gets the snapshot's new one, with whose salt the inputs of its charts were hashed. */
+  async open(snapshot: Snapshot): Promise<StackSet> {
+    const opened = await openStacks(snapshot.declared, this.#options, this.#session);
+    const stacks = opened.stacks.map((stack) => {
+      const read = snapshot.stacks.find(({ key }) => key.name === stack.key.name);
+      return read && !read.recordVersion && !stack.recordVersion ? { ...stack, record: read.record } : stack;
+    });
+    return { ...opened, stacks };
   }
 
   /** Leaves out the objects that are exactly as kplan last wrote them, which is how its own writes are ignored. */

@@ -33,11 +33,13 @@ export interface Snapshot {
   readonly warnings: readonly Diagnostic[];
 }
 
-/** Whether another run has since rendered one of its charts. Its generated passwords are then no longer the stack's. */
+/** Whether another run has since rendered or destroyed its charts. Its passwords are then no longer the stack's. */
 export function isOutdated({ stacks, inputs }: Snapshot, now: readonly Stack[]): boolean {
   return now.some(({ key, record }) => {
-    const before = stacks.find((stack) => stack.key.name === key.name)?.record.releases ?? [];
-    const known = [...before, ...(inputs.get(key.name)?.releases ?? []).map(({ release }) => release)];
+    const before = stacks.find((stack) => stack.key.name === key.name)?.record;
+    const loaded = (inputs.get(key.name)?.releases ?? []).map(({ release }) => release);
+    if (loaded.length > 0 && before?.salt !== record.salt) return true;
+    const known = [...(before?.releases ?? []), ...loaded];
     return record.releases?.some(({ output }) => !known.some((release) => release.output === output));
   });
 }

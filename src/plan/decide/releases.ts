@@ -24,7 +24,7 @@ export function nextReleases(covered: readonly Resource[], hooks: HookMemory, pl
     const before = known.get(release.id);
     if (!before) {
       const isOwn = hasEarlierObjects(release.id, planning);
-      const installed = wasInstalled ?? (isOwn && record.installed);
+      const installed = wasInstalled ?? ((isOwn && record.installed) || isTakenBack(release.id, planning));
       // A record from before releases has one memory for all its hooks.
       return { ...release, installed, done: isOwn ? hooks.done : [], settled: isOwn && hooks.settled };
     }
@@ -33,7 +33,9 @@ export function nextReleases(covered: readonly Resource[], hooks: HookMemory, pl
     const memory = isSame ? { done: withoutDestroySteps(before.done), settled: before.settled } : {};
     return { ...release, installed, appliedVersion, done: [], settled: false, ...memory };
   });
-  const rest = [...known.values()].filter(({ id }) => !next.some((release) => release.id === id));
+  const rest = [...known.values()].filter(
+    ({ id }) => !next.some((release) => release.id === id) && !isDissolved(id, planning),
+  );
   return [...next, ...rest.map((release) => ({ ...release, leaving: isLeaving(release.id, planning) || undefined }))];
 }
 
@@ -42,6 +44,22 @@ function hasEarlierObjects(id: string, { resources, entries }: Planning): boolea
     const entry = release === id && !SHARED_KINDS.includes(ref.kind) ? entries.get(resource) : undefined;
     return entry?.uid !== undefined && entry.release === undefined;
   });
+}
+
+/** Whether a rollback brings back a release that went on under another name or stack, and so was never uninstalled. */
+function isTakenBack(id: string, { settings, resources, entries, peers, reserved }: Planning): boolean {
+  const wentOn = ({ id: resource, ref, release }: Resource): boolean =>
+    release === id &&
+    !SHARED_KINDS.includes(ref.kind) &&
+    (entries.get(resource)?.uid !== undefined || peers.objects.has(resource) || reserved.has(resource));
+  return settings.rollback !== undefined && resources.some(wentOn);
+}
+
+/** Whether a rollback goes to a revision that has the release's objects as plain ones, such as one from before releases. */
+function isDissolved(id: string, { settings, resources, entries }: Planning): boolean {
+  const wasOwn = ({ id: resource, ref, release }: Resource): boolean =>
+    release === undefined && !SHARED_KINDS.includes(ref.kind) && entries.get(resource)?.release === id;
+  return settings.rollback !== undefined && resources.some(wasOwn);
 }
 
 /** Whether the release has been taken out of the input, and this plan prunes it. */

@@ -17,6 +17,7 @@ import type { Planning } from '../planning.js';
 import { phasesOf } from './hooks.js';
 import { isOneShot } from './jobs.js';
 import { isLeaving } from './releases.js';
+import { isHandedOver } from './uninstall.js';
 
 const SYSTEM_NAMESPACES = ['default', 'kube-system', 'kube-public', 'kube-node-lease'].map(
   (name) => `Namespace/${name}`,
@@ -62,9 +63,12 @@ export function decideRemovals(removed: readonly LiveEntry[], discovery: Discove
       return forgotten(removal, { cause: 'defined-elsewhere', subject: wantedBy });
     if (wantedBy) return { ...untouched(removal, entry, { cause: 'reserved', subject: wantedBy }), phase: 'apply' };
     if (isDroppedHook(live, entry, planning)) {
-      const notes: Note[] = live.kind === 'Job' || live.kind === 'Pod' ? [] : [{ cause: 'dropped-hook' }];
+      const notes: Note[] = isWork(live) ? [] : [{ cause: 'dropped-hook' }];
       return { ...untouched(removal, entry, ...notes), phase: 'apply' };
     }
+    // No run of the release under its new owner writes an install hook, so that owner may never have an entry for it.
+    if (entry.release && isHelmHook(live) && !isWork(live) && isHandedOver(entry.release, planning))
+      return forgotten(removal, { cause: 'dropped-hook' });
     const note = needed.get(resource);
     return note ? forgotten(removal, note) : removal;
   });
@@ -75,9 +79,16 @@ export function decideRemovals(removed: readonly LiveEntry[], discovery: Discove
  * say. It goes with its release. Without one, nothing tells when that is, so only a hook that has no more use is pruned.
  */
 function isDroppedHook(live: JsonObject, { release }: Entry, planning: Planning): boolean {
-  const { hook } = readDirectives(live, () => ({ file: '', line: 0 })).directives;
-  if (planning.settings.operation !== 'apply' || planning.settings.targets || !hook?.serial) return false;
-  return release ? !isLeaving(release, planning) : live.kind !== 'Job' && live.kind !== 'Pod';
+  if (planning.settings.operation !== 'apply' || planning.settings.targets || !isHelmHook(live)) return false;
+  return release ? !isLeaving(release, planning) : !isWork(live);
+}
+
+function isHelmHook(live: JsonObject): boolean {
+  return Boolean(readDirectives(live, () => ({ file: '', line: 0 })).directives.hook?.serial);
+}
+
+function isWork({ kind }: JsonObject): boolean {
+  return kind === 'Job' || kind === 'Pod';
 }
 
 /** By id: why a Namespace or CRD that has left the input must stay all the same. */

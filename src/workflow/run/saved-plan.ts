@@ -19,6 +19,7 @@ import { bareStack, checkContext, commitOf, declareStacks, projectFile } from '.
 import { readInputs } from '../stacks/input.js';
 import { locate } from '../stacks/open.js';
 import { withRecord } from '../stacks/records.js';
+import { withUninstallHooks } from '../stacks/uninstall.js';
 import { missingConsents } from './review.js';
 import { type Reread, withSecretValues } from './secret-values.js';
 
@@ -134,7 +135,8 @@ async function reread(options: StackOptions, saved: readonly SavedStack[], sessi
     return { ...stack, record: { ...stack.record, salt: work.intent.salt } };
   });
   const rendered = new Set(saved.flatMap(({ work }) => Object.keys(work.renderings ?? {})));
-  return stage('load', () => readInputs(stacks, options.host, (release) => rendered.has(release)));
+  const read = await stage('load', () => readInputs(stacks, options.host, (release) => rendered.has(release)));
+  return pMap(read, async (stack) => (await withUninstallHooks(stack, options.host)).stack);
 }
 
 /** Node's message repeats the code and the path. */

@@ -13,7 +13,7 @@ import { fromSaved, mapSecretValues, type SavedWork, type SecretValues } from '.
 import { regenerated, rehashed, withTexts } from './regenerate.js';
 
 /** A stack's sources as they are now. */
-export type Reread = Pick<LoadedStack, 'key' | 'resources' | 'releases'>;
+export type Reread = Pick<LoadedStack, 'key' | 'resources' | 'releases' | 'uninstallHooks'>;
 
 /**
  * `known` are the values that the plan carries. Whatever else has happened to the sources does not matter: a value counts
@@ -42,8 +42,8 @@ export async function withSecretValues(
   const renderings = Object.entries(saved.renderings ?? {});
   const all = [...manifests, ...renderings.flatMap(([, { objects }]) => objects.map(({ manifest }) => manifest))];
   const sources = all.some(isLacking) ? await readSources() : [];
-  for (const { resources, releases = [] } of sources) {
-    const objects = [...resources, ...releases.flatMap(({ fresh }) => fresh?.objects ?? [])];
+  for (const { resources, releases = [], uninstallHooks = [] } of sources) {
+    const objects = [...resources, ...uninstallHooks, ...releases.flatMap(({ fresh }) => fresh?.objects ?? [])];
     for (const { manifest } of objects) if (isSecret(manifest)) learn(manifest);
   }
   // A value that the plan does not change is live.

@@ -15,11 +15,13 @@ export async function withUninstallHooks(
   const { record, releases = [] } = stack;
   const gone = (record.releases ?? []).filter(({ id }) => !releases.some(({ release }) => release.id === id));
   const [uninstallHooks, warnings]: [Resource[], Diagnostic[]] = [[], []];
+  const uninstalled = new Map<string, string[]>();
+  const withForgotten = { ...stack, record: { ...record, forgotten: undefined } };
   for (const { id } of gone) {
     const revision = record.revisions.findLast(
       ({ input, releases }) => input && releases?.some((had) => had.id === id),
     );
-    const [last] = revision ? await readInputs([await atRevision(stack, revision)], host) : [];
+    const [last] = revision ? await readInputs([await atRevision(withForgotten, revision)], host) : [];
     if (!last || last.lostRevision !== undefined)
       warnings.push(
         warning(
@@ -28,10 +30,14 @@ export async function withUninstallHooks(
         ),
       );
     const own = (last?.resources ?? []).filter(({ release }) => release === id).map(asHook);
+    uninstalled.set(
+      id,
+      own.map((resource) => resource.id),
+    );
     uninstallHooks.push(...own.filter((hook) => phasesOf(hook, 'destroy').length > 0));
   }
   return {
-    stack: { ...stack, uninstallHooks: uninstallHooks.map((hook) => ({ ...hook, uninstalls: true })) },
+    stack: { ...stack, uninstalled, uninstallHooks: uninstallHooks.map((hook) => ({ ...hook, uninstalls: true })) },
     warnings,
   };
 }

@@ -10,7 +10,7 @@ import { renderedFrom, valuesFiles } from '../source-files.js';
 import type { LoadContext, SourceContent, SourceType } from '../source-type.js';
 import { type Chart, findChart } from './chart/index.js';
 import { helmTemplate, type Rendered } from './commands.js';
-import { type ReadRelease, readRelease } from './release.js';
+import { type ReadRelease, readRelease, releaseId } from './release.js';
 import { CHART_VALUES, passwordsIn, possibleSecrets, valuesOf } from './secrets.js';
 import { gatherValues } from './values.js';
 
@@ -45,7 +45,6 @@ async function readChart(
   await refuseDottedKeys(spec.set ?? {}, chart);
   const name = spec.release ?? chart.name.toLowerCase().replace(/[^a-z0-9.]+/g, '-');
   const namespace = spec.namespace ?? context.namespace;
-  const id = releaseId(`${namespace}/${name}`, earlier);
 
   const known = [...decrypted];
   const secrets = (path: string): Secrets => ({
@@ -58,6 +57,8 @@ async function readChart(
     return notes && redactorOf([...known, ...rendered, ...passwordsIn([values, await chart.defaults()])])(notes);
   };
   const input = { chart, name, namespace, values, secrets, context };
+  const taken = new Set(earlier.map(({ documents }) => documents[0]?.release));
+  const id = releaseId(input, taken, target?.record);
   const read: Rendered & Partial<ReadRelease> = await (target
     ? readRelease(input, { id, target, onSecret, maskNotes })
     : helmTemplate(input));
@@ -74,14 +75,6 @@ async function readChart(
     diagnostics: [...ofValues, ...read.warnings, ...read.diagnostics],
     releases: read.loaded && [read.loaded],
   };
-}
-
-/** Two sources may have one release name, if their values give their objects other names. */
-function releaseId(stated: string, earlier: readonly SourceContent[]): string {
-  const taken = new Set(earlier.map(({ documents }) => documents[0]?.release));
-  let id = stated;
-  for (let count = 2; taken.has(id); count++) id = `${stated}#${count}`;
-  return id;
 }
 
 /** A chart of one's own often has its passwords in its values.yaml. */

@@ -1,9 +1,12 @@
 // Whether a release is rendered at all, and as which revision.
 import { hashOf, type JsonObject, textAt, withValue } from '../../../base/json.js';
 import { unlessForbidden } from '../../../kube/api-error.js';
+import { podTemplates } from '../../../kube/pod-spec.js';
 import { isSecret } from '../../../kube/secrets.js';
 import { formatId, refOf } from '../../../model/id.js';
+import { entriesById, type StackRecord } from '../../../model/record.js';
 import { type LoadedRelease, type Rendering, SHARED_KINDS } from '../../../model/release.js';
+import type { Document } from '../../../model/resource.js';
 import { otherSet, toolOwner } from '../../../ownership/owner.js';
 import type { ChartCluster } from '../source-type.js';
 import type { ViewOfCluster } from './cluster-view.js';
@@ -23,12 +26,29 @@ export interface ReleaseRequest {
   readonly maskNotes: (rendered: Rendered) => Promise<string | undefined>;
 }
 
+/**
+ * Two sources may have one release name, if their values give their objects other names. Each finds its release in the
+ * record by its inputs, so that it keeps that when the other goes. `taken` are the ids of the sources before it.
+ */
+export function releaseId(input: ChartInput, taken: ReadonlySet<string | undefined>, record?: StackRecord): string {
+  const stated = `${input.namespace}/${input.name}`;
+  const free = record?.releases?.filter(({ id }) => id.split('#')[0] === stated && !taken.has(id)) ?? [];
+  const recorded = free.find(({ inputs }) => record && inputs === inputsOf(input, record)) ?? free[0];
+  let id = recorded?.id ?? stated;
+  for (let count = 2; taken.has(id); count++) id = `${stated}#${count}`;
+  return id;
+}
+
+function inputsOf({ chart, values }: ChartInput, { salt }: StackRecord): string {
+  return hashOf(salt, [chart.digest, values]);
+}
+
 /** While the chart, its values and the cluster's version are the same, the rendering in the record stands. */
 export async function readRelease(input: ChartInput, request: ReleaseRequest): Promise<ReadRelease> {
   const { id, target } = request;
   const { cluster, record, coming } = target;
-  const { name: chart, version, digest } = input.chart;
-  const [inputs, clusterVersion] = [hashOf(record.salt, [digest, input.values]), await target.version()];
+  const { name: chart, version } = input.chart;
+  const [inputs, clusterVersion] = [inputsOf(input, record), await target.version()];
   const recorded = record.releases?.find((release) => release.id === id);
   const isSame = recorded?.inputs === inputs && !target.rerender?.(id);
   const stored = isSame && recorded.clusterVersion === clusterVersion && (await target.rendering(recorded));
@@ -80,24 +100,38 @@ async function firstRendering(
   request: ReleaseRequest,
 ): Promise<{ revision: number; rendered: Rendered; wasInstalled?: boolean }> {
   const { target, id } = request;
-  const { cluster, record, marks } = target;
   const template = await helmTemplate(input, view);
   const own = template.documents.filter(({ manifest }) => !SHARED_KINDS.includes(String(manifest.kind)));
-  const lives = [...(await liveObjects(own, cluster, input.namespace)).values()];
+  const lives = [...(await liveObjects(own, target.cluster, input.namespace)).values()];
   if (lives.length === 0) return { revision: 1, rendered: await renderAnew(input, view, 1, template) };
 
-  const entries = new Map(record.entries.map((entry) => [entry.id, entry]));
-  const isInstalled = (live: JsonObject): boolean => {
-    const entry = entries.get(formatId(refOf(live)));
-    const other = record.releases?.find((release) => release.id === entry?.release && release.id !== id);
-    return entry?.uid ? (other ?? record).installed : (toolOwner(live) ?? otherSet(live, marks)) !== undefined;
-  };
-  const wasInstalled = lives.some(isInstalled);
+  const wasInstalled = isInstalled(own, lives, target);
   const revision = wasInstalled ? (await helmRevision(input, view)) + 1 : 1;
   const rendered = await (target.rerender?.(id)
     ? renderAnew(input, view, revision)
     : renderKeeping(input, view, revision, ownObjects(request)));
   return { revision, rendered, wasInstalled };
+}
+
+/**
+ * Whether the live objects show that the chart's install hooks are over. An object of another release or stack may only
+ * be one that the two share, so it takes a workload among those, or most of the chart.
+ */
+function isInstalled(own: readonly Document[], lives: readonly JsonObject[], { record, marks }: ChartCluster): boolean {
+  const entries = entriesById(record);
+  const isOrdinary = (object: JsonObject): boolean => !textAt(object, 'metadata', 'annotations', 'helm.sh/hook');
+  const isWorkload = (live: JsonObject): boolean =>
+    podTemplates(live).length > 0 && isOrdinary(live) && live.kind !== 'Job';
+  const signOf = (live: JsonObject): 'sure' | 'shared' | undefined => {
+    const entry = entries.get(formatId(refOf(live)));
+    const other = record.releases?.find(({ id }) => id === entry?.release);
+    if (entry?.uid && !(other ?? record).installed) return undefined;
+    if (isWorkload(live) || (entry?.uid ? !other : toolOwner(live))) return 'sure';
+    return entry?.uid || otherSet(live, marks) ? 'shared' : undefined;
+  };
+  const shared = lives.filter((live) => isOrdinary(live) && signOf(live) === 'shared');
+  const ordinary = own.filter(({ manifest }) => isOrdinary(manifest));
+  return lives.some((live) => signOf(live) === 'sure') || 2 * shared.length > ordinary.length;
 }
 
 /** Charts name Jobs after the revision, so the count goes on from Helm's. */
