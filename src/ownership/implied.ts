@@ -98,8 +98,10 @@ function ipFamilyPolicy(body: JsonObject, live: JsonObject): Implied[] {
 /** A Job has one completion by default only if it names no parallelism. */
 function completions(body: JsonObject, live: JsonObject): Implied[] {
   const path = ['spec', 'completions'];
-  const values = [valueAt(body, 'spec', 'parallelism'), valueAt(body, ...path), valueAt(live, ...path)];
-  return body.kind === 'Job' && values.every((value) => value === undefined) ? [[path, 1]] : [];
+  const [before, after] = [objectAt(live, 'spec'), objectAt(body, 'spec')];
+  const losesParallelism = before.parallelism !== undefined && after.parallelism === undefined;
+  const hasNone = before.completions === undefined && after.completions === undefined;
+  return body.kind === 'Job' && losesParallelism && hasNone ? [[path, 1]] : [];
 }
 
 function isOurs(live: JsonObject, path: FieldPath): boolean {
