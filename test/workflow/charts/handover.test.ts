@@ -74,19 +74,19 @@ test('of two sources with one release name, either keeps its password when the o
   expect((await project.use({ chart: 'a', set: { v: 2 } }).plan()).done).toEqual(['delete:Secret/auth-1']);
 });
 
-test('the stack that a release has left never deletes the object of its install hook', async (context) => {
-  const project = two(context).chart(
-    'a',
-    `${WEB}{{ if .Release.IsInstall }}\n${hook('Secret/first', 'pre-install')}{{ end }}`,
-  );
+test('a release that is renamed or moves keeps the Secrets that only an install makes', async (context) => {
+  const template = `${WEB}{{ if .Release.IsInstall }}\n${hook('Secret/first', 'pre-install')}{{ end }}
+{{ if not (lookup "v1" "Secret" "shop" "auth") }}\n${password('auth')}{{ end }}`;
+  const project = two(context).chart('a', template).chart('c', settings('c'));
   const define = (s, t) => {
     const sources = (charts) => ({ sources: charts.map((helm) => ({ helm })) });
     project.put('kplan.yaml', stringify({ version: 1, name: 'test', stacks: { s: sources(s), t: sources(t) } }));
     return project.succeed(apply);
   };
-  project.chart('c', settings('c'));
+  await define([{ chart: 'a', release: 'old' }, 'b'], ['c']);
   await define(['a', 'b'], ['c']);
   await define(['b'], ['a', 'c']);
+  expect(project.deleted()).toEqual([]);
   await define(['b'], [{ chart: 'a', set: { v: 2 } }, 'c']);
   expect(project.deleted()).not.toContain('Secret/first');
 });

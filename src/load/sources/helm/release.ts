@@ -7,6 +7,7 @@ import { formatId, refOf } from '../../../model/id.js';
 import { entriesById, type StackRecord } from '../../../model/record.js';
 import { type LoadedRelease, type Rendering, SHARED_KINDS } from '../../../model/release.js';
 import type { Document } from '../../../model/resource.js';
+import { partOf } from '../../../ownership/marks.js';
 import { otherSet, toolOwner } from '../../../ownership/owner.js';
 import type { ChartCluster } from '../source-type.js';
 import type { ViewOfCluster } from './cluster-view.js';
@@ -107,9 +108,11 @@ async function firstRendering(
 
   const wasInstalled = isInstalled(own, lives, target);
   const revision = wasInstalled ? (await helmRevision(input, view)) + 1 : 1;
+  const isOwn = ownObjects(request, wasInstalled ? lives : []);
+  const asOwner = { ...view, show: showing(input, request, isOwn) };
   const rendered = await (target.rerender?.(id)
-    ? renderAnew(input, view, revision)
-    : renderKeeping(input, view, revision, ownObjects(request)));
+    ? renderAnew(input, asOwner, revision)
+    : renderKeeping(input, asOwner, revision, isOwn));
   return { revision, rendered, wasInstalled };
 }
 
@@ -141,16 +144,30 @@ async function helmRevision({ name, namespace }: ChartInput, { cluster }: ViewOf
   return Math.max(1, ...revisions.map((secret) => Number(textAt(secret, 'metadata', 'labels', 'version')) || 1));
 }
 
-/** A record from before releases does not say which source an object came from. */
-function ownObjects({ id, target: { record } }: ReleaseRequest): (live: JsonObject) => boolean {
+/**
+ * A record from before releases does not say which source an object came from. `taken` are the objects that the release
+ * takes over: if it was renamed or has moved, all that their former release or stack holds may be its own.
+ */
+function ownObjects(
+  { id, target: { record } }: ReleaseRequest,
+  taken: readonly JsonObject[] = [],
+): (live: JsonObject) => boolean {
+  const entries = entriesById(record);
   const unknown = record.releases?.some((release) => release.id === id) ? undefined : id;
-  const own = new Set(record.entries.flatMap((entry) => ((entry.release ?? unknown) === id ? entry.id : [])));
-  return (live) => own.has(formatId(refOf(live)));
+  const holderOf = (live: JsonObject): string | undefined => {
+    const entry = entries.get(formatId(refOf(live)));
+    return entry ? (entry.release ?? unknown) : partOf(live);
+  };
+  const holders = new Set([id, ...taken.flatMap((live) => holderOf(live) ?? [])]);
+  return (live) => holders.has(holderOf(live) ?? '');
 }
 
 /** A chart may leave out an object that it finds without Helm's marks, taking it for someone else's. */
-function showing({ name, namespace }: ChartInput, request: ReleaseRequest): ViewOfCluster['show'] {
-  const isOwn = ownObjects(request);
+function showing(
+  { name, namespace }: ChartInput,
+  request: ReleaseRequest,
+  isOwn = ownObjects(request),
+): ViewOfCluster['show'] {
   const marks = [
     ['annotations', 'meta.helm.sh/release-name', name],
     ['annotations', 'meta.helm.sh/release-namespace', namespace],
