@@ -211,3 +211,21 @@ test('notes come once a release is installed, with no secret value', async (cont
     { release: 'shop/web', notes: 'at shop.example.com: (sensitive) (sensitive)' },
   ]);
 });
+
+test('notes hide a generated password that a Secret holds only within a URL', async (context) => {
+  const secret = object('Secret/auth', 'stringData: {url: "postgresql://me:{{ .Values.made }}@db"}');
+  const template = `{{ $_ := set .Values "made" (print (randAlphaNum 16) 1) }}\n${secret}`;
+  const files = { 'templates/NOTES.txt': 'postgresql takes {{ .Values.made }}' };
+  const project = new ChartProject(context).chart('web', template, { files }).use('web');
+  const events = [];
+  await project.apply({ onEvent: (event) => events.push(event) });
+  expect(events.find(({ type }) => type === 'release.notes').notes).toBe('postgresql takes (sensitive)');
+});
+
+test('a saved plan with generated values is applied from another folder', async (context) => {
+  const project = new ChartProject(context).chart('web', RANDOM).use('web');
+  await project.plan({ out: 'p' });
+  const host = { cwd: join(project.cwd, 'web'), env: { PATH: `${project.cwd}/bin`, HOME: project.cwd } };
+  await project.apply({ plan: '../p', project: '../kplan.yaml', host });
+  expect(project.live('ConfigMap/sum').data.sum).toBe(await sha256(project.password()));
+});

@@ -11,7 +11,7 @@ import type { LoadContext, SourceContent, SourceType } from '../source-type.js';
 import { type Chart, findChart } from './chart/index.js';
 import { helmTemplate, type Rendered } from './commands.js';
 import { type ReadRelease, readRelease, releaseId } from './release.js';
-import { CHART_VALUES, passwordsIn, possibleSecrets, valuesOf } from './secrets.js';
+import { CHART_VALUES, generatedWords, passwordsIn, possibleSecrets, valuesOf } from './secrets.js';
 import { gatherValues } from './values.js';
 
 export const helm: SourceType<ChartSpec> = {
@@ -53,7 +53,7 @@ async function readChart(
   });
   const onSecret = (secret: JsonObject): void => void known.push(...valuesOf(secret));
   const maskNotes = async ({ notes, documents }: Rendered): Promise<string | undefined> => {
-    const rendered = documents.flatMap(({ manifest }) => valuesOf(manifest));
+    const rendered = documents.flatMap((document) => [...valuesOf(document.manifest), ...generatedWords(document)]);
     return notes && redactorOf([...known, ...rendered, ...passwordsIn([values, await chart.defaults()])])(notes);
   };
   const input = { chart, name, namespace, values, secrets, context };

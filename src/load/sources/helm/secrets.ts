@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from '../../../base/json.js';
-import { objectAt } from '../../../base/json.js';
+import { objectAt, textAt } from '../../../base/json.js';
 import { isSecret } from '../../../kube/secrets.js';
+import type { RenderedObject } from '../../../model/release.js';
 
 /** Where Helm quotes the values of a chart or of a subchart, which it has read and kplan has not. */
 export const CHART_VALUES: readonly RegExp[] = [
@@ -37,4 +38,12 @@ export function valuesOf(object: JsonObject): string[] {
     Buffer.from(String(value), 'base64').toString(),
   );
   return [...encoded, ...Object.values(objectAt(object, 'stringData')).map(String)];
+}
+
+/** What looks random in a Secret's generated fields, since a password may be only a part of one, such as a URL. */
+export function generatedWords({ manifest, generated = [] }: RenderedObject): string[] {
+  const texts = (isSecret(manifest) ? generated : []).map((path) =>
+    Buffer.from(textAt(manifest, ...path) ?? '', path[0] === 'data' ? 'base64' : 'utf8').toString(),
+  );
+  return texts.flatMap((text) => text.match(/[A-Za-z\d]{8,}/g) ?? []).filter((word) => /.[A-Z\d]/.test(word));
 }
