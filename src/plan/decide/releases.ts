@@ -28,6 +28,9 @@ export function nextReleases(covered: readonly Resource[], hooks: HookMemory, pl
       // A record from before releases has one memory for all its hooks.
       return { ...release, installed, done: isOwn ? hooks.done : [], settled: isOwn && hooks.settled };
     }
+    // Its uninstall failed only after its objects had gone.
+    if (before.leaving && !hasObjects(release.id, planning))
+      return { ...release, installed: false, done: [], settled: false };
     const isSame = before.inputs === release.inputs && before.revision === release.revision;
     const { installed, appliedVersion } = before;
     const memory = isSame ? { done: withoutDestroySteps(before.done), settled: before.settled } : {};
@@ -37,6 +40,13 @@ export function nextReleases(covered: readonly Resource[], hooks: HookMemory, pl
     ({ id }) => !next.some((release) => release.id === id) && !isDissolved(id, planning),
   );
   return [...next, ...rest.map((release) => ({ ...release, leaving: isLeaving(release.id, planning) || undefined }))];
+}
+
+function hasObjects(id: string, { resources, entries }: Planning): boolean {
+  return resources.some(
+    ({ id: resource, ref, release, directives }) =>
+      release === id && !directives.hook && !SHARED_KINDS.includes(ref.kind) && entries.has(resource),
+  );
 }
 
 function hasEarlierObjects(id: string, { resources, entries }: Planning): boolean {

@@ -1,11 +1,10 @@
 // A saved plan holds no Secret value, and one that a chart generated cannot be read again. It is generated once more.
-import { basename } from 'node:path';
 import { readDirectives } from '../../annotations/index.js';
 import { hashOf, isList, isObject, type Json, type JsonObject, textAt, valueAt } from '../../base/json.js';
 import { isSecret } from '../../kube/secrets.js';
-import { counterparts } from '../../load/index.js';
+import { byFileName, counterparts } from '../../load/index.js';
 import { refOf } from '../../model/id.js';
-import type { RenderedObject, Rendering } from '../../model/release.js';
+import type { Rendering } from '../../model/release.js';
 import type { Task, Work } from '../../model/work.js';
 import { jobHash } from '../../plan/decide/jobs.js';
 import { mapManifests, type SavedWork } from '../../record/plan-file.js';
@@ -25,7 +24,10 @@ export function regenerated(planned: Rendering, fresh: Rendering): Regenerated {
   const names = planned.objects.flatMap(({ manifest, generated = [] }) =>
     generated.some((path) => path.join('.') === 'metadata.name') ? refOf(manifest).name : [],
   );
-  for (const [{ manifest, generated = [] }, other] of counterparts(byFileName(planned), byFileName(fresh))) {
+  for (const [{ manifest, generated = [] }, other] of counterparts(
+    byFileName(planned.objects),
+    byFileName(fresh.objects),
+  )) {
     for (const path of generated) {
       const [before, after] = [textAt(manifest, ...path), textAt(other.manifest, ...path)];
       if (before === undefined || after === undefined) continue;
@@ -37,11 +39,6 @@ export function regenerated(planned: Rendering, fresh: Rendering): Regenerated {
     }
   }
   return result;
-}
-
-/** The path of a local chart depends on the folder that kplan runs in. */
-function byFileName({ objects }: Rendering): RenderedObject[] {
-  return objects.map((object) => ({ ...object, source: { ...object.source, file: basename(object.source.file) } }));
 }
 
 /** By its object and key, since a patch may have moved it in a list, and a short value may be elsewhere by chance. */

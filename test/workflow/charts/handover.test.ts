@@ -100,3 +100,14 @@ test('a saved plan runs a delete hook that is a Secret', async (context) => {
   await project.use('b').plan({ out: 'p' });
   expect((await project.apply({ plan: 'p' })).done).toContain('pre-destroy:Secret/last');
 });
+
+test('a release that comes back after its objects were deleted is installed, although its uninstall failed', async (context) => {
+  const project = two(context).chart(
+    'a',
+    settings('a') + hook('Job/init', 'pre-install') + hook('Job/last', 'post-delete'),
+  );
+  await project.use('a', 'b').apply();
+  project.cluster.jobs = 'fail';
+  expect((await project.use('b').run(apply)).outcome).toBe('failed');
+  expect(hooksOf(await project.use('a', 'b').plan())).toEqual(['init']);
+});

@@ -229,3 +229,12 @@ test('a saved plan with generated values is applied from another folder', async 
   await project.apply({ plan: '../p', project: '../kplan.yaml', host });
   expect(project.live('ConfigMap/sum').data.sum).toBe(await sha256(project.password()));
 });
+
+test('a new version of the cluster keeps what was generated for an object that is gone', async (context) => {
+  const project = new ChartProject(context).chart('web', RANDOM).use('web');
+  await project.apply();
+  const password = project.password();
+  for (const id of ['Secret/shop/auth', 'Job.batch/shop/seed']) project.cluster.objects.delete(id);
+  project.cluster.version = async () => 'v1.35.0';
+  expect([(await project.apply()).done, project.password()]).toEqual([['Secret/auth'], password]);
+});

@@ -1,17 +1,19 @@
 // Whether a release is rendered at all, and as which revision.
-import { hashOf, type JsonObject, textAt, withValue } from '../../../base/json.js';
+import { basename } from 'node:path';
+import { type FieldPath, hashOf, type JsonObject, textAt, valueAt, withValue } from '../../../base/json.js';
 import { unlessForbidden } from '../../../kube/api-error.js';
 import { podTemplates } from '../../../kube/pod-spec.js';
 import { isSecret } from '../../../kube/secrets.js';
 import { formatId, refOf } from '../../../model/id.js';
 import { entriesById, type StackRecord } from '../../../model/record.js';
-import { type LoadedRelease, type Rendering, SHARED_KINDS } from '../../../model/release.js';
+import { type LoadedRelease, type RenderedObject, type Rendering, SHARED_KINDS } from '../../../model/release.js';
 import type { Document } from '../../../model/resource.js';
 import { partOf } from '../../../ownership/marks.js';
 import { otherSet, toolOwner } from '../../../ownership/owner.js';
 import type { ChartCluster } from '../source-type.js';
 import type { ViewOfCluster } from './cluster-view.js';
 import { type ChartInput, helmTemplate, type Rendered } from './commands.js';
+import { counterparts } from './generated.js';
 import { liveObjects, renderAnew, renderKeeping } from './render.js';
 
 export interface ReadRelease extends Rendered {
@@ -52,8 +54,8 @@ export async function readRelease(input: ChartInput, request: ReleaseRequest): P
   const [inputs, clusterVersion] = [inputsOf(input, record), await target.version()];
   const recorded = record.releases?.find((release) => release.id === id);
   const isSame = recorded?.inputs === inputs && !target.rerender?.(id);
-  const stored = isSame && recorded.clusterVersion === clusterVersion && (await target.rendering(recorded));
-  if (stored) {
+  const stored = isSame ? await target.rendering(recorded) : undefined;
+  if (stored && recorded?.clusterVersion === clusterVersion) {
     const { revision, output, rendering } = recorded;
     const release = { id, chart, version, revision, inputs, clusterVersion, output, rendering };
     return { ...fromRecord(stored, recorded.settled), loaded: { release, notes: stored.notes } };
@@ -66,12 +68,10 @@ export async function readRelease(input: ChartInput, request: ReleaseRequest): P
   else {
     const revision = recorded.revision + (recorded.installed && !isSame ? 1 : 0);
     // A new version of the cluster, or a lost rendering, is no wish for an upgrade.
-    result = {
-      revision,
-      rendered: await (isSame
-        ? renderKeeping(input, view, revision, ownObjects(request))
-        : renderAnew(input, view, revision)),
-    };
+    const rendered = await (isSame
+      ? renderKeeping(input, view, revision, ownObjects(request))
+      : renderAnew(input, view, revision));
+    result = { revision, rendered: stored ? withStoredValues(rendered, stored) : rendered };
   }
   const { revision, rendered, wasInstalled } = result;
   const notes = await request.maskNotes(rendered);
@@ -92,6 +92,24 @@ function fromRecord({ objects }: Rendering, isSettled: boolean): Rendered {
     locate: () => object.source,
   }));
   return { documents, diagnostics: [], warnings: [] };
+}
+
+/** An object that is not live, such as a Job that has been cleaned up, keeps the values that were generated for it. */
+function withStoredValues(rendered: Rendered, stored: Rendering): Rendered {
+  const earlier = counterparts<RenderedObject>(byFileName(rendered.documents), byFileName(stored.objects));
+  const byManifest = new Map([...earlier].map(([{ manifest }, old]) => [manifest, old.manifest]));
+  const documents = rendered.documents.map((document) => {
+    const old = byManifest.get(document.manifest);
+    const restore = (manifest: JsonObject, path: FieldPath): JsonObject =>
+      withValue(manifest, path, valueAt(old, ...path) ?? valueAt(manifest, ...path));
+    return { ...document, manifest: (document.generated ?? []).reduce(restore, document.manifest) };
+  });
+  return { ...rendered, documents };
+}
+
+/** For comparing with the rendering of another run: the path of a local chart depends on the folder that kplan runs in. */
+export function byFileName(objects: readonly RenderedObject[]): RenderedObject[] {
+  return objects.map((object) => ({ ...object, source: { ...object.source, file: basename(object.source.file) } }));
 }
 
 /** For a release that the record does not know. Its objects may be there all the same, and then keep their values. */
