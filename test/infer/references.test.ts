@@ -91,6 +91,13 @@ describe('reference', () => {
     ]);
   });
 
+  test('a claim template takes the place of the volume of its name', () => {
+    const volumes = ['data', 'other'].map((name) => ({ name, persistentVolumeClaim: { claimName: name } }));
+    const set = workload('StatefulSet/db', { pod: { volumes, serviceAccountName: 'default' } });
+    const graph = graphOf({ ...set, spec: { ...set.spec, volumeClaimTemplates: [{ metadata: { name: 'data' } }] } });
+    expect(graph.looseReferences).toMatchObject([{ target: 'PersistentVolumeClaim/shop/other' }]);
+  });
+
   test('config uses say which keys are read, and whether only at start', () => {
     const key = (name) => ({ configMapKeyRef: { name: 'c', key: name } });
     const volumes = [

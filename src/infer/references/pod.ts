@@ -1,3 +1,4 @@
+import { objectsAt, textAt } from '../../base/json.js';
 import { fromEcosystems } from '../../ecosystems/index.js';
 import { referencesOfPod } from '../../kube/pod-references.js';
 import { parseKind } from '../../model/id.js';
@@ -8,7 +9,12 @@ import { type Reference, targetId } from './reference.js';
 
 export function podReferences(catalog: Catalog, { resource: referrer, spec }: Workload): Reference[] {
   const volumeFields = fromEcosystems(({ volumeReferences }) => volumeReferences);
-  return referencesOfPod(spec, volumeFields).map(({ kind, name, reason, optional, parent, key }) => ({
+  // A StatefulSet's claim template takes the place of the volume that has its name.
+  const claims = objectsAt(referrer.manifest, 'spec', 'volumeClaimTemplates').map(
+    (claim) => `volume ${textAt(claim, 'metadata', 'name')}`,
+  );
+  const references = referencesOfPod(spec, volumeFields).filter(({ reason }) => !claims.includes(reason));
+  return references.map(({ kind, name, reason, optional, parent, key }) => ({
     referrer,
     target: targetId(catalog, referrer, { ...parseKind(kind), name }),
     reason,

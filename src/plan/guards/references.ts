@@ -19,8 +19,12 @@ export async function warnOfLooseReferences(
   { cluster, graph, comingKinds, report }: Planning,
 ): Promise<void> {
   const discovery = await cluster.discover();
-  const relevant = graph.looseReferences.filter(({ dependent }) => decisions.has(dependent));
   const isPruned = (target: string): boolean => decisions.get(target)?.action === 'delete';
+  const relevant = graph.looseReferences.filter(({ dependent, target }) => {
+    const { phase } = decisions.get(dependent) ?? {};
+    // A hook that runs before the deletes still has what they take.
+    return phase !== undefined && phase !== 'delete' && !(phase === 'pre-destroy' && isPruned(target));
+  });
   const isMissing = async (target: string): Promise<boolean> => {
     const ref = parseId(target);
     const kind = served(discovery, ref);

@@ -1,5 +1,5 @@
 import { groupBy } from '../../base/collections.js';
-import { formatRelease, parseId } from '../../model/id.js';
+import { formatRelease, isBarrier, parseId } from '../../model/id.js';
 import {
   type Action,
   type Link,
@@ -94,7 +94,8 @@ export function stepFinder(plan: Plan): FindStep {
 /** `after db (env DB_HOST)`. Among links of one rule, the latest prerequisite is the one that sets the level. */
 function prerequisiteRemark(step: Step, find: FindStep): string | undefined {
   const candidates = step.after.flatMap((link) => {
-    if (link.rule === 'phase') return [];
+    // A barrier of the teardown is named after a stage of the apply, which would mislead.
+    if (link.rule === 'phase' || (step.phase === 'delete' && isBarrier(link.step))) return [];
     return [{ link, priority: RULE_PRIORITY[link.rule], prerequisite: link.stack ? undefined : find(link.step) }];
   });
   const [best] = candidates.sort(

@@ -63,10 +63,15 @@ function compareHooks(helm, kplan, eventsOf) {
   return [...onlyUnderOne('hook', ...hooks), ...order];
 }
 
-function compareObjects(helm, kplan, generated) {
+function compareObjects(helm, kplan, generated, installed) {
   const ids = [helm, kplan].map(({ objects }) => [...objects.keys()].map((id) => ({ id })));
+  // The two installs say nothing of an object that only an upgrade makes, so the same field of another does.
+  const isGenerated = (field) =>
+    installed.objects.has(field.id)
+      ? generated.has(keyOf(field))
+      : [...generated].some((key) => key.endsWith(` ${field.path}`));
   const fields = changedFields(helm, kplan)
-    .filter((field) => !generated.has(keyOf(field)) || field.actual === undefined || field.expected === undefined)
+    .filter((field) => !isGenerated(field) || field.actual === undefined || field.expected === undefined)
     .map(({ id, path, actual, expected }) => ({
       kind: 'field differs',
       id,
@@ -102,7 +107,7 @@ export function compareRounds(helm, kplan, generated, eventsOf) {
   };
   return Object.keys(kplan).flatMap((stage, index, stages) =>
     [
-      ...compareObjects(helm[stage], kplan[stage], generated),
+      ...compareObjects(helm[stage], kplan[stage], generated, helm.install),
       ...compareHooks(helm[stage], kplan[stage], eventsOf),
       ...(stage === 'upgrade' ? compareUpgrades([helm, kplan], generated) : []),
     ].map((each) => ({ stage, ...each, ...(each.id && factsOf(each.id, kplan[stages[index - 1]])) })),

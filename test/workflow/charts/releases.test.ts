@@ -83,6 +83,17 @@ test('an object that is a hook too is there for the hooks of an install and of a
   expect(project.live('ServiceAccount/app')).toBeUndefined();
 });
 
+test.for([
+  ['pre-delete', []],
+  ['post-install', []],
+  ['post-delete', ['missing-reference']],
+])('a destroy warns of a %s hook only if its account is gone when it runs', async ([when, codes], context) => {
+  const job = 'spec: {template: {spec: {serviceAccountName: app, containers: [{name: a, image: a}]} } }';
+  const project = new ChartProject(context).chart('a', object('ServiceAccount/app') + hook('Job/work', when, job));
+  await project.use('a').apply();
+  expect((await project.plan({ destroy: true })).codes).toEqual(codes);
+});
+
 test('an upgrade keeps a hook ServiceAccount, and warns of a needed hook that will not run', async (context) => {
   const account = hook('ServiceAccount/app', 'pre-install,pre-upgrade');
   const project = new ChartProject(context).chart('a', account + settings('a')).use('a');

@@ -114,7 +114,7 @@ spec: {group: a.test, scope: Namespaced, names: {kind: Kettle, plural: kettles},
   const project = new ChartProject(context).chart('web', object('ConfigMap/seen', seen), {
     files: { 'crds/a.yaml': crd },
   });
-  await project.use({ chart: 'web', namespace: 'default' }).apply();
+  expect((await project.use({ chart: 'web', namespace: 'default' }).apply()).warnings).toEqual([]);
   const data = () => project.cluster.objects.get('ConfigMap/default/seen').data;
   expect(data()).toEqual({ release: 'default 1 false', apis: 'v1.34.0 true false', found: '2 map[]', owner: '' });
   await project.apply({ rerender: true });
@@ -199,16 +199,16 @@ test('a saved plan holds no generated password, and is applied with values that 
 });
 
 test('notes come once a release is installed, with no secret value', async (context) => {
-  const template = `{{ $_ := set .Values "made" (randAlphaNum 16) }}\n${object('Secret/auth', 'stringData: {password: "{{ .Values.made }}"}')}`;
+  const template = `{{ $_ := set .Values "made" (randAlphaNum 16) }}\n${object('Secret/auth', 'stringData: {user: admin, password: "{{ .Values.made }}"}')}`;
   const notes =
-    'at {{ .Values.host }}: {{ .Values.adminPassword }} {{ (lookup "v1" "Secret" "shop" "theirs").data.password | b64dec }}';
+    'admin, admin-password at {{ .Values.host }}: {{ .Values.adminPassword }} {{ (lookup "v1" "Secret" "shop" "theirs").data.password | b64dec }}';
   const project = new ChartProject(context).chart('web', template, { files: { 'templates/NOTES.txt': notes } });
   project.cluster.edit(existing('Secret', 'theirs', OLD, {}));
   project.use({ chart: 'web', set: { host: 'shop.example.com', adminPassword: 'hunter2' } });
   const events = [];
   for (const _ of [1, 2]) await project.apply({ onEvent: (event) => events.push(event) });
   expect(events.filter(({ type }) => type === 'release.notes')).toMatchObject([
-    { release: 'shop/web', notes: 'at shop.example.com: (sensitive) (sensitive)' },
+    { release: 'shop/web', notes: '(sensitive), admin-password at shop.example.com: (sensitive) (sensitive)' },
   ]);
 });
 

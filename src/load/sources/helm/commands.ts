@@ -35,6 +35,8 @@ export interface Rendered extends Parsed {
 
 const SOURCE_COMMENT = /^---\n# Source: (.*)\n/m;
 const IN_CRDS = /^[^/]+\/(?:charts\/[^/]+\/)*crds\//;
+/** Helm 4 says this of every dry run of a chart with `crds/`. The view has their kinds. */
+const CRDS_NOT_INSTALLED = /contains CRDs\. Rendering may fail/;
 /** These would lead Helm past the kubeconfig that it is given. */
 const OVERRIDES = ['APISERVER', 'CONTEXT', 'TOKEN', 'ASUSER', 'ASGROUPS', 'CAFILE', 'TLS_SERVER_NAME'];
 
@@ -47,7 +49,13 @@ export async function helmTemplate(input: ChartInput, view?: ViewOfCluster, isUp
   const output = await (view ? runWithView(command, input, view, 1) : run(command, input));
   const parsed = parseRendered(decodeText(output.stdout).text, chart);
   if (parsed.documents.length + parsed.diagnostics.length === 0) throw printedNothing(output, chart.label);
-  return { ...parsed, warnings: warningsOf(output, chart.label) };
+  return {
+    ...parsed,
+    warnings: warningsOf(
+      { ...output, stderr: output.stderr.filter(({ text }) => !CRDS_NOT_INSTALLED.test(text)) },
+      chart.label,
+    ),
+  };
 }
 
 /** The objects, hooks and notes that an install or an upgrade would have. */

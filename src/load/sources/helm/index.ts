@@ -5,13 +5,13 @@ import { failure } from '../../../model/diagnostic.js';
 import type { ChartSpec } from '../../../model/project.js';
 import { isLocalChart } from '../../syntax/chart-reference.js';
 import { documentsIn, markedBy, pathsUsedBy } from '../folders.js';
-import { redactorOf, type Secrets } from '../mask.js';
+import type { Secrets } from '../mask.js';
 import { renderedFrom, valuesFiles } from '../source-files.js';
 import type { LoadContext, SourceContent, SourceType } from '../source-type.js';
 import { type Chart, findChart } from './chart/index.js';
 import { helmTemplate, type Rendered } from './commands.js';
 import { type ReadRelease, readRelease, releaseId } from './release.js';
-import { CHART_VALUES, generatedWords, passwordsIn, possibleSecrets, valuesOf } from './secrets.js';
+import { CHART_VALUES, maskNotes, possibleSecrets, valuesOf } from './secrets.js';
 import { gatherValues } from './values.js';
 
 export const helm: SourceType<ChartSpec> = {
@@ -46,21 +46,19 @@ async function readChart(
   const name = spec.release ?? chart.name.toLowerCase().replace(/[^a-z0-9.]+/g, '-');
   const namespace = spec.namespace ?? context.namespace;
 
-  const known = [...decrypted];
+  const lookedUp: JsonObject[] = [];
   const secrets = (path: string): Secrets => ({
-    values: [...known, ...possibleSecrets(values), ...defaultSecrets(chart, path)],
+    values: [...decrypted, ...possibleSecrets([values, lookedUp.map(valuesOf)]), ...defaultSecrets(chart, path)],
     patterns: CHART_VALUES,
   });
-  const onSecret = (secret: JsonObject): void => void known.push(...valuesOf(secret));
-  const maskNotes = async ({ notes, documents }: Rendered): Promise<string | undefined> => {
-    const rendered = documents.flatMap((document) => [...valuesOf(document.manifest), ...generatedWords(document)]);
-    return notes && redactorOf([...known, ...rendered, ...passwordsIn([values, await chart.defaults()])])(notes);
-  };
+  const onSecret = (secret: JsonObject): void => void lookedUp.push(secret);
+  const notesOf = async ({ notes, documents }: Rendered): Promise<string | undefined> =>
+    notes && maskNotes(notes, { documents, lookedUp, decrypted, values: [values, await chart.defaults()] });
   const input = { chart, name, namespace, values, secrets, context };
   const taken = new Set(earlier.map(({ documents }) => documents[0]?.release));
   const id = releaseId(input, taken, target?.record);
   const read: Rendered & Partial<ReadRelease> = await (target
-    ? readRelease(input, { id, target, onSecret, maskNotes })
+    ? readRelease(input, { id, target, onSecret, notesOf })
     : helmTemplate(input));
 
   usage.objects += read.documents.length;

@@ -26,7 +26,8 @@ export interface ReleaseRequest {
   readonly target: ChartCluster;
   /** Gets each Secret that the chart looks up. */
   readonly onSecret: (secret: JsonObject) => void;
-  readonly maskNotes: (rendered: Rendered) => Promise<string | undefined>;
+  /** With secret values masked. */
+  readonly notesOf: (rendered: Rendered) => Promise<string | undefined>;
 }
 
 /**
@@ -74,7 +75,7 @@ export async function readRelease(input: ChartInput, request: ReleaseRequest): P
     result = { revision, rendered: stored ? withStoredValues(rendered, stored) : rendered };
   }
   const { revision, rendered, wasInstalled } = result;
-  const notes = await request.maskNotes(rendered);
+  const notes = await request.notesOf(rendered);
   const objects = rendered.documents.map(({ locate: _, ...object }) => object);
   const output = hashOf(
     record.salt,

@@ -1,7 +1,9 @@
 import type { Json, JsonObject } from '../../../base/json.js';
 import { objectAt, textAt } from '../../../base/json.js';
 import { isSecret } from '../../../kube/secrets.js';
+import { MASK } from '../../../model/plan.js';
 import type { RenderedObject } from '../../../model/release.js';
+import { redactorOf } from '../mask.js';
 
 /** Where Helm quotes the values of a chart or of a subchart, which it has read and kplan has not. */
 export const CHART_VALUES: readonly RegExp[] = [
@@ -24,24 +26,53 @@ export function possibleSecrets(value: Json | undefined, path = ''): string[] {
 /** A key that names a password, and not the Secret or the key that holds one. */
 const PASSWORD_KEY = /(?:pass(?:word|phrase)?|pwd|token|(?:api|access|secret|private)_?key)$/i;
 
-/** Notes are meant to be read, so of the values only these count, beside what went into a Secret. */
-export function passwordsIn(value: Json | undefined, key = ''): string[] {
+function passwordsIn(value: Json | undefined, key = ''): string[] {
   if (typeof value === 'object' && value !== null)
     return Object.entries(value).flatMap(([inner, member]) => passwordsIn(member, inner));
   return (typeof value === 'string' || typeof value === 'number') && PASSWORD_KEY.test(key) ? [String(value)] : [];
 }
 
-/** The plain values of an object, if it is a Secret. */
-export function valuesOf(object: JsonObject): string[] {
-  if (!isSecret(object)) return [];
-  const encoded = Object.values(objectAt(object, 'data')).map((value) =>
+/** The plain values of an object by their keys, if it is a Secret. */
+export function valuesOf(object: JsonObject): JsonObject {
+  if (!isSecret(object)) return {};
+  const decoded = Object.entries(objectAt(object, 'data')).map(([key, value]) => [
+    key,
     Buffer.from(String(value), 'base64').toString(),
+  ]);
+  return { ...Object.fromEntries(decoded), ...objectAt(object, 'stringData') };
+}
+
+/** Where a chart's notes can have got a secret value from. */
+interface NoteSecrets {
+  readonly documents: readonly RenderedObject[];
+  readonly lookedUp: readonly JsonObject[];
+  readonly decrypted: readonly string[];
+  readonly values: Json;
+}
+
+/**
+ * Notes are meant to be read, so of a chart's `values` only passwords are hidden. A plain word in a Secret, such as the
+ * user `admin`, is hidden only where it stands alone, so that a command with `admin-password` in it still works.
+ */
+export function maskNotes(notes: string, { documents, lookedUp, decrypted, values }: NoteSecrets): string {
+  const stored = [...lookedUp, ...documents.map(({ manifest }) => manifest)].map(valuesOf);
+  const masked = redactorOf([
+    ...decrypted,
+    ...possibleSecrets(stored),
+    ...documents.flatMap(generatedWords),
+    ...passwordsIn(values),
+  ])(notes);
+  const words = new Set(
+    stored
+      .flatMap(Object.values)
+      .map(String)
+      .filter((value) => SETTING.test(value) && value.length > 3),
   );
-  return [...encoded, ...Object.values(objectAt(object, 'stringData')).map(String)];
+  return masked.replace(/\w+(?:[.-]\w+)*/g, (word) => (words.has(word) ? MASK : word));
 }
 
 /** What looks random in a Secret's generated fields, since a password may be only a part of one, such as a URL. */
-export function generatedWords({ manifest, generated = [] }: RenderedObject): string[] {
+function generatedWords({ manifest, generated = [] }: RenderedObject): string[] {
   const texts = (isSecret(manifest) ? generated : []).map((path) =>
     Buffer.from(textAt(manifest, ...path) ?? '', path[0] === 'data' ? 'base64' : 'utf8').toString(),
   );
