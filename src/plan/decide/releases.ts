@@ -1,7 +1,7 @@
 // The life of each release: what its hooks remember, and what this plan does to it.
 import { HOOK_ANNOTATIONS, HOOK_OPTIONS } from '../../annotations/hooks.js';
 import { groupBy } from '../../base/collections.js';
-import { objectAt } from '../../base/json.js';
+import { hashOf, objectAt } from '../../base/json.js';
 import type { HelmAction } from '../../model/directives.js';
 import type { Plan } from '../../model/plan.js';
 import type { HookMemory, StackRecord } from '../../model/record.js';
@@ -26,7 +26,14 @@ export function nextReleases(covered: readonly Resource[], hooks: HookMemory, pl
       const isOwn = hasEarlierObjects(release.id, planning);
       const installed = wasInstalled ?? ((isOwn && record.installed) || isTakenBack(release.id, planning));
       // A record from before releases has one memory for all its hooks.
-      return { ...release, installed, done: isOwn ? hooks.done : [], settled: isOwn && hooks.settled };
+      const settled = isOwn && record.hooks?.settled === true && isAsApplied(release.id, planning);
+      return {
+        ...release,
+        installed,
+        done: isOwn ? hooks.done : [],
+        settled,
+        appliedVersion: settled ? release.version : undefined,
+      };
     }
     // Its uninstall failed only after its objects had gone.
     if (before.leaving && !hasObjects(release.id, planning))
@@ -54,6 +61,12 @@ function hasEarlierObjects(id: string, { resources, entries }: Planning): boolea
     const entry = release === id && !SHARED_KINDS.includes(ref.kind) ? entries.get(resource) : undefined;
     return entry?.uid !== undefined && entry.release === undefined;
   });
+}
+
+/** Hooks do not count: such a record never saw those that only an upgrade renders. */
+function isAsApplied(id: string, { resources, entries, record }: Planning): boolean {
+  const own = resources.filter(({ release, directives, fromCrds }) => release === id && !directives.hook && !fromCrds);
+  return own.every(({ id: resource, manifest }) => entries.get(resource)?.applied === hashOf(record.salt, manifest));
 }
 
 /** Whether a rollback brings back a release that went on under another name or stack, and so was never uninstalled. */

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { Agent, request } from 'node:https';
-import { json } from 'node:stream/consumers';
+import { json, text } from 'node:stream/consumers';
 import { parse } from 'yaml';
 
 const pluralOf = (kind) => kind.toLowerCase().replace(/s$/, 'se').replace(/y$/, 'ie').concat('s');
@@ -25,7 +25,9 @@ export function connect(kubeconfig: string) {
         .on('error', reject)
         .end(body && JSON.stringify(body));
     });
-    return { ok: response.statusCode < 300, body: await json(response) };
+    // A kind that is no longer served gets a 404 in plain text.
+    const isJson = response.headers['content-type']?.includes('json');
+    return { ok: response.statusCode < 300, body: isJson ? await json(response) : { message: await text(response) } };
   }
   async function must(method, path, body = undefined) {
     const reply = await send(method, path, body);

@@ -165,13 +165,13 @@ describe('taking over', () => {
 
   test('a record from before releases gives an empty plan, and the next upgrade runs upgrade hooks', async (context) => {
     const once = `{{ if not (lookup "v1" "Secret" "shop" "once") }}\n${object('Secret/once', 'stringData: {a: "{{ randAlpha 9 }}"}')}{{ end }}\n`;
-    const hooks = once + hook('Job/init', 'pre-install') + hook('Job/migrate', 'pre-upgrade');
+    const hooks = `${once + hook('Job/init', 'pre-install')}{{ if .Release.IsUpgrade }}\n${hook('Job/migrate', 'pre-upgrade')}{{ end }}`;
     const project = new ChartProject(context).chart('web', RANDOM + hooks);
     project.put('rendered.yaml', project.template('web'));
     await project.use({ path: 'rendered.yaml' }).apply();
     const password = project.password();
     expect([(await project.use('web').apply()).done, project.password()]).toEqual([[], password]);
-    expect((await project.record('s')).revisions).toMatchObject([{ releases: [{ id: 'shop/web' }] }]);
+    expect((await project.record('s')).revisions.at(-1)).toMatchObject({ releases: [{ id: 'shop/web' }] });
     const { done } = await project.use({ chart: 'web', set: { v: 2 } }).plan();
     expect(done.filter((id) => id.includes(':Job'))).toEqual(['pre-apply:Job/migrate']);
   });
