@@ -82,9 +82,9 @@ export function deleteGate(
       return hold;
     },
     written(step, object): void {
-      // A hook's object goes with its Namespace, like the rest of a destroyed stack.
+      // A hook's object goes with its Namespace, like the rest of a destroyed stack or an uninstalled release.
       if (step.action !== 'run') context.wanted.set(uidOf(object), step.resource);
-      else if (context.operation === 'destroy') context.deleted.add(uidOf(object));
+      else if (step.phase === 'pre-destroy' || step.phase === 'post-destroy') context.deleted.add(uidOf(object));
     },
   };
 }

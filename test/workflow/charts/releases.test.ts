@@ -116,3 +116,11 @@ test('two sources with one release name each have their own rendering', async (c
   const calls = project.helmCalls();
   expect([(await project.plan()).done, project.helmCalls()]).toEqual([[], calls]);
 });
+
+test("a release's Namespace goes after its delete hooks, and takes their objects along", async (context) => {
+  const hooks = hook('ConfigMap/first', 'pre-delete') + hook('Job/last', 'post-delete');
+  const project = two(context).chart('a', object('Namespace/own') + settings('a') + hooks);
+  await project.use({ chart: 'a', namespace: 'own' }, 'b').apply();
+  await project.use('b').apply();
+  expect(project.deleted()).toContain('Namespace/own');
+});
