@@ -292,3 +292,25 @@ describe.concurrent('after a restore from backup', () => {
     },
   );
 });
+
+test.concurrent('a CRD that serves no version is guarded only if it may once have served one', async () => {
+  const stack = await newStack('unserved');
+  const group = `${stack.ns}.kplan.test`;
+  const schema = { openAPIV3Schema: { type: 'object' } };
+  const definition = (kind, served) => ({
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${kind.toLowerCase()}s.${group}` },
+    spec: {
+      group,
+      scope: 'Namespaced',
+      names: { kind, plural: `${kind.toLowerCase()}s` },
+      versions: [{ name: 'v1', served, storage: true, schema }],
+    },
+  });
+  await stack.apply([definition('Never', false), definition('Once', true)]);
+  const unserve = '[{"op": "replace", "path": "/spec/versions/0/served", "value": false}]';
+  await stack.kubectl(['patch', 'crd', `onces.${group}`, '--type=json', '-p', unserve]);
+  expect(refused(await stack.tryDestroy()).match(/any \w+/g)).toEqual(['any Once']);
+  await stack.destroy('--allow-data-loss');
+});

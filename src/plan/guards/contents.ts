@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, type JsonObject, objectsAt, textAt } from '../../base/json.js';
+import { isList, isObject, type Json, type JsonObject, numberAt, objectsAt, textAt } from '../../base/json.js';
 import { definedKinds, fromEcosystems } from '../../ecosystems/index.js';
 import { unlessForbidden } from '../../kube/api-error.js';
 import { extentOf } from '../../kube/containment.js';
@@ -54,9 +54,9 @@ async function contentsOf(container: JsonObject, survey: Survey, since: number):
   }
   const defined = kinds.map(formatKind);
   if (defined.length === 0) return { objects: [], unreadable: [] };
-  // A CRD that serves no version may still store objects.
+  // A CRD that serves no version may still store objects, unless it has been like that from the start.
   if (container.kind === 'CustomResourceDefinition' && definedKinds(container)[0]?.versions.length === 0)
-    return { objects: [], unreadable: defined };
+    return { objects: [], unreadable: numberAt(container, 'metadata', 'generation') === 1 ? [] : defined };
   const { objects, unreadable } = await survey.inventory(undefined, since);
   return {
     objects: objects.filter((object) => defined.includes(formatKind(refOf(object)))),
