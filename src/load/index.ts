@@ -1,7 +1,6 @@
 export { identify } from './objects/identify.js';
 export { parseDocuments } from './objects/parse.js';
 export { counterparts } from './sources/helm/generated.js';
-export { byFileName } from './sources/helm/release.js';
 export { readSources, sourcePaths } from './sources/read.js';
 export type { ChartCluster } from './sources/source-type.js';
 export { walkFolder } from './sources/walk.js';

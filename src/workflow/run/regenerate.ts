@@ -2,7 +2,7 @@
 import { readDirectives } from '../../annotations/index.js';
 import { hashOf, isList, isObject, type Json, type JsonObject, textAt, valueAt } from '../../base/json.js';
 import { isSecret } from '../../kube/secrets.js';
-import { byFileName, counterparts } from '../../load/index.js';
+import { counterparts } from '../../load/index.js';
 import { refOf } from '../../model/id.js';
 import type { Rendering } from '../../model/release.js';
 import type { Task, Work } from '../../model/work.js';
@@ -24,10 +24,7 @@ export function regenerated(planned: Rendering, fresh: Rendering): Regenerated {
   const names = planned.objects.flatMap(({ manifest, generated = [] }) =>
     generated.some((path) => path.join('.') === 'metadata.name') ? refOf(manifest).name : [],
   );
-  for (const [{ manifest, generated = [] }, other] of counterparts(
-    byFileName(planned.objects),
-    byFileName(fresh.objects),
-  )) {
+  for (const [{ manifest, generated = [] }, other] of counterparts(planned.objects, fresh.objects)) {
     for (const path of generated) {
       const [before, after] = [textAt(manifest, ...path), textAt(other.manifest, ...path)];
       if (before === undefined || after === undefined) continue;

@@ -163,6 +163,21 @@ describe('taking over', () => {
     expect((await project.plan()).done).toEqual([]);
   });
 
+  test('by a saved plan keeps the live values and generates the rest, and the notes show neither', async (context) => {
+    const secret = 'stringData: {password: "{{ include "made" . }}", later: "{{ randAlphaNum 16 }}"}';
+    const made =
+      '{{ define "made" }}{{ (set .Values "made" (.Values.made | default (randAlphaNum 16))).made }}{{ end }}';
+    const files = { 'templates/_made.tpl': made, 'templates/NOTES.txt': 'use {{ include "made" . }}' };
+    const project = new ChartProject(context).chart('web', object('Secret/auth', secret), { files }).use('web');
+    project.cluster.edit(existing('Secret', 'auth', OLD), 'helm');
+    await project.plan({ adopt: true, out: 'p' });
+    const events = [];
+    await project.apply({ plan: 'p', onEvent: (event) => events.push(event) });
+    expect([project.password(), atob(project.live('Secret/auth').data.later).length]).toEqual(['the-old-one', 16]);
+    expect(events.flatMap(({ notes }) => notes ?? [])).toEqual(['use (sensitive)']);
+    expect((await project.plan()).done).toEqual([]);
+  });
+
   test('a record from before releases gives an empty plan, and the next upgrade runs upgrade hooks', async (context) => {
     const once = `{{ if not (lookup "v1" "Secret" "shop" "once") }}\n${object('Secret/once', 'stringData: {a: "{{ randAlpha 9 }}"}')}{{ end }}\n`;
     const hooks = `${once + hook('Job/init', 'pre-install')}{{ if .Release.IsUpgrade }}\n${hook('Job/migrate', 'pre-upgrade')}{{ end }}`;

@@ -29,6 +29,8 @@ export interface ChartInput {
 /** What one command gave. */
 export interface Rendered extends Parsed {
   readonly notes?: string;
+  /** The objects as they were before they got live values. The notes may have their passwords. */
+  readonly beforeKeeping?: readonly Document[];
   /** Helm's own warnings. */
   readonly warnings: readonly Diagnostic[];
 }

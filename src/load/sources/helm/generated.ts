@@ -1,4 +1,5 @@
 // A field is generated if it differs between two renderings of one chart with the same values.
+import { basename } from 'node:path';
 import { groupBy } from '../../../base/collections.js';
 import {
   canonicalJson,
@@ -18,8 +19,10 @@ import type { RenderedObject } from '../../../model/release.js';
 /** For each object, the same one in another rendering. A name may be generated too, so the template and kind also tell. */
 export function counterparts<T extends RenderedObject>(objects: readonly T[], others: readonly T[]): Map<T, T> {
   const pairs = new Map<T, T>();
-  const idOf = ({ manifest, source }: T): string => `${source.file} ${formatId(refOf(manifest))}`;
-  for (const keyOf of [idOf, ({ manifest, source }: T): string => `${source.file} ${manifest.kind}`]) {
+  // The path of a local chart depends on the folder that kplan runs in.
+  const kindOf = ({ manifest, source }: T): string => `${basename(source.file)} ${manifest.kind}`;
+  const idOf = (object: T): string => `${kindOf(object)} ${formatId(refOf(object.manifest))}`;
+  for (const keyOf of [idOf, kindOf]) {
     const taken = new Set(pairs.values());
     const [left, right] = [objects.filter((object) => !pairs.has(object)), others.filter((other) => !taken.has(other))];
     const candidates = groupBy(right, keyOf);

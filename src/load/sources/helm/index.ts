@@ -52,8 +52,14 @@ async function readChart(
     patterns: CHART_VALUES,
   });
   const onSecret = (secret: JsonObject): void => void lookedUp.push(secret);
-  const notesOf = async ({ notes, documents }: Rendered): Promise<string | undefined> =>
-    notes && maskNotes(notes, { documents, lookedUp, decrypted, values: [values, await chart.defaults()] });
+  const notesOf = async ({ notes, documents, beforeKeeping = [] }: Rendered): Promise<string | undefined> =>
+    notes &&
+    maskNotes(notes, {
+      documents: [...documents, ...beforeKeeping],
+      lookedUp,
+      decrypted,
+      values: [values, await chart.defaults()],
+    });
   const input = { chart, name, namespace, values, secrets, context };
   const taken = new Set(earlier.map(({ documents }) => documents[0]?.release));
   const id = releaseId(input, taken, target?.record);

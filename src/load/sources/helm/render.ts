@@ -1,12 +1,13 @@
 // A chart rendered against the cluster, with its generated fields either made anew or kept as they are live.
 import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
-import type { JsonObject } from '../../../base/json.js';
+import { type FieldPath, type JsonObject, valueAt, withValue } from '../../../base/json.js';
 import { unlessForbidden } from '../../../kube/api-error.js';
 import { servedAsOrPreferred } from '../../../kube/discovery.js';
 import { addressOf } from '../../../kube/objects.js';
 import type { ClusterReader } from '../../../model/cluster.js';
 import { unlessRefused } from '../../../model/diagnostic.js';
+import type { RenderedObject, Rendering } from '../../../model/release.js';
 import type { Document } from '../../../model/resource.js';
 import type { ViewOfCluster } from './cluster-view.js';
 import { type ChartInput, helmDryRun, helmTemplate, type Rendered } from './commands.js';
@@ -46,14 +47,33 @@ export async function renderKeeping(
   const again = installOnly.length > 0 ? (await helmTemplate(input, { ...view, show: undefined })).documents : [];
   const others = new Map([...installs, ...counterparts(installOnly, again)]);
 
-  const documents = [...main.documents, ...installOnly].map((document) => {
+  const rendered = [...main.documents, ...installOnly];
+  const beforeKeeping = rendered.map((document) =>
+    withGenerated(document, seconds.get(document) ?? others.get(document)),
+  );
+  const documents = rendered.map((document, index) => {
     const live = lives.get(document) ?? lives.get(others.get(document) ?? document);
-    if (!live) return withGenerated(document, seconds.get(document) ?? others.get(document));
     const keep = (manifest: JsonObject, other: Document | undefined): JsonObject =>
-      other ? withLiveValues(manifest, other.manifest, live) : manifest;
-    return { ...document, manifest: [others.get(document), seconds.get(document)].reduce(keep, document.manifest) };
+      live && other ? withLiveValues(manifest, other.manifest, live) : manifest;
+    const manifest = [others.get(document), seconds.get(document)].reduce(keep, document.manifest);
+    const isNew = (path: FieldPath): boolean =>
+      valueAt(manifest, ...path) === valueAt(document.manifest, ...path) &&
+      valueAt(manifest, ...path) !== valueAt(live, ...path);
+    const generated = beforeKeeping[index]?.generated?.filter(isNew);
+    return { ...document, manifest, generated: generated?.length ? generated : undefined };
   });
-  return { ...main, documents };
+  return { ...main, documents, beforeKeeping };
+}
+
+/** An object that is not live, such as a Job that has been cleaned up, keeps the values that were generated for it. */
+export function withStoredValues(rendered: Rendered, stored: Rendering): Rendered {
+  const earlier = counterparts<RenderedObject>(rendered.documents, stored.objects);
+  const documents = rendered.documents.map((document) => {
+    const restore = (manifest: JsonObject, path: FieldPath): JsonObject =>
+      withValue(manifest, path, valueAt(earlier.get(document)?.manifest, ...path) ?? valueAt(manifest, ...path));
+    return { ...document, manifest: (document.generated ?? []).reduce(restore, document.manifest) };
+  });
+  return { ...rendered, documents };
 }
 
 async function renderTwice(
