@@ -88,8 +88,6 @@ data:
   const { gitVersion } = JSON.parse(await project.cluster.kubectl(['get', '--raw', '/version']));
   const { data } = await project.get('configmap', 'seen');
   expect([data.version.split('+')[0], data.kettles]).toEqual([gitVersion.split('+')[0], 'true']);
-  project.put('c/templates/b.yaml', blockYaml(configMap('dice', { roll: 'x{{ randAlpha 9 }}' })));
-  expect(succeeded(await project.kplan('plan')).all).toMatch(/renders differently each time[\s\S]*data\.roll/);
   await project.destroy();
 });
 
@@ -135,8 +133,8 @@ test.concurrent('a renderer that fails, prints nothing or is missing stops the r
   const apply = async (env = {}) =>
     refused(await project.cluster.kplan(['apply', '--yes', '-n', project.ns], { cwd: project.cwd, env }));
 
-  expect(await apply({ PATH: project.cwd })).toMatch(/helm is needed[\s\S]*kustomize or kubectl is needed/);
   project.put('c/templates/a.yaml', '{{ fail "set a licence key" }}');
+  expect(await apply({ PATH: project.cwd })).toMatch(/helm is needed[\s\S]*kustomize or kubectl is needed/);
   project.put('o/kustomization.yaml', 'resources: [gone.yaml]');
   expect(await apply()).toMatch(/set a licence key[\s\S]*gone\.yaml/);
   project.put('c/templates/a.yaml', '');

@@ -21,7 +21,7 @@ const replacing = (source: string) =>
   `replacements: [{source: {kind: Secret, ${source}}, targets: [{select: {kind: Secret}, fieldPaths: [a]}]}]\n`;
 const SPLIT = 'options: {delimiter: ":", index: 3}';
 
-test.concurrent.for([
+test.for([
   [generator('literals:\n  - p=canary\n  - "t: canary"'), '', /expected key=value[\s\S]*base.kustomization.yaml:5/],
   [generator('literals: [p=canary, "canary\\ncanary"]'), '', /expected key=value/],
   [generator('files:\n  - f\n  - p=canary'), '', /no such file[\s\S]*base.kustomization.yaml:5/],
@@ -66,7 +66,7 @@ test('Kustomize quotes no secret of a component', async (context) => {
 
 const CHART = { 'app/Chart.yaml': 'apiVersion: v2\nname: mysql\nversion: 1.0.0\n' };
 
-test.concurrent.for([
+test.for([
   ['{{ .Values.p }}', { p: '*canary' }, /s\.yaml.*unknown anchor/],
   ['*canary', {}, /s\.yaml.*unknown anchor/],
   ['{{ tpl .Values.p . }}', { p: 'a"{{canary' }, /s\.yaml.*not defined/],

@@ -1,11 +1,22 @@
 // What a destroy takes from the record itself when the manifests that a stack last applied are lost.
 import { reachable } from '../../../graph/reach.js';
 import { type Diagnostic, problem, warning } from '../../model/diagnostic.js';
-import type { Stack } from '../../model/stack.js';
+import { formatRelease } from '../../model/id.js';
+import type { LoadedStack, Stack } from '../../model/stack.js';
 
 /** Destroy hooks are stored only among the manifests. One may take a backup, so none is passed over unasked. */
-export function lostHooks({ key, record, lostRevision }: Stack): Diagnostic[] {
-  if (lostRevision === undefined) return [];
+export function lostHooks({ key, record, releases = [], lostRevision }: LoadedStack): Diagnostic[] {
+  if (lostRevision === undefined) {
+    const absent = (record.releases ?? []).filter(({ id }) => !releases.some(({ release }) => release.id === id));
+    const hint = 'to run them, first apply the stack with pruning and without --target';
+    return absent.map(({ id }) =>
+      warning(
+        'hooks-skipped',
+        `release ${formatRelease(id)} is not in the last input that was applied whole, so any delete hooks of it do not run`,
+        { hint },
+      ),
+    );
+  }
   const lost = `the manifests of revision ${lostRevision} of stack ${key.name} are lost or damaged`;
   if (record.hooks?.onDestroy === false) return [warning('revision-lost', `${lost}; they had no destroy hook`)];
   const hint = 'apply the stack to store them again, or pass --no-hooks to go on without its hooks';

@@ -15,6 +15,7 @@ test('a chart that is added, changed or taken out runs its own hooks and no othe
   expect(hooksOf(await project.use('a', 'b').apply())).toEqual(['b-pre-install']);
   expect(hooksOf(await project.use('a', { chart: 'b', set: { v: 2 } }).apply())).toEqual(['b-post-upgrade']);
   expect((await project.use('a').apply({ prune: false })).done).toEqual([]);
+  expect((await project.plan({ destroy: true })).codes).toEqual(['hooks-skipped']);
 
   const removal = await project.apply();
   expect(removal.releases).toMatchObject([{ release: 'shop/b', action: 'uninstall' }]);
