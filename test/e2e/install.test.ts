@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { folder, sharedCluster } from './support/harness.js';
@@ -57,6 +57,8 @@ async function planWithLibrary(app) {
 }
 
 async function pack() {
+  // The installs from git show that a fresh clone gets its dependencies, so this one borrows them.
+  symlinkSync(join(root, 'node_modules'), join(repository, 'node_modules'));
   const destination = folder();
   const output = await npm(['pack', '--silent', '--pack-destination', destination], repository);
   return join(destination, output.trim().split('\n').at(-1));
