@@ -91,3 +91,8 @@ function unknownKey(key: string, source: Source): Diagnostic {
     hint: meant ? `did you mean ${OWN_PREFIX}${meant}?` : 'docs/annotations.md lists them',
   });
 }
+
+/** For an object that is in no file, such as a live one, and whose faults are not to be reported. */
+export function directivesOf(object: JsonObject): Directives {
+  return readDirectives(object, () => ({ file: '', line: 0 })).directives;
+}

@@ -1,4 +1,4 @@
-import { readDirectives } from '../annotations/index.js';
+import { directivesOf } from '../annotations/index.js';
 import type { FieldPath } from '../base/json.js';
 import { type JsonObject, objectsAt, textAt, valueAt, withValue } from '../base/json.js';
 import { ownersOf } from '../kube/containment.js';
@@ -205,7 +205,7 @@ export function keepGuard(
   operation: Operation,
 ): string | undefined {
   const occasion = operation === 'apply' ? 'prune' : 'destroy';
-  return entry?.keep?.[occasion] ?? readDirectives(live, () => ({ file: '', line: 0 })).directives.keep[occasion];
+  return entry?.keep?.[occasion] ?? directivesOf(live).keep[occasion];
 }
 
 /** Controllers copy an owner's annotations or its template's onto these, and leave them there when the original goes. */

@@ -102,7 +102,7 @@ const source = z.union([
     .strictObject({
       path: text.optional().describe('A file or folder.'),
       kustomize: text.optional().describe('A folder for kustomize build.'),
-      helm: z.union([text, chart]).optional().describe('A chart for helm template.'),
+      helm: z.union([text, chart]).optional().describe('A Helm chart.'),
       validate: validate.optional(),
       patches: z.array(patch).nullish().describe("Changes to this source's objects, in Kustomize's forms."),
     })

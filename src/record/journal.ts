@@ -105,13 +105,11 @@ export class RecordJournal implements Journal {
     const stored = await this.#storeInput();
     const current = currentRevision(this.#rest.revisions);
     // Another version of zlib may give other bytes for the same manifests.
-    const revisions = this.#rest.revisions.map((revision) =>
-      revision === current || (revision.input?.digest === old.digest && !revision.releases)
-        ? { ...revision, ...stored }
-        : revision.input?.digest === old.digest
-          ? { ...revision, input: stored.input }
-          : revision,
-    );
+    const revisions = this.#rest.revisions.map((revision) => {
+      if (revision.input?.digest !== old.digest) return revision;
+      const releases = revision === current ? stored.releases : (revision.releases ?? stored.releases);
+      return { ...revision, input: stored.input, releases };
+    });
     this.#rest = { ...this.#rest, revisions };
   }
 

@@ -1,4 +1,4 @@
-import { readDirectives } from '../../annotations/index.js';
+import { directivesOf } from '../../annotations/index.js';
 import type { JsonObject } from '../../base/json.js';
 import { definedKinds } from '../../ecosystems/index.js';
 import { containersAmong, type KindsOf } from '../../kube/containment.js';
@@ -84,7 +84,7 @@ function isDroppedHook(live: JsonObject, { release }: Entry, planning: Planning)
 }
 
 function isHelmHook(live: JsonObject): boolean {
-  return Boolean(readDirectives(live, () => ({ file: '', line: 0 })).directives.hook?.serial);
+  return Boolean(directivesOf(live).hook?.serial);
 }
 
 function isWork({ kind }: JsonObject): boolean {

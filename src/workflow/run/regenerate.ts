@@ -1,5 +1,5 @@
 // A saved plan holds no Secret value, and one that a chart generated cannot be read again. It is generated once more.
-import { readDirectives } from '../../annotations/index.js';
+import { directivesOf } from '../../annotations/index.js';
 import { hashOf, isList, isObject, type Json, type JsonObject, textAt, valueAt } from '../../base/json.js';
 import { isSecret } from '../../kube/secrets.js';
 import { counterparts } from '../../load/index.js';
@@ -68,9 +68,7 @@ export function rehashed(work: Work): Work {
     const onWritten = { ...task.onWritten, applied: hashOf(salt, manifest), config: undefined };
     return [[id, { ...task, onWritten, onSucceeded: task.onSucceeded && { succeeded: jobHash(salt, manifest) } }]];
   });
-  const applied = Object.values(inputOf(work).manifests).filter(
-    (manifest) => readDirectives(manifest, () => ({ file: '', line: 0 })).directives.mode !== 'skip',
-  );
+  const applied = Object.values(inputOf(work).manifests).filter((manifest) => directivesOf(manifest).mode !== 'skip');
   return {
     ...work,
     tasks: Object.fromEntries(tasks),
